@@ -1,0 +1,48 @@
+PYTHON ?= python3
+QGIS_VERSION ?= 3.44
+DATA ?= ../shared/data
+BIN := .venv/bin
+QGIS := .build/qgis-$(QGIS_VERSION)
+
+.PHONY: demo test lint zip engine model screenshot
+
+demo: engine
+	rm -rf demo
+	$(BIN)/python tools/demo.py demo
+
+test: .venv/train.done .venv/dev.done $(QGIS)/done
+	HOLOMINE_QGIS=$(QGIS) $(BIN)/pytest
+
+lint: .venv/train.done .venv/dev.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .build && ln -sfn .. .build/holomine
+	cd .build && ../$(BIN)/mypy --config-file ../pyproject.toml -m holomine -m holomine.run_engine \
+		-p holomine.holomine_engine -p holomine.holomine_qgis -p holomine.processing_algorithms
+	$(BIN)/python tools/check_imports.py
+
+zip:
+	$(PYTHON) tools/build_zip.py dist/holomine.zip
+
+engine: .venv/engine.done
+
+model: .venv/train.done
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash tools/rebuild_model.sh $(DATA) .build/model
+
+screenshot: demo .venv/dev.done $(QGIS)/done
+	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python tools/screenshot.py demo docs/qgis.png
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/engine.done: requirements/engine.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r $< -e .
+	touch $@
+
+.venv/%.done: requirements/%.txt .venv/engine.done
+	$(BIN)/python -m pip install --quiet -r $<
+	touch $@
+
+$(QGIS)/done: | .venv/dev.done
+	$(BIN)/python tools/install_qgis.py $(QGIS) $(QGIS_VERSION)
+	touch $@

@@ -1,0 +1,50 @@
+"""UTM zones, and moving coordinates and shapes between systems."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+
+WGS84 = 4326
+# This far from a zone's central meridian, its grid is stretched by a fifth and soon stops working.
+MAX_DEGREES_FROM_MERIDIAN = 35
+
+pyproj.network.set_network_enabled(False)
+
+
+def utm_epsg(places: Iterable[tuple[float, float]]) -> int:
+    """The UTM zone that holds most of the (lon, lat) places."""
+    zones = Counter((32601 if lat >= 0 else 32701) + int((lon + 180) // 6) % 60 for lon, lat in places)
+    return zones.most_common(1)[0][0]
+
+
+def within_reach(epsg: int, lon: float) -> bool:
+    meridian = epsg % 100 * 6 - 183
+    return abs((lon - meridian + 180) % 360 - 180) < MAX_DEGREES_FROM_MERIDIAN
+
+
+@cache
+def _transformer(source: Any, target: Any) -> pyproj.Transformer:
+    return pyproj.Transformer.from_crs(source, target, always_xy=True)
+
+
+def convert(points: Any, source: int | str, target: int | str) -> np.ndarray:
+    """Points as rows of x, y (longitude first), between EPSG codes or WKT."""
+    points = np.asarray(points, float)
+    x, y = _transformer(source, target).transform(*points.reshape(-1, 2).T.tolist())
+    return np.c_[x, y].reshape(points.shape)
+
+
+def convert_shape(shape: Any, source: int | str, target: int | str) -> Any:
+    return shapely.transform(shape, lambda points: convert(points, source, target))
+
+
+def grid_factors(epsg: int, lon: float, lat: float) -> tuple[float, float]:
+    """The grid bearing of true north in degrees, and grid metres for each metre on the ground."""
+    north = pyproj.Geod(ellps="WGS84").fwd(lon, lat, 0, 1)[:2]
+    x, y = np.diff(convert([(lon, lat), north], WGS84, epsg), axis=0)[0]
+    return float(np.degrees(np.arctan2(x, y))), float(np.hypot(x, y))

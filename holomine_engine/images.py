@@ -1,0 +1,101 @@
+"""Decoding images into the one pixel frame that HoloMine uses.
+
+That frame is the picture as a viewer shows it, with its EXIF orientation applied. (0, 0) is the top
+left corner of the top left pixel. Colours are RGB.
+"""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from .errors import InputError
+
+SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".bmp", ".webp"})
+FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "BMP", "WEBP")
+# Above the largest survey and phone cameras (150 and 200 megapixels).
+MAX_PIXELS = 250_000_000
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = None  # `opened` applies MAX_PIXELS, with a message that says what to do.
+warnings.filterwarnings("ignore", module="PIL")  # Damaged tags are reported as missing ones.
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """An image with its header read. Any failure to decode it becomes an InputError."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise InputError(
+                    f"{path.name} has more than {MAX_PIXELS // 10**6} megapixels. Use detect-raster for orthomosaics."
+                )
+            yield image
+    except UnidentifiedImageError:
+        cause = "is empty" if path.stat().st_size == 0 else "is damaged, or is not a JPEG, TIFF, PNG or HEIC image"
+        raise InputError(f"{path.name} {cause}.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InputError(f"{path.name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8, that turns the sensor's picture into the upright one."""
+    value: Any = image.info.get("original_orientation") or image.getexif().get(ExifTags.Base.Orientation)
+    return int(value) if value in range(1, 9) else 1
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    # The TIFF and HEIF readers turn the picture themselves.
+    turned = orientation(image) > 4 and image.format not in ("TIFF", "HEIF")
+    return (image.height, image.width) if turned else image.size
+
+
+def read_rgb(path: Path, least_scale: float = 1.0) -> np.ndarray:
+    """The upright picture. A JPEG is decoded at reduced size where that keeps `least_scale` of its width.
+
+    Pillow decodes because it refuses a file that is cut short. OpenCV fills the rest with grey.
+    """
+    with opened(path) as image:
+        image.draft("RGB", (math.ceil(image.width * least_scale), math.ceil(image.height * least_scale)))
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith(("I", "F")):
+            deep = np.asarray(image, np.float32)
+            grey = np.clip(deep * (255 / max(float(deep.max()), 1e-6)), 0, 255).astype(np.uint8)
+            return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def rescale(picture: np.ndarray, scale: float) -> np.ndarray:
+    """Resize by halvings and then one bilinear step: five times faster than area averaging."""
+    height, width = picture.shape[:2]
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
+    return picture if size == picture.shape[1::-1] else cv2.resize(picture, size)
+
+
+def cut_out(picture: np.ndarray, x: float, y: float, side: float, size: int) -> np.ndarray:
+    """The square of `side` pixels centred on (x, y), at `size` pixels. Beyond the picture it is grey."""
+    whole = max(2, round(side))
+    left, top = round(x - whole / 2), round(y - whole / 2)
+    square = np.full((whole, whole, 3), 114, np.uint8)
+    part = picture[max(top, 0) : max(top + whole, 0), max(left, 0) : max(left + whole, 0)]
+    square[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part
+    return rescale(square, size / whole)
+
+
+def to_jpeg(picture: np.ndarray, quality: int = 92) -> bytes:
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def from_jpeg(data: bytes) -> np.ndarray:
+    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))

@@ -1,0 +1,41 @@
+"""How a running job talks to whoever started it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sends a job's events to `send`. With no arguments it is silent."""
+
+    send: Callable[[Event], None] = lambda event: None
+    start: float = 0.0
+    end: float = 1.0
+
+    def update(self, fraction: float, text: str) -> None:
+        self.send({"type": "progress", "fraction": self._overall(fraction), "text": text})
+
+    def info(self, text: str) -> None:
+        self.send({"type": "info", "text": text})
+
+    def warn(self, text: str) -> None:
+        self.send({"type": "warning", "text": text})
+
+    def part(self, start: float, end: float) -> "Progress":
+        """A stage that counts from 0 to 1 and fills this stretch of the bar."""
+        return Progress(self.send, self._overall(start), self._overall(end))
+
+    def _overall(self, fraction: float) -> float:
+        return self.start + fraction * (self.end - self.start)
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a finished job reports. Warnings are shown before the summary."""
+
+    summary: list[str]
+    warnings: list[str] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)
