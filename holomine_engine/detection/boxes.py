@@ -1,0 +1,76 @@
+"""Scored boxes in one image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+# Two boxes are one object if this share of the smaller lies in the larger, and their sizes are alike.
+SAME_OBJECT_OVERLAP = 0.55
+SAME_OBJECT_SIZE_RATIO = 3.0
+
+
+@dataclass(frozen=True)
+class Boxes:
+    corners: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))  # left, top, right, bottom
+    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
+    classes: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, which: np.ndarray | slice) -> "Boxes":
+        return Boxes(self.corners[which], self.scores[which], self.classes[which])
+
+    @property
+    def centres(self) -> np.ndarray:
+        return (self.corners[:, :2] + self.corners[:, 2:]) / 2
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.corners[:, 2:] - self.corners[:, :2]
+
+    def moved(self, scale: float | np.ndarray = 1.0, shift: Sequence[float] = (0, 0)) -> "Boxes":
+        """Scaled (by one factor, or by x and y), then shifted."""
+        corners = self.corners.reshape(-1, 2, 2) * scale + np.asarray(shift)
+        return Boxes(corners.reshape(-1, 4), self.scores, self.classes)
+
+    def clipped(self, width: float, height: float) -> "Boxes":
+        inside = Boxes(self.corners.clip(0, (width, height, width, height)), self.scores, self.classes)
+        return inside[inside.sizes.min(axis=1) > 0]
+
+
+def join(parts: Sequence[Boxes]) -> Boxes:
+    parts = [Boxes(), *parts]
+    return Boxes(
+        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("corners", "scores", "classes"))
+    )
+
+
+def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The area common to boxes given as corners. The two arrays broadcast."""
+    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
+    return np.asarray(sides.clip(0).prod(axis=-1))
+
+
+def best_of_each_object(boxes: Boxes, cut: np.ndarray) -> np.ndarray:
+    """The index of each object's best box. A box `cut` by a tile's edge gives way to a whole one."""
+    order = np.lexsort((-boxes.scores, cut))
+    boxes, cut = boxes[order], cut[order]
+    outlines = shapely.box(*boxes.corners.T)
+    better, worse = shapely.STRtree(outlines).query(outlines)
+    areas, lengths = boxes.sizes.prod(axis=1), boxes.sizes.max(axis=1)
+    overlap = shared_area(boxes.corners[better], boxes.corners[worse])
+    ratio = lengths[better] / lengths[worse]
+    same = (
+        (better < worse)
+        & (boxes.classes[better] == boxes.classes[worse])
+        & (overlap > SAME_OBJECT_OVERLAP * np.minimum(areas[better], areas[worse]))
+        & ((np.maximum(ratio, 1 / ratio) < SAME_OBJECT_SIZE_RATIO) | (cut[worse] & (ratio > 1)))
+    )
+    keep = np.ones(len(boxes), bool)
+    for winner, loser in sorted(zip(better[same].tolist(), worse[same].tolist(), strict=True)):
+        if keep[winner]:
+            keep[loser] = False
+    return np.asarray(order[keep])

@@ -1,0 +1,36 @@
+"""What a model file says about itself. It is stored as JSON in the ONNX file's metadata."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..errors import InputError
+
+METADATA_KEY = "holomine"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Card:
+    classes: list[str]
+    threshold: float = 0.25
+    object_px: float | None = None  # The object's length at which pictures are searched. None: not trained here.
+    min_px: float = 14.0  # The length below which it is no longer found.
+    object_m: float | None = None
+    tile_px: int = 640
+    architecture: dict[str, Any] = field(default_factory=dict)
+    training: list[dict[str, Any]] = field(default_factory=list)  # One record for each run that led to this model.
+    held_out: dict[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str, file_name: str) -> "Card":
+        try:
+            values = json.loads(text)
+            if values.pop("format") > FORMAT:
+                raise InputError(f"{file_name} was made by a newer HoloMine. Update HoloMine to use it.")
+            return cls(**values)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"The description inside {file_name} is damaged: {error}.") from None

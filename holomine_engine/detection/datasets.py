@@ -1,0 +1,109 @@
+"""Labelled images on disk, in the layouts that YOLO and Pascal VOC tools write, grouped by site."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import ExifTags
+
+from .. import images
+from ..errors import InputError
+from ..files import read_text, walk
+from ..progress import Progress
+from .labels import class_names, name_of, read_boxes
+
+MANIFEST = "holomine.json"
+MANIFEST_FORMAT = 1
+_LABEL_FOLDERS = {"images": ("labels", "annotations", "Annotations"), "jpegimages": ("Annotations", "labels")}
+# Folder names that say nothing of where a picture was taken. Ready-made splits are usually random ones.
+_NOT_SITES = {*_LABEL_FOLDERS, "train", "val", "valid", "validation", "test"}
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    name: str
+    site: str
+    size: tuple[int, int]
+    boxes: np.ndarray
+    classes: list[str]
+    gsd_cm: float | None = None
+    cover: list[float] | None = None  # The hidden share of each object, where it is known.
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Dataset:
+    samples: list[Sample]
+    ground: dict[str, list[str]]  # For each simulated site, fingerprints of the photos that it was rendered on.
+    object_m: float | None
+
+
+def label_path(image: Path) -> Path | None:
+    """The image's label file: beside it, or in the folder that mirrors its `images` folder."""
+    places = [image]
+    for depth, part in reversed(list(enumerate(image.parts[:-1]))):
+        for folder in _LABEL_FOLDERS.get(part.lower(), ()):
+            places.append(Path(*image.parts[:depth], folder, *image.parts[depth + 1 :]))
+    candidates = (place.with_suffix(suffix) for place in places for suffix in (".txt", ".xml", ".TXT", ".XML"))
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _manifest(site_folder: Path) -> dict[str, Any]:
+    path = site_folder / MANIFEST
+    if not path.is_file():
+        return {}
+    try:
+        manifest: dict[str, Any] = json.loads(read_text(path))
+        newer = manifest["format"] > MANIFEST_FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged: {error}.") from None
+    if newer:
+        raise InputError(f"{path} was written by a newer HoloMine. Update HoloMine to read it.")
+    return manifest
+
+
+def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> Dataset:
+    """Every image under `folder`. `names` names the YOLO classes of parts that do not name their own.
+
+    A site is a sub-folder. Images that lie in none are grouped by the day on which they were taken.
+    """
+    folder = folder.absolute()
+    manifest_in, names_in = cache(_manifest), cache(class_names)
+    samples, ground, object_m, unlabelled = [], {}, None, 0
+    for path in walk(folder):
+        if path.suffix.lower() not in images.SUFFIXES:
+            continue
+        with images.opened(path) as image:
+            size = images.upright_size(image)
+            taken = str(image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, ""))[:10]
+        parts = [part for part in path.relative_to(folder).parts[:-1] if part.lower() not in _NOT_SITES]
+        site = "/".join(parts) or f"{folder.name} {taken.replace(':', '-')}".strip()
+        boxes, classes = np.empty((0, 4)), []
+        if labels := label_path(path):
+            boxes, kinds, _ = read_boxes(labels, *size)
+            classes = [name_of(kind, names_in(labels.parent, folder) or names, labels) for kind in kinds]
+        else:
+            unlabelled += 1
+        manifest = manifest_in(path.parent.parent)
+        facts = manifest.get("images", {}).get(path.name, {})
+        if manifest:
+            ground[site], object_m = manifest.get("ground", []), manifest.get("object_m")
+        cover = facts["cover"] if len(facts.get("cover", ())) == len(boxes) > 0 else None
+        name = path.relative_to(folder).as_posix()
+        samples.append(
+            Sample(path, name, site, size, boxes, classes, facts.get("gsd_cm"), cover, manifest.get("simulated", False))
+        )
+    if not samples:
+        raise InputError(f"{folder} holds no images.")
+    if unlabelled == len(samples):
+        raise InputError(
+            f"No image in {folder} has a label file. Put NAME.txt (YOLO) or NAME.xml (Pascal VOC) beside each image, "
+            "or in a 'labels' folder beside the 'images' folder."
+        )
+    if unlabelled:
+        progress.warn(f"{unlabelled} of {len(samples)} images have no label file, and count as showing no object.")
+    return Dataset(samples, ground, object_m)

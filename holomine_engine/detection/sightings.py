@@ -1,0 +1,24 @@
+"""Turning boxes into sightings, each with the picture that a reviewer will judge it by."""
+
+import numpy as np
+
+from ..images import cut_out, to_jpeg
+from ..survey.records import Sighting
+from .boxes import Boxes
+
+CROP_LENGTHS = 3  # A crop is this many times as wide as its box is long.
+MAX_CROP_PX = 192
+
+
+def crops_of(picture: np.ndarray, boxes: Boxes) -> list[bytes]:
+    sides = np.maximum(CROP_LENGTHS * boxes.sizes.max(axis=1), 16)
+    return [
+        to_jpeg(cut_out(picture, x, y, side, min(round(side), MAX_CROP_PX)))
+        for (x, y), side in zip(boxes.centres, sides, strict=True)
+    ]
+
+
+def sightings_of(source: str, boxes: Boxes, classes: list[str], crops: list[bytes]) -> list[Sighting]:
+    """`boxes` are in the source's full-size pixels."""
+    rows = zip(boxes.centres.tolist(), boxes.sizes.tolist(), boxes.classes, boxes.scores.tolist(), crops, strict=True)
+    return [Sighting(source, x, y, w, h, classes[kind], score, crop) for (x, y), (w, h), kind, score, crop in rows]

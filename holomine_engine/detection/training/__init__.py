@@ -1,0 +1,7 @@
+"""Training detectors on Ultralytics' networks and loss. Only this package imports torch."""
+
+import os
+
+# Ultralytics reads these as it is imported: stay offline, install nothing, and never unpickle code.
+os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", ULTRALYTICS_SAFE_LOAD="1", YOLO_VERBOSE="0")
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,103 @@
+"""The training loop. Its checkpoints hold only numbers, and a resumed run ends as an unbroken one would."""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from ultralytics.utils.torch_utils import ModelEMA
+
+from ...errors import InputError
+from ...files import write_whole
+from ...progress import Progress
+from ...threads import CORES
+
+CHECKPOINT_EVERY_S = 30
+WEIGHT_DECAY = 0.03
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def fit(
+    network: Any,
+    draw: Callable[[np.random.Generator], dict[str, np.ndarray]],
+    steps: int,
+    rate: float,
+    seed: int,
+    checkpoint: Path,
+    progress: Progress,
+) -> Any:
+    """Train for `steps` batches and return the running average of the weights."""
+    device = best_device()
+    torch.set_num_threads(CORES)
+    # Channels-last is three times faster on a CPU; Ultralytics reports wrong results with it on Apple GPUs.
+    layout = torch.contiguous_format if device.type == "mps" else torch.channels_last
+    network = network.to(device, memory_format=layout).train()
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    groups = [
+        {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": WEIGHT_DECAY},
+        {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0},
+    ]
+    optimizer = torch.optim.AdamW(groups, rate, fused=True)
+    average = ModelEMA(network, decay=1 - min(1, 30 / steps), tau=max(steps / 10, 1))
+    if checkpoint.exists():
+        _restore(checkpoint, network, average, optimizer)
+        progress.info(f"Resuming at step {average.updates} of {steps}.")
+    progress.info(f"Training on {device.type.upper()}.")
+
+    saved, recent = time.monotonic(), 0.0
+    for step in range(average.updates, steps):
+        warmed = min(1, (step + 1) / min(200, steps / 10))
+        for group in optimizer.param_groups:
+            group["lr"] = rate * warmed * (0.01 + 0.99 * (1 + math.cos(math.pi * step / steps)) / 2)
+        drawn = draw(np.random.default_rng([seed, step]))
+        batch = {name: torch.from_numpy(values).float().to(device) for name, values in drawn.items()}
+        batch["img"] = batch["img"].div_(255).permute(0, 3, 1, 2).contiguous(memory_format=layout)
+        loss = network.loss(batch)
+        if isinstance(loss, tuple):  # Ultralytics gives its terms, each times the batch's size.
+            loss = loss[0].sum() / len(batch["img"])
+        if not math.isfinite(loss.item()):
+            raise InputError(f"Training diverged at step {step}. Check the labels, or try another seed.")
+        optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights, 10.0)
+        optimizer.step()
+        average.update(network)
+        recent = 0.99 * recent + 0.01 * loss.item() if recent else loss.item()
+        if time.monotonic() - saved > CHECKPOINT_EVERY_S or step + 1 == steps:
+            _save(checkpoint, network, average, optimizer)
+            saved = time.monotonic()
+        progress.update((step + 1) / steps, f"Training: step {step + 1} of {steps}, loss {recent:.3f}")
+    return average.ema
+
+
+def _save(path: Path, network: Any, average: Any, optimizer: torch.optim.Optimizer) -> None:
+    parts = {"network": network.state_dict(), "average": average.ema.state_dict(), **optimizer.state_dict()["state"]}
+    parts["run"] = {"step": torch.tensor(average.updates)}
+    flat = {
+        f"{part}/{name}": value.cpu().contiguous() for part, state in parts.items() for name, value in state.items()
+    }
+    write_whole(path, safetensors.torch.save(flat))
+
+
+def _restore(path: Path, network: Any, average: Any, optimizer: torch.optim.Optimizer) -> None:
+    parts: dict[str, dict[str, torch.Tensor]] = {}
+    for key, value in safetensors.torch.load(path.read_bytes()).items():
+        part, _, name = key.partition("/")
+        parts.setdefault(part, {})[name] = value.clone()
+    network.load_state_dict(parts.pop("network"))
+    average.ema.load_state_dict(parts.pop("average"))
+    average.updates = int(parts.pop("run")["step"])
+    optimizer.load_state_dict(
+        {**optimizer.state_dict(), "state": {int(index): state for index, state in parts.items()}}
+    )
+    for weight, state in optimizer.state.items():
+        for name in ("exp_avg", "exp_avg_sq"):
+            # The fused optimiser reads moments in the weight's own memory order, and files store another.
+            state[name] = torch.empty_like(weight).copy_(state[name])

@@ -1,0 +1,71 @@
+"""Both networks and their card as one ONNX file, and their weights out of it again."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+
+from ..card import METADATA_KEY, Card
+from ..model import JUDGE_PREFIX
+
+
+def _export(network: Any, axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
+    """Batch norms stay unfolded and weights keep their names, so that training can continue from the file.
+
+    Kernels are stored in 16 bits. ONNX Runtime widens them and folds the batch norms as it loads.
+    """
+    network = network.cpu().float().eval().to(memory_format=torch.contiguous_format)
+    buffer: Any = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network, (torch.zeros(1, 3, 64, 64),), buffer, dynamo=False, opset_version=17, do_constant_folding=False,
+            input_names=["images"], output_names=["output0"], dynamic_axes=axes,
+        )  # fmt: skip
+    model = onnx.load_from_string(buffer.getvalue())
+    kernels = [tensor for tensor in model.graph.initializer if len(tensor.dims) == 4]
+    names = {tensor.name for tensor in kernels}
+    for node in model.graph.node:
+        node.ClearField("doc_string")  # It can hold paths on this computer.
+        node.input[:] = [f"{name}:32" if name in names else name for name in node.input]
+    for tensor in kernels:
+        tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), tensor.name))
+        model.graph.node.insert(
+            0, helper.make_node("Cast", [tensor.name], [f"{tensor.name}:32"], to=onnx.TensorProto.FLOAT)
+        )
+    return model
+
+
+def pack(scout: Any, judge: Any | None, card: Card) -> bytes:
+    """The scout has Ultralytics' input and output, for any picture size. The judge lies beside it, unconnected."""
+    head = scout.model[-1]
+    head.export, head.dynamic, head.format = True, True, "onnx"
+    model = _export(scout, {"images": {0: "batch", 2: "height", 3: "width"}, "output0": {0: "batch", 2: "anchors"}})
+    if judge:
+        second = onnx.compose.add_prefix(
+            _export(judge, {"images": {0: "crops", 2: "rows", 3: "columns"}, "output0": {0: "crops"}}), JUDGE_PREFIX
+        )
+        model = onnx.compose.merge_models(model, second, [])
+    helper.set_model_props(model, {METADATA_KEY: card.to_json()})
+    return bytes(model.SerializeToString())
+
+
+def unpack(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, torch.Tensor]]:
+    """The scout's weights, and the judge's if there is one."""
+    graph = onnx.load(path, load_external_data=False).graph
+    weights = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)).float() for tensor in graph.initializer}
+    # The exporter stores equal tensors once.
+    weights |= {
+        node.output[0]: weights[node.input[0]]
+        for node in graph.node
+        if node.op_type == "Identity" and node.input[0] in weights
+    }
+    judge = {
+        name.removeprefix(JUDGE_PREFIX): weights.pop(name) for name in list(weights) if name.startswith(JUDGE_PREFIX)
+    }
+    return weights, judge
