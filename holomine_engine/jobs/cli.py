@@ -1,0 +1,100 @@
+"""The `holomine` command. With --events it speaks JSON lines, which is how the plugin runs it."""
+
+import argparse
+import importlib
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from .. import __version__
+from ..errors import InputError
+from ..progress import Event, Progress, Result
+from . import JOBS
+from .spec import Kind
+
+TRAINING_LIBRARIES = ("torch", "torchvision", "ultralytics", "timm", "onnx", "safetensors", "trimesh")
+
+
+def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = None) -> Result:
+    """Check the values against the job's declaration, then import and run it."""
+    job = JOBS[name]
+    arguments = job.checked(values)
+    module, _, function = job.function.partition(":")
+    try:
+        run = getattr(importlib.import_module(f"..{module}", __package__), function)
+        result: Result = run(**arguments, progress=progress or Progress())
+    except ModuleNotFoundError as error:
+        needs = "requirements/train.txt" if error.name in TRAINING_LIBRARIES else "requirements/engine.txt"
+        raise InputError(f"{sys.executable} lacks the library {error.name}. Install {needs} into it.") from None
+    except OSError as error:
+        raise InputError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from None
+    return result
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("holomine", description="Mine action from drone imagery.")
+    parser.add_argument("--version", action="version", version=f"holomine {__version__}")
+    commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
+    for job in JOBS.values():
+        command = commands.add_parser(job.name, help=job.title, description=job.help)
+        for parameter in job.parameters:
+            default = "" if parameter.default is None else f" Default: {parameter.default}."
+            text = f"{parameter.label}. {parameter.help}{default}".replace("%", "%%")
+            if parameter.positional:
+                command.add_argument(parameter.name, metavar=parameter.name.upper(), help=text)
+            elif parameter.kind is Kind.FLAG:
+                command.add_argument(parameter.flag, action="store_true", help=text)
+            else:
+                command.add_argument(parameter.flag, required=parameter.required, help=text)
+        command.add_argument("--events", action="store_true", help="Print progress and the result as JSON lines.")
+    return parser
+
+
+def _json_lines() -> Callable[[Event], None]:
+    # Libraries print too. Their output moves to stderr, so that stdout carries events alone.
+    events = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    return lambda event: print(json.dumps(event), file=events, flush=True)
+
+
+def _terminal() -> Callable[[Event], None]:
+    live = sys.stderr.isatty()
+    wipe = "\r\x1b[K" if live else ""
+    shown = time.monotonic()
+
+    def show(event: Event) -> None:
+        nonlocal shown
+        if event["type"] == "result":
+            print(wipe, end="", file=sys.stderr, flush=True)
+            print("\n".join([*event["warnings"], *event["summary"]]))
+        elif event["type"] != "progress":
+            prefix = "" if event["type"] == "info" else f"{event['type']}: "
+            print(f"{wipe}{prefix}{event['text']}", file=sys.stderr)
+        elif time.monotonic() - shown > (0.1 if live else 30):
+            shown = time.monotonic()
+            print(
+                f"{wipe}{event['fraction']:4.0%} {event['text']}", end="" if live else "\n", file=sys.stderr, flush=True
+            )
+
+    return show
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    values = vars(_parser().parse_args(arguments))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a cancelled job removes its scratch files.
+    send = _json_lines() if values["events"] else _terminal()
+    try:
+        result = run_job(values["job"], values, Progress(send))
+    except InputError as error:
+        send({"type": "error", "text": str(error)})
+        return 1
+    except KeyboardInterrupt:
+        send({"type": "error", "text": "Cancelled."})
+        return 130
+    send({"type": "result", **asdict(result)})
+    return 0

@@ -1,0 +1,171 @@
+"""Jobs that plan a drone flight, and turn its pictures into a survey."""
+
+from dataclasses import replace
+
+from .spec import Job, Kind, Parameter
+
+GROUP = "Drone photos"
+
+# fmt: off
+MODEL = Parameter(
+    "model", Kind.FILE, "Detector",
+    "A model from train-detector, or any Ultralytics detection model exported to ONNX. Default: "
+    "the shipped PFM-1 model.",
+    advanced=True, suffixes=(".onnx",),
+)
+MIN_SCORE = Parameter(
+    "min_score", Kind.NUMBER, "Least score",
+    "Sightings below this score are dropped. Lower finds more mines, and more leaves. Default: the model's own.",
+    advanced=True, limits=(0.01, 1),
+)
+GSD = Parameter(
+    "gsd", Kind.NUMBER, "Ground resolution (cm a pixel)",
+    "For pictures whose tags give no scale. Without it they are searched at several scales.",
+    advanced=True, limits=(0.005, 100),
+)
+_FOLDER = Parameter(
+    "folder", Kind.FOLDER, "Folder of photos", "JPEG, TIFF, PNG or HEIC photos. Sub-folders are included.",
+    required=True, positional=True,
+)
+_SURVEY = Parameter(
+    "out", Kind.SURVEY_OUT, "Survey",
+    "The GeoPackage to write. A new run into the same survey keeps contact ids, decisions and your own layers.",
+    required=True, suffixes=(".gpkg",),
+)
+_BOUNDARY = Parameter(
+    "boundary", Kind.POLYGONS, "Task boundary",
+    "Polygons of the area to survey. The parts that were not imaged well enough are drawn as gaps.",
+)
+_PLACING = (
+    Parameter(
+        "height", Kind.NUMBER, "Height above ground (m)",
+        "The camera's height in every photo. It replaces the photos' own height tags.", limits=(0.2, 1000),
+    ),
+    Parameter(
+        "dem", Kind.RASTER, "Terrain model",
+        "Ground or surface elevation, in metres unless the file says feet. Use it on hilly ground.",
+    ),
+    _BOUNDARY,
+    Parameter(
+        "control", Kind.TEXT, "Control point (photo, x, y, longitude, latitude)",
+        "One surveyed point and its pixel in a photo, such as 'DJI_0021.JPG, 1830, 940, 36.230112, 49.990321'. "
+        "It removes the GPS shift that the flight's photos share.",
+        advanced=True,
+    ),
+    Parameter(
+        "takeoff_elevation", Kind.NUMBER, "Take-off elevation (m)",
+        "The terrain model's elevation at the take-off point. Give it when the drone's altitude is in another datum.",
+        advanced=True, limits=(-500, 9000),
+    ),
+    Parameter(
+        "no_align", Kind.FLAG, "Do not align photos",
+        "Place each photo from its own tags alone. Wrong compass tags are then not corrected.", advanced=True,
+    ),
+)
+_EXPORTS = (
+    Parameter(
+        "yolo", Kind.FOLDER_OUT, "YOLO label files", "Also write one YOLO text file a photo into this folder.",
+        advanced=True,
+    ),
+    Parameter(
+        "json", Kind.FILE_OUT, "JSON copy", "Also write the contacts, sightings and coverage as JSON.",
+        advanced=True, suffixes=(".json",),
+    ),
+)
+
+JOBS = (
+    Job(
+        "detect-photos", "Detect mines in drone photos", GROUP,
+        "Searches each photo for PFM-1 mines, places what it finds on the map, and fuses the sightings of one object "
+        "into one contact. The coverage layer shows which ground was imaged well enough. "
+        "Ground with no contact is not known to be safe.",
+        "photos.detect_photos:detect_photos",
+        (_FOLDER, *_PLACING, MODEL, MIN_SCORE, GSD, _SURVEY, *_EXPORTS),
+    ),
+    Job(
+        "locate-boxes", "Locate boxes from another tool", GROUP,
+        "Makes a survey from boxes that another detector, or a person, drew on the photos.",
+        "photos.locate_boxes:locate_boxes",
+        (
+            _FOLDER,
+            Parameter(
+                "labels", Kind.FOLDER, "Folder of YOLO labels",
+                "One NAME.txt a photo, with lines of 'class x y width height' and an optional score.", required=True,
+            ),
+            *_PLACING,
+            Parameter(
+                "classes", Kind.TEXT, "Class names",
+                "Names of classes 0, 1 and so on, parted by commas, where the labels have no classes.txt.",
+                advanced=True,
+            ),
+            _SURVEY,
+            *_EXPORTS,
+        ),
+    ),
+    Job(
+        "detect-raster", "Detect mines in an orthomosaic", GROUP,
+        "Searches an orthomosaic of any size for PFM-1 mines. Stitching blurs small objects and can lose them, "
+        "so prefer the original photos where you have them. Ground with no contact is not known to be safe.",
+        "photos.detect_raster:detect_raster",
+        (
+            Parameter(
+                "raster", Kind.RASTER, "Orthomosaic", "An 8- or 16-bit colour raster in any coordinate system.",
+                required=True, positional=True,
+            ),
+            replace(_BOUNDARY, help="Search only within these polygons. Objects on their edge are kept."),
+            MODEL, MIN_SCORE, GSD,
+            Parameter(
+                "position_error", Kind.NUMBER, "Position error of the orthomosaic (m)",
+                "Its 95 % radius. The default is for a drone's own GPS; give less for RTK or ground control.",
+                default=3.2, advanced=True, limits=(0.01, 1000),
+            ),
+            _SURVEY,
+        ),
+    ),
+    Job(
+        "drape-photo", "Drape a photo on the map", GROUP,
+        "Lays one photo of a survey on the ground, as the survey placed it. The coverage and sightings layers have "
+        "an action that does this with a click.",
+        "photos.drape:drape_photo",
+        (
+            Parameter(
+                "survey", Kind.FILE, "Survey", "The survey's GeoPackage.", required=True, positional=True,
+                suffixes=(".gpkg",),
+            ),
+            Parameter("source", Kind.TEXT, "Photo", "As the survey's source field names it.", required=True),
+            Parameter("folder", Kind.FOLDER, "Folder of photos", "Needed if the photos have moved.", advanced=True),
+            Parameter(
+                "out", Kind.RASTER_OUT, "Draped photo", "The GeoTIFF to write.", required=True,
+                suffixes=(".tif", ".tiff"),
+            ),
+        ),
+    ),
+    Job(
+        "plan-flight", "Plan a drone flight", GROUP,
+        "Works out the greatest height and speed, and the overlap, at which the detector still works with your camera, "
+        "and draws the flight lines. It knows nothing of trees, wires or slopes.",
+        "photos.plan_flight:plan_flight",
+        (
+            Parameter("area", Kind.POLYGONS, "Area", "Polygons to fly over.", required=True, positional=True),
+            Parameter("photo", Kind.FILE, "A photo from the camera", "Unedited, so that its tags are intact."),
+            Parameter(
+                "camera", Kind.TEXT, "Or the camera (width, height, focal length)",
+                "Pixels across, pixels down and the 35 mm equivalent focal length, such as '5280, 3956, 24'.",
+            ),
+            Parameter(
+                "views", Kind.INTEGER, "Views of each spot", "The least number of photos that show each spot.",
+                default=4, advanced=True, limits=(2, 30),
+            ),
+            Parameter(
+                "shutter", Kind.NUMBER, "Shutter speed (1/s)", "1000 means 1/1000 s. Set the same on the camera.",
+                default=1000, advanced=True, limits=(30, 32000),
+            ),
+            Parameter(
+                "interval", Kind.NUMBER, "Time between photos (s)", "The shortest that the camera can keep up.",
+                default=2, advanced=True, limits=(0.1, 60),
+            ),
+            MODEL,
+            Parameter("out", Kind.FILE_OUT, "Flight lines", "The KML to write.", required=True, suffixes=(".kml",)),
+        ),
+    ),
+)

@@ -1,0 +1,1 @@
+"""Drone photos and orthomosaics: from camera tags to contacts on the ground."""

@@ -1,0 +1,234 @@
+"""From a folder to a survey: what detect-photos and locate-boxes share. They differ in where boxes come from."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from .. import images
+from ..areas import read_area
+from ..detection.boxes import Boxes
+from ..detection.fusion import fuse
+from ..detection.labels import yolo_text
+from ..detection.search import Lengths
+from ..detection.sightings import crops_of, sightings_of
+from ..errors import InputError
+from ..files import write_whole
+from ..geodesy import WGS84, utm_epsg, within_reach
+from ..progress import Progress, Result
+from ..survey.finish import count, finish
+from ..survey.records import Coverage, Run, Sighting, Status, Survey
+from ..survey.store import check_destination
+from ..threads import in_parallel
+from . import quality
+from .adjustment import Control, adjust
+from .control import MAX_SHIFT_M, read_control
+from .folder import Photo, no_readable_photo
+from .footprint import COLUMNS, ROWS, describe, mesh_of
+from .matching import FEATURE_WIDTH_PX, Features, Pair, find_features, match_photos
+from .priors import Prior, make_priors
+from .target import SEARCHED_SHARE, Target
+from .view import View
+
+# A photo is searched again if alignment changes its scale by more than this factor.
+RESCALED = 1.25
+
+
+class Finder(Protocol):
+    classes: list[str]
+    target: Target
+
+    def detail(self, lengths: Lengths | None) -> float:
+        """The share of a photo's resolution that `boxes` needs."""
+
+    def boxes(self, photo: Photo, picture: np.ndarray, lengths: Lengths | None) -> Boxes:
+        """Boxes in the picture's pixels. The picture may be smaller than the photo; `lengths` are in its pixels too."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """The parameters that the two jobs share."""
+
+    folder: Path
+    out: Path
+    height: float | None
+    dem: Path | None
+    boundary: Path | None
+    control: str | None
+    takeoff_elevation: float | None
+    no_align: bool
+    yolo: Path | None
+    json: Path | None
+    gsd: float | None = None
+
+
+@dataclass(frozen=True)
+class _Look:
+    """All that is kept of a photo's pixels."""
+
+    lengths: Lengths | None
+    error: str | None = None
+    boxes: Boxes = field(default_factory=Boxes)
+    crops: list[bytes] = field(default_factory=list)
+    features: Features = field(default_factory=lambda: Features(np.empty((0, 2)), np.empty((0, 128))))
+    usable: np.ndarray = field(default_factory=lambda: np.zeros((ROWS, COLUMNS), bool))
+    fault: str | None = None
+
+
+def _lengths(view: View | None, target: Target, gsd_cm: float | None) -> Lengths | None:
+    """How long the target is across the photo, leaving out parts far too coarse to search."""
+    mesh = mesh_of(view)
+    if not (view and mesh):
+        return (100 * target.length_m / gsd_cm,) * 2 if gsd_cm else None
+    lengths = target.length_m / mesh.pixel_m
+    searched = lengths[lengths >= min(SEARCHED_SHARE * target.min_px, lengths.max())]
+    # A guess at the lens or the tilt is a guess at the scale.
+    doubt = 1.5 if view.camera.focal_error > 0.1 or view.tilt_error_rad > 0.1 else 1.0
+    return max(float(searched.min()) / doubt, 1e-3), max(float(searched.max()) * doubt, 1e-3)
+
+
+def _look(photo: Photo, lengths: Lengths | None, finder: Finder, align: bool) -> _Look:
+    size = photo.tags.camera.size
+    try:
+        picture = images.read_rgb(photo.path, min(1.0, max(finder.detail(lengths), FEATURE_WIDTH_PX / max(size))))
+    except InputError as error:
+        return _Look(lengths, str(error))
+    scale = picture.shape[1] / size[0]
+    boxes = finder.boxes(photo, picture, lengths and (lengths[0] * scale, lengths[1] * scale))
+    usable = quality.usable_cells(picture, ROWS, COLUMNS)
+    judgeable = lengths and lengths[1] >= finder.target.min_px
+    fault = quality.fault(picture, usable, scale * float(np.sqrt(np.prod(lengths))) if lengths and judgeable else None)
+    look = _Look(
+        lengths,
+        None,
+        boxes.moved(np.divide(size, picture.shape[1::-1])),
+        crops_of(picture, boxes),
+        usable=usable,
+        fault=fault,
+    )
+    return replace(look, features=find_features(picture, size)) if align else look
+
+
+def _rescaled(before: Lengths | None, after: Lengths | None) -> bool:
+    if not before or not after:
+        return before != after
+    return after[0] < before[0] / RESCALED or after[1] > before[1] * RESCALED
+
+
+def _with_control(
+    priors: list[Prior], pairs: list[Pair], views: list[View], control: Control
+) -> tuple[list[View], str]:
+    view = views[control.photo]
+    landed = view.to_ground(control.pixel)[0, :2]
+    if not (view.has_height and view.has_heading and np.isfinite(landed).all()):
+        raise InputError("The control point cannot be used: the height or heading of its photo is not known.")
+    shift = control.position - landed
+    if (shift_m := float(np.hypot(*shift))) > MAX_SHIFT_M:
+        raise InputError(
+            f"The control point is {shift_m:.0f} m from where its pixel lands. Check the pixel and the coordinates."
+        )
+    return adjust(
+        priors, pairs, control
+    ), f"The control point moved its flight {shift[0]:+.2f} m east and {shift[1]:+.2f} m north."
+
+
+def survey_photos(
+    photos: list[Photo], aside: list[Coverage], finder: Finder, options: Options, run: Run, progress: Progress
+) -> Result:
+    check_destination(options.out)
+    area = read_area(options.boundary) if options.boundary else None
+    places = {photo.source: photo.tags.lon_lat for photo in photos if photo.tags.lon_lat}
+    epsg = utm_epsg(places.values()) if places else area.epsg if area else WGS84
+    placed = [photo for photo in photos if photo.source in places and within_reach(epsg, places[photo.source][0])]
+    sources = [photo.source for photo in placed]
+    boundary = area.in_crs(epsg) if area else None
+    priors = (
+        make_priors([photo.tags for photo in placed], epsg, options.height, options.dem, options.takeoff_elevation)
+        if placed
+        else []
+    )
+    control = read_control(options.control, placed, priors, epsg) if options.control else None
+    align = len(placed) > 1 and not options.no_align
+    adjusted = adjust(priors, []) if placed else []
+    views = dict(zip(sources, adjusted, strict=True))
+
+    def look_at(photo: Photo) -> tuple[str, _Look]:
+        lengths = _lengths(views.get(photo.source), finder.target, options.gsd)
+        return photo.source, _look(photo, lengths, finder, align and photo.source in views)
+
+    looks = dict(in_parallel(look_at, photos, progress.part(0, 0.85), "Searching photos"))
+    aside = aside + [Coverage(source, Status.UNREADABLE, look.error) for source, look in looks.items() if look.error]
+    photos = [photo for photo in photos if not looks[photo.source].error]
+    if not photos:
+        raise no_readable_photo(options.folder, aside)
+
+    notes, pairs = [], []
+    if align:
+        pairs = match_photos(priors, [looks[source].features for source in sources], progress.part(0.85, 0.92))
+        progress.update(0.92, "Aligning photos")
+        adjusted = adjust(priors, pairs) if pairs else adjusted
+        tied = sum(view.tie_error is not None for view in adjusted)
+        rest = " The rest are placed by their tags alone." if tied < len(placed) else ""
+        notes.append(f"Aligned {tied} of {count(len(placed), 'photo')}.{rest}")
+    if control:
+        adjusted, note = _with_control(priors, pairs, adjusted, control)
+        notes.append(note)
+    views.update(zip(sources, adjusted, strict=True))
+    again = [
+        photo
+        for photo in photos
+        if pairs
+        and _rescaled(looks[photo.source].lengths, _lengths(views.get(photo.source), finder.target, options.gsd))
+    ]
+    for source, look in in_parallel(look_at, again, progress.part(0.93, 0.97), "Searching at the corrected scale"):
+        looks[source] = look if not look.error else replace(looks[source], fault=look.error)
+
+    progress.update(0.97, "Fusing sightings")
+    by_source = dict(zip(sources, priors, strict=True))
+    coverage, sightings, rng = list(aside), [], np.random.default_rng(1)
+    for photo in photos:
+        look, view = looks[photo.source], views.get(photo.source)
+        coverage.append(
+            describe(
+                photo, by_source.get(photo.source), view, epsg, look.usable, look.fault, finder.target, options.gsd
+            )
+        )
+        sightings += _sightings(photo, look, view, finder, rng)
+    coverage.sort(key=lambda item: item.source)
+    survey = Survey(epsg, fuse(sightings, coverage), coverage, run, boundary)
+    result = finish(survey, options.out, "photo", notes, options.json)
+    if options.yolo:
+        _write_yolo(options.yolo, [(photo, looks[photo.source].boxes) for photo in photos], finder.classes)
+    return result
+
+
+def _sightings(
+    photo: Photo, look: _Look, view: View | None, finder: Finder, rng: np.random.Generator
+) -> list[Sighting]:
+    sightings = sightings_of(photo.source, look.boxes, finder.classes, look.crops)
+    if not view or not sightings:
+        return sightings
+    # The target cannot be farther than its size in the picture allows, with a margin for a loose box.
+    known = np.array([sighting.kind == finder.target.name for sighting in sightings])
+    ranges_m = np.where(
+        known, 2.5 * finder.target.length_m * view.camera.focal_px / np.maximum(look.boxes.sizes.max(axis=1), 1), np.inf
+    )
+    return [
+        replace(sighting, fix=fix)
+        for sighting, fix in zip(sightings, view.fixes(look.boxes.centres, ranges_m, rng), strict=True)
+    ]
+
+
+def _write_yolo(folder: Path, found: list[tuple[Photo, Boxes]], classes: list[str]) -> None:
+    write_whole(folder / "classes.txt", "".join(f"{name}\n" for name in classes))
+    for photo, boxes in found:
+        write_whole(
+            (folder / photo.source).with_suffix(".txt"),
+            yolo_text(boxes.corners, boxes.classes, *photo.tags.camera.size),
+        )
+
+
+def recorded(options: Options, **more: Any) -> dict[str, Any]:
+    """The parameters as the survey records them."""
+    return {name: value for name, value in (vars(options) | more).items() if value is not None}

@@ -1,0 +1,106 @@
+"""The locate-boxes job."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from ..detection.boxes import Boxes
+from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, split_names
+from ..detection.search import Lengths
+from ..errors import InputError
+from ..files import walk
+from ..progress import Progress, Result
+from ..survey.finish import count
+from ..survey.records import Run
+from .flight import Options, recorded, survey_photos
+from .folder import Photo, list_photos, no_readable_photo
+from .target import Target
+
+
+class _Labels:
+    def __init__(self, photos: list[Photo], files: dict[str, Path], names: list[str] | None) -> None:
+        self.classes: list[str] = list(names or [])
+        self.target = Target()
+        self.by_source = {}
+        for photo in photos:
+            if path := files.get(photo.source):
+                corners, kinds, scores = read_boxes(path, *photo.tags.camera.size)
+                named = [name_of(kind, names, path) for kind in kinds]
+                self.classes += sorted(set(named) - set(self.classes))
+                self.by_source[photo.source] = Boxes(
+                    corners, scores, np.array([self.classes.index(name) for name in named], int)
+                )
+
+    def detail(self, lengths: Lengths | None) -> float:
+        return 1.0
+
+    def boxes(self, photo: Photo, picture: np.ndarray, lengths: Lengths | None) -> Boxes:
+        return self.by_source.get(photo.source, Boxes())
+
+
+def _key(path: str) -> tuple[str, ...]:
+    """A photo's or label file's path, without what the two may differ in."""
+    parts = PurePosixPath(path.lower()).with_suffix("").parts
+    return tuple(part for part in parts if part not in ("images", "labels"))
+
+
+def _label_files(labels: Path, sources: list[str]) -> dict[str, Path]:
+    """Each photo's label file: the one at the same path, or else the only one of that name."""
+    by_path, by_name = defaultdict(list), defaultdict(list)
+    for source in sources:
+        for key in {_key(source), _key(f"{source}.txt")}:
+            by_path[key].append(source)
+            by_name[key[-1:]].append(source)
+    files: dict[str, Path] = {}
+    strays = []
+    for path in walk(labels):
+        if path.suffix.lower() != ".txt" or path.name.lower() in (*NAME_LISTS, "readme.txt", "train.txt", "val.txt"):
+            continue
+        key = _key(path.relative_to(labels).as_posix())
+        owners = by_path.get(key) or by_name.get(key[-1:], [])
+        if len(owners) > 1:
+            raise InputError(
+                f"{path.name} could belong to {' or '.join(owners)}. "
+                "Give the labels the same sub-folders as the photos."
+            )
+        if owners and owners[0] in files:
+            raise InputError(f"{owners[0]} has two label files: {files[owners[0]]} and {path}.")
+        if owners:
+            files[owners[0]] = path
+        elif path.stat().st_size:
+            strays.append(path.name)
+    if strays:
+        raise InputError(
+            f"No photo matches {count(len(strays), 'label file')} ({', '.join(strays[:5])}), "
+            "so their boxes would be lost. "
+            "Add the photos or move those files away."
+        )
+    if not files:
+        raise InputError(f"{labels} holds no YOLO label file. Each is named after its photo, ending in .txt.")
+    return files
+
+
+def locate_boxes(*, labels: Path, classes: str | None, progress: Progress, **shared: Any) -> Result:
+    options = Options(**shared)
+    photos, aside = list_photos(options.folder)
+    if not photos:
+        raise no_readable_photo(options.folder, aside)
+    if options.yolo and options.yolo.resolve() == labels.resolve():
+        raise InputError("The YOLO output would replace the labels that are read. Choose another folder.")
+    files = _label_files(labels, [photo.source for photo in photos] + [item.source for item in aside])
+    finder = _Labels(photos, files, split_names(classes) or class_names(labels, labels.parent))
+    run = Run("locate-boxes", options.folder, recorded(options, labels=labels, classes=classes))
+    result = survey_photos(photos, aside, finder, options, run, progress)
+
+    warnings = list(result.warnings)
+    drawn = sum(len(boxes) for boxes in finder.by_source.values())
+    skipped = [item.source for item in aside if item.source in files and files[item.source].stat().st_size]
+    if skipped or result.figures["sightings"] < drawn:
+        warnings.append("BOXES LEFT OUT: some label files belong to photos that are listed as unreadable or thermal.")
+    summary = list(result.summary)
+    if bare := sum(photo.source not in files for photo in photos):
+        summary.append(f"{count(bare, 'photo')} without a label file, taken to have no boxes.")
+    return replace(result, summary=summary, warnings=warnings)

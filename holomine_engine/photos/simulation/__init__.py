@@ -1,0 +1,1 @@
+"""Rendered training images and flights, with known truth."""

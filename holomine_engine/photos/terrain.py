@@ -1,0 +1,129 @@
+"""A terrain model in the survey's grid, and where rays meet it."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyproj
+import rasterio
+from rasterio.errors import RasterioError
+from rasterio.vrt import WarpedVRT
+from scipy import ndimage
+
+from ..errors import InputError
+from ..geodesy import convert
+from ..rasters import is_placed, open_raster
+
+BLOCK_M = 200  # Photos in one such square share a piece of the model,
+REACH_M = 300  # which reaches this far beyond the square.
+FINEST_M = 0.4
+_METRES_PER = {"m": 1.0, "met": 1.0, "ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us": 1200 / 3937}
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """Holes, and ground beyond the model, take the nearest known elevation."""
+
+    grid: np.ndarray
+    unknown_m: np.ndarray  # The distance to the nearest known cell.
+    corner: np.ndarray  # North-west.
+    cell_m: float
+    limits: tuple[float, float]
+
+    def _cells(self, points: np.ndarray) -> np.ndarray:
+        return np.moveaxis(((points[..., :2] - self.corner) * (1, -1) / self.cell_m - 0.5)[..., ::-1], -1, 0)
+
+    def elevation(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(ndimage.map_coordinates(self.grid, self._cells(points), float, order=1, mode="nearest"))
+
+    def distance_from_known(self, points: np.ndarray) -> np.ndarray:
+        cells = self._cells(points)
+        beyond = np.hypot(*(cells - cells.clip(0, np.array(self.grid.shape)[:, None] - 1))) * self.cell_m
+        return np.asarray(ndimage.map_coordinates(self.unknown_m, cells, order=0, mode="nearest") + beyond)
+
+    def cast(self, origin: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """How many direction-lengths along each falling ray it first meets the ground."""
+        low, high = self.limits
+        near, far = (np.maximum(origin[2] - level, 0) / -directions[:, 2] for level in (high + 0.01, low - 0.01))
+        travel_m = float(((far - near) * np.hypot(*directions[:, :2].T)).max(initial=0))
+        rows = np.arange(len(directions))
+        # One pass at the grid's spacing finds the first crossing; two more narrow it to millimetres.
+        for count in (min(max(math.ceil(travel_m / self.cell_m), 16), 600), 16, 16):
+            steps = np.linspace(near, far, count, axis=1)
+            points = origin + steps[..., None] * directions[:, None]
+            first = (points[..., 2] <= self.elevation(points)).argmax(axis=1)
+            near, far = steps[rows, np.maximum(first - 1, 0)], steps[rows, first]
+        return np.asarray((near + far) / 2)
+
+
+def _metres_per_unit(dataset: Any, name: str) -> float:
+    axes = pyproj.CRS(dataset.crs).axis_info
+    if unit := (dataset.units[0] or "").lower():
+        for start, metres in _METRES_PER.items():
+            if unit == start or (len(start) > 1 and unit.startswith(start)):
+                return metres
+        raise InputError(f"The elevations in {name} are in '{unit}'. Convert them to metres.")
+    if len(axes) > 2:
+        return float(axes[2].unit_conversion_factor)
+    if "foot" in axes[0].unit_name:
+        raise InputError(
+            f"{name} is mapped in feet but does not say whether its elevations are. "
+            "Set its band's unit to 'ft' or 'm' (gdal_edit -units)."
+        )
+    return 1.0
+
+
+def load_terrains(path: Path, epsg: int, positions: np.ndarray) -> list[Terrain]:
+    """The terrain round each position."""
+    with open_raster(path) as dataset:
+        if not is_placed(dataset):
+            raise InputError(f"The terrain model {path.name} has no coordinate system.")
+        if dataset.count >= 3 and dataset.dtypes[0] == "uint8":
+            raise InputError(f"{path.name} is a colour picture, not a terrain model.")
+        blocks = [tuple(block) for block in (positions // BLOCK_M).tolist()]
+        try:
+            pieces = {block: _piece(dataset, path.name, epsg, np.array(block) * BLOCK_M) for block in set(blocks)}
+        except RasterioError as error:
+            raise InputError(f"The terrain model {path.name} cannot be read: {error.__cause__ or error}") from None
+    found = [piece for block in blocks if (piece := pieces[block])]
+    if len(found) < len(blocks):
+        raise InputError(
+            f"The terrain model {path.name} has no elevations near {len(blocks) - len(found)} of the "
+            f"{len(blocks)} photos."
+        )
+    return found
+
+
+def _piece(dataset: Any, name: str, epsg: int, south_west: np.ndarray) -> Terrain | None:
+    wkt = dataset.crs.to_wkt()
+    here = convert(south_west, epsg, wkt)
+    if not np.isfinite(here).all():
+        return None
+    spacing = np.hypot(*(convert(here + np.diag(dataset.res), wkt, epsg) - south_west).T).min()
+    # Half the model's own spacing, so that resampling it does not round its edges off.
+    cell_m = float(np.clip(spacing / 2, FINEST_M, 10))
+    side = math.ceil((BLOCK_M + 2 * REACH_M) / cell_m)
+    corner = south_west + np.array([-REACH_M, BLOCK_M + REACH_M])
+    placing = rasterio.Affine(cell_m, 0, corner[0], 0, -cell_m, corner[1])
+    grid_options = {"crs": f"EPSG:{epsg}", "transform": placing, "width": side, "height": side}
+    with WarpedVRT(
+        dataset,
+        **grid_options,
+        resampling=rasterio.enums.Resampling.bilinear,
+        dtype="float32",
+        nodata=np.nan,
+        tolerance=0.001,
+    ) as warped:
+        grid = (warped.read(1) * dataset.scales[0] + dataset.offsets[0]) * _metres_per_unit(dataset, name)
+    known = (grid > -500) & (grid < 9000)  # Also drops no-data values that the file does not declare.
+    if not known.any():
+        return None
+    rows, columns = ndimage.find_objects(known.astype(np.uint8))[0]
+    distances, nearest = ndimage.distance_transform_edt(~known[rows, columns], return_indices=True)
+    grid = grid[rows, columns][tuple(nearest)]
+    corner = corner + np.array([columns.start, -rows.start]) * cell_m
+    return Terrain(
+        grid, (distances * cell_m).astype(np.float32), corner, cell_m, (float(grid.min()), float(grid.max()))
+    )

@@ -1,0 +1,126 @@
+import csv
+import runpy
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from holomine_engine.errors import InputError
+from holomine_engine.geodesy import WGS84, convert
+from holomine_engine.jobs.cli import run_job
+from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
+from scenes import label, locate, moved, offset, photo, rows
+
+
+@pytest.fixture(scope="module")
+def block(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("block"), np.random.default_rng(1)
+    field, drone = make_field((28, 22), 0.02, 10, rng), Drone(size=(640, 480))
+    return field, folder, fly(field, drone, lawnmower(field, drone, 3, 4), folder, rng)
+
+
+def retagged(block, tmp_path, change):
+    """A copy of the flight in which `change` has rewritten each photo's XMP."""
+    shutil.copytree(block[1] / "labels", tmp_path, dirs_exist_ok=True)
+    for number, path in enumerate(sorted((block[1] / "photos").iterdir())):
+        with Image.open(path) as image:
+            image.save(tmp_path / path.name, exif=image.getexif(), xmp=change(number, image.info["xmp"]), quality=92)
+    return tmp_path
+
+
+def worst_miss(survey, field, shift):
+    found = np.array([row["geometry"].coords[0] for row in rows(survey, "contacts")])
+    assert len(found) == len(field.mines)
+    return np.linalg.norm(found[:, None] - field.on_grid(field.mines) - shift, axis=2).min(axis=0).max()
+
+
+def wrong_yaw(xmp):
+    head, _, rest = xmp.partition(b'GimbalYawDegree="')
+    value, _, tail = rest.partition(b'"')
+    return head + b'GimbalYawDegree="%.1f"' % (float(value) + 180) + tail
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda number, xmp: wrong_yaw(xmp) if number // 4 == 1 else xmp,
+        lambda number, xmp: wrong_yaw(xmp),
+        lambda number, xmp: xmp.replace(b"GimbalYawDegree", b"Unknown"),
+        lambda number, xmp: xmp.replace(b"RelativeAltitude", b"Unknown"),
+        lambda number, xmp: xmp.replace(b'RelativeAltitude="', b'RelativeAltitude="22" drone-dji:Unknown="'),
+    ],
+    ids=["yaw wrong on return legs", "yaw wrong everywhere", "no yaw", "no height", "take-off in a valley"],
+)
+def test_overlapping_photos_mend_their_tags(block, tmp_path, change):
+    field, _, shift = block
+    assert worst_miss(locate(retagged(block, tmp_path, change))[0], field, shift) < 0.9
+
+
+def test_a_control_point_removes_the_shared_shift(block, tmp_path):
+    field, _, shift = block
+    folder = retagged(block, tmp_path, lambda number, xmp: xmp)
+    seen = rows(locate(folder)[0], "sightings")[0]
+    mines = field.on_grid(field.mines)
+    lon, lat = convert(mines[np.hypot(*(mines + shift - seen["geometry"].coords[0]).T).argmin()], field.epsg, WGS84)
+    survey, _ = locate(
+        folder,
+        control=f"{seen['source']}; {seen['x_px']}; {seen['y_px']}; {lon}; {lat}".replace(".", ",").replace(
+            ",JPG", ".JPG"
+        ),
+    )
+    assert np.hypot(*shift) > 1
+    assert worst_miss(survey, field, 0) < 0.45
+    assert max(row["error_m"] for row in rows(survey, "contacts")) < 2.5
+    with pytest.raises(InputError, match="longitude first"):
+        locate(folder, control=f"{seen['source']}, 10, 10, {lat}, {lon}")
+    with pytest.raises(InputError, match="m from where its pixel lands"):
+        locate(folder, control=f"{seen['source']}, 10, 10, {lon + 0.001}, {lat}")
+
+
+def test_ground_that_only_looks_the_same_does_not_pull_photos_together(tmp_path):
+    for name, east in (("a", 0), ("b", 12)):
+        photo(tmp_path / f"{name}.jpg", at=moved(east, 0))
+        label(tmp_path / f"{name}.txt", [(400, 300)])
+    assert sorted(offset(row)[0] for row in rows(locate(tmp_path)[0], "contacts")) == pytest.approx([0, 12], abs=0.01)
+
+
+def test_simulated_flights_are_tightened_to_25_cm():
+    figures = runpy.run_path(Path(__file__).parents[2] / "benchmarks/positions.py")["measure"](5)
+    assert figures["aligned: less the shift"] <= 0.25 < figures["tags alone: less the shift"]
+    assert figures["aligned: contacts a mine"] == pytest.approx(1, abs=0.02)
+    # A round error of 1.3 m a side has a 95 % radius of 3.18 m. At 3.95 m it would hold 99 %.
+    assert 3.18 < figures["aligned: error_m"] < 3.7
+
+
+def test_brighton_tie_points_meet_despite_three_reversed_yaw_tags(data, tmp_path):
+    ties = list(csv.DictReader((data / "flights/brighton_tie_points.csv").read_text().splitlines()))
+    ends = [[(tie[f"photo_{end}"], float(tie[f"x_{end}"]), float(tie[f"y_{end}"])) for tie in ties] for end in "ab"]
+    for name in {end[0] for end in ends[0] + ends[1]}:
+        label(
+            (tmp_path / name).with_suffix(".txt"),
+            [end[1:] for end in ends[0] + ends[1] if end[0] == name],
+            (4000, 2250),
+        )
+
+    def mean_gap(**options):
+        survey, _ = locate(tmp_path, folder=data / "flights/brighton", **options)
+        landed = {(row["source"], row["x_px"], row["y_px"]): row["geometry"] for row in rows(survey, "sightings")}
+        return np.mean([landed[a].distance(landed[b]) for a, b in zip(*ends, strict=True)]), rows(survey, "coverage")
+
+    (before, tagged), (after, aligned) = mean_gap(no_align=True), mean_gap()
+    heights = [one["height_m"] / other["height_m"] - 1 for one, other in zip(aligned, tagged, strict=True)]
+    moved_m = np.mean([row["moved_m"] for row in aligned])
+    print(f"{before:.2f} m, then {after:.3f} m; heights {np.round(heights, 3)}; moved {moved_m:.2f} m")
+    assert before == pytest.approx(15.6, abs=0.3)
+    assert after <= 0.15
+    assert max(map(abs, heights)) <= 0.05
+    assert moved_m < 3
+
+
+def test_brighton_is_reported_as_too_coarse_before_anything_else(data, tmp_path):
+    result = run_job("detect-photos", {"folder": data / "flights/brighton", "out": tmp_path / "s.gpkg"})
+    assert [row["status"] for row in rows(tmp_path / "s.gpkg", "coverage")] == ["too_coarse"] * 6
+    assert result.warnings[0] == "NOT IMAGED: 6 of 6 photos (6 too coarse)."
+    assert result.summary[0].startswith("No mapped ground was imaged well enough")
