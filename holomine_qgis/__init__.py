@@ -1,0 +1,1 @@
+"""The plugin's entry, its settings and the engine launcher."""

@@ -1,0 +1,58 @@
+"""The layer action that lays a feature's photo on the map."""
+
+import html
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsProcessing,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+)
+
+from .settings import tr
+
+
+class Draper:
+    def __init__(self, iface: Any) -> None:
+        self._iface = iface
+        # A task does not keep its context and feedback alive.
+        self._running: list[tuple[QgsProcessingAlgRunnerTask, QgsProcessingContext, QgsProcessingFeedback]] = []
+
+    def start(self, layer_id: str, feature_id: int) -> None:
+        layer = QgsProject.instance().mapLayer(layer_id)
+        source = layer.getFeature(feature_id)["source"]
+        survey = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())["path"]
+        algorithm = QgsApplication.processingRegistry().algorithmById("holomine:drape_photo")
+        context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+        parameters = {"INPUT": survey, "SOURCE": source, "OUTPUT": QgsProcessing.TEMPORARY_OUTPUT}
+        task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, feedback)
+        self._running.append(entry := (task, context, feedback))
+
+        def finish(succeeded: bool, results: dict[str, Any]) -> None:
+            self._running.remove(entry)
+            if succeeded:
+                self._show(QgsRasterLayer(results["OUTPUT"], source), layer_id)
+            elif not feedback.isCanceled():
+                cause = feedback.textLog().strip().rpartition("\n")[2]
+                self._iface.messageBar().pushWarning(tr("The photo was not draped"), html.escape(cause))
+
+        task.executed.connect(finish)
+        QgsApplication.taskManager().addTask(task)
+
+    def cancel(self) -> None:
+        for task, _, _ in list(self._running):
+            task.cancel()
+
+    def _show(self, photo: QgsRasterLayer, layer_id: str) -> None:
+        """Just under the survey's layers, so that it hides no contact and no base map hides it."""
+        project = QgsProject.instance()
+        node = project.layerTreeRoot().findLayer(layer_id)
+        group = node.parent() if node else project.layerTreeRoot()
+        layers = [getattr(child, "layer", lambda: None)() for child in group.children()]
+        below = next((index for index, layer in enumerate(layers) if isinstance(layer, QgsRasterLayer)), -1)
+        group.insertLayer(below, project.addMapLayer(photo, False))

@@ -1,0 +1,125 @@
+"""Running one job in the engine's own process."""
+
+import json
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from queue import Empty, Queue
+from typing import Any
+
+from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingFeedback
+
+from ..holomine_engine.jobs.spec import Job, Kind
+from .settings import ROOT, engine_python, tr
+
+# These would make the engine load QGIS's libraries and data in place of its own.
+_QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "QT_PLUGIN_PATH", "LD_LIBRARY_PATH", "DYLD_")
+GRACE_S = 2
+
+
+def environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    clean = {name: value for name, value in inherited.items() if not name.upper().startswith(_QGIS_VARIABLES)}
+    home = Path(inherited.get("OSGEO4W_ROOT") or QgsApplication.prefixPath())
+    if home != Path("/usr"):
+        folders = [
+            folder for folder in clean.get("PATH", "").split(os.pathsep) if not Path(folder).is_relative_to(home)
+        ]
+        clean["PATH"] = os.pathsep.join(folders)
+    return {**clean, "PROJ_NETWORK": "OFF"}
+
+
+def _arguments(job: Job, values: Mapping[str, Any]) -> list[str]:
+    """Written so that a value that starts with a dash is still a value."""
+    options, positional = [], []
+    for parameter in job.parameters:
+        value = values.get(parameter.name)
+        if parameter.kind is Kind.FLAG:
+            options += [parameter.flag] if value else []
+        elif parameter.positional:
+            positional += ["--", str(value or "")]
+        elif value not in (None, "") or parameter.required:
+            options.append(f"{parameter.flag}={'' if value is None else value}")
+    return [job.name, "--events", *options, *positional]
+
+
+def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    """Run the job and return its figures. A job that fails or is cancelled raises, so that a batch or model stops."""
+    python = engine_python()
+    command = [str(python), "-I", "-X", "utf8", str(ROOT / "run_engine.py"), *_arguments(job, values)]
+    with tempfile.TemporaryFile() as log:
+        try:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=environment(os.environ),
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            raise QgsProcessingException(tr("{} could not be started: {}.").format(python, error.strerror)) from None
+        try:
+            last = _follow(process, feedback)
+        finally:
+            _stop(process)
+        if last.get("type") == "result":
+            for line in last["warnings"]:
+                feedback.pushWarning(line)
+            for line in last["summary"]:
+                feedback.pushInfo(line)
+            return {**last["figures"], "summary": "\n".join(last["warnings"] + last["summary"])}
+        if feedback.isCanceled():
+            raise QgsProcessingException(tr("Cancelled."))
+        if last.get("type") == "error":
+            raise QgsProcessingException(last["text"])
+        log.seek(0)
+        output = log.read().decode(errors="replace").strip()
+    feedback.pushDebugInfo(output)
+    cause = output.splitlines()[-1] if output else tr("It may have run out of memory.")
+    raise QgsProcessingException(tr("The engine stopped with code {}. {}").format(process.returncode, cause))
+
+
+def _follow(process: "subprocess.Popen[bytes]", feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    """Pass events on until the engine ends or the user cancels. Returns the last one."""
+    lines: Queue[bytes] = Queue()
+
+    def read() -> None:
+        for line in process.stdout or ():
+            lines.put(line)
+        lines.put(b"")
+
+    threading.Thread(target=read, daemon=True).start()
+    event: dict[str, Any] = {}
+    stage = ""
+    while not feedback.isCanceled():
+        try:
+            line = lines.get(timeout=0.1)
+        except Empty:
+            continue
+        if not line:
+            process.wait()
+            break
+        if not line.startswith(b'{"type"'):
+            continue  # A wrapper round Python, or a site file, may print before the engine starts.
+        event = json.loads(line)
+        if event["type"] == "progress":
+            feedback.setProgress(100 * event["fraction"])
+            if stage != (stage := event["text"].partition(":")[0]):  # QGIS logs every progress text.
+                feedback.setProgressText(stage)
+        elif event["type"] == "info":
+            feedback.pushInfo(event["text"])
+        elif event["type"] == "warning":
+            feedback.pushWarning(event["text"])
+    return event
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.terminate()
+    try:
+        process.wait(GRACE_S)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()

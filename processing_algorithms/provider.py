@@ -1,0 +1,51 @@
+"""HoloMine's entry in the Processing toolbox."""
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..holomine_engine.jobs import JOBS
+from ..holomine_qgis.settings import ICON, ROOT
+from .algorithm import JobAlgorithm
+
+
+class ShippedModel(QgsProcessingModelAlgorithm):
+    """A Processing model whose id is its file's name. QGIS would use its title, spaces and all."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self.fromFile(str(path))
+
+    def name(self) -> str:
+        return self._path.stem
+
+    def createInstance(self) -> "ShippedModel":
+        return ShippedModel(self._path)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "holomine"
+
+    def name(self) -> str:
+        return "HoloMine"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def loadAlgorithms(self) -> None:
+        for job in JOBS.values():
+            self.addAlgorithm(JobAlgorithm(job))
+        for path in sorted((ROOT / "resources" / "models").glob("*.model3")):
+            self.addAlgorithm(ShippedModel(path))
+
+    def supportsNonFileBasedOutput(self) -> bool:
+        return False
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return ["gpkg"]
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif"]
