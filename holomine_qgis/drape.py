@@ -4,6 +4,7 @@ import html
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsApplication,
     QgsProcessing,
     QgsProcessingAlgRunnerTask,
@@ -12,6 +13,7 @@ from qgis.core import (
     QgsProject,
     QgsProviderRegistry,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 
 from .settings import tr
@@ -49,10 +51,14 @@ class Draper:
             task.cancel()
 
     def _show(self, photo: QgsRasterLayer, layer_id: str) -> None:
-        """Just under the survey's layers, so that it hides no contact and no base map hides it."""
+        """Under the points, so that it hides no contact, and over the footprints and base maps."""
         project = QgsProject.instance()
         node = project.layerTreeRoot().findLayer(layer_id)
         group = node.parent() if node else project.layerTreeRoot()
         layers = [getattr(child, "layer", lambda: None)() for child in group.children()]
-        below = next((index for index, layer in enumerate(layers) if isinstance(layer, QgsRasterLayer)), -1)
-        group.insertLayer(below, project.addMapLayer(photo, False))
+        points = [
+            index
+            for index, layer in enumerate(layers)
+            if isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Point
+        ]
+        group.insertLayer(max(points, default=-1) + 1, project.addMapLayer(photo, False)).setExpanded(False)

@@ -13,6 +13,10 @@ from . import survey_layers
 from .parameters import define, processing_name, value_of
 
 
+def group_id(title: str) -> str:
+    return title.lower().replace(" ", "_")
+
+
 class JobAlgorithm(QgsProcessingAlgorithm):
     def __init__(self, job: Job) -> None:
         super().__init__()
@@ -34,7 +38,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         return tr(self._job.group)
 
     def groupId(self) -> str:
-        return self._job.group.lower().replace(" ", "_")
+        return group_id(self._job.group)
 
     def icon(self) -> QIcon:
         return QIcon(ICON)
@@ -55,14 +59,19 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         # Layers belong to the main thread, on which this runs.
-        self._values = {
-            parameter.name: value_of(self, parameter, parameters, context) for parameter in self._job.parameters
-        }
+        self._read(parameters, context, outputs=False)
         return True
+
+    def _read(self, parameters: dict[str, Any], context: QgsProcessingContext, outputs: bool) -> None:
+        for parameter in self._job.parameters:
+            if parameter.kind.is_output == outputs:
+                self._values[parameter.name] = value_of(self, parameter, parameters, context)
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
+        # Reading an output asks QGIS to load it afterwards, which it forgets if asked any earlier.
+        self._read(parameters, context, outputs=True)
         figures = engine.run(self._job, self._values, feedback or QgsProcessingFeedback())
         written = [
             parameter for parameter in self._job.parameters if parameter.kind.is_output and self._values[parameter.name]

@@ -7,7 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs import JOBS
 from ..holomine_qgis.settings import ICON, ROOT
-from .algorithm import JobAlgorithm
+from .algorithm import JobAlgorithm, group_id
 
 
 class ShippedModel(QgsProcessingModelAlgorithm):
@@ -20,6 +20,9 @@ class ShippedModel(QgsProcessingModelAlgorithm):
 
     def name(self) -> str:
         return self._path.stem
+
+    def groupId(self) -> str:
+        return group_id(self.group())
 
     def createInstance(self) -> "ShippedModel":
         return ShippedModel(self._path)

@@ -56,5 +56,7 @@ def show(made: dict[str, Any], context: core.QgsProcessingContext) -> None:
             )
             details.forceName, details.layerSortKey = True, order
             details.groupName = tr("Survey") if Path(path).stem == "OUTPUT" else Path(path).stem
-            to_load[made[name.upper()]] = details
+            # Opened here, because Processing would open it without the style that the file holds.
+            layer = context.temporaryLayerStore().addMapLayer(core.QgsVectorLayer(made[name.upper()], tr(title)))
+            to_load[layer.id()] = details
     context.setLayersToLoadOnCompletion(to_load)

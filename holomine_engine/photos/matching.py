@@ -52,7 +52,7 @@ def find_features(picture: np.ndarray, size: tuple[int, int]) -> Features:
         (128 + 45 * detail / (np.sqrt(cv2.blur(detail * detail, (41, 41)).clip(0)) + 2)).clip(0, 255).astype(np.uint8)
     )
     points, descriptors = cv2.SIFT.create(FEATURES, enable_precise_upscale=True).detectAndCompute(even, None)
-    if descriptors is None:
+    if not points:
         return Features(np.empty((0, 2)), np.empty((0, 128), np.uint8))
     pixels = (np.array([point.pt for point in points]) + 0.5) * np.divide(size, grey.shape[::-1])
     return Features(pixels, descriptors.astype(np.uint8))

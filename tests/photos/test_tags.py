@@ -25,11 +25,13 @@ MAKERS = {
     "Autel older": packet('Camera:Yaw="90" Camera:Pitch="0" Camera:Roll="0"'),
     "Autel XL715": packet('Camera:Yaw="90" Camera:Pitch="-90" Camera:Roll="0"'),
     "Skydio elements": packet(
-        elements=f'<drone-skydio:CameraOrientationNED rdf:parseType="Resource">{SKYDIO}</drone-skydio:CameraOrientationNED>'
+        elements=f'<drone-skydio:CameraOrientationNED rdf:parseType="Resource">{SKYDIO}'
+        "</drone-skydio:CameraOrientationNED>"
         '<drone-skydio:VehicleOrientationNED drone-skydio:Yaw="10" drone-skydio:Pitch="3"/>'
     ),
     "Skydio attributes": packet(
-        elements='<drone-skydio:CameraOrientationNED drone-skydio:Roll="0" drone-skydio:Pitch="-90" drone-skydio:Yaw="90"/>'
+        elements='<drone-skydio:CameraOrientationNED drone-skydio:Roll="0" drone-skydio:Pitch="-90" '
+        'drone-skydio:Yaw="90"/>'
     ),
     "Parrot Anafi": packet(
         'Camera:Pitch="-90"',

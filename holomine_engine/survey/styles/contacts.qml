@@ -2,7 +2,7 @@
 <qgis version="3.40.0" labelsEnabled="1">
   <renderer-v2 type="categorizedSymbol" attr="status">
     <categories>
-      <category symbol="0" value="unreviewed" label="Unreviewed" render="true" type="string"/>
+      <category symbol="0" value="unreviewed" label="Unreviewed, by score" render="true" type="string"/>
       <category symbol="1" value="confirmed" label="Confirmed" render="true" type="string"/>
       <category symbol="2" value="unsure" label="Unsure" render="true" type="string"/>
       <category symbol="3" value="rejected" label="Rejected" render="true" type="string"/>
@@ -39,6 +39,17 @@
             <Option name="outline_width" type="QString" value="0.3"/>
             <Option name="size" type="QString" value="3.8"/>
           </Option>
+          <data_defined_properties>
+            <Option type="Map">
+              <Option name="properties" type="Map">
+                <Option name="size" type="Map">
+                  <Option name="active" type="bool" value="true"/>
+                  <Option name="expression" type="QString" value="2.4 + 2.4 * coalesce(score, 1)"/>
+                  <Option name="type" type="int" value="3"/>
+                </Option>
+              </Option>
+            </Option>
+          </data_defined_properties>
         </layer>
       </symbol>
       <symbol name="1" type="marker">
@@ -152,11 +163,11 @@
   </renderer-v2>
   <labeling type="simple">
     <settings>
-      <text-style fieldName="contact_id" fontSize="8" textColor="0,0,0,255" textOpacity="1">
+      <text-style fieldName="contact_id" fontSize="8" fontWeight="50" textColor="0,0,0,255" textOpacity="1">
         <text-buffer bufferDraw="1" bufferSize="0.8" bufferColor="255,255,255,255" bufferOpacity="0.9"/>
       </text-style>
-      <placement placement="6" dist="2.4" distUnits="MM"/>
-      <rendering drawLabels="1" scaleVisibility="1" scaleMin="0" scaleMax="2000"/>
+      <placement placement="6" dist="2.4" distUnits="MM" priority="10"/>
+      <rendering drawLabels="1" obstacle="0" scaleVisibility="1" scaleMin="0" scaleMax="2000"/>
     </settings>
   </labeling>
   <fieldConfiguration>

@@ -1,0 +1,70 @@
+"""Real QGIS in a clean profile: its command line, and its desktop driven by a scenario."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+SCENARIOS = Path(__file__).with_name("plugin") / "scenarios.py"
+
+
+@dataclass(frozen=True)
+class Desktop:
+    prefix: Path
+    home: Path
+
+    def _run(self, program, *arguments, **variables):
+        python = self.prefix / "share/qgis/python"
+        environment = {
+            "HOME": self.home,
+            "PATH": f"{self.prefix / 'bin'}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "XDG_RUNTIME_DIR": self.home,
+            "QT_QPA_PLATFORM": "offscreen",
+            "DISPLAY": "unused",  # The desktop refuses to start without one, even off screen.
+            "QGIS_PREFIX_PATH": self.prefix,
+            "QGIS_CUSTOM_CONFIG_PATH": self.home,
+            "PYTHONPATH": f"{python}:{python / 'plugins'}",
+            "PROJ_DATA": self.prefix / "share/proj",
+            "GDAL_DATA": self.prefix / "share/gdal",
+            "HOLOMINE_PYTHON": sys.executable,
+            **variables,
+        }
+        return subprocess.run(
+            [self.prefix / "bin" / program, *map(str, arguments)],
+            env={name: str(value) for name, value in environment.items()},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+
+    def process(self, algorithm, parameters, **variables):
+        """Run qgis_process. Its stdout is JSON if it succeeds."""
+        values = [f"{name}={value}" for name, value in parameters.items()]
+        return self._run("qgis_process", "--json", "run", algorithm, "--", *values, **variables)
+
+    def drive(self, scenario, variables=None, **arguments):
+        """Start the desktop, run a function of scenarios.py in it, and return what that returns."""
+        answer = self.home / "answer.json"
+        answer.unlink(missing_ok=True)
+        request = json.dumps({"scenario": scenario, "arguments": arguments, "answer": answer}, default=str)
+        # The welcome page would fetch news.
+        settings = self.home / "global.ini"
+        settings.write_text("[core]\nhttpsfeedqgisorg\\disabled=true\n")
+        options = ["--nologo", "--noversioncheck", "--globalsettingsfile", settings, "--code", SCENARIOS]
+        done = self._run("qgis", *options, SCENARIO=request, **(variables or {}))
+        assert answer.exists(), f"QGIS stopped with code {done.returncode}:\n{done.stderr}"
+        content = json.loads(answer.read_text())
+        assert "error" not in content, content["error"]
+        return content["result"]
+
+
+def with_plugin(home):
+    """A new profile in which QGIS's own plugin manager has installed a newly built zip."""
+    desktop, archive = Desktop(Path(os.environ["HOLOMINE_QGIS"]).absolute(), home), home / "holomine.zip"
+    subprocess.run([sys.executable, ROOT / "tools/build_zip.py", archive], check=True)
+    desktop.drive("install", archive=archive)
+    return desktop

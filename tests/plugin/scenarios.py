@@ -1,0 +1,229 @@
+"""What a user does in the QGIS desktop. This file runs inside QGIS, started by tests/desktop.py."""
+
+import json
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import pyplugin_installer
+from qgis import core, processing, utils
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QSize, Qt, QTimer
+from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QLabel, QProgressBar, QTextEdit
+
+project = core.QgsProject.instance()
+registry = core.QgsApplication.processingRegistry()
+
+
+def wait(done, limit_s=300):
+    deadline = time.monotonic() + limit_s
+    while not done():
+        assert time.monotonic() < deadline, "QGIS did not get there in time"
+        QApplication.processEvents()
+        time.sleep(0.01)
+
+
+def layer(name):
+    (found,) = project.mapLayersByName(name)
+    return found
+
+
+def run_dialog(algorithm, parameters, meanwhile=lambda dialog, bar: None):
+    """Fill in the toolbox's dialog and press Run. Returns the dialog and the values that its bar showed."""
+    dialog = processing.createAlgorithmDialog(algorithm, parameters)
+    dialog.show()
+    bar, shown = dialog.findChild(QProgressBar, "progressBar"), []
+    bar.valueChanged.connect(shown.append)
+    dialog.runButton().click()
+    meanwhile(dialog, bar)
+    wait(lambda: dialog.runButton().isEnabled())
+    return dialog, shown
+
+
+def log_of(dialog):
+    return dialog.findChild(QTextEdit, "txtLog").toPlainText()
+
+
+def engines():
+    commands = (path.read_bytes() for task in Path("/proc/self/task").iterdir() for path in children(task))
+    return sum(b"run_engine.py" in command for command in commands)
+
+
+def children(task):
+    return [Path("/proc", child, "cmdline") for child in (task / "children").read_text().split()]
+
+
+def install(archive):
+    pyplugin_installer.instance().installFromZipFile(archive)
+    assert "holomine" in utils.active_plugins
+    core.QgsSettings().sync()
+
+
+def labels_drawn(contacts):
+    settings = core.QgsMapSettings()
+    settings.setLayers([contacts])
+    settings.setDestinationCrs(contacts.crs())
+    settings.setExtent(contacts.extent().buffered(2))
+    settings.setOutputSize(QSize(1600, 1600))
+    job = core.QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    results = job.takeLabelingResults()
+    return sorted(label.labelText for label in results.allLabels()) if results else []
+
+
+def detect(parameters):
+    _, shown = run_dialog("holomine:detect_photos", parameters)
+    tree = {
+        group.name(): {node.name(): node.layer().renderer().type() for node in group.children()}
+        for group in project.layerTreeRoot().children()
+    }
+    heavy = sorted({"cv2", "onnxruntime", "torch", "rasterio", "pyogrio"} & set(sys.modules))
+    return {"tree": tree, "progress": shown, "heavy": heavy, "labels": labels_drawn(layer("Contacts"))}
+
+
+def cancel(parameters):
+    seen = {}
+
+    def press_cancel(dialog, bar):
+        wait(lambda: bar.value() >= 2)
+        seen["engines_before"] = engines()
+        dialog.cancelButton().click()
+
+    dialog, seen["progress"] = run_dialog("holomine:detect_photos", parameters, press_cancel)
+    return seen | {"log": log_of(dialog), "engines": engines(), "layers": len(project.mapLayers())}
+
+
+def run_again_while_editing(parameters):
+    """Save one decision and leave another unsaved, run again, and then save."""
+    run_dialog("holomine:detect_photos", parameters)
+    contacts = layer("Contacts")
+    saved, pending = list(contacts.getFeatures())[:2]
+    status = contacts.fields().indexOf("status")
+    contacts.startEditing()
+    contacts.changeAttributeValue(saved.id(), status, "confirmed")
+    assert contacts.commitChanges(stopEditing=False)
+    contacts.changeAttributeValue(pending.id(), status, "rejected")
+    dialog, _ = run_dialog("holomine:detect_photos", {**parameters, "NO_ALIGN": True})
+    assert contacts.isEditable()
+    assert contacts.commitChanges(), contacts.commitErrors()
+    shown = {feature["contact_id"]: feature.geometry().asWkt(2) for feature in contacts.getFeatures()}
+    names = sorted(each.name() for each in project.mapLayers().values())
+    project.clear()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    ids = {"saved": saved["contact_id"], "pending": pending["contact_id"]}
+    return {**ids, "shown": shown, "layers": names, "log": log_of(dialog)}
+
+
+def drape_from(name, feature):
+    (action,) = layer(name).actions().actions()
+    before = set(project.mapLayers())
+    layer(name).actions().doActionFeature(action.id(), feature)
+    wait(lambda: set(project.mapLayers()) - before, 60)
+    (added,) = set(project.mapLayers()) - before
+    return project.mapLayer(added)
+
+
+def drape(parameters):
+    run_dialog("holomine:detect_photos", parameters)
+    draped = {}
+    for name in ("Coverage", "Sightings"):
+        feature = next(layer(name).getFeatures())
+        photo = drape_from(name, feature)
+        under = photo.dataProvider().sample(feature.geometry().centroid().asPoint(), 4)[0]
+        draped[name] = {"source": feature["source"], "layer": photo.name(), "opacity": under}
+    return draped
+
+
+def with_selected_polygon(parameters, polygons):
+    """The boundary is the first feature of a scratch layer in degrees, selected."""
+    scratch = core.QgsVectorLayer("Polygon?crs=EPSG:4326", "task", "memory")
+    for wkt in polygons:
+        feature = core.QgsFeature()
+        feature.setGeometry(core.QgsGeometry.fromWkt(wkt))
+        scratch.dataProvider().addFeature(feature)
+    project.addMapLayer(scratch).selectByIds([1])
+    boundary = core.QgsProcessingFeatureSourceDefinition(scratch.id(), selectedFeaturesOnly=True)
+    results = processing.run("holomine:detect_photos", {**parameters, "BOUNDARY": boundary})
+    return sum(feature.geometry().area() for feature in core.QgsVectorLayer(results["GAPS"]).getFeatures())
+
+
+def chained_model(parameters):
+    """A user's model: detect, then the shipped density model on the contacts."""
+    model, source = core.QgsProcessingModelAlgorithm("survey"), core.QgsProcessingModelChildParameterSource
+    search, density = (
+        core.QgsProcessingModelChildAlgorithm(f"holomine:{name}") for name in ("detect_photos", "contact_density")
+    )
+    search.setChildId("search")
+    for name, value in parameters.items():
+        search.addParameterSources(name, [source.fromStaticValue(value)])
+    density.setChildId("density")
+    density.addParameterSources("INPUT", [source.fromChildOutput("search", "CONTACTS")])
+    model.addChildAlgorithm(search)
+    model.addChildAlgorithm(density)
+    context = core.QgsProcessingContext()
+    results, succeeded = model.run({}, context, core.QgsProcessingFeedback())
+    assert succeeded
+    hull = core.QgsProcessingUtils.mapLayerFromString(results["CHILD_RESULTS"]["density"]["hull"], context)
+    return next(hull.getFeatures()).geometry().area()
+
+
+def dialogs_and_unload():
+    algorithms = [algorithm.id() for algorithm in registry.providerById("holomine").algorithms()]
+    for algorithm in algorithms:
+        processing.createAlgorithmDialog(algorithm).close()
+
+    def menus():
+        return [action.text() for action in utils.iface.pluginMenu().actions() if "HoloMine" in action.text()]
+
+    before = menus()
+    assert utils.unloadPlugin("holomine")
+    return {"algorithms": algorithms, "menus": [before, menus()], "left": bool(registry.providerById("holomine"))}
+
+
+def screenshot(parameters, picture):
+    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
+    window.resize(1500, 900)
+    dialog, _ = run_dialog("holomine:detect_photos", parameters)
+    dialog.close()
+    for feature in list(layer("Coverage").getFeatures())[6:8]:
+        drape_from("Coverage", feature)
+    for dock in window.findChildren(QDockWidget):
+        dock.setVisible(dock.objectName() in ("Layers", "ProcessingToolbox"))
+    toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
+    toolbox.searchBox.setText("holomine")
+    window.resizeDocks([toolbox], [350], Qt.Orientation.Horizontal)
+    utils.iface.messageBar().clearWidgets()
+    extent = layer("Coverage").extent()
+    extent.combineExtentWith(layer("Gaps").extent())
+    settled = time.monotonic() + 1
+    wait(lambda: time.monotonic() > settled)
+    canvas.setExtent(extent.buffered(0.5))
+    canvas.refresh()
+    settled = time.monotonic() + 1
+    wait(lambda: time.monotonic() > settled and not canvas.isDrawing())
+    window.grab().save(picture)
+
+
+def main():
+    request, errors = json.loads(os.environ["SCENARIO"]), []
+    # QGIS would show an error in a dialog and wait for ever.
+    utils.showException = lambda *error, **_: errors.append("".join(traceback.format_exception(*error[:3])))
+    try:
+        answer = {"result": globals()[request["scenario"]](**request["arguments"])}
+    except Exception:
+        errors.append(traceback.format_exc())
+    Path(request["answer"]).write_text(json.dumps({"error": "\n".join(errors)} if errors else answer))
+    os._exit(0)
+
+
+def refuse_questions():
+    if dialog := QApplication.activeModalWidget():
+        sys.__stderr__.write(f"QGIS asks: {[label.text() for label in dialog.findChildren(QLabel)]}\n")
+        os._exit(1)
+
+
+watchdog = QTimer(interval=2000, timeout=refuse_questions)
+watchdog.start()
+QTimer.singleShot(0, main)
