@@ -62,6 +62,7 @@ def evaluate_detector(
         f"Found {hits} of {tally.objects} objects in {len(samples)} images, with {false} false alarms, "
         f"at the score {threshold:g}."
     )
+    reach = f"The best threshold with a precision of 0.85 or more gives a recall of {tally.recall_at(0.85):.2f}."
     method = (
         "A box counts if its centre lies in the true box; mAP50 asks for half their union to overlap. "
         f"{slivers} slivers at "
@@ -76,6 +77,7 @@ def evaluate_detector(
         report.table(("", "Value", "95 % interval"), rows),
         report.paragraph(method, "note"),
         report.heading("Other thresholds"),
+        report.paragraph(reach),
         report.unit_chart(
             zip(recalls[::every], precisions[::every], strict=True),
             (figures["recall"], figures["precision"]),
@@ -107,7 +109,7 @@ def evaluate_detector(
     }
     figures |= {"out_of_sample": overlap.out_of_sample, "recall_at_precision_85": tally.recall_at(0.85)}
     figures["false_per_ha"] = false / hectares if np.isfinite(hectares) else None
-    summary = [found, *(f"{name} {value} ({interval})" for name, value, interval in rows)]
+    summary = [found, *(f"{name} {value} ({interval})" for name, value, interval in rows), reach]
     return (
         Result([overlap.verdict, *summary], figures=figures)
         if overlap.out_of_sample
