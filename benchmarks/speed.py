@@ -34,7 +34,9 @@ def render(folder: Path) -> None:
     east, north = field.on_grid(np.zeros(2))
     options = {"tiled": True, "compress": "JPEG", "photometric": "YCBCR", "jpeg_quality": 90, "bigtiff": True}
     placing = rasterio.Affine(field.pixel_m, 0, east, 0, -field.pixel_m, north)
-    with rasterio.open(folder / "ortho.tif", "w", "GTiff", side, side, 3, field.epsg, placing, "uint8", **options) as out:
+    with rasterio.open(
+        folder / "ortho.tif", "w", "GTiff", side, side, 3, field.epsg, placing, "uint8", **options
+    ) as out:
         for row, column in np.ndindex(BLOCKS, BLOCKS):
             out.write(block, window=rasterio.windows.Window(column * BLOCK_PX, row * BLOCK_PX, BLOCK_PX, BLOCK_PX))
 
@@ -61,7 +63,9 @@ def recall_and_false(sightings: list[dict], labels: Path, drone: Drone) -> tuple
 
 def compare(folder: Path, drone: Drone) -> None:
     photos, count = folder / "photos", len(list((folder / "photos").iterdir()))
-    ours, memory, _ = measured(*HOLOMINE, "detect-photos", photos, "--out", folder / "s.gpkg", "--json", folder / "s.json")
+    ours, memory, _ = measured(
+        *HOLOMINE, "detect-photos", photos, "--out", folder / "s.gpkg", "--json", folder / "s.json"
+    )
     runs = {"HoloMine": (ours, memory, json.loads((folder / "s.json").read_text())["sightings"])}
     working = OBJECT_PX * drone.height_m / drone.focal_px / 0.12
     for name, weights, scale in (

@@ -10,6 +10,8 @@ import pyproj
 import shapely
 
 WGS84 = 4326
+EARTH_KM = 6371.0088
+_EARTH = pyproj.Geod(ellps="WGS84")
 # This far from a zone's central meridian, its grid is stretched by a fifth and soon stops working.
 MAX_DEGREES_FROM_MERIDIAN = 35
 
@@ -35,7 +37,9 @@ def _transformer(source: Any, target: Any) -> pyproj.Transformer:
 def convert(points: Any, source: int | str, target: int | str) -> np.ndarray:
     """Points as rows of x, y (longitude first), between EPSG codes or WKT."""
     points = np.asarray(points, float)
-    x, y = _transformer(source, target).transform(*points.reshape(-1, 2).T.tolist())
+    rows = points.reshape(-1, 2).T
+    # pyproj would try an array of one as a number, which NumPy deprecates.
+    x, y = _transformer(source, target).transform(*(rows.tolist() if points.size == 2 else rows))
     return np.c_[x, y].reshape(points.shape)
 
 
@@ -43,8 +47,27 @@ def convert_shape(shape: Any, source: int | str, target: int | str) -> Any:
     return shapely.transform(shape, lambda points: convert(points, source, target))
 
 
+def in_space(points: np.ndarray, crs: int | str) -> np.ndarray:
+    """Points as Earth-centred x, y and z in kilometres, in which distances are right whatever their system."""
+    lon, lat = np.radians(convert(points, crs, WGS84)).T
+    across = _EARTH.a / 1000 / np.sqrt(1 - _EARTH.es * np.sin(lat) ** 2)
+    ring = across * np.cos(lat)
+    return np.c_[ring * np.cos(lon), ring * np.sin(lon), across * (1 - _EARTH.es) * np.sin(lat)]
+
+
+def over_ground(chords_km: np.ndarray) -> np.ndarray:
+    """Straight distances through the Earth as distances over it."""
+    return np.asarray(2 * EARTH_KM * np.arcsin(np.minimum(chords_km / (2 * EARTH_KM), 1)))
+
+
+def km_per_unit(crs: str) -> float:
+    """Roughly: for degrees, it holds only from north to south."""
+    system = pyproj.CRS(crs)
+    return float(system.axis_info[0].unit_conversion_factor * (EARTH_KM if system.is_geographic else 0.001))
+
+
 def grid_factors(epsg: int, lon: float, lat: float) -> tuple[float, float]:
     """The grid bearing of true north in degrees, and grid metres for each metre on the ground."""
-    north = pyproj.Geod(ellps="WGS84").fwd(lon, lat, 0, 1)[:2]
+    north = _EARTH.fwd(lon, lat, 0, 1)[:2]
     x, y = np.diff(convert([(lon, lat), north], WGS84, epsg), axis=0)[0]
     return float(np.degrees(np.arctan2(x, y))), float(np.hypot(x, y))

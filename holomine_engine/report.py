@@ -1,9 +1,13 @@
 """Self-contained HTML reports. Every piece of text goes through `escape`, so users' names stay text."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
+import numpy as np
+
+# Told apart by colour-blind readers.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c", "#000000")
 _STYLE = """
 body { font: 16px/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; margin: .6rem 0 }
@@ -12,7 +16,8 @@ th:first-child, td:first-child { text-align: left; padding-left: 0 } h2 { margin
 .verdict { padding: .7rem 1rem; border-left: 6px solid #0072b2; background: #e8f3fa; font-weight: 600 }
 .alarm { border-color: #d55e00; background: #fdeee3 } .note { color: #505862; font-size: .9rem }
 .gallery { display: flex; flex-wrap: wrap; gap: .6rem } figure { margin: 0; width: 144px }
-figcaption { font-size: .72rem; overflow-wrap: anywhere } svg text { font-size: 13px }
+figcaption { font-size: .72rem; overflow-wrap: anywhere } td + td { white-space: nowrap } summary { cursor: pointer }
+svg text { font-size: 13px }
 """
 
 
@@ -47,26 +52,34 @@ def gallery(pictures: Iterable[tuple[bytes, str]]) -> str:
     return f'<div class="gallery">{"".join(figures)}</div>'
 
 
-def unit_chart(points: Iterable[tuple[float, float]], mark: tuple[float, float], x_label: str, y_label: str) -> str:
-    """A line in the unit square, with one point marked."""
+def folding(title: str, content: str, shown: bool = False) -> str:
+    """`content` is HTML from this module."""
+    return f"<details{' open' * shown}><summary>{escape(title)}</summary>{content}</details>"
+
+
+def unit_chart(lines: Mapping[str, Sequence[Sequence[float]] | np.ndarray], x_label: str, y_label: str) -> str:
+    """Named lines in the unit square. A line of one point is a dot."""
 
     def place(x: float, y: float) -> tuple[float, float]:
-        return round(55 + 380 * x, 1), round(250 - 240 * y, 1)
+        return round(55 + 380 * float(x), 1), round(290 - 280 * float(y), 1)
 
     parts = []
     for tick in (0, 0.25, 0.5, 0.75, 1):
         x, y = place(tick, tick)
         parts.append(
-            f'<path d="M{x} 10V250M55 {y}H435" stroke="#d5d9de"/><text x="{x}" y="267" '
-            f'text-anchor="middle">{tick}</text>'
-            f'<text x="49" y="{y + 4}" text-anchor="end">{tick}</text>'
+            f'<path d="M{x} 10V290M55 {y}H435" stroke="#d5d9de"/><text x="{x}" y="307" '
+            f'text-anchor="middle">{tick}</text><text x="49" y="{y + 4}" text-anchor="end">{tick}</text>'
         )
-    line = " ".join("{},{}".format(*place(*point)) for point in points)
-    x, y = place(*mark)
+    for number, (name, points) in enumerate(lines.items()):
+        colour, y = _COLOURS[number % len(_COLOURS)], 20 + 22 * number
+        pen = f'fill="none" stroke="{colour}" stroke-width="{10 if len(points) == 1 else 2}" stroke-linecap="round"'
+        path = " ".join("{},{}".format(*place(*point)) for point in points)
+        parts.append(
+            f'<path d="M{path}h0M455 {y}h{0 if len(points) == 1 else 24}" {pen}/>'
+            f'<text x="487" y="{y + 4}">{escape(name)}</text>'
+        )
     return (
-        f'<svg width="460" height="290" role="img">{"".join(parts)}'
-        f'<polyline points="{line}" fill="none" stroke="#0072b2" stroke-width="2"/><circle cx="{x}" cy="{y}" '
-        'r="5" fill="#d55e00"/>'
-        f'<text x="245" y="286" text-anchor="middle">{escape(x_label)}</text>'
-        f'<text transform="translate(12 130) rotate(-90)" text-anchor="middle">{escape(y_label)}</text></svg>'
+        f'<svg width="720" height="330" role="img">{"".join(parts)}'
+        f'<text x="245" y="326" text-anchor="middle">{escape(x_label)}</text>'
+        f'<text transform="translate(12 150) rotate(-90)" text-anchor="middle">{escape(y_label)}</text></svg>'
     )

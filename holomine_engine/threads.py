@@ -17,15 +17,15 @@ WORKERS = min(CORES, 4)
 
 
 def in_parallel(
-    work: Callable[[Item], Outcome], items: Sequence[Item], progress: Progress, doing: str
+    work: Callable[[Item], Outcome], items: Sequence[Item], progress: Progress, doing: str, workers: int = WORKERS
 ) -> Iterator[Outcome]:
     """`work` over `items`, in order, with few enough in flight that an interrupt stops it soon."""
-    pool = ThreadPoolExecutor(WORKERS)
+    pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Outcome]] = deque()
     try:
         for done in range(len(items)):
             queued = done + len(pending)
-            pending.extend(pool.submit(work, item) for item in items[queued : done + 3 * WORKERS])
+            pending.extend(pool.submit(work, item) for item in items[queued : done + 3 * workers])
             yield pending.popleft().result()
             progress.update((done + 1) / len(items), f"{doing}: {done + 1} of {len(items)}")
     finally:

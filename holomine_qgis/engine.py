@@ -38,11 +38,13 @@ def _arguments(job: Job, values: Mapping[str, Any]) -> list[str]:
         value = values.get(parameter.name)
         if parameter.kind is Kind.FLAG:
             options += [parameter.flag] if value else []
+        elif parameter.multiple:
+            options += [f"{parameter.flag}={each}" for each in value or ()]
         elif parameter.positional:
             positional += ["--", str(value or "")]
         elif value not in (None, "") or parameter.required:
             options.append(f"{parameter.flag}={'' if value is None else value}")
-    return [job.name, "--events", *options, *positional]
+    return [job.name, "--json-lines", *options, *positional]
 
 
 def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from typing import Any
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputString
 from qgis.PyQt.QtGui import QIcon
 
-from ..holomine_engine.jobs.spec import Job, Kind
+from ..holomine_engine.jobs.spec import Job
 from ..holomine_qgis import engine
 from ..holomine_qgis.settings import ICON, tr
-from . import survey_layers
+from . import outputs
 from .parameters import define, processing_name, value_of
 
 
@@ -21,7 +21,6 @@ class JobAlgorithm(QgsProcessingAlgorithm):
     def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job
-        self._writes_survey = any(parameter.kind is Kind.SURVEY_OUT for parameter in job.parameters)
         self._values: dict[str, Any] = {}
         self._results: dict[str, Any] = {}
 
@@ -50,39 +49,37 @@ class JobAlgorithm(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in self._job.parameters:
-            self.addParameter(define(parameter))
-        for output in survey_layers.outputs() if self._writes_survey else ():
-            self.addOutput(output)
+            self.addParameter(define(parameter, self._job))
+            for output in outputs.definitions(parameter):
+                self.addOutput(output)
         self.addOutput(QgsProcessingOutputString("SUMMARY", tr("Summary")))
 
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         # Layers belong to the main thread, on which this runs.
-        self._read(parameters, context, outputs=False)
+        self._read(parameters, context, written=False)
         return True
 
-    def _read(self, parameters: dict[str, Any], context: QgsProcessingContext, outputs: bool) -> None:
+    def _read(self, parameters: dict[str, Any], context: QgsProcessingContext, written: bool) -> None:
         for parameter in self._job.parameters:
-            if parameter.kind.is_output == outputs:
+            if parameter.kind.is_output == written:
                 self._values[parameter.name] = value_of(self, parameter, parameters, context)
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         # Reading an output asks QGIS to load it afterwards, which it forgets if asked any earlier.
-        self._read(parameters, context, outputs=True)
+        self._read(parameters, context, written=True)
         figures = engine.run(self._job, self._values, feedback or QgsProcessingFeedback())
-        written = [
-            parameter for parameter in self._job.parameters if parameter.kind.is_output and self._values[parameter.name]
-        ]
-        self._results = {processing_name(parameter): self._values[parameter.name] for parameter in written}
+        for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_output):
+            if path := self._values[parameter.name] or (parameter.always and figures[parameter.name]):
+                self._results |= {processing_name(parameter): path, **outputs.results(parameter, path, figures)}
         self._results["SUMMARY"] = figures["summary"]
-        if self._writes_survey:
-            self._results |= survey_layers.results(self._values["out"], figures)
         return self._results
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        if self._writes_survey and self._results:
-            survey_layers.show(self._results, context)
+        for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_map):
+            if path := self._results.get(processing_name(parameter)):
+                outputs.show(parameter, path, self._results, context)
         return self._results

@@ -43,7 +43,11 @@ class Desktop:
 
     def process(self, algorithm, parameters, **variables):
         """Run qgis_process. Its stdout is JSON if it succeeds."""
-        values = [f"{name}={value}" for name, value in parameters.items()]
+        values = [
+            f"{name}={each}"
+            for name, value in parameters.items()
+            for each in (value if type(value) is list else [value])
+        ]
         return self._run("qgis_process", "--json", "run", algorithm, "--", *values, **variables)
 
     def drive(self, scenario, variables=None, **arguments):

@@ -1,5 +1,5 @@
 """One declaration a job. This package imports only the standard library, so QGIS can load it."""
 
-from . import detectors, photos
+from . import detectors, photos, risk
 
-JOBS = {job.name: job for job in (*photos.JOBS, *detectors.JOBS)}
+JOBS = {job.name: job for job in (*photos.JOBS, *detectors.JOBS, *risk.JOBS)}

@@ -1,4 +1,4 @@
-"""The `holomine` command. With --events it speaks JSON lines, which is how the plugin runs it."""
+"""The `holomine` command. With --json-lines it speaks JSON lines, which is how the plugin runs it."""
 
 import argparse
 import importlib
@@ -17,7 +17,7 @@ from ..progress import Event, Progress, Result
 from . import JOBS
 from .spec import Kind
 
-TRAINING_LIBRARIES = ("torch", "torchvision", "ultralytics", "timm", "onnx", "safetensors", "trimesh")
+TRAINING_LIBRARIES = ("torch", "torchvision", "ultralytics", "timm", "onnx", "safetensors", "trimesh", "pytorch_tabnet", "pandas")
 
 
 def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = None) -> Result:
@@ -37,7 +37,7 @@ def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = No
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("holomine", description="Mine action from drone imagery.")
+    parser = argparse.ArgumentParser("holomine", description="Humanitarian mine action: imagery, risk and priorities.")
     parser.add_argument("--version", action="version", version=f"holomine {__version__}")
     commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
     for job in JOBS.values():
@@ -49,9 +49,11 @@ def _parser() -> argparse.ArgumentParser:
                 command.add_argument(parameter.name, metavar=parameter.name.upper(), help=text)
             elif parameter.kind is Kind.FLAG:
                 command.add_argument(parameter.flag, action="store_true", help=text)
+            elif parameter.multiple:
+                command.add_argument(parameter.flag, action="extend", nargs="+", help=f"{text} One or more.")
             else:
                 command.add_argument(parameter.flag, required=parameter.required, help=text)
-        command.add_argument("--events", action="store_true", help="Print progress and the result as JSON lines.")
+        command.add_argument("--json-lines", action="store_true", help="Print progress and the result as JSON lines.")
     return parser
 
 
@@ -87,7 +89,7 @@ def _terminal() -> Callable[[Event], None]:
 def main(arguments: Sequence[str] | None = None) -> int:
     values = vars(_parser().parse_args(arguments))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a cancelled job removes its scratch files.
-    send = _json_lines() if values["events"] else _terminal()
+    send = _json_lines() if values["json_lines"] else _terminal()
     try:
         result = run_job(values["job"], values, Progress(send))
     except InputError as error:

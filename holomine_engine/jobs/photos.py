@@ -31,6 +31,8 @@ _SURVEY = Parameter(
     "out", Kind.SURVEY_OUT, "Survey",
     "The GeoPackage to write. A new run into the same survey keeps contact ids, decisions and your own layers.",
     required=True, suffixes=(".gpkg",),
+    layers=(("contacts", "points"), ("sightings", "points"), ("gaps", "polygons"), ("coverage", "polygons")),
+    counts=(("contact_count", "Number of contacts"), ("not_imaged", "Number of inputs not imaged well enough")),
 )
 _BOUNDARY = Parameter(
     "boundary", Kind.POLYGONS, "Task boundary",

@@ -15,12 +15,15 @@ class Kind(Enum):
     FILE = auto()
     RASTER = auto()
     POLYGONS = auto()  # A file, optionally followed by |layername=NAME.
+    TABLE = auto()  # Any vector layer or table, named in the same way.
+    FIELD = auto()  # Of the `parent` parameter's layer.
     NUMBER = auto()
     INTEGER = auto()
     TEXT = auto()
     CHOICE = auto()
     FLAG = auto()
     SURVEY_OUT = auto()
+    LAYER_OUT = auto()
     RASTER_OUT = auto()
     FILE_OUT = auto()
     FOLDER_OUT = auto()
@@ -28,6 +31,10 @@ class Kind(Enum):
     @property
     def is_output(self) -> bool:
         return self.name.endswith("_OUT")
+
+    @property
+    def is_map(self) -> bool:
+        return self in (Kind.SURVEY_OUT, Kind.LAYER_OUT, Kind.RASTER_OUT)
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,11 @@ class Parameter:
     limits: tuple[float, float] = (-math.inf, math.inf)
     choices: tuple[str, ...] = ()
     suffixes: tuple[str, ...] = ()
+    multiple: bool = False  # Its value is a list.
+    parent: str | None = None
+    always: bool = False  # An output that is written beside the main one if it is not named.
+    layers: tuple[tuple[str, str], ...] = ()  # An output's layers and their shapes, from the top of the map down.
+    counts: tuple[tuple[str, str], ...] = ()  # Figures that a Processing model can branch on, and their titles.
 
     @property
     def flag(self) -> str:
@@ -50,6 +62,12 @@ class Parameter:
 
     def checked(self, value: Any) -> Any:
         """The value as the job's function takes it, or an InputError."""
+        if self.multiple:
+            values = value if isinstance(value, list | tuple) else [value]
+            return [self._one(each) for each in values if each not in (None, "")]
+        return self._one(value)
+
+    def _one(self, value: Any) -> Any:
         if value is None or value == "":
             if self.required:
                 raise InputError(f"{self.label}: a value is needed.")
@@ -58,7 +76,7 @@ class Parameter:
             return self._number(value)
         if self.kind is Kind.CHOICE and value not in self.choices:
             raise InputError(f"{self.label}: choose one of {', '.join(self.choices)}, not '{value}'.")
-        if self.kind in (Kind.TEXT, Kind.CHOICE, Kind.FLAG):
+        if self.kind in (Kind.TEXT, Kind.FIELD, Kind.CHOICE, Kind.FLAG):
             return value
         return self._path(Path(value).expanduser().absolute())
 
@@ -75,7 +93,7 @@ class Parameter:
         return int(number) if self.kind is Kind.INTEGER else number
 
     def _path(self, path: Path) -> Path:
-        file = Path(str(path).partition("|layername=")[0]) if self.kind is Kind.POLYGONS else path
+        file = Path(str(path).partition("|layername=")[0]) if self.kind in (Kind.POLYGONS, Kind.TABLE) else path
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
             raise InputError(f"{self.label}: {file} does not exist.")
@@ -96,4 +114,10 @@ class Job:
     parameters: tuple[Parameter, ...]
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {parameter.name: parameter.checked(values.get(parameter.name)) for parameter in self.parameters}
+        checked = {parameter.name: parameter.checked(values.get(parameter.name)) for parameter in self.parameters}
+        # These outputs replace their file whole. A GeoPackage keeps its other layers.
+        for output in (each for each in self.parameters if each.kind in (Kind.FILE_OUT, Kind.RASTER_OUT)):
+            for other in (each for each in self.parameters if each is not output and checked[output.name]):
+                if checked[other.name] == checked[output.name]:
+                    raise InputError(f"{output.label} and {other.label} are the same file. Choose another name.")
+        return checked

@@ -35,7 +35,7 @@ class Orthomosaic:
     pixel_m: np.ndarray | None  # Across and down.
 
     def to_map(self, pixels: np.ndarray) -> np.ndarray:
-        return convert(np.transpose(self.placing * np.reshape(pixels, (-1, 2)).T), self.crs or WGS84, self.epsg)
+        return convert(np.transpose(self.placing @ np.reshape(pixels, (-1, 2)).T), self.crs or WGS84, self.epsg)
 
     def shape_to_map(self, shape: Any) -> Any:
         return shapely.transform(shapely.segmentize(shape, 2000), self.to_map)
@@ -90,7 +90,7 @@ def open_orthomosaic(path: Path) -> Orthomosaic:
         if is_placed(dataset):
             crs = dataset.crs.to_wkt()
             middle = np.transpose(
-                dataset.transform * (np.array([(0, 0), (1, 0), (0, 1)]) + np.array([width, height]) / 2).T
+                dataset.transform @ (np.array([(0, 0), (1, 0), (0, 1)]) + np.array([width, height]) / 2).T
             )
             lon_lat = convert(middle[:1], crs, WGS84)
             if not (abs(lon_lat) <= (360, 90)).all():

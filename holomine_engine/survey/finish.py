@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import shapely
 
@@ -67,7 +68,8 @@ def finish(survey: Survey, out: Path, noun: str, notes: list[str], json_path: Pa
         )
     if json_path:
         write_whole(json_path, _as_json(survey, stored, layers))
-    figures = {"contacts": len(stored.contacts.rows), "sightings": len(stored.sightings.rows), "imaged_m2": imaged.area}
+    figures: dict[str, Any] = {"contact_count": len(stored.contacts.rows), "imaged_m2": imaged.area}
+    figures["layers"] = ["contacts", "sightings", "coverage", *([] if survey.boundary is None else ["gaps"])]
     figures |= {"not_imaged": len(failed), "gaps_m2": None if survey.boundary is None else gaps_m2}
     return Result(summary, warnings, figures)
 

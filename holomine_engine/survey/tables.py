@@ -11,6 +11,7 @@ import shapely
 
 from ..areas import polygons_of
 from ..geodesy import WGS84, convert, convert_shape
+from ..geopackage import write_layer
 from .records import Contact, Coverage, Sighting, Status, Survey
 
 Row = dict[str, Any]  # Its shape is under "geometry".
@@ -91,17 +92,14 @@ def gap_table(survey: Survey, imaged: Any) -> Table:
 
 def write_table(path: Path, layer: str, table: Table, epsg: int) -> None:
     """Add the layer to a GeoPackage, or replace it there."""
-    columns, missing = [], []
+    columns = {}
     for name, dtype in table.fields.items():
         values = [row.get(name) for row in table.rows]
         filler = None if dtype == TEXT else np.zeros((), dtype)
-        columns.append(np.array([filler if value is None else value for value in values], dtype))
-        missing.append(np.array([value is None for value in values], bool))
+        filled = np.array([filler if value is None else value for value in values], dtype)
+        columns[name] = np.ma.array(filled, mask=[value is None for value in values])
     shapes = shapely.to_wkb(np.array([row.get("geometry") for row in table.rows], object))
-    pyogrio.raw.write(
-        str(path), shapes, columns, list(table.fields), missing, layer=layer, driver="GPKG",
-        geometry_type=GEOMETRY[layer], crs=f"EPSG:{epsg}", dataset_options={"VERSION": "1.3"},
-    )  # fmt: skip
+    write_layer(path, layer, columns, shapes, GEOMETRY[layer], f"EPSG:{epsg}", style=layer)
 
 
 def read_table(path: Path, layer: str, epsg: int) -> Table:

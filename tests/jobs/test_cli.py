@@ -27,7 +27,7 @@ def test_the_summary_says_first_what_was_not_imaged(tmp_path):
 
 
 def test_events_are_json_lines_and_detection_loads_no_training_library(flight, tmp_path):
-    arguments = ("detect-photos", flight[1] / "photos", "--out", tmp_path / "s.gpkg", "--events")
+    arguments = ("detect-photos", flight[1] / "photos", "--out", tmp_path / "s.gpkg", "--json-lines")
     done = holomine(*arguments, python=["-X", "importtime"])
     events = [json.loads(line) for line in done.stdout.splitlines()]
     fractions = [event["fraction"] for event in events if event["type"] == "progress"]

@@ -182,24 +182,68 @@ def dialogs_and_unload():
     return {"algorithms": algorithms, "menus": [before, menus()], "left": bool(registry.providerById("holomine"))}
 
 
+def risk_map(grid, events, training, folder, picture=None):
+    """From the toolbox: features from a filtered table of events, a model, and the map."""
+    table = core.QgsVectorLayer(
+        f"{Path(events).as_uri()}?xField=lon&yField=lat&crs=EPSG:4326", "events", "delimitedtext"
+    )
+    project.addMapLayer(table, False).setSubsetString("event_type != 'seizure'")
+    features, model = f"{folder}/features.gpkg", f"{folder}/model.json"
+    logs = [
+        log_of(run_dialog(f"holomine:{name}", parameters)[0])
+        for name, parameters in (
+            ("add_features", {"INPUT": grid, "EVENTS": table.id(), "OUTPUT": features}),
+            ("train_risk", {"INPUT": features, "NO_NEURAL": True, "OUTPUT": model, **training}),
+            ("predict_risk", {"INPUT": features, "MODEL": model, "OUTPUT": f"{folder}/risk.tif"}),
+        )
+    ]
+    if picture:
+        photograph(layer("risk").extent(), picture)
+    return {
+        "logs": logs,
+        "layers": {each.name(): each.renderer().type() for each in project.layerTreeRoot().layerOrder()},
+    }
+
+
+def own_features(folder):
+    """The seconds that QGIS's own algorithms take for the plainest of the features. Kernel sums are left out."""
+
+    def run(algorithm, **parameters):
+        return processing.run(f"native:{algorithm}", {"OUTPUT": "memory:", **parameters})["OUTPUT"]
+
+    started, events = time.perf_counter(), f"{folder}/events.gpkg"
+    cells = run("centroids", INPUT=f"{folder}/grid.gpkg")
+    for radius in (500, 2000, 8000, 16000, 32000):
+        circles = run("buffer", INPUT=cells, DISTANCE=radius, SEGMENTS=8)
+        run("countpointsinpolygon", POLYGONS=circles, POINTS=events, FIELD="n")
+    for other in (events, f"{folder}/roads.gpkg"):
+        cells = run("joinbynearest", INPUT=cells, INPUT_2=other, PREFIX=Path(other).stem)
+    run("rastersampling", INPUT=cells, RASTERCOPY=f"{folder}/height.tif", OUTPUT=f"{folder}/own.gpkg")
+    return time.perf_counter() - started
+
+
 def screenshot(parameters, picture):
-    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
-    window.resize(1500, 900)
     dialog, _ = run_dialog("holomine:detect_photos", parameters)
     dialog.close()
     for feature in list(layer("Coverage").getFeatures())[6:8]:
         drape_from("Coverage", feature)
+    extent = layer("Coverage").extent()
+    extent.combineExtentWith(layer("Gaps").extent())
+    photograph(extent, picture)
+
+
+def photograph(extent, picture):
+    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
+    window.resize(1500, 900)
     for dock in window.findChildren(QDockWidget):
         dock.setVisible(dock.objectName() in ("Layers", "ProcessingToolbox"))
     toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
     toolbox.searchBox.setText("holomine")
     window.resizeDocks([toolbox], [350], Qt.Orientation.Horizontal)
     utils.iface.messageBar().clearWidgets()
-    extent = layer("Coverage").extent()
-    extent.combineExtentWith(layer("Gaps").extent())
     settled = time.monotonic() + 1
     wait(lambda: time.monotonic() > settled)
-    canvas.setExtent(extent.buffered(0.5))
+    canvas.setExtent(extent.buffered(0.03 * extent.width()))
     canvas.refresh()
     settled = time.monotonic() + 1
     wait(lambda: time.monotonic() > settled and not canvas.isDrawing())

@@ -5,6 +5,7 @@ import shapely
 
 from holomine_engine.geodesy import WGS84, convert_shape
 from holomine_engine.jobs import JOBS
+from minefields import province
 from scenes import rows, sql
 
 
@@ -70,3 +71,15 @@ def test_every_job_has_a_dialog_and_unloading_removes_all(qgis):
     names = {f"holomine:{name.replace('-', '_')}" for name in JOBS}
     assert set(seen["algorithms"]) == names | {"holomine:contact_density"}
     assert (seen["menus"], seen["left"]) == ([["&HoloMine"], []], False)
+
+
+def test_a_risk_map_is_made_from_the_toolbox_and_loads_styled(qgis, tmp_path):
+    grid, events = province(tmp_path)
+    seen = qgis.drive("risk_map", grid=grid, events=events, training={"BLOCK": "district"}, folder=tmp_path)
+    assert "Types used: report (" in seen["logs"][0]
+    assert "seizure (" not in seen["logs"][0]
+    assert list(seen["layers"].items()) == [
+        ("Riskiest cells", "RuleRenderer"),
+        ("risk", "singlebandpseudocolor"),
+        ("features", "RuleRenderer"),
+    ]

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import rasterio
 
-from scenes import label, locate, photo, polygon_file, rows, sql
+from minefields import cells_of, table
+from scenes import label, locate, moved, photo, polygon_file, rows, sql
 
 
 def found(survey):
@@ -78,3 +79,12 @@ def test_the_shipped_model_draws_density_and_hull_of_the_contacts_not_rejected(q
         values = density.read(1, masked=True)
         assert values[density.index(corner.x, corner.y)] == pytest.approx(values.max(), rel=0.02)
         assert values.count() * 0.1**2 == pytest.approx(3 * np.pi * 2**2, rel=0.1)
+
+
+def test_several_layers_label_a_grid(qgis, tmp_path):
+    area = polygon_file(tmp_path / "area.geojson", [(0, 0), (3000, 0), (3000, 3000), (0, 3000)])
+    finds = [table(tmp_path / f"{n}.csv", lon=[moved(n, n)[0]], lat=[moved(n, n)[1]]) for n in (500, 2000)]
+    parameters = {"INPUT": area, "HAZARD": finds, "SURVEYED": area, "OUTPUT": tmp_path / "g.gpkg"}
+    done = qgis.process("holomine:make_grid", parameters)
+    assert done.returncode == 0, done.stderr
+    assert np.nansum(cells_of(tmp_path / "g.gpkg")["label"]) == 2

@@ -8,7 +8,7 @@ import pyogrio.raw
 import pytest
 import shapely
 
-from holomine_engine import __version__
+from holomine_engine import __version__, geopackage
 from holomine_engine.errors import InputError
 from holomine_engine.survey import store
 from scenes import HOME, label, locate, moved, photo, polygon_file, rows, sql
@@ -98,7 +98,7 @@ def test_two_surveys_have_different_ids(survey, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda path: path.write_text("notes" * 50), "cannot be used as a survey"),
+        (lambda path: path.write_text("notes" * 50), "cannot be used as a GeoPackage"),
         (lambda path: sql(path, "DROP TABLE runs"), "not a HoloMine survey"),
         (lambda path: sql(path, "UPDATE runs SET format = 99"), "newer HoloMine"),
     ],
@@ -112,7 +112,7 @@ def test_a_file_that_is_not_ours_to_replace_is_left_alone(survey, tmp_path, spoi
 
 
 def test_a_locked_survey_is_unchanged_and_the_result_is_kept_beside_it(survey, tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "LOCK_WAIT_S", 0.2)
+    monkeypatch.setattr(geopackage, "LOCK_WAIT_S", 0.2)
     label(tmp_path / "a.txt", [(600, 100)])
     with closing(sqlite3.connect(survey)) as other:
         other.execute("BEGIN IMMEDIATE")

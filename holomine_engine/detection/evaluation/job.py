@@ -79,8 +79,10 @@ def evaluate_detector(
         report.heading("Other thresholds"),
         report.paragraph(reach),
         report.unit_chart(
-            zip(recalls[::every], precisions[::every], strict=True),
-            (figures["recall"], figures["precision"]),
+            {
+                "Every threshold": np.c_[recalls, precisions][::every],
+                f"The score {threshold:g}": [(figures["recall"], figures["precision"])],
+            },
             "Recall",
             "Precision",
         ),

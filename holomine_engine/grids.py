@@ -1,0 +1,205 @@
+"""Grids of cells: read from a layer or a table of centres, laid on a raster, and written."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio.features
+import shapely
+from rasterio import Affine
+from scipy.spatial import KDTree
+
+from . import geopackage
+from .errors import InputError
+from .geodesy import WGS84, convert, convert_shape, in_space, km_per_unit, utm_epsg
+from .layers import Layer, read_layer
+
+MAX_CELLS = 10_000_000
+MAX_PIXELS = 100_000_000
+OFF_LATTICE = 0.12  # Of a cell: how far rounding may have moved a centre.
+FINER = 3  # Pixels across a cell that does not lie on a lattice.
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """A north-up raster."""
+
+    placing: Affine
+    shape: tuple[int, int]
+    crs: str
+
+    def __post_init__(self) -> None:
+        if self.shape[0] * self.shape[1] > MAX_PIXELS:
+            raise InputError(
+                f"The cells span {self.shape[1]:,} by {self.shape[0]:,}, and the limit is {MAX_PIXELS:,} in all. "
+                "Look for a stray position, use larger cells, or take distant areas apart."
+            )
+
+    @property
+    def size(self) -> np.ndarray:
+        return np.array([self.placing.a, -self.placing.e])
+
+    def pixels(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The row and column of each point, which may lie outside."""
+        columns, rows = np.floor((points - (self.placing.c, self.placing.f)) / self.size * (1, -1)).astype(int).T
+        return rows, columns
+
+    def centres(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.asarray((np.c_[columns, rows] + 0.5) * self.size * (1, -1) + (self.placing.c, self.placing.f))
+
+    def own(self, shapes: np.ndarray, crs: str) -> np.ndarray:
+        """The shapes in this system. Long edges are cut first, so that they bend as they should."""
+        return np.asarray(convert_shape(shapely.segmentize(shapes, 2 / km_per_unit(crs)), crs, self.crs))
+
+    def burn(self, shapes: np.ndarray, touched: bool = False, numbered: bool = False) -> np.ndarray:
+        """1, or the last shape's number from 1, where a shape holds the pixel's centre or has `touched` the pixel."""
+        usable = np.flatnonzero(np.isfinite(shapely.bounds(shapes)).all(axis=1))
+        burnt = np.zeros(self.shape, np.int32 if numbered else np.uint8)
+        if len(usable):
+            values = ((shapes[index], index + 1 if numbered else 1) for index in usable)
+            rasterio.features.rasterize(values, out=burnt, transform=self.placing, all_touched=touched)
+        return burnt
+
+
+@dataclass(frozen=True)
+class Grid:
+    layer: Layer
+    centres: np.ndarray
+    lattice: Lattice
+    owner: np.ndarray  # For each pixel of the lattice, its cell's number, or -1.
+    size: np.ndarray  # A cell's width and height.
+
+    @property
+    def crs(self) -> str:
+        return self.lattice.crs
+
+    @cached_property
+    def space(self) -> np.ndarray:
+        return in_space(self.centres, self.crs)
+
+    @property
+    def cell_km(self) -> float:
+        corners = in_space(self.centres[0] + np.vstack([[0, 0], np.diag(self.size)]), self.crs)
+        return float(np.sqrt(np.linalg.norm(corners[1:] - corners[0], axis=1).prod()))
+
+    def sample(self, raster: np.ndarray) -> np.ndarray:
+        """Each cell's value in a raster on the lattice."""
+        return np.asanyarray(raster[self.lattice.pixels(self.centres)])
+
+    def paint(self, values: np.ndarray) -> np.ndarray:
+        """A raster on the lattice, with NaN where there is no cell."""
+        return np.asarray(np.append(values, np.nan).astype(np.float32)[self.owner])
+
+    def cells_at(self, points: np.ndarray) -> np.ndarray:
+        """The number of the cell that holds each point, or -1."""
+        rows, columns = self.lattice.pixels(np.nan_to_num(points, posinf=1e9, neginf=-1e9))
+        inside = (rows >= 0) & (columns >= 0) & (rows < self.owner.shape[0]) & (columns < self.owner.shape[1])
+        return np.where(inside, self.owner[rows * inside, columns * inside], -1)
+
+    def outlines(self, which: np.ndarray | slice = np.s_[:]) -> np.ndarray:
+        """The cells as WKB polygons."""
+        wkb = self.layer.wkb
+        if wkb is not None and shapely.get_dimensions(shapely.from_wkb(wkb[0])) == 2:
+            return wkb[which]
+        return squares(self.centres[which], self.size)
+
+
+def _in_parts(work: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+    """Millions of shapes at once would take gigabytes."""
+    return np.concatenate([work(part) for part in np.array_split(values, 1 + len(values) // 100_000)])
+
+
+def squares(centres: np.ndarray, size: np.ndarray) -> np.ndarray:
+    return _in_parts(lambda part: shapely.to_wkb(shapely.box(*(part - size / 2).T, *(part + size / 2).T)), centres)
+
+
+def _axis(values: np.ndarray, usual: float) -> tuple[float, float] | None:
+    """The first centre and the step along one axis, if the values keep to one."""
+    distinct = np.unique(values)
+    gaps = np.diff(distinct)
+    steps = gaps[gaps > 2 * OFF_LATTICE * usual]
+    if not len(steps):
+        return (float(distinct.mean()), usual) if np.ptp(distinct) < 2 * OFF_LATTICE * usual else None
+    rough = steps[steps < 1.4 * steps.min()].mean()
+    index = np.append(0, np.cumsum((gaps / (usual if rough > 1.9 * usual and len(steps) < 3 else rough)).round()))
+    step, first = np.polyfit(index, distinct, 1)
+    return (float(first), float(step)) if abs(first + step * index - distinct).max() < OFF_LATTICE * step else None
+
+
+def _spacing(centres: np.ndarray, name: str) -> float:
+    """The usual distance between neighbours."""
+    near = centres[np.argsort(abs(centres - centres[0]).sum(axis=1), kind="stable")[:20_000]]
+    distinct = np.unique(near, axis=0)
+    if len(distinct) < 2:
+        raise InputError(f"{name} has one cell centre, which gives no cell size.")
+    return float(np.quantile(KDTree(distinct).query(distinct, [2])[0], 0.25))
+
+
+def _on_lattice(layer: Layer, centres: np.ndarray, crs: str, size: np.ndarray | None) -> Grid | None:
+    usual = np.full(2, _spacing(centres, layer.name)) if size is None else size
+    across, up = (_axis(centres[:, axis], usual[axis]) for axis in (0, 1))
+    if not across or not up:
+        return None
+    first, step = np.transpose([across, up])
+    if size is not None:
+        if (abs(step / size - (step / size).round()) > 0.02).any():
+            return None
+        step = step / (step / size).round()
+    columns, rows = ((centres.max(axis=0) - first) / step).round().astype(int) + 1
+    placing = Affine(step[0], 0, first[0] - step[0] / 2, 0, -step[1], first[1] + (rows - 0.5) * step[1])
+    lattice = Lattice(placing, (int(rows), int(columns)), crs)
+    owner = np.full(lattice.shape, -1, np.int32)
+    pixels = lattice.pixels(centres)
+    owner[pixels] = np.arange(len(centres))
+    if len(twice := np.flatnonzero(owner[pixels] != np.arange(len(centres)))):
+        x, y = centres[twice[0]]
+        raise InputError(f"{layer.name} has {len(twice)} cells twice, the first at {x:.8g}, {y:.8g}. Keep one of each.")
+    return Grid(layer, centres, lattice, owner, step)
+
+
+def _off_lattice(layer: Layer, centres: np.ndarray, crs: str) -> Grid:
+    """Hexagons, or squares that were laid out in another system: each pixel goes to the nearest centre."""
+    spacing = _spacing(centres, layer.name)
+    pixel, (west, south), (east, north) = spacing / FINER, centres.min(axis=0) - spacing, centres.max(axis=0) + spacing
+    shape = (int((north - south) / pixel) + 1, int((east - west) / pixel) + 1)
+    lattice = Lattice(Affine(pixel, 0, west, 0, -pixel, north), shape, crs)
+    tree = KDTree(centres)
+    if tree.query_pairs(spacing / 2):
+        raise InputError(f"The rows of {layer.name} are not evenly spaced cells: some lie far closer than the rest.")
+    pixels = lattice.centres(*np.indices(shape).reshape(2, -1))
+    nearest = tree.query(pixels, p=4, distance_upper_bound=0.62 * spacing, workers=-1)[1].reshape(shape)
+    return Grid(layer, centres, lattice, np.where(nearest < len(centres), nearest, -1), np.full(2, spacing))
+
+
+def read_grid(path: Path, crs: str | None = None, wanted: Callable[[str], bool] = lambda name: True) -> Grid:
+    """Cells as polygons or points, or a table of their centres. `crs` is that of a table's x and y."""
+    layer, size = read_layer(path, wanted), None
+    if layer.wkb is None:
+        centres, crs = layer.coordinates(crs)
+    else:
+        bounds = _in_parts(lambda part: shapely.bounds(shapely.from_wkb(part)), layer.wkb)
+        centres, crs = (bounds[:, :2] + bounds[:, 2:]) / 2, layer.placed(bounds[:1000, :2])
+        sizes = bounds[:, 2:] - bounds[:, :2]
+        size = np.median(sizes, axis=0) if len(sizes) and (sizes > 0).all() else None
+    if not 0 < len(centres) <= MAX_CELLS:
+        raise InputError(f"{layer.name} has {len(centres):,} cells. A grid has from 1 to {MAX_CELLS:,}.")
+    if len(lost := np.flatnonzero(~np.isfinite(centres).all(axis=1))):
+        raise InputError(f"{len(lost)} cells of {layer.name} have no position. The first is cell {lost[0] + 1}.")
+    if grid := _on_lattice(layer, centres, crs, size):
+        return grid
+    if size is None and km_per_unit(crs) > 1:  # Squares in degrees would be oblong on the ground.
+        zone = f"EPSG:{utm_epsg(convert(centres[:: 1 + len(centres) // 1000], crs, WGS84))}"
+        centres, crs = convert(centres, crs, zone), zone
+    return _on_lattice(layer, centres, crs, size) or _off_lattice(layer, centres, crs)
+
+
+def write_cells(
+    path: Path, columns: Mapping[str, np.ndarray], outlines: np.ndarray, crs: str, style: str, record: dict[str, Any]
+) -> None:
+    kind = shapely.from_wkb(outlines[0]).geom_type if len(outlines) else "Polygon"
+    geopackage.update(
+        path, lambda draft: geopackage.write_layer(draft, "cells", columns, outlines, kind, crs, style, record)
+    )

@@ -1,0 +1,1 @@
+"""From an analyst's layers to a validated, explained risk map."""

@@ -1,0 +1,58 @@
+"""RELand and TabNet as users' computers run them: from ONNX, without torch."""
+
+import base64
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import names
+from ..inputs import Columns
+from ..labelled import Labelled
+from .base import State
+from .encoded import EncodedModel, owners
+
+
+class Neural(EncodedModel):
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        return onnxruntime.InferenceSession(base64.b64decode(self.state["onnx"]), options, ["CPUExecutionProvider"])
+
+    def logits(self, matrix: np.ndarray) -> np.ndarray:
+        return np.asarray(self._session.run(None, {"features": matrix})[0], float)
+
+    def importance(self, columns: Columns) -> dict[str, float]:
+        """The network's own: its masks, weighted by how active their blocks are."""
+        shares: Counter[str] = Counter()
+        for name, share in zip(owners(self.state), self.state["importance"], strict=True):
+            shares[names.group_of(name)] += share
+        return dict(shares)
+
+
+class Reland(Neural):
+    key, title = "reland", "RELand"
+
+    @classmethod
+    def learn(cls, matrix: np.ndarray, cells: Labelled, state: State, invariance: float) -> State:
+        from .networks import train_reland
+
+        # A cell is hard if nearby events point the wrong way. The paper's "nearby" is 0.5 km, the width of its cells.
+        hard = np.zeros(len(matrix), bool)
+        if names.NEAREST in cells.columns:
+            hard = (cells.columns[names.NEAREST] <= max(0.5, cells.cell_km)) != cells.labels
+        return train_reland(matrix, cells.labels, hard, invariance, state.get("weights"))
+
+
+class TabNet(Neural):
+    key, title = "tabnet", "TabNet"
+
+    @classmethod
+    def learn(cls, matrix: np.ndarray, cells: Labelled, state: State, invariance: float) -> State:
+        from .networks import train_tabnet
+
+        return train_tabnet(matrix, cells.labels, state.get("weights"))

@@ -1,0 +1,46 @@
+"""The names of event features. A grid's columns say what they hold, so a grid survives any export."""
+
+import re
+
+RADII_M = (500, 2000, 8000, 16000, 32000)
+BANDWIDTHS_M = (250, 500, 1000, 2000)
+REACH_KM = 32.0  # The distance to an event of one type stops here.
+INSIDE, NEAREST, NEAR, AROUND = "ev_in", "ev_dist", "ev_n2000", "ev_n8000"
+DISTANCE_PREFIX = "dist_"
+_EVENT = re.compile(r"(ev_(?:in|dist|[nk]\d+))(?:_(.+))?", re.DOTALL)
+
+
+def of_type(name: str, kind: str | None) -> str:
+    return f"{name}_{kind}" if kind else name
+
+
+def count(radius_m: int) -> str:
+    return f"ev_n{radius_m}"
+
+
+def kernel(bandwidth_m: int, kind: str | None = None) -> str:
+    return of_type(f"ev_k{bandwidth_m}", kind)
+
+
+def is_event(name: str) -> bool:
+    return bool(_EVENT.fullmatch(name))
+
+
+def event_type(name: str) -> str | None:
+    return match[2] if (match := _EVENT.fullmatch(name)) else None
+
+
+def group_of(name: str) -> str:
+    """The feature that speaks for this one. Those that say much the same are explained together."""
+    if not is_event(name) or name.startswith(NEAREST):
+        return name
+    if kind := event_type(name):
+        return of_type(NEAREST, kind)
+    return AROUND if name in map(count, RADII_M[2:]) else NEAR
+
+
+def in_words(group: str) -> str:
+    if kind := event_type(group):
+        return f"Events: {kind}"
+    known = {NEAREST: "Distance to the nearest event", NEAR: "Events close by", AROUND: "Events in the wider area"}
+    return known.get(group, group)

@@ -1,0 +1,65 @@
+"""A file for the engine to read, for any layer that the user chose."""
+
+import re
+from pathlib import Path
+
+from qgis import core
+from qgis.core import Qgis, QgsProcessingException
+
+from ..holomine_engine.jobs.spec import Parameter
+from ..holomine_qgis.settings import tr
+
+
+def raster_file(layer: core.QgsRasterLayer | None, parameter: Parameter) -> str:
+    if layer is None or layer.providerType() != "gdal":
+        raise QgsProcessingException(tr("{}: choose a raster that is stored in a file.").format(tr(parameter.label)))
+    if layer.crs() != layer.dataProvider().crs():
+        raise QgsProcessingException(
+            tr(
+                "{} has one coordinate system in the project and another, or none, in its file. "
+                "Write it into the file with Raster > Projections > Assign Projection."
+            ).format(layer.name())
+        )
+    return str(layer.source())
+
+
+def _own_file(layer: core.QgsVectorLayer) -> str | None:
+    """The layer's file, if that holds just what the project shows."""
+    parts = core.QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    provider = layer.dataProvider()
+    changed = layer.isModified() or layer.subsetString() or layer.fields().count() != provider.fields().count()
+    if layer.providerType() != "ogr" or changed or layer.crs() != provider.crs():
+        return None
+    if (
+        any(value for name, value in parts.items() if name not in ("path", "layerName"))
+        or not Path(parts["path"]).is_file()
+    ):
+        return None
+    return f"{parts['path']}|layername={parts['layerName']}" if parts.get("layerName") else str(parts["path"])
+
+
+def vector_file(
+    layer: core.QgsVectorLayer | None,
+    source: core.QgsProcessingFeatureSource | None,
+    parameter: Parameter,
+    context: core.QgsProcessingContext,
+) -> str:
+    """A copy where needed, so that selections, filters, joins, unsaved edits and a CRS set in the project all count."""
+    if source is None:
+        raise QgsProcessingException(tr("{}: the layer cannot be opened.").format(tr(parameter.label)))
+    if layer is not None and (own := _own_file(layer)):
+        return own
+    # Features are named after their file.
+    path = core.QgsProcessingUtils.generateTempFilename(re.sub(r"\W+", "_", source.sourceName()) + ".gpkg", context)
+    options = core.QgsVectorFileWriter.SaveVectorOptions()
+    options.layerName, options.layerOptions = "copy", ["FID=holomine_fid", "SPATIAL_INDEX=NO"]
+    shapes = Qgis.WkbType.NoGeometry if source.wkbType() == Qgis.WkbType.NoGeometry else Qgis.WkbType.Unknown
+    writer = core.QgsVectorFileWriter.create(
+        path, source.fields(), shapes, source.sourceCrs(), context.transformContext(), options
+    )
+    # The engine repairs invalid shapes. QGIS's own check would stop at them, or skip them.
+    features = source.getFeatures(core.QgsFeatureRequest(), Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks)
+    if not writer.addFeatures(features):
+        raise QgsProcessingException(writer.errorMessage())
+    del writer  # This closes the file.
+    return str(path)

@@ -1,0 +1,70 @@
+"""A job's files as Processing outputs, and on the map."""
+
+from pathlib import Path
+from typing import Any
+
+from qgis import core
+from qgis.core import Qgis
+
+from ..holomine_engine.jobs.spec import Parameter
+from ..holomine_qgis.settings import tr
+
+_SHAPES = {"points": Qgis.ProcessingSourceType.VectorPoint, "polygons": Qgis.ProcessingSourceType.VectorPolygon}
+
+
+def definitions(parameter: Parameter) -> list[core.QgsProcessingOutputDefinition]:
+    """The layers and counts that come with an output."""
+    return [
+        *(
+            core.QgsProcessingOutputVectorLayer(name.upper(), tr(name.capitalize()), _SHAPES[shape])
+            for name, shape in parameter.layers
+        ),
+        *(core.QgsProcessingOutputNumber(name.upper(), tr(title)) for name, title in parameter.counts),
+    ]
+
+
+def results(parameter: Parameter, path: str, figures: dict[str, Any]) -> dict[str, Any]:
+    layers = {name.upper(): f"{path}|layername={name}" for name, _ in parameter.layers if name in figures["layers"]}
+    return layers | {name.upper(): figures[name] for name, _ in parameter.counts}
+
+
+def _refresh(path: str, project: core.QgsProject | None) -> set[str | None]:
+    """Reload the file's layers that are open, and return their names."""
+    names = set()
+    for layer in project.mapLayers().values() if project else ():
+        parts = core.QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+        if layer.providerType() in ("ogr", "gdal") and Path(parts["path"]) == Path(path):
+            layer.reload()
+            if isinstance(layer, core.QgsVectorLayer):
+                layer.updateFields()
+                layer.updateExtents()
+            layer.triggerRepaint()
+            names.add(parts.get("layerName"))
+    return names
+
+
+def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.QgsProcessingContext) -> None:
+    """Refresh the file's layers that are open. If the user asked to load it, load the others. Main thread only."""
+    already = _refresh(path, context.project())
+    if not context.willLoadLayerOnCompletion(path):
+        return
+    to_load = context.layersToLoadOnCompletion()
+    asked = to_load.pop(path)
+    # A temporary file is named after its parameter, in capitals.
+    title = tr(parameter.label) if Path(path).stem in made else Path(path).stem
+    # Layers are opened here, because Processing would open them without their styles.
+    if parameter.layers:
+        wanted = [name for name, _ in parameter.layers if name.upper() in made and name not in already]
+        layers = [core.QgsVectorLayer(made[name.upper()], tr(name.capitalize())) for name in wanted]
+    elif already:
+        layers = []
+    elif Path(path).suffix.lower() == ".gpkg":
+        layers = [core.QgsVectorLayer(f"{path}|layername=cells", title)]
+    else:
+        layers = [core.QgsRasterLayer(path, title)]
+    for order, layer in enumerate(reversed(layers), 1):
+        details = core.QgsProcessingContext.LayerDetails(layer.name(), asked.project, asked.outputName)
+        details.forceName, details.layerSortKey = True, order * isinstance(layer, core.QgsVectorLayer)
+        details.groupName = title if parameter.layers else ""
+        to_load[context.temporaryLayerStore().addMapLayer(layer).id()] = details
+    context.setLayersToLoadOnCompletion(to_load)

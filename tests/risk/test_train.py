@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+import torch
+
+from holomine_engine.errors import InputError
+from holomine_engine.jobs.cli import run_job
+from holomine_engine.progress import Progress
+from holomine_engine.risk import train as training
+from holomine_engine.risk import validation
+from holomine_engine.risk.labelled import Labelled
+from holomine_engine.risk.models.networks import invariant_loss
+from holomine_engine.risk.risk_model import read_model
+from minefields import cells_of, featured, table, train
+
+
+def auc(result, key="default", scheme=0):
+    return result.figures["figures"][scheme][key]["roc_auc"]
+
+
+def test_the_default_is_simple_until_another_feature_matters(tmp_path):
+    _, plain = train(featured(tmp_path / "a"))
+    _, lowland = train(featured(tmp_path / "b", lowland=1.5))
+    assert (plain.figures["model"], lowland.figures["model"] in ("logistic", "trees")) == ("learned-kernel", True)
+    assert auc(plain) > auc(plain, "distance") + 0.05
+
+
+def test_shuffled_labels_give_a_half(tmp_path):
+    _, result = train(featured(tmp_path, side=60, label=lambda own: np.random.default_rng(1).permutation(own["label"])))
+    assert [own["roc_auc"] for own in result.figures["figures"][0].values()] == pytest.approx([0.5] * 6, abs=0.05)
+
+
+def test_events_that_made_their_own_cells_label_do_not_fool_validation(tmp_path):
+    holding = cells_of(featured(tmp_path / "a", side=60))["ev_in"] > 0
+    chance = np.random.default_rng(1).random(len(holding)) < 0.03
+    grid = featured(tmp_path / "b", side=60, label=lambda own: (holding | chance).astype(int))
+    assert auc(train(grid, models=["distance"])[1]) == pytest.approx(0.5, abs=0.08)
+    assert auc(train(grid, models=["distance"], with_event_cells=True)[1]) > 0.75
+
+
+def test_ids_coordinates_districts_and_leaks_are_not_features(tmp_path):
+    grid = featured(
+        tmp_path,
+        OBJECTID=lambda own: np.random.default_rng(0).permutation(len(own["lon"])),
+        serial=lambda own: np.arange(len(own["lon"])),
+        across=lambda own: own["lon"] * 1000,
+        region=lambda own: [name.lower() + "!" for name in own["district"]],
+        state=lambda own: np.where(own["label"] == 1, "CHA", "none"),
+        near_hazard=lambda own: own["label"] + np.random.default_rng(0).normal(0, 0.3, len(own["lon"])),
+    )
+    _, result = train(grid, models=["logistic"])
+    assert [name for name in result.figures["features"] if not name.startswith("ev_")] == ["height", "soil"]
+    assert sum("gives the label away" in line for line in result.warnings) == 2
+    assert "near_hazard" in train(grid, models=["logistic"], include=["near_hazard"])[1].figures["features"]
+
+
+def test_no_fit_and_no_choice_sees_the_district_that_it_is_tested_on():
+    districts = np.repeat(list("abcdefg"), 20)
+    cells = Labelled(
+        np.arange(140), np.arange(140) % 2, districts, {"district": districts, "label": np.arange(140) % 2}
+    )
+
+    class Spy:
+        """Right only in the districts `good`, and it refuses to score cells that it learnt from."""
+
+        def __init__(self, learnt, good):
+            self.learnt, self.good = set(learnt.districts), good
+
+        def score(self, columns):
+            assert not self.learnt & set(columns["district"])
+            return columns["label"] * np.isin(columns["district"], self.good)
+
+    candidates = {
+        key: validation.Candidate(key, lambda learnt, good=good: Spy(learnt, good))
+        for key, good in (("plain", []), ("lucky", ["a", "f"]))
+    }
+    assert validation.out_of_fold(candidates["lucky"], cells, Progress()).sum() == 20
+    choices = {
+        "".join(sorted(set(districts[group]))): key
+        for group, key in validation.choices_in_the_dark(candidates, cells, Progress())
+    }
+    assert choices == {"af": "plain", "bg": "lucky", "c": "lucky", "d": "lucky", "e": "lucky"}
+
+
+def test_without_districts_it_uses_spatial_blocks_and_the_report_keeps_names_as_text(tmp_path):
+    grid = featured(tmp_path, **{"<b>wet</b>": lambda own: own["height"] < 270}, lowland=1.5, district=None)
+    train(grid, block=None, models=["kernel,logistic"])
+    page = (tmp_path / "model_report.html").read_text()
+    assert "<b>" not in page
+    assert all(
+        text in page
+        for text in ("&lt;b&gt;wet", "Block 10", "Distance rule", "Mean rHeight by district", "Calibration")
+    )
+
+
+def test_a_model_is_tested_and_fine_tuned_in_a_region_where_other_things_matter(tmp_path):
+    home, abroad = featured(tmp_path / "a"), featured(tmp_path / "b", seed=1, lowland=2.5)
+    model, result = train(home, test_grid=abroad, models=["logistic", "trees"])
+    for key in ("logistic", "trees"):
+        assert auc(result, key, 2) > auc(result, key, 1) + 0.04
+    _, tuned = train(abroad, start=model)
+    assert (tuned.figures["model"], auc(tuned, "unchanged")) == (
+        "tuned",
+        pytest.approx(auc(result, result.figures["model"], 1)),
+    )
+
+
+@pytest.mark.parametrize(("key", "least"), [("reland", 0.7), ("tabnet", 0.55)])  # TabNet needs far more cells.
+def test_the_neural_models_learn_and_can_be_fine_tuned(tmp_path, key, least):
+    grid = featured(tmp_path, side=30, lowland=2.5, district=lambda own: [name[:2] for name in own["district"]])
+    path, result = train(grid, no_neural=False, models=[key])
+    assert auc(result) > least
+    model, cells = read_model(path).whole.model, cells_of(grid)
+    columns = {name: cells[name] for name in model.features}
+    assert sum(model.importance(columns).values()) == pytest.approx(1)
+    assert model.score({name: values[7:8] for name, values in columns.items()}) == pytest.approx(
+        model.score(columns)[7], abs=1e-5
+    )
+    flipped = Labelled(np.arange(900), (cells["label"] != 1).astype(np.int8), cells["district"], columns)
+    tuned = type(model).fit(flipped, model.state)
+    assert tuned.score(columns)[cells["label"] == 1].mean() < model.score(columns)[cells["label"] == 1].mean()
+
+
+def test_the_invariance_penalty_is_the_squared_derivative_by_a_factor_on_the_logits():
+    torch.manual_seed(0)
+    logits, labels, hard = torch.randn(50) * 3, (torch.rand(50) < 0.4).float(), torch.rand(50) < 0.3
+    expected = 0
+    for own in (hard, ~hard):
+        factor = torch.ones((), requires_grad=True)
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits[own] * factor, labels[own])
+        expected += loss.item() + 2 * torch.autograd.grad(loss, factor)[0].item() ** 2
+    assert invariant_loss(logits, labels, hard, 2).item() == pytest.approx(expected, rel=1e-5)
+
+
+def test_without_torch_it_says_which_models_were_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "find_spec", lambda name: None)
+    _, result = train(featured(tmp_path), no_neural=False, models=["kernel", "reland", "tabnet"])
+    assert result.warnings == ["Left out, as torch or pytorch-tabnet is not installed: RELand, TabNet."]
+
+
+@pytest.mark.parametrize(
+    ("changed", "options", "cause"),
+    [
+        ({}, {"label": "lable"}, "no field 'lable'"),
+        ({"label": lambda own: own["label"] * 2}, {}, "holds '-?2'"),
+        ({"label": lambda own: own["label"].clip(None, 0)}, {}, "0 cells labelled 1"),
+        ({"district": lambda own: ["all"] * len(own["lon"])}, {}, "validation needs 3"),
+        ({}, {"models": ["forest"]}, "no model 'forest'"),
+    ],
+)
+def test_what_cannot_be_trained_is_an_error(tmp_path, changed, options, cause):
+    with pytest.raises(InputError, match=cause):
+        train(featured(tmp_path, **changed), **options)
+
+
+def test_the_model_never_replaces_its_own_input(tmp_path):
+    grid = table(tmp_path / "g.csv", lon=[1, 2], lat=[1, 1])
+    with pytest.raises(InputError, match="same file"):
+        train(grid, out=grid)
+
+
+def test_antioquia(data, tmp_path):
+    inputs = {"grid": data / "risk/antioquia_grid.csv", "events": data / "risk/colombia_events.csv"}
+    run_job("add-features", {**inputs, "out": tmp_path / "g.gpkg"})
+    _, result = train(tmp_path / "g.gpkg", label="mines_outcome", block="Municipio")
+    figures = result.figures["figures"][0]
+    assert "3,756 labelled cells, 401 of them mined" in result.summary[1]
+    assert figures["default"]["roc_auc"] >= 0.92
+    assert figures["default"]["pr_auc"] >= 0.72
+    assert figures["default"]["rheight"] < 0.65 * figures["distance"]["rheight"]
