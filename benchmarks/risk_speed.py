@@ -12,9 +12,9 @@ import numpy as np
 import pyogrio.raw
 import rasterio
 import shapely
-from speed import HOLOMINE, measured
 
 from desktop import Desktop
+from speed import HOLOMINE, measured
 
 CRS = "EPSG:32636"
 CORNER = np.array([0, 5_100_000])

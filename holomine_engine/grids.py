@@ -10,12 +10,14 @@ import numpy as np
 import rasterio.features
 import shapely
 from rasterio import Affine
+from rasterio.errors import RasterioError
 from scipy.spatial import KDTree
 
 from . import geopackage
 from .errors import InputError
 from .geodesy import WGS84, convert, convert_shape, in_space, km_per_unit, utm_epsg
 from .layers import Layer, read_layer
+from .rasters import is_placed, open_raster
 
 MAX_CELLS = 10_000_000
 MAX_PIXELS = 100_000_000
@@ -82,7 +84,7 @@ class Grid:
 
     @property
     def cell_km(self) -> float:
-        corners = in_space(self.centres[0] + np.vstack([[0, 0], np.diag(self.size)]), self.crs)
+        corners = in_space(self.centres[len(self.centres) // 2] + np.vstack([[0, 0], np.diag(self.size)]), self.crs)
         return float(np.sqrt(np.linalg.norm(corners[1:] - corners[0], axis=1).prod()))
 
     def sample(self, raster: np.ndarray) -> np.ndarray:
@@ -194,6 +196,29 @@ def read_grid(path: Path, crs: str | None = None, wanted: Callable[[str], bool] 
         zone = f"EPSG:{utm_epsg(convert(centres[:: 1 + len(centres) // 1000], crs, WGS84))}"
         centres, crs = convert(centres, crs, zone), zone
     return _on_lattice(layer, centres, crs, size) or _off_lattice(layer, centres, crs)
+
+
+def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
+    """A raster's pixels as cells, with band 1 as the `field`."""
+    with open_raster(path) as dataset:
+        placing = dataset.transform
+        if not is_placed(dataset):
+            raise InputError(f"{path.name} has no coordinate system.")
+        if placing.b or placing.d or placing.a < 0 or placing.e > 0:
+            raise InputError(f"{path.name} does not have north at the top. Warp it so that it does.")
+        lattice = Lattice(placing, dataset.shape, dataset.crs.to_string())
+        try:
+            values = (
+                dataset.read(1, masked=True, out_dtype=float).filled(np.nan) * dataset.scales[0] + dataset.offsets[0]
+            )
+        except RasterioError as error:
+            raise InputError(f"{path.name} is damaged: {error.__cause__ or error}") from None
+    present = ~np.isnan(values) | keep_blanks
+    if not 0 < present.sum() <= MAX_CELLS:
+        raise InputError(f"{path.name} has {present.sum():,} cells with data. A grid has from 1 to {MAX_CELLS:,}.")
+    owner = np.where(present, np.cumsum(present, dtype=np.int32).reshape(present.shape) - 1, -1)
+    layer = Layer(path.name, path.stem, {field: values[present]})
+    return Grid(layer, lattice.centres(*np.nonzero(present)), lattice, owner, lattice.size)
 
 
 def write_cells(

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,12 @@ def gallery(pictures: Iterable[tuple[bytes, str]]) -> str:
         for jpeg, caption in pictures
     )
     return f'<div class="gallery">{"".join(figures)}</div>'
+
+
+def made_by(record: Mapping[str, Any]) -> str:
+    return f"HoloMine {record['version']}. " + "; ".join(
+        f"{key} {value}" for key, value in record["parameters"].items()
+    )
 
 
 def folding(title: str, content: str, shown: bool = False) -> str:

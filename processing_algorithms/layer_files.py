@@ -63,3 +63,10 @@ def vector_file(
         raise QgsProcessingException(writer.errorMessage())
     del writer  # This closes the file.
     return str(path)
+
+
+def layer_file(layer: core.QgsMapLayer | None, parameter: Parameter, context: core.QgsProcessingContext) -> str:
+    if isinstance(layer, core.QgsRasterLayer):
+        return raster_file(layer, parameter)
+    source = None if layer is None else core.QgsProcessingFeatureSource(layer, context)
+    return vector_file(layer, source, parameter, context)

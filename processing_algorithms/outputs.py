@@ -12,11 +12,15 @@ from ..holomine_qgis.settings import tr
 _SHAPES = {"points": Qgis.ProcessingSourceType.VectorPoint, "polygons": Qgis.ProcessingSourceType.VectorPolygon}
 
 
+def _title(layer: str) -> str:
+    return tr(layer.replace("_", " ").capitalize())
+
+
 def definitions(parameter: Parameter) -> list[core.QgsProcessingOutputDefinition]:
     """The layers and counts that come with an output."""
     return [
         *(
-            core.QgsProcessingOutputVectorLayer(name.upper(), tr(name.capitalize()), _SHAPES[shape])
+            core.QgsProcessingOutputVectorLayer(name.upper(), _title(name), _SHAPES[shape])
             for name, shape in parameter.layers
         ),
         *(core.QgsProcessingOutputNumber(name.upper(), tr(title)) for name, title in parameter.counts),
@@ -55,7 +59,7 @@ def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.Qg
     # Layers are opened here, because Processing would open them without their styles.
     if parameter.layers:
         wanted = [name for name, _ in parameter.layers if name.upper() in made and name not in already]
-        layers = [core.QgsVectorLayer(made[name.upper()], tr(name.capitalize())) for name in wanted]
+        layers = [core.QgsVectorLayer(made[name.upper()], _title(name)) for name in wanted]
     elif already:
         layers = []
     elif Path(path).suffix.lower() == ".gpkg":

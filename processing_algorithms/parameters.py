@@ -7,7 +7,7 @@ from qgis.core import Qgis
 
 from ..holomine_engine.jobs.spec import Job, Kind, Parameter
 from ..holomine_qgis.settings import tr
-from .layer_files import raster_file, vector_file
+from .layer_files import layer_file, raster_file, vector_file
 
 
 def processing_name(parameter: Parameter) -> str:
@@ -30,6 +30,8 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     elif kind is Kind.FIELD:
         (parent,) = (processing_name(other) for other in job.parameters if other.name == parameter.parent)
         made = core.QgsProcessingParameterField(*named, parameter.default, parent, optional=optional)
+    elif kind is Kind.MAP:
+        made = core.QgsProcessingParameterMapLayer(*named, types=[sources.Raster, sources.Vector])
     elif kind is Kind.FOLDER:
         made = core.QgsProcessingParameterFile(*named, Qgis.ProcessingFileParameterBehavior.Folder, optional=optional)
     elif kind is Kind.FILE:
@@ -79,15 +81,13 @@ def value_of(
     asked = (chosen, name, context)
     if parameter.multiple and kind is Kind.TEXT:
         return [line.strip() for line in algorithm.parameterAsString(*asked).splitlines() if line.strip()]
+    if kind is Kind.MAP:
+        return layer_file(algorithm.parameterAsLayer(*asked), parameter, context)
     if parameter.multiple:
         layers = algorithm.parameterAsLayerList(*asked)
         if isinstance(raw, list) and len(layers) < len(raw):  # QGIS drops those that it cannot open.
             raise core.QgsProcessingException(tr("{}: a layer cannot be opened.").format(tr(parameter.label)))
-        if kind is Kind.RASTER:
-            return [raster_file(layer, parameter) for layer in layers]
-        return [
-            vector_file(layer, core.QgsProcessingFeatureSource(layer, context), parameter, context) for layer in layers
-        ]
+        return [layer_file(layer, parameter, context) for layer in layers]
     if kind is Kind.RASTER:
         return raster_file(algorithm.parameterAsRasterLayer(*asked), parameter)
     if kind in (Kind.POLYGONS, Kind.TABLE):

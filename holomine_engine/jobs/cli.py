@@ -17,7 +17,17 @@ from ..progress import Event, Progress, Result
 from . import JOBS
 from .spec import Kind
 
-TRAINING_LIBRARIES = ("torch", "torchvision", "ultralytics", "timm", "onnx", "safetensors", "trimesh", "pytorch_tabnet", "pandas")
+TRAINING_LIBRARIES = (
+    "torch",
+    "torchvision",
+    "ultralytics",
+    "timm",
+    "onnx",
+    "safetensors",
+    "trimesh",
+    "pytorch_tabnet",
+    "pandas",
+)
 
 
 def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = None) -> Result:

@@ -16,6 +16,7 @@ TABLE_CRS = Parameter(
     "crs", Kind.TEXT, "Coordinate system of tables",
     "For tables with x and y columns, such as EPSG:32636. Longitude and latitude need none.", advanced=True,
 )
+DISTRICTS = Parameter("districts", Kind.POLYGONS, "Districts", "Polygons that give each cell its district.")
 
 JOBS = (
     Job(
@@ -33,7 +34,7 @@ JOBS = (
                 multiple=True,
             ),
             Parameter("surveyed", Kind.POLYGONS, "Surveyed land", "Polygons that were surveyed.", multiple=True),
-            Parameter("districts", Kind.POLYGONS, "Districts", "Polygons that give each cell its district."),
+            DISTRICTS,
             Parameter(
                 "district_field", Kind.FIELD, "District name field",
                 "A field of the districts or, without them, of the area.", parent="districts",

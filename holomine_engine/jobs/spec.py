@@ -16,6 +16,7 @@ class Kind(Enum):
     RASTER = auto()
     POLYGONS = auto()  # A file, optionally followed by |layername=NAME.
     TABLE = auto()  # Any vector layer or table, named in the same way.
+    MAP = auto()  # A raster or a table.
     FIELD = auto()  # Of the `parent` parameter's layer.
     NUMBER = auto()
     INTEGER = auto()
@@ -93,7 +94,9 @@ class Parameter:
         return int(number) if self.kind is Kind.INTEGER else number
 
     def _path(self, path: Path) -> Path:
-        file = Path(str(path).partition("|layername=")[0]) if self.kind in (Kind.POLYGONS, Kind.TABLE) else path
+        file = (
+            Path(str(path).partition("|layername=")[0]) if self.kind in (Kind.POLYGONS, Kind.TABLE, Kind.MAP) else path
+        )
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
             raise InputError(f"{self.label}: {file} does not exist.")

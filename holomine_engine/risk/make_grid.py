@@ -1,6 +1,5 @@
 """The make-grid job."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +11,12 @@ from ..errors import InputError
 from ..geodesy import WGS84, convert, convert_shape, km_per_unit, utm_epsg
 from ..geopackage import check_replaceable, record_of
 from ..grids import MAX_CELLS, Lattice, squares, write_cells
-from ..layers import as_text, checked_crs, read_layer
+from ..layers import checked_crs, read_layer
+from ..overlays import cells_met, district_names, share_covered
 from ..progress import Progress, Result
 
 GRID_JOBS = ("make-grid", "add-features")
 UTM_WIDTH_DEG = 4  # Of longitude. Wider areas get an equal-area projection of their own.
-SUBCELLS = 5  # Across a cell, to measure its surveyed share.
-EDGE_M = 0.01  # A shape that only shares an edge with a cell does not meet it.
 
 
 def _crs_for(lon_lat: np.ndarray) -> str:
@@ -27,35 +25,6 @@ def _crs_for(lon_lat: np.ndarray) -> str:
     if np.ptp(lon_lat[:, 0]) <= UTM_WIDTH_DEG:
         return f"EPSG:{utm_epsg([(lon, lat)])}"
     return checked_crs(f"+proj=laea +lon_0={round(lon)} +lat_0={round(lat)} +datum=WGS84 +units=m")
-
-
-def _met(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
-    """The pixels that the shapes meet."""
-    shapes = shapely.make_valid(lattice.own(shapes, crs))
-    inner = shapely.buffer(shapes, -EDGE_M, join_style="mitre")
-    return lattice.burn(np.where(shapely.is_empty(inner), shapes, inner), touched=True) > 0
-
-
-def _share_covered(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
-    shapes, (height, width), shares = lattice.own(shapes, crs), lattice.shape, []
-    rows = max(1, 2_000_000 // width)
-    for top in range(0, height, rows):
-        placing = lattice.placing @ Affine.translation(0, top) @ Affine.scale(1 / SUBCELLS)
-        strip = replace(lattice, placing=placing, shape=(min(rows, height - top) * SUBCELLS, width * SUBCELLS))
-        shares.append(strip.burn(shapes).reshape(-1, SUBCELLS, width, SUBCELLS).mean(axis=(1, 3)))
-    return np.vstack(shares)
-
-
-def _districts(lattice: Lattice, path: Path, field: str | None) -> np.ndarray:
-    """The district at each pixel's centre or, on the outer rim, one that touches it."""
-    layer = read_layer(path)
-    texts = [name for name, values in layer.columns.items() if values.dtype == object]
-    if not field and len(texts) != 1:
-        raise InputError(f"Name the field of {layer.name} that names the districts: {', '.join(layer.columns)}.")
-    shapes = lattice.own(*polygons_in(layer))
-    numbers = lattice.burn(shapes, numbered=True)
-    numbers = np.where(numbers, numbers, lattice.burn(shapes, touched=True, numbered=True))
-    return np.asarray(np.append(None, as_text(layer.columns[layer.field(field or texts[0])]))[numbers])
 
 
 def make_grid(
@@ -85,13 +54,13 @@ def make_grid(
     west, south, east, north = np.floor(shapely.total_bounds(placed) / cell_size) + np.array([0, 0, 1, 1])
     placing = Affine(cell_size, 0, west * cell_size, 0, -cell_size, north * cell_size)
     lattice = Lattice(placing, (int(north - south), int(east - west)), crs)
-    inside = _met(lattice, placed, crs)
+    inside = cells_met(lattice, placed, crs)
 
     progress.update(0.1, "Labelling cells")
     label, warnings = np.full(lattice.shape, -1, np.int32), []
     if surveyed:
         shapes = [lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in surveyed]
-        label[_share_covered(lattice, np.concatenate(shapes), crs) >= surveyed_share] = 0
+        label[share_covered(lattice, np.concatenate(shapes), crs) >= surveyed_share] = 0
         if not (label[inside] == 0).any():
             warnings.append(f"No cell is {surveyed_share:.0%} surveyed, so none is labelled 0.")
     for path in hazard:
@@ -99,13 +68,13 @@ def make_grid(
         shapes, own_crs = layer.shapes()
         if lost := int(shapely.is_missing(shapes).sum()):
             warnings.append(f"{lost} features of {layer.name} have no position, and label no cell.")
-        met = _met(lattice, shapes, own_crs)
+        met = cells_met(lattice, shapes, own_crs)
         label[met] = 1
         if not met[inside].any():
             warnings.append(f"Nothing in {layer.name} meets the area. Check its coordinate system.")
     columns = {"label": np.ma.masked_less(label[inside], 0)}
     if districts or district_field:
-        columns["district"] = _districts(lattice, districts or area, district_field)[inside]
+        columns["district"] = district_names(lattice, districts or area, district_field)[inside]
         if nameless := int(np.equal(columns["district"], None).sum()):
             warnings.append(f"{nameless:,} cells lie in no named district.")
 

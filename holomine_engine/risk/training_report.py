@@ -155,9 +155,7 @@ def page(
         "still unvisited at the average unmined one. Lower is better for both. For 'The default choice', the model "
         "was chosen again for each district without sight of it. A low risk does not make land safe."
     )
-    made_by = f"HoloMine {record['version']}. Model SHA-256 {hashlib.sha256(model.encode()).hexdigest()}. " + "; ".join(
-        f"{key} {value}" for key, value in record["parameters"].items()
-    )
+    made_by = f"{report.made_by(record)}. Model SHA-256 {hashlib.sha256(model.encode()).hexdigest()}."
     parts = [
         report.paragraph(summary[0], "verdict"),
         *(report.paragraph(line, "verdict alarm") for line in warnings),

@@ -182,8 +182,8 @@ def dialogs_and_unload():
     return {"algorithms": algorithms, "menus": [before, menus()], "left": bool(registry.providerById("holomine"))}
 
 
-def risk_map(grid, events, training, folder, picture=None):
-    """From the toolbox: features from a filtered table of events, a model, and the map."""
+def risk_map(grid, events, training, folder, budget, picture=None):
+    """From the toolbox: features from a filtered table of events, a model, the map and a plan."""
     table = core.QgsVectorLayer(
         f"{Path(events).as_uri()}?xField=lon&yField=lat&crs=EPSG:4326", "events", "delimitedtext"
     )
@@ -195,6 +195,7 @@ def risk_map(grid, events, training, folder, picture=None):
             ("add_features", {"INPUT": grid, "EVENTS": table.id(), "OUTPUT": features}),
             ("train_risk", {"INPUT": features, "NO_NEURAL": True, "OUTPUT": model, **training}),
             ("predict_risk", {"INPUT": features, "MODEL": model, "OUTPUT": f"{folder}/risk.tif"}),
+            ("plan_clearance", {"INPUT": f"{folder}/risk.tif", "BUDGET": budget, "OUTPUT": f"{folder}/plan.gpkg"}),
         )
     ]
     if picture:

@@ -73,12 +73,13 @@ def test_every_job_has_a_dialog_and_unloading_removes_all(qgis):
     assert (seen["menus"], seen["left"]) == ([["&HoloMine"], []], False)
 
 
-def test_a_risk_map_is_made_from_the_toolbox_and_loads_styled(qgis, tmp_path):
+def test_a_risk_map_and_a_plan_are_made_from_the_toolbox_and_load_styled(qgis, tmp_path):
     grid, events = province(tmp_path)
-    seen = qgis.drive("risk_map", grid=grid, events=events, training={"BLOCK": "district"}, folder=tmp_path)
+    seen = qgis.drive("risk_map", grid=grid, events=events, training={"BLOCK": "district"}, folder=tmp_path, budget=30)
     assert "Types used: report (" in seen["logs"][0]
     assert "seizure (" not in seen["logs"][0]
     assert list(seen["layers"].items()) == [
+        *((name, "singleSymbol") for name in ("Clusters", "Cells", "Routes", "Left out", "No data")),
         ("Riskiest cells", "RuleRenderer"),
         ("risk", "singlebandpseudocolor"),
         ("features", "RuleRenderer"),

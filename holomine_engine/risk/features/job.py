@@ -8,6 +8,7 @@ from ...errors import InputError
 from ...geopackage import check_replaceable, record_of
 from ...grids import read_grid, write_cells
 from ...layers import Layer, as_numbers, read_layer
+from ...overlays import polygon_values, raster_values
 from ...progress import Progress, Result
 from ...spreadsheets import folded
 from .. import names
@@ -15,7 +16,6 @@ from ..make_grid import GRID_JOBS
 from .distances import distance_km
 from .event_features import event_features
 from .events import FAR_KM, Choice, read_events
-from .overlays import polygon_values, raster_values
 
 
 def _fields(layers: list[Layer], wanted: list[str]) -> list[list[str]]:

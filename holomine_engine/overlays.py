@@ -1,21 +1,25 @@
-"""Each cell's value in a raster or a polygon layer."""
+"""Laying rasters and shapes over a grid's cells."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import shapely
+from rasterio import Affine
 from rasterio.enums import ColorInterp, Resampling
 from rasterio.errors import RasterioError
 from rasterio.vrt import WarpedVRT
 
-from ...areas import polygons_in
-from ...errors import InputError
-from ...grids import Grid
-from ...layers import Layer, as_numbers, as_text
-from ...rasters import is_placed, open_raster
+from .areas import polygons_in
+from .errors import InputError
+from .grids import Grid, Lattice
+from .layers import Layer, as_numbers, as_text, read_layer
+from .rasters import is_placed, open_raster
 
 MAX_BANDS = 50
 MAX_CATEGORIES = 300
+SUBCELLS = 5  # Across a cell, to measure its surveyed share.
+EDGE_M = 0.01  # A shape that only shares an edge with a cell does not meet it.
 
 
 def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndarray]:
@@ -69,3 +73,32 @@ def polygon_values(grid: Grid, layer: Layer, fields: list[str]) -> dict[str, np.
         )
         features[f"{layer.title}_{field}"] = values[numbers]
     return features
+
+
+def cells_met(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
+    """The pixels that the shapes meet."""
+    shapes = shapely.make_valid(lattice.own(shapes, crs))
+    inner = shapely.buffer(shapes, -EDGE_M, join_style="mitre")
+    return lattice.burn(np.where(shapely.is_empty(inner), shapes, inner), touched=True) > 0
+
+
+def share_covered(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
+    shapes, (height, width), shares = lattice.own(shapes, crs), lattice.shape, []
+    rows = max(1, 2_000_000 // width)
+    for top in range(0, height, rows):
+        placing = lattice.placing @ Affine.translation(0, top) @ Affine.scale(1 / SUBCELLS)
+        strip = replace(lattice, placing=placing, shape=(min(rows, height - top) * SUBCELLS, width * SUBCELLS))
+        shares.append(strip.burn(shapes).reshape(-1, SUBCELLS, width, SUBCELLS).mean(axis=(1, 3)))
+    return np.vstack(shares)
+
+
+def district_names(lattice: Lattice, path: Path, field: str | None) -> np.ndarray:
+    """The district at each pixel's centre or, on the outer rim, one that touches it."""
+    layer = read_layer(path)
+    texts = [name for name, values in layer.columns.items() if values.dtype == object]
+    if not field and len(texts) != 1:
+        raise InputError(f"Name the field of {layer.name} that names the districts: {', '.join(layer.columns)}.")
+    shapes = lattice.own(*polygons_in(layer))
+    numbers = lattice.burn(shapes, numbered=True)
+    numbers = np.where(numbers, numbers, lattice.burn(shapes, touched=True, numbered=True))
+    return np.asarray(np.append(None, as_text(layer.columns[layer.field(field or texts[0])]))[numbers])

@@ -1,0 +1,1 @@
+"""Priority clusters under a budget."""

@@ -1,0 +1,135 @@
+"""The plan beside simpler ways to spend the same budget, and the report."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial import Delaunay
+
+from .. import report
+from ..geodesy import over_ground
+from .clusters import touching
+from .land import Land
+from .problem import Plan, Problem
+
+PLAN, RISKIEST, MORAN = "This plan", "Riskiest cells first", "Local Moran's I"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    objective: float
+    risk: float  # Expected mined cells.
+    cost: float
+    clusters: int
+    travel_km: float
+    districts: int | None
+
+
+def _moran_priority(land: Land, problem: Problem) -> np.ndarray:
+    """High cells among high neighbours come first, by their local Moran's I; then the rest by value."""
+    grid, scores = land.grid, problem.per_cost(land.values)
+    scores = (scores - scores[land.allowed].mean()) / (scores[land.allowed].std() or 1) * land.allowed
+    width = 3 * round(grid.size[0] / grid.lattice.size[0])
+    total, count = (
+        9 * grid.sample(ndimage.uniform_filter(np.nan_to_num(grid.paint(own)), width, mode="constant")) - own
+        for own in (scores, land.allowed)
+    )
+    around = total / np.maximum(count, 1)
+    return np.where((scores > 0) & (around > 0), scores.max() + scores * around, scores)
+
+
+def _travel_km(land: Land, numbers: np.ndarray) -> float:
+    """The shortest tree of straight lines between the clusters' centres."""
+    sizes = np.bincount(numbers)[1:]
+    if len(sizes) < 2:
+        return 0.0
+    centres = np.transpose([np.bincount(numbers, axis)[1:] / sizes for axis in land.space.T])
+    if len(centres) < 50:
+        first, second = np.triu_indices(len(centres), 1)
+    else:
+        flat = (centres - centres.mean(axis=0)) @ np.linalg.svd(centres.mean(axis=0)[None])[2][1:].T
+        starts, second = Delaunay(flat, qhull_options="QJ").vertex_neighbor_vertices
+        first = np.repeat(np.arange(len(centres)), np.diff(starts))
+    km = over_ground(np.linalg.norm(centres[first] - centres[second], axis=1)) + 1e-9
+    return float(minimum_spanning_tree(sparse.csr_array((km, np.int32([first, second])), (len(centres),) * 2)).sum())
+
+
+def _outcome(land: Land, chosen: np.ndarray, worth: float, move_cost: float, numbers: np.ndarray) -> Outcome:
+    served = None if land.districts is None else len(set(land.districts[chosen]) - {None})
+    cost = float(land.costs @ chosen + move_cost * numbers.max())
+    return Outcome(
+        worth, float(np.nansum(land.risk[chosen])), cost, int(numbers.max()), _travel_km(land, numbers), served
+    )
+
+
+def compare(
+    land: Land, problem: Problem, plan: Plan, numbers: np.ndarray, move_cost: float
+) -> tuple[dict[str, Outcome], np.ndarray]:
+    """Each way's outcome, and the cells that the riskiest-first way takes. Those ways ignore moves and limits."""
+    riskiest = problem.fill(problem.per_cost(land.values))
+    outcomes = {PLAN: _outcome(land, plan.chosen, plan.worth, move_cost, numbers)}
+    for name, chosen in ((RISKIEST, riskiest), (MORAN, problem.fill(_moran_priority(land, problem)))):
+        outcomes[name] = _outcome(land, chosen, problem.pairs.worth(chosen), move_cost, touching(land, chosen))
+    return outcomes, riskiest
+
+
+def price_of_compactness(outcomes: dict[str, Outcome]) -> str:
+    ours, theirs = outcomes[PLAN], outcomes[RISKIEST]
+    change = ours.risk / theirs.risk - 1 if theirs.risk else 0
+    return (
+        f"The plan covers {ours.risk:,.1f} expected mined cells in {ours.clusters:,} clusters. That is "
+        f"{abs(change):.1%} "
+        f"{'more' if change > 0 else 'less'} risk than taking the riskiest cells first, which covers "
+        f"{theirs.risk:,.1f} in {theirs.clusters:,}."
+    )
+
+
+def page(
+    land: Land, problem: Problem, compact: np.ndarray, outcomes: dict[str, Outcome], lines: list[str],
+    warnings: list[str], record: dict[str, Any],
+) -> str:  # fmt: skip
+    """`compact` is a priority that gives a compact plan for any budget."""
+    risk, all_cost = np.nan_to_num(land.risk) * land.allowed, land.costs @ land.allowed
+    free, curves = replace(problem, required=np.zeros_like(land.required)), {}
+    shares = np.linspace(0, 1, 401)
+    for name, priority in ((RISKIEST, free.per_cost(land.values)), ("Compact plans, estimated", compact)):
+        order = np.argsort(-priority)
+        order = order[land.allowed[order]]
+        spent, covered = (np.append(0, np.cumsum(amounts[order])) for amounts in (land.costs, risk))
+        curves[name] = np.c_[shares, np.interp(shares * all_cost, spent, covered) / (risk.sum() or 1)]
+    ours = outcomes[PLAN]
+    budgets = [problem.budget * times for times in (0.5, 1, 2, 4)]
+    rows = [
+        (name, f"{own.objective:,.1f}", f"{own.risk:,.1f} ({own.risk / (risk.sum() or 1):.1%})", f"{own.clusters:,}",
+         f"{own.travel_km:,.0f}", f"{own.cost:,.6g}", "" if own.districts is None else own.districts)
+        for name, own in outcomes.items()
+    ]  # fmt: skip
+    method = (
+        "The objective rewards risk and compactness together. Risk covered is the expected number of mined cells. "
+        "Travel is the shortest tree of straight lines between the clusters. The two simpler ways ignore move costs, "
+        "task sizes and district shares. Land outside the plan is not known to be safe."
+    )
+    parts = [
+        report.paragraph(price_of_compactness(outcomes), "verdict"),
+        *(report.paragraph(line, "verdict alarm") for line in warnings),
+        *map(report.paragraph, lines),
+        report.table(("", "Objective", "Risk covered", "Clusters", "Travel (km)", "Cost", "Districts"), rows),
+        report.paragraph(method, "note"),
+        report.heading("Risk covered against budget"),
+        report.unit_chart(
+            {**curves, PLAN: [(min(ours.cost / (all_cost or 1), 1), ours.risk / (risk.sum() or 1))]},
+            f"Budget, as a share of the cost of all the land ({all_cost:,.6g})",
+            "Share of the risk covered",
+        ),
+        report.table(
+            ("Budget", *(f"{budget:,.6g}" for budget in budgets)),
+            [
+                (name, *(f"{np.interp(budget / (all_cost or 1), *curve.T):.1%}" for budget in budgets))
+                for name, curve in curves.items()
+            ],
+        ),
+        report.paragraph(report.made_by(record), "note"),
+    ]
+    return report.page(f"Priority clusters for {land.grid.layer.name}", parts)
