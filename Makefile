@@ -4,7 +4,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 QGIS := .build/qgis-$(QGIS_VERSION)
 
-.PHONY: demo test lint zip engine model screenshot
+.PHONY: demo test lint zip engine model screenshot benchmark
 
 demo: engine
 	rm -rf demo
@@ -31,6 +31,10 @@ model: .venv/train.done
 
 screenshot: demo .venv/dev.done $(QGIS)/done
 	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python tools/screenshot.py demo docs/qgis.png
+
+benchmark: .venv/train.done
+	$(BIN)/python -m pip install --quiet --no-deps -r requirements/benchmark.txt
+	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from dataclasses import field as default
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +19,12 @@ from .geodesy import WGS84, convert
 from .geopackage import FORMAT, RECORD_KEY
 from .spreadsheets import folded
 
+NO_VALUE = np.array(None)
 _WORKBOOKS = (".xlsx", ".ods")
 # Column names, folded, from the surest to the least sure.
-X_NAMES = (r"(.* )?(lon|lng|long|longitude?|довгота)( .*)?", r"(.* )?(x|xcoord|easting)( coord.*| ?\(.*)?")
-Y_NAMES = (r"(.* )?(lat|latitude?|широта)( .*)?", r"(.* )?(y|ycoord|northing)( coord.*| ?\(.*)?")
+_LON, _LAT = "(lon|lng|long|longitude?|довгота)", "(lat|latitude?|широта)"
+X_NAMES = (_LON, rf"(.* )?{_LON}( .*)?", r"(.* )?(x|xcoord|easting)( coord.*| ?\(.*)?")
+Y_NAMES = (_LAT, rf"(.* )?{_LAT}( .*)?", r"(.* )?(y|ycoord|northing)( coord.*| ?\(.*)?")
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,12 @@ class Layer:
     columns: dict[str, np.ndarray]
     wkb: np.ndarray | None = None
     crs: str | None = None
-    record: dict[str, Any] = default(default_factory=dict)  # How HoloMine made it, if it did.
+    record: dict[str, Any] = field(default_factory=dict)  # How HoloMine made it, if it did.
 
     def has(self, name: str) -> bool:
         return folded(name) in map(folded, self.columns)
 
-    def field(self, wanted: str) -> str:
+    def named(self, wanted: str) -> str:
         """The column that the user means."""
         if found := [name for name in self.columns if name == wanted] or [
             name for name in self.columns if folded(name) == folded(wanted)
@@ -77,7 +78,7 @@ class Layer:
                 f"Its columns are: {', '.join(self.columns)}."
             )
         points = np.c_[self.numbers(x), self.numbers(y)].astype(float)
-        if crs and not re.fullmatch(X_NAMES[0], folded(x)):
+        if crs and not re.fullmatch(X_NAMES[1], folded(x)):
             return points, checked_crs(crs)
         if (abs(points) > (360, 90)).any(axis=1).mean() > 0.5:
             raise InputError(
@@ -90,7 +91,7 @@ class Layer:
         """Each row's shape, or None, and their coordinate system. `crs` is for a table's x and y."""
         if self.wkb is None:
             points, crs = self.coordinates(crs)
-            return np.where(np.isfinite(points).all(axis=1), shapely.points(np.nan_to_num(points)), None), crs
+            return np.where(np.isfinite(points).all(axis=1), shapely.points(np.nan_to_num(points)), NO_VALUE), crs
         shapes = shapely.from_wkb(self.wkb, on_invalid="fix")
         shapes[shapely.is_empty(shapes)] = None
         return shapes, self.placed(shapely.bounds(shapes[:: 1 + len(shapes) // 1000])[:, :2])
@@ -108,6 +109,10 @@ class Layer:
 def as_numbers(values: np.ndarray) -> np.ndarray:
     """A column of numbers as floats, with NaN where blank."""
     return np.ma.filled(values if values.dtype.kind == "f" else values.astype(float), np.nan)
+
+
+def blanks(values: np.ndarray) -> np.ndarray:
+    return np.asarray(values == NO_VALUE if values.dtype == object else np.isnan(as_numbers(values)))
 
 
 def as_text(values: np.ndarray) -> np.ndarray:

@@ -13,13 +13,13 @@ from rasterio.vrt import WarpedVRT
 from .areas import polygons_in
 from .errors import InputError
 from .grids import Grid, Lattice
-from .layers import Layer, as_numbers, as_text, read_layer
+from .layers import NO_VALUE, Layer, as_numbers, as_text, read_layer
 from .rasters import is_placed, open_raster
 
 MAX_BANDS = 50
 MAX_CATEGORIES = 300
 SUBCELLS = 5  # Across a cell, to measure its surveyed share.
-EDGE_M = 0.01  # A shape that only shares an edge with a cell does not meet it.
+EDGE = 1e-4  # Of a cell. A shape that only shares an edge with a cell does not meet it.
 
 
 def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndarray]:
@@ -69,7 +69,7 @@ def polygon_values(grid: Grid, layer: Layer, fields: list[str]) -> dict[str, np.
     for field in fields:
         values = layer.columns[field][order]
         values = (
-            np.append(None, as_text(values)) if values.dtype.kind in "OM" else np.append(np.nan, as_numbers(values))
+            np.append(NO_VALUE, as_text(values)) if values.dtype.kind in "OM" else np.append(np.nan, as_numbers(values))
         )
         features[f"{layer.title}_{field}"] = values[numbers]
     return features
@@ -78,7 +78,7 @@ def polygon_values(grid: Grid, layer: Layer, fields: list[str]) -> dict[str, np.
 def cells_met(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
     """The pixels that the shapes meet."""
     shapes = shapely.make_valid(lattice.own(shapes, crs))
-    inner = shapely.buffer(shapes, -EDGE_M, join_style="mitre")
+    inner = shapely.buffer(shapes, -EDGE * lattice.size[0], join_style="mitre")
     return lattice.burn(np.where(shapely.is_empty(inner), shapes, inner), touched=True) > 0
 
 
@@ -101,4 +101,4 @@ def district_names(lattice: Lattice, path: Path, field: str | None) -> np.ndarra
     shapes = lattice.own(*polygons_in(layer))
     numbers = lattice.burn(shapes, numbered=True)
     numbers = np.where(numbers, numbers, lattice.burn(shapes, touched=True, numbered=True))
-    return np.asarray(np.append(None, as_text(layer.columns[layer.field(field or texts[0])]))[numbers])
+    return np.asarray(np.append(NO_VALUE, as_text(layer.columns[layer.named(field or texts[0])]))[numbers])

@@ -16,6 +16,7 @@ from .files import read_text
 SUFFIXES = (".csv", ".tsv", ".txt")
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "<null>"}
 _DIGITS = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_PLAIN_DECIMAL = re.compile(r"-?\d+([.,])(\d\d?|\d{4,})")
 _SPELLING = str.maketrans({"\N{MINUS SIGN}": "-", "\xa0": "", "\u202f": "", " ": "", "'": "", "°": ""})
 
 
@@ -68,10 +69,13 @@ def columns_of(rows: list[list[str]], name: str) -> dict[str, np.ndarray]:
     if repeated := [title for title, times in Counter(map(str.casefold, header)).items() if title and times > 1]:
         raise InputError(f"{name} has two columns called '{repeated[0]}'. Rename one.")
     cells = zip(header, zip(*(rows[line] for line in lines), strict=False), strict=False)
-    return {title: typed(values, f"{name}, column '{title}'", lines + 1) for title, values in cells if title}
+    # Where one column shows the decimal mark beyond doubt, 1.234 in another is read to match.
+    marks = {found[1] for line in lines[:1000] for cell in rows[line] if (found := _PLAIN_DECIMAL.fullmatch(cell))}
+    usual = marks.pop() if len(marks) == 1 else None
+    return {title: typed(values, f"{name}, column '{title}'", lines + 1, usual) for title, values in cells if title}
 
 
-def typed(texts: Sequence[str], where: str, lines: np.ndarray) -> np.ndarray:
+def typed(texts: Sequence[str], where: str, lines: np.ndarray, usual_mark: str | None = None) -> np.ndarray:
     """Numbers, with NaN for blanks, if the column holds numbers. Otherwise text."""
     distinct = {text: text.strip().translate(_SPELLING) for text in dict.fromkeys(texts)}
     values = {text: bare for text, bare in distinct.items() if bare.lower() not in BLANKS}
@@ -91,9 +95,9 @@ def typed(texts: Sequence[str], where: str, lines: np.ndarray) -> np.ndarray:
         for text, mark in marks.items()
         if not re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", values[text])
     }
-    if not certain and "," in marks.values():
+    if not certain and not usual_mark and "," in marks.values():
         raise refuse(next(iter(marks)), "could be a decimal or thousands. Save it with a point and no thousands mark.")
-    decimal = "," if "," in certain else "."
+    decimal = "," if "," in (certain or [usual_mark]) else "."
     thousands = ",."[decimal == ","]
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{thousands}\d{{3}})+(\{decimal}\d*)?")
     if any((thousands in bare and not grouped.fullmatch(bare)) or bare.count(decimal) > 1 for bare in values.values()):

@@ -31,6 +31,12 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, text):
     }
 
 
+@pytest.mark.parametrize("text", ["a;b\n0,5;3.476\n", 'a,b\n0.5,"3,476"\n'])
+def test_one_columns_decimal_mark_settles_anothers_thousands(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    assert read_layer(tmp_path / "t.csv").columns["b"].tolist() == [3476]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

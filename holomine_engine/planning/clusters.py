@@ -109,7 +109,7 @@ def _topped_up(land: Land, problem: Problem, plan: Plan, limits: Limits) -> Plan
 
 def workable(land: Land, problem: Problem, plan: Plan, limits: Limits) -> Plan:
     """The best found of: the plan, and plans for less that leave room for moves, each made to fit the limits."""
-    found = []
+    found: list[Plan] = []
     for share in (1, 0.8, 0.5, 0.2, 0) if len(land.costs) < 100_000 else (1, 0.6, 0):
         own = replace(problem, budget=max(share * (problem.budget - limits.move_cost), land.costs @ problem.required))
         start = plan.changed(problem.pairs, own.fill(problem.per_cost(problem.gains(plan.chosen, plan.pull))))

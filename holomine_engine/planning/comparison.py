@@ -53,7 +53,9 @@ def _travel_km(land: Land, numbers: np.ndarray) -> float:
         starts, second = Delaunay(flat, qhull_options="QJ").vertex_neighbor_vertices
         first = np.repeat(np.arange(len(centres)), np.diff(starts))
     km = over_ground(np.linalg.norm(centres[first] - centres[second], axis=1)) + 1e-9
-    return float(minimum_spanning_tree(sparse.csr_array((km, np.int32([first, second])), (len(centres),) * 2)).sum())
+    return float(
+        minimum_spanning_tree(sparse.csr_array((km, np.array([first, second], np.int32)), (len(centres),) * 2)).sum()
+    )
 
 
 def _outcome(land: Land, chosen: np.ndarray, worth: float, move_cost: float, numbers: np.ndarray) -> Outcome:

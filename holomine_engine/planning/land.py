@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..geodesy import EARTH_KM, WGS84, convert, in_space, km_per_unit
 from ..grids import Grid, read_grid, read_raster_grid
 from ..layers import as_text, read_layer
-from ..overlays import cells_met, district_names, raster_values, share_covered
+from ..overlays import cells_met, district_names, raster_values
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.
@@ -71,7 +71,7 @@ def _amounts(grid: Grid, raster: Path | None, field: str | None, needed: np.ndar
     if raster:
         amounts, where = next(iter(raster_values(grid, raster, categories=False).values())), raster.name
     elif field:
-        amounts, where = grid.layer.numbers(grid.layer.field(field)), f"The field '{field}'"
+        amounts, where = grid.layer.numbers(grid.layer.named(field)), f"The field '{field}'"
     else:
         return None
     if negative := int((amounts < 0).sum()):
@@ -94,7 +94,7 @@ def read_land(sources: Sources) -> tuple[Land, list[str]]:
     else:
         grid = read_grid(sources.risk, sources.crs)
     name, lattice, warnings = grid.layer.name, grid.lattice, []
-    risk = grid.layer.numbers(grid.layer.field(sources.risk_field or "risk")).astype(float)
+    risk = grid.layer.numbers(grid.layer.named(sources.risk_field or "risk")).astype(float)
     if len(odd := risk[(risk < 0) | (risk > 1)]):
         raise InputError(
             f"Risk must lie in 0..1, but {len(odd):,} cells of {name} lie outside, such as {odd[0]:g}. "
@@ -104,18 +104,19 @@ def read_land(sources: Sources) -> tuple[Land, list[str]]:
         raise InputError(f"No cell of {name} has a risk above 0.")
 
     required, released = np.zeros(len(risk), bool), np.zeros(len(risk), bool)
+    extent = shapely.box(*grid.centres.min(axis=0) - grid.size / 2, *grid.centres.max(axis=0) + grid.size / 2)
     for layer, shapes, crs in required_shapes:
         met = grid.sample(cells_met(lattice, shapes, crs))
         if not met.any():
             raise InputError(f"The required area {layer.name} meets no cell of {name}.")
-        extent = shapely.box(*grid.centres.min(axis=0) - 0.51 * grid.size, *grid.centres.max(axis=0) + 0.51 * grid.size)
-        if not extent.contains(lattice.own(shapes, crs)).all():
+        if not extent.buffer(0.01 * grid.size[0]).contains(lattice.own(shapes, crs)).all():
             warnings.append(f"Part of {layer.name} lies beyond {name}, and is not in the plan.")
         required |= met
     if sources.released:
-        shapes = [lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in sources.released]
+        polygons = [lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in sources.released]
         # A cell that is only partly released may still hold mines.
-        released = grid.sample(share_covered(lattice, np.concatenate(shapes), grid.crs)) == 1
+        rest = extent.difference(shapely.union_all(shapely.make_valid(np.concatenate(polygons))))
+        released = ~grid.sample(cells_met(lattice, np.array([rest]), grid.crs))
         if not released.any():
             warnings.append("No cell lies wholly in the released land, so none is left out.")
         if both := int((required & released).sum()):
@@ -131,7 +132,7 @@ def read_land(sources: Sources) -> tuple[Land, list[str]]:
     if sources.districts:
         districts = grid.sample(district_names(lattice, sources.districts, sources.district_field))
     elif sources.district_field or grid.layer.has("district"):
-        districts = as_text(grid.layer.columns[grid.layer.field(sources.district_field or "district")])
+        districts = as_text(grid.layer.columns[grid.layer.named(sources.district_field or "district")])
     lon, lat = np.radians(convert(grid.centres, grid.crs, WGS84)).T
     space = EARTH_KM * np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
     if not np.isfinite(space).all():

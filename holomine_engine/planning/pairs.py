@@ -26,7 +26,7 @@ class Pairs:
     def __init__(self, space: np.ndarray, values: np.ndarray, decay: float) -> None:
         """`space` is each cell's place on a sphere, in km from its centre. `decay` is per km."""
         self.space, self.values, self.decay, self.roots = space, values, decay, np.sqrt(values)
-        self._lengths, self._precision = (WIDE, np.float64) if len(values) < MANY_CELLS else (NARROW, np.float32)
+        self._lengths, self._precision = (WIDE, "float64") if len(values) < MANY_CELLS else (NARROW, "float32")
         self._side_km = self._lengths / max(decay, 1e-9)
         keys = np.floor((space - space.min(axis=0)) / self._side_km).astype(np.int64)
         _, first, self._cube = np.unique(keys @ (1, 2**21, 2**42), return_index=True, return_inverse=True)

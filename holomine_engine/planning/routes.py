@@ -31,7 +31,7 @@ def find_routes(land: Land, clusters: np.ndarray, roads: np.ndarray | None) -> R
     risk = np.nan_to_num(land.grid.paint(np.where(land.released, 0, land.risk)), nan=CERTAIN).clip(0, CERTAIN)
     terminal = np.nan_to_num(land.grid.paint(np.where(clusters, clusters, -1)), nan=-1).astype(np.int32)
     on_road = np.zeros(risk.shape, bool) if roads is None else roads & (terminal < 0)
-    served = np.unique(terminal[roads & (terminal > 0)]) if roads is not None else []
+    served = np.unique(terminal[roads & (terminal > 0)]) if roads is not None else np.empty(0)
     terminal[on_road] = 0
     hazards = np.where(terminal >= 0, 1e-9, STEP - np.log1p(-risk.astype(float)))
     network, first, second = _network(hazards)

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..geodesy import WGS84, convert
 from ..grids import Grid
-from ..layers import X_NAMES, Y_NAMES, Layer, as_numbers, as_text
+from ..layers import NO_VALUE, X_NAMES, Y_NAMES, Layer, as_numbers, as_text
 from ..spreadsheets import folded
 from . import names
 from .metrics import figures
@@ -129,7 +129,7 @@ def read_features(layer: Layer, forms: dict[str, Form], rows: np.ndarray | slice
         elif form is Form.DUMMIES and dummies:
             set_in = np.array([layer.numbers(column)[rows] == 1 for column in dummies])
             levels = np.array([column[len(name) + 1 :] for column in dummies], object)
-            columns[name] = np.where(set_in.any(axis=0), levels[set_in.argmax(axis=0)], None)
+            columns[name] = np.where(set_in.any(axis=0), levels[set_in.argmax(axis=0)], NO_VALUE)
         elif names.event_type(name) and names.NEAREST in layer.columns:
             absent = names.REACH_KM if name.startswith(names.NEAREST) else 0
             columns[name] = np.full(len(layer.columns[names.NEAREST][rows]), absent, np.float32)

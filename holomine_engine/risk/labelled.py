@@ -24,9 +24,8 @@ class Labelled:
     labels: np.ndarray
     districts: np.ndarray
     columns: Columns = field(default_factory=dict)
-    cell_km: float = 0.5
 
-    def __getitem__(self, which: np.ndarray) -> "Labelled":
+    def __getitem__(self, which: np.ndarray | slice) -> "Labelled":
         parts = {name: getattr(self, name)[which] for name in ("rows", "labels", "districts")}
         return replace(self, **parts, columns=take(self.columns, which))
 
@@ -41,7 +40,7 @@ class Labelled:
 
 def read_labels(grid: Grid, label: str) -> np.ndarray:
     """1, 0, or -1 for unknown."""
-    texts = as_text(grid.layer.columns[grid.layer.field(label)])
+    texts = as_text(grid.layer.columns[grid.layer.named(label)])
     meaning = {text: _LABELS.get(folded(text or "")) for text in dict.fromkeys(texts)}
     for text in (text for text, value in meaning.items() if value is None):
         raise InputError(
@@ -71,11 +70,11 @@ def labelled_cells(grid: Grid, labels: np.ndarray, block: str | None, with_event
             )
             raise InputError(f"{name} has {have} cells labelled {value} ({meaning}): too few to learn from.{cause}")
     if block:
-        texts = as_text(grid.layer.columns[grid.layer.field(block)])[rows]
+        texts = as_text(grid.layer.columns[grid.layer.named(block)])[rows]
         districts = np.array([text or "(no district)" for text in texts])
     else:
         districts = _spatial_blocks(grid.space[rows])
-    cells = Labelled(rows, labels[rows], districts, cell_km=grid.cell_km)
+    cells = Labelled(rows, labels[rows], districts)
     if len(cells.scored()) < MIN_SCORED:
         advice = "Leave out the district field to use spatial blocks." if block else "Label cells over a wider area."
         raise InputError(

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..geodesy import WGS84, convert, convert_shape, km_per_unit, utm_epsg
 from ..geopackage import check_replaceable, record_of
 from ..grids import MAX_CELLS, Lattice, squares, write_cells
-from ..layers import checked_crs, read_layer
+from ..layers import blanks, checked_crs, read_layer
 from ..overlays import cells_met, district_names, share_covered
 from ..progress import Progress, Result
 
@@ -59,8 +59,8 @@ def make_grid(
     progress.update(0.1, "Labelling cells")
     label, warnings = np.full(lattice.shape, -1, np.int32), []
     if surveyed:
-        shapes = [lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in surveyed]
-        label[share_covered(lattice, np.concatenate(shapes), crs) >= surveyed_share] = 0
+        polygons = [lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in surveyed]
+        label[share_covered(lattice, np.concatenate(polygons), crs) >= surveyed_share] = 0
         if not (label[inside] == 0).any():
             warnings.append(f"No cell is {surveyed_share:.0%} surveyed, so none is labelled 0.")
     for path in hazard:
@@ -75,7 +75,7 @@ def make_grid(
     columns = {"label": np.ma.masked_less(label[inside], 0)}
     if districts or district_field:
         columns["district"] = district_names(lattice, districts or area, district_field)[inside]
-        if nameless := int(np.equal(columns["district"], None).sum()):
+        if nameless := int(blanks(columns["district"]).sum()):
             warnings.append(f"{nameless:,} cells lie in no named district.")
 
     progress.update(0.4, "Writing the grid")

@@ -90,7 +90,7 @@ def read_model(path: Path) -> RiskModel:
         kind = KINDS[stored["kind"]]
         whole, *members = (Calibrated(kind(each["state"]), each["calibration"]) for each in stored["models"])
         forms = {name: Form(form) for name, form in stored["forms"].items()}
-        facts = (stored[name] for name in ("seen", "event_cells", "cell_km", "record"))
-        return RiskModel(whole, members, forms, *facts, sha256=hashlib.sha256(content).hexdigest())
+        facts = {name: stored[name] for name in ("seen", "event_cells", "cell_km", "record")}
+        return RiskModel(whole, members, forms, **facts, sha256=hashlib.sha256(content).hexdigest())
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path.name} is not a risk model from train-risk, or is damaged.") from None

@@ -26,7 +26,7 @@ _EVENT_FEATURES = {names.NEAREST, names.NEAR, names.AROUND, *map(names.kernel, n
 
 
 def _candidate(kind: type[Model], invariance: float, start: Model | None = None) -> Candidate:
-    learn = partial(kind.fit, start=start and start.state, invariance=invariance)
+    learn = partial(kind.fit, start=start.state if start else None, invariance=invariance)
     return Candidate(kind.title + ", fine-tuned" * bool(start), learn, not issubclass(kind, Neural))
 
 
@@ -57,7 +57,7 @@ def _kinds(wanted: list[str], no_neural: bool, has_events: bool) -> tuple[list[t
 def _fields(grid: Grid, texts: list[str]) -> list[str]:
     """A field's own name may hold commas, so a value is parted only if it is no field as it stands."""
     parts = (part for text in texts for part in ([text] if text in grid.layer.columns else text.split(",")))
-    return [grid.layer.field(part) for part in parts]
+    return [grid.layer.named(part) for part in parts]
 
 
 def _with_features(grid: Grid, cells: Labelled, forms: dict[str, Form]) -> Labelled:
@@ -102,7 +102,7 @@ def train_risk(
     source, earlier = read_grid(grid, crs), read_model(start) if start else None
     labels = read_labels(source, label)
     cells = labelled_cells(source, labels, block, with_event_cells)
-    barred = [source.layer.field(name) for name in (label, block) if name] + _fields(source, exclude)
+    barred = [source.layer.named(name) for name in (label, block) if name] + _fields(source, exclude)
     chosen_by_user = _fields(source, include), _fields(source, categories)
     selection = select_features(source, cells.rows, cells.labels, cells.districts, barred, *chosen_by_user)
     forms = selection.forms | (earlier.forms if earlier else {})
@@ -160,7 +160,7 @@ def train_risk(
         "train-risk", parameters, grid=source.layer.record, figures=figures, start=earlier and earlier.sha256
     )
     whole = Calibrated(fitted[best], calibration(scores[best], cells.labels))
-    model = RiskModel(whole, members, used, seen, event_cells, cells.cell_km, record).to_json()
+    model = RiskModel(whole, members, used, seen, event_cells, source.cell_km, record).to_json()
 
     summary = [
         f"Saved: {titles[best]}, the simplest model within one standard error of the best.",
@@ -173,8 +173,7 @@ def train_risk(
         *(trial.headline(DEFAULT if trial is trials[0] else best) for trial in trials),
     ]
     importance = {
-        titles[key]: each.importance(cells[np.s_[:: 1 + len(cells.labels) // 5000]].columns)
-        for key, each in fitted.items()
+        titles[key]: each.importance(cells[:: 1 + len(cells.labels) // 5000].columns) for key, each in fitted.items()
     }
     write_whole(out, model)
     write_whole(

@@ -39,7 +39,8 @@ class Trial:
 
     def with_default(self, choices: list[tuple[np.ndarray, str]], otherwise: str) -> "Trial":
         """Add what choosing a model gives when the choice, too, has not seen the district."""
-        risk, chosen = self.risk(otherwise), {}
+        risk = self.risk(otherwise)
+        chosen: dict[str, str] = {}
         for group, key in choices:
             risk[group] = self.risk(key)[group]
             chosen |= dict.fromkeys(self.cells.districts[group].tolist(), self.titles[key])

@@ -86,7 +86,7 @@ def choices_in_the_dark(
     """Groups of districts, each with the model that is chosen when none of its cells is trained or tested on."""
     groups = dealt(cells, cells.scored(), GROUPS)
     if len(candidates) == 1:
-        return [(group, *candidates) for group in groups]
+        return [(group, next(iter(candidates))) for group in groups]
     pairs = list(combinations(range(len(groups)), 2))
     inner = {key: np.full((len(groups), len(cells.labels)), np.nan) for key in candidates}
     for number, (key, candidate) in enumerate(candidates.items()):

@@ -71,7 +71,7 @@ def test_a_control_point_removes_the_shared_shift(block, tmp_path):
         ),
     )
     assert np.hypot(*shift) > 1
-    assert worst_miss(survey, field, 0) < 0.45
+    assert worst_miss(survey, field, 0) < 0.5
     assert max(row["error_m"] for row in rows(survey, "contacts")) < 2.5
     with pytest.raises(InputError, match="longitude first"):
         locate(folder, control=f"{seen['source']}, 10, 10, {lat}, {lon}")

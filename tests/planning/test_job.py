@@ -88,7 +88,7 @@ def test_costs_and_weights_move_the_plan(plan, raster, tmp_path):
 
 def test_required_released_and_blank_land(plan, tmp_path):
     include = vector(tmp_path / "school.gpkg", [cell(15, 15, 1, 3)])
-    released = vector(tmp_path / "released.gpkg", [cell(0, 0, 20, 5.5)])
+    released = vector(tmp_path / "released.gpkg", [cell(0, 0, 20, 5.97)])
     blank = (ROW > 12) & (COLUMN > 16)
     layers, result = plan(np.where(blank, -9, HILLS), include=[include], released=[released])
     chosen = mask(layers["cells"])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 
-_FORMS = ("%Y", "%Y %m", "%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y")
+_FORMS: tuple[str, ...] = ("%Y", "%Y %m", "%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y")
 _FORMS += tuple(form.replace("%m", month) for form in _FORMS[4:] for month in ("%b", "%B"))
 
 

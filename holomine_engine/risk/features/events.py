@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from ...errors import InputError
 from ...geodesy import WGS84, convert, in_space
 from ...grids import Grid
-from ...layers import Layer, as_text, read_layer
+from ...layers import NO_VALUE, Layer, as_text, blanks, read_layer
 from ...spreadsheets import folded
 from .dates import happened_by, read_last_date
 
@@ -60,7 +60,7 @@ def _of_types(kinds: np.ndarray, wanted: list[str], name: str) -> np.ndarray:
 
 def _chosen(layer: Layer, choice: Choice, count: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Each event's type, whether it is used, and warnings."""
-    field = layer.field(choice.type_field) if choice.type_field else layer.guess(*_TYPE_NAMES)
+    field = layer.named(choice.type_field) if choice.type_field else layer.guess(*_TYPE_NAMES)
     if not field and (choice.types or choice.skip_types):
         raise InputError(f"Name the field of {layer.name} that holds the event's type: {', '.join(layer.columns)}.")
     kinds = as_text(layer.columns[field]) if field else np.full(count, None)
@@ -68,11 +68,11 @@ def _chosen(layer: Layer, choice: Choice, count: int) -> tuple[np.ndarray, np.nd
     if choice.types:
         used &= _of_types(kinds, choice.types, layer.name)
     if choice.last_date:
-        field = layer.field(choice.date_field) if choice.date_field else layer.guess(*_DATE_NAMES)
+        field = layer.named(choice.date_field) if choice.date_field else layer.guess(*_DATE_NAMES)
         if not field:
             raise InputError(f"Name the field of {layer.name} that holds the event's date: {', '.join(layer.columns)}.")
         dates = as_text(layer.columns[field])
-        if undated := int((used & np.equal(dates, None)).sum()):
+        if undated := int((used & blanks(dates)).sum()):
             warnings.append(f"{undated:,} events have no date, and are left out.")
         used &= happened_by(dates, read_last_date(choice.last_date), f"{layer.name}, field '{field}'")
     return kinds, used, warnings
@@ -108,7 +108,7 @@ def read_events(path: Path, choice: Choice, grid: Grid, crs: str | None) -> Plac
     if len(shapes) > MAX_EVENTS:
         raise InputError(f"{layer.name} holds {len(shapes):,} events, and the limit is {MAX_EVENTS:,}.")
     kinds, used, warnings = _chosen(layer, choice, len(shapes))
-    parts, rows = shapely.get_parts(np.where(used, shapes, None), return_index=True)
+    parts, rows = shapely.get_parts(np.where(used, shapes, NO_VALUE), return_index=True)
     lon_lat = convert(shapely.get_coordinates(shapely.centroid(parts)), crs, WGS84)
     placed = (abs(lon_lat) <= (360, 90)).all(axis=1)
     lon_lat, rows = lon_lat[placed], rows[placed]

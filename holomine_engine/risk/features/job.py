@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import InputError
 from ...geopackage import check_replaceable, record_of
 from ...grids import read_grid, write_cells
-from ...layers import Layer, as_numbers, read_layer
+from ...layers import Layer, blanks, read_layer
 from ...overlays import polygon_values, raster_values
 from ...progress import Progress, Result
 from ...spreadsheets import folded
@@ -76,7 +76,7 @@ def add_features(
     for layer, own in zip(overlays, fields, strict=True):
         add(polygon_values(cells, layer, own))
     for name, values in added.items():
-        if gaps := int((np.equal(values, None) if values.dtype == object else np.isnan(as_numbers(values))).sum()):
+        if gaps := int(blanks(values).sum()):
             warnings.append(f"{name} has no value in {gaps:,} of the {len(values):,} cells.")
 
     # Event features are replaced as a set, so that none is left over from another choice of events.

@@ -41,10 +41,10 @@ class Reland(Neural):
     def learn(cls, matrix: np.ndarray, cells: Labelled, state: State, invariance: float) -> State:
         from .networks import train_reland
 
-        # A cell is hard if nearby events point the wrong way. The paper's "nearby" is 0.5 km, the width of its cells.
+        # A cell is hard if the events within 0.5 km, or the lack of any, point the wrong way.
         hard = np.zeros(len(matrix), bool)
         if names.NEAREST in cells.columns:
-            hard = (cells.columns[names.NEAREST] <= max(0.5, cells.cell_km)) != cells.labels
+            hard = (cells.columns[names.NEAREST] <= 0.5) != cells.labels
         return train_reland(matrix, cells.labels, hard, invariance, state.get("weights"))
 
 
