@@ -63,4 +63,4 @@ def featured(folder, **options):
 
 def train(grid, **options):
     model = options.setdefault("out", grid.with_name("model.json"))
-    return model, run_job("train-risk", {"grid": grid, "block": "district", "no_neural": True, **options})
+    return model, run_job("train-risk", {"grid": grid, "no_neural": True, **options})

@@ -42,4 +42,5 @@ train first.onnx "${renders[@]}" --steps 5000 --judge-steps 0
 train renders-only.onnx "${renders[@]}" --weights first.onnx --steps 16000 --judge-steps 8000 --seed 1
 fold 2019-11-05 2020-03-16
 fold 2020-03-16 2019-11-05
-cp without-2019-11-05.onnx "$models/pfm1.onnx"
+# The harder date sets the lower threshold, which is the safer one on new ground.
+cp without-2020-03-16.onnx "$models/pfm1.onnx"

@@ -101,7 +101,8 @@ JOBS = (
                 default="label", parent="grid",
             ),
             Parameter(
-                "block", Kind.FIELD, "District field", "Districts are left out in turn. Default: spatial blocks.",
+                "block", Kind.FIELD, "District field",
+                "Districts are left out in turn. Default: district, or spatial blocks.",
                 parent="grid",
             ),
             Parameter(

@@ -18,6 +18,7 @@ from ..threads import in_parallel
 
 # Cells lie in cubes this many decay lengths wide. Pairs in cubes that do not touch are left to `tail`.
 WIDE, NARROW, MANY_CELLS = 20, 11, 50_000
+LEAST_IN_CUBE = 25  # On average. With fewer, the time goes on visiting cubes.
 MAX_PAIRS = 2e10
 AT_A_TIME = 300_000
 
@@ -27,9 +28,13 @@ class Pairs:
         """`space` is each cell's place on a sphere, in km from its centre. `decay` is per km."""
         self.space, self.values, self.decay, self.roots = space, values, decay, np.sqrt(values)
         self._lengths, self._precision = (WIDE, "float64") if len(values) < MANY_CELLS else (NARROW, "float32")
-        self._side_km = self._lengths / max(decay, 1e-9)
-        keys = np.floor((space - space.min(axis=0)) / self._side_km).astype(np.int64)
-        _, first, self._cube = np.unique(keys @ (1, 2**21, 2**42), return_index=True, return_inverse=True)
+        while True:
+            self._side_km = self._lengths / max(decay, 1e-9)
+            keys = np.floor((space - space.min(axis=0)) / self._side_km).astype(np.int64)
+            _, first, self._cube = np.unique(keys @ (1, 2**21, 2**42), return_index=True, return_inverse=True)
+            if len(first) < 100 + len(values) / LEAST_IN_CUBE:
+                break
+            self._lengths *= 2
         self._tree = KDTree(keys[first])
         sizes = np.bincount(self._cube)
         self._members = np.split(np.argsort(self._cube, kind="stable").astype(np.int32), np.cumsum(sizes)[:-1])

@@ -12,6 +12,7 @@ from ..layers import as_text
 from ..spreadsheets import folded
 from .inputs import Columns, holds_event, take
 
+DISTRICT = "district"  # As make-grid names it.
 SPATIAL_BLOCKS = 10
 MIN_OF_EACH = 5  # Cells of each label, for a district to be scored.
 MIN_SCORED = 3  # Districts: one to test on, one to choose a model on and one to train on.
@@ -69,12 +70,12 @@ def labelled_cells(grid: Grid, labels: np.ndarray, block: str | None, with_event
                 f" {aside} more hold an event, which may have caused their label, and are left out." if aside else ""
             )
             raise InputError(f"{name} has {have} cells labelled {value} ({meaning}): too few to learn from.{cause}")
-    if block:
-        texts = as_text(grid.layer.columns[grid.layer.named(block)])[rows]
-        districts = np.array([text or "(no district)" for text in texts])
-    else:
-        districts = _spatial_blocks(grid.space[rows])
-    cells = Labelled(rows, labels[rows], districts)
+    cells = Labelled(rows, labels[rows], np.zeros(len(rows), str))
+    if block or grid.layer.has(DISTRICT):
+        texts = as_text(grid.layer.columns[grid.layer.named(block or DISTRICT)])[rows]
+        cells = replace(cells, districts=np.array([text or "(no district)" for text in texts]))
+    if not block and len(cells.scored()) < MIN_SCORED:
+        cells = replace(cells, districts=_spatial_blocks(grid.space[rows]))
     if len(cells.scored()) < MIN_SCORED:
         advice = "Leave out the district field to use spatial blocks." if block else "Label cells over a wider area."
         raise InputError(

@@ -14,7 +14,7 @@ from ..grids import Grid, read_grid
 from ..progress import Progress, Result
 from . import names, training_report, validation
 from .inputs import Form, holds_event, read_features, select_features
-from .labelled import Labelled, labelled_cells, read_labels
+from .labelled import DISTRICT, Labelled, labelled_cells, read_labels
 from .models import KINDS, Model
 from .models.logistic import calibration
 from .models.neural import Neural
@@ -102,7 +102,9 @@ def train_risk(
     source, earlier = read_grid(grid, crs), read_model(start) if start else None
     labels = read_labels(source, label)
     cells = labelled_cells(source, labels, block, with_event_cells)
-    barred = [source.layer.named(name) for name in (label, block) if name] + _fields(source, exclude)
+    barred = [
+        source.layer.named(name) for name in (label, block, DISTRICT) if name and source.layer.has(name)
+    ] + _fields(source, exclude)
     chosen_by_user = _fields(source, include), _fields(source, categories)
     selection = select_features(source, cells.rows, cells.labels, cells.districts, barred, *chosen_by_user)
     forms = selection.forms | (earlier.forms if earlier else {})

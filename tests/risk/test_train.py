@@ -83,7 +83,7 @@ def test_no_fit_and_no_choice_sees_the_district_that_it_is_tested_on():
 
 def test_without_districts_it_uses_spatial_blocks_and_the_report_keeps_names_as_text(tmp_path):
     grid = featured(tmp_path, **{"<b>wet</b>": lambda own: own["height"] < 270}, lowland=1.5, district=None)
-    train(grid, block=None, models=["kernel,logistic"])
+    train(grid, models=["kernel,logistic"])
     page = (tmp_path / "model_report.html").read_text()
     assert "<b>" not in page
     assert all(
@@ -143,7 +143,7 @@ def test_without_torch_it_says_which_models_were_left_out(tmp_path, monkeypatch)
         ({}, {"label": "lable"}, "no field 'lable'"),
         ({"label": lambda own: own["label"] * 2}, {}, "holds '-?2'"),
         ({"label": lambda own: own["label"].clip(None, 0)}, {}, "0 cells labelled 1"),
-        ({"district": lambda own: ["all"] * len(own["lon"])}, {}, "validation needs 3"),
+        ({"district": lambda own: ["all"] * len(own["lon"])}, {"block": "district"}, "validation needs 3"),
         ({}, {"models": ["forest"]}, "no model 'forest'"),
     ],
 )
