@@ -17,6 +17,7 @@ import numpy as np
 import rasterio
 
 from holomine_engine.detection.labels import read_boxes
+from holomine_engine.detection.model import SHIPPED
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
 
 HOLOMINE = [sys.executable, "-m", "holomine_engine"]
@@ -26,6 +27,10 @@ BLOCK_PX, BLOCKS = 4096, 11
 
 
 def render(folder: Path) -> None:
+    from holomine_engine.detection.training import model_file, network
+
+    shipped = network.from_file(SHIPPED, ["PFM-1"])
+    (folder / "scout.onnx").write_bytes(model_file.pack(shipped.scout, None, shipped.card))
     rng = np.random.default_rng(11)
     field = make_field((24, 22), 0.003, 60, rng)
     for name, drone in DRONES.items():
@@ -63,10 +68,11 @@ def recall_and_false(sightings: list[dict], labels: Path, drone: Drone) -> tuple
 
 def compare(folder: Path, drone: Drone) -> None:
     photos, count = folder / "photos", len(list((folder / "photos").iterdir()))
-    ours, memory, _ = measured(
-        *HOLOMINE, "detect-photos", photos, "--out", folder / "s.gpkg", "--json", folder / "s.json"
-    )
-    runs = {"HoloMine": (ours, memory, json.loads((folder / "s.json").read_text())["sightings"])}
+    runs, scout_alone = {}, ("--model", folder.parent / "scout.onnx", "--no-align")
+    for name, options in (("HoloMine", ()), ("HoloMine, scout alone, no aligning", scout_alone)):
+        outputs = ("--out", folder / f"{name}.gpkg", "--json", folder / "s.json")
+        seconds, memory, _ = measured(*HOLOMINE, "detect-photos", photos, *outputs, *options)
+        runs[name] = (seconds, memory, json.loads((folder / "s.json").read_text())["sightings"])
     working = OBJECT_PX * drone.height_m / drone.focal_px / 0.12
     for name, weights, scale in (
         ("SAHI, YOLO11n, full resolution", "yolo11n", 1),
@@ -78,7 +84,7 @@ def compare(folder: Path, drone: Drone) -> None:
     for name, (seconds, memory, sightings) in runs.items():
         recall, false = recall_and_false(sightings, folder / "labels", drone)
         print(
-            f"{folder.name}  {name:32}{seconds / count:6.2f} s a photo {seconds / ours:5.1f} x {memory:5.2f} GB  "
+            f"{folder.name}  {name:36}{seconds / count:6.2f} s a photo {memory:5.2f} GB  "
             f"recall {recall:.3f}, {false} other boxes",
             flush=True,
         )

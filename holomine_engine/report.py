@@ -82,7 +82,7 @@ def unit_chart(lines: Mapping[str, Sequence[Sequence[float]] | np.ndarray], x_la
         pen = f'fill="none" stroke="{colour}" stroke-width="{10 if len(points) == 1 else 2}" stroke-linecap="round"'
         path = " ".join("{},{}".format(*place(*point)) for point in points)
         parts.append(
-            f'<path d="M{path}h0M455 {y}h{0 if len(points) == 1 else 24}" {pen}/>'
+            f'<path d="M{path}h0.1M455 {y}h{0.1 if len(points) == 1 else 24}" {pen}/>'
             f'<text x="487" y="{y + 4}">{escape(name)}</text>'
         )
     return (

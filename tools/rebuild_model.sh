@@ -27,7 +27,7 @@ train() {  # OUT OPTION...
 fold() {  # The date to learn from, and the date to hold out.
     render "on-$1/renders-3" 2500 3 "$1"
     train "without-$2.onnx" "$data/pfm1" --extra-data "on-$1" "${classes[@]}" --only PFM-1 --hold-out "$2" \
-        --weights renders-only.onnx --steps 2000 --judge-steps 1500 --recall 0.9 --seed 2 --credit "$credit"
+        --weights renders-only.onnx --steps 2000 --judge-steps 1500 --recall 0.88 --seed 2 --credit "$credit"
     for model in "without-$2" renders-only; do
         holomine evaluate-detector "$data/pfm1/$2" "${classes[@]}" --gsd 0.273 --model "$model.onnx" --out "$model-on-$2.html"
     done

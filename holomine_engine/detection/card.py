@@ -15,7 +15,7 @@ class Card:
     classes: list[str]
     threshold: float = 0.25
     object_px: float | None = None  # The object's length at which pictures are searched. None: not trained here.
-    min_px: float = 14.0  # The length below which it is no longer found.
+    min_px: float = 18.0  # The length below which too many are missed: see models/pfm1.md.
     object_m: float | None = None
     tile_px: int = 640
     architecture: dict[str, Any] = field(default_factory=dict)

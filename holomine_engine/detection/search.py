@@ -21,6 +21,7 @@ CANDIDATE_SCORE = 0.08
 JUDGE_PX, JUDGE_OBJECT_PX = 64, 42  # The crop that the judge sees, and the box's length in it.
 ENOUGH_DETAIL = 1.25  # Times `object_px`. The judge gains little from a finer picture.
 LOOKS_PX = (30, 37)  # The box's length in the scout's two second looks.
+TURNS = ((0, False), (2, False), (1, True), (3, True))  # The judge's views: quarter turns, and whether mirrored.
 BATCH = 16
 EDGE_PX = 2
 
@@ -81,7 +82,7 @@ def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min
     """The objects in an RGB picture, best first. With no `lengths`, every scale is searched.
 
     With a judge, each stage is dearer and sees fewer boxes than the one before. The score is the geometric
-    mean of the scout's second look and the judge's verdict.
+    mean of the scout's second look and the judge's verdict, itself that of four views.
     """
     if not detector.has_judge:
         boxes = candidates(detector, picture, lengths, min_score)
@@ -89,7 +90,12 @@ def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min
         boxes = candidates(detector, picture, lengths, CANDIDATE_SCORE)
         boxes = _rescored(boxes, lambda batch: _second_look(detector, picture, batch))
         boxes = boxes[boxes.scores >= max(CANDIDATE_SCORE, min_score**2)]
-        boxes = _rescored(boxes, lambda batch: np.sqrt(batch.scores * _verdicts(detector, picture, batch)))
+        first = _rescored(boxes, lambda batch: _verdicts(detector, picture, batch, TURNS[:1])).scores
+        hopeful = np.sqrt(boxes.scores * first) >= min_score / 2
+        rest = _rescored(boxes[hopeful], lambda batch: _verdicts(detector, picture, batch, TURNS[1:]))
+        boxes = replace(
+            rest, scores=np.sqrt(boxes.scores[hopeful] * (first[hopeful] * rest.scores) ** (1 / len(TURNS)))
+        )
     boxes = boxes[boxes.scores >= min_score]
     return boxes[np.argsort(-boxes.scores, kind="stable")]
 
@@ -118,5 +124,11 @@ def _second_look(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.nd
     return np.asarray((own_class * central).max(axis=1).reshape(2, -1).mean(axis=0))
 
 
-def _verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.ndarray:
-    return np.asarray(detector.judge(_centred(picture, boxes, JUDGE_OBJECT_PX))[np.arange(len(boxes)), boxes.classes])
+def _verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, turns: tuple[tuple[int, bool], ...]) -> np.ndarray:
+    """The product of the judge's verdicts on each box, seen in each of these ways."""
+    crops = _centred(picture, boxes, JUDGE_OBJECT_PX)
+    views = [
+        np.rot90(crop[::-1] if mirrored else crop, quarters).copy() for quarters, mirrored in turns for crop in crops
+    ]
+    verdicts = detector.judge(views).astype(float).reshape(len(turns), len(boxes), -1)
+    return np.asarray(verdicts[:, np.arange(len(boxes)), boxes.classes].prod(axis=0))

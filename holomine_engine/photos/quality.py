@@ -8,8 +8,8 @@ from ..images import cut_out
 # Judged on a copy in which the object is this long.
 OBJECT_PX = 24
 PATCH_PX = 96
-# Below this the detector has lost most of its recall: see docs/photos.md.
-MIN_SHARPNESS = 0.36
+# Below this the detector has lost most of its recall: see models/pfm1.md.
+MIN_SHARPNESS = 0.42
 DARK, BURNT = 14, 252
 MIN_USABLE_SHARE = 0.5
 
