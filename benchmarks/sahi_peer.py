@@ -1,6 +1,6 @@
-"""The peer in speed.py: SAHI with Ultralytics on every core. It prints its boxes, and the time of its loop alone.
+"""The peer in speed.py: SAHI with Ultralytics. It prints its boxes, and the time of its loop alone.
 
-python benchmarks/sahi_peer.py PHOTOS yolo11n|scout SCALE
+python benchmarks/sahi_peer.py PHOTOS yolo11n|scout SCALE stock|tuned
 """
 
 import json
@@ -20,7 +20,7 @@ from sahi.predict import get_sliced_prediction
 from ultralytics import YOLO
 
 
-def main(folder: Path, weights: str, scale: float) -> None:
+def main(folder: Path, weights: str, scale: float, tuned: bool) -> None:
     # YOLO11n is untrained. That takes as long to run, and spares SAHI the merging of boxes.
     model, threshold = YOLO("yolo11n.yaml"), 0.25
     if weights == "scout":
@@ -29,16 +29,17 @@ def main(folder: Path, weights: str, scale: float) -> None:
         model.model.args = {}
     peer = AutoDetectionModel.from_pretrained("ultralytics", model=model, confidence_threshold=threshold, device="cpu")
     get_sliced_prediction(Image.new("RGB", (640, 640)), peer, slice_height=640, slice_width=640, verbose=0)
-    torch.set_num_threads(CORES)  # Ultralytics leaves one core idle, which here is half of them.
+    if tuned:
+        torch.set_num_threads(CORES)  # Ultralytics leaves one core idle.
 
     sightings, started = [], time.perf_counter()
     for path in sorted(folder.iterdir()):
         picture = Image.open(path).convert("RGB")
         if scale < 1:
             picture = picture.resize([round(side * scale) for side in picture.size], Image.Resampling.BILINEAR)
-        # SAHI's usual slices and overlap. Its extra pass over the whole photo is off, as it finds no mine.
+        # SAHI's usual slices and overlap. Its extra pass over the whole photo finds no mine.
         result = get_sliced_prediction(
-            picture, peer, slice_height=640, slice_width=640, perform_standard_pred=False, verbose=0
+            picture, peer, slice_height=640, slice_width=640, perform_standard_pred=not tuned, verbose=0
         )
         for found in result.object_prediction_list:
             x, y, width, height = (float(value) / scale for value in found.bbox.to_xywh())
@@ -47,4 +48,4 @@ def main(folder: Path, weights: str, scale: float) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], float(sys.argv[3]))
+    main(Path(sys.argv[1]), sys.argv[2], float(sys.argv[3]), sys.argv[4] == "tuned")

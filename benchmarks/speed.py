@@ -74,12 +74,14 @@ def compare(folder: Path, drone: Drone) -> None:
         seconds, memory, _ = measured(*HOLOMINE, "detect-photos", photos, *outputs, *options)
         runs[name] = (seconds, memory, json.loads((folder / "s.json").read_text())["sightings"])
     working = OBJECT_PX * drone.height_m / drone.focal_px / 0.12
-    for name, weights, scale in (
-        ("SAHI, YOLO11n, full resolution", "yolo11n", 1),
-        ("SAHI, scout, full resolution", "scout", 1),
-        ("SAHI, scout, HoloMine's scale", "scout", working),
+    for name, *settings in (
+        ("SAHI, YOLO11n, full size", "yolo11n", 1, "stock"),
+        ("  tuned", "yolo11n", 1, "tuned"),
+        ("SAHI, scout, HoloMine's scale", "scout", working, "stock"),
+        ("  tuned likewise", "scout", working, "tuned"),
+        ("SAHI, scout, full size, tuned", "scout", 1, "tuned"),
     ):
-        _, memory, line = measured(sys.executable, Path(__file__).with_name("sahi_peer.py"), photos, weights, scale)
+        _, memory, line = measured(sys.executable, Path(__file__).with_name("sahi_peer.py"), photos, *settings)
         runs[name] = (json.loads(line)["seconds"], memory, json.loads(line)["sightings"])
     for name, (seconds, memory, sightings) in runs.items():
         recall, false = recall_and_false(sightings, folder / "labels", drone)

@@ -21,7 +21,8 @@ CANDIDATE_SCORE = 0.08
 JUDGE_PX, JUDGE_OBJECT_PX = 64, 42  # The crop that the judge sees, and the box's length in it.
 ENOUGH_DETAIL = 1.25  # Times `object_px`. The judge gains little from a finer picture.
 LOOKS_PX = (30, 37)  # The box's length in the scout's two second looks.
-TURNS = ((0, False), (2, False), (1, True), (3, True))  # The judge's views: quarter turns, and whether mirrored.
+TURNS = ((0, False), (3, True))  # The judge's views: quarter turns, and whether mirrored.
+HOPE = 0.7  # Of the least score. A box that the judge's first view leaves below this gets no second.
 BATCH = 16
 EDGE_PX = 2
 
@@ -64,7 +65,7 @@ def candidates(detector: Detector, picture: np.ndarray, lengths: Lengths | None,
     """One box for each object that the scout finds in an RGB picture of any size."""
     card = detector.card
     size = (picture.shape[1], picture.shape[0])
-    overlap = round(2 * card.object_px) if card.object_px else card.tile_px // 5
+    overlap = round(1.7 * card.object_px) if card.object_px else card.tile_px // 5
     found, cut = [], []
     level = picture
     for scale in scales(card, size, lengths):
@@ -82,7 +83,7 @@ def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min
     """The objects in an RGB picture, best first. With no `lengths`, every scale is searched.
 
     With a judge, each stage is dearer and sees fewer boxes than the one before. The score is the geometric
-    mean of the scout's second look and the judge's verdict, itself that of four views.
+    mean of the scout's second look and the judge's verdict, itself that of two views.
     """
     if not detector.has_judge:
         boxes = candidates(detector, picture, lengths, min_score)
@@ -91,7 +92,7 @@ def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min
         boxes = _rescored(boxes, lambda batch: _second_look(detector, picture, batch))
         boxes = boxes[boxes.scores >= max(CANDIDATE_SCORE, min_score**2)]
         first = _rescored(boxes, lambda batch: _verdicts(detector, picture, batch, TURNS[:1])).scores
-        hopeful = np.sqrt(boxes.scores * first) >= min_score / 2
+        hopeful = np.sqrt(boxes.scores * first) >= HOPE * min_score
         rest = _rescored(boxes[hopeful], lambda batch: _verdicts(detector, picture, batch, TURNS[1:]))
         boxes = replace(
             rest, scores=np.sqrt(boxes.scores[hopeful] * (first[hopeful] * rest.scores) ** (1 / len(TURNS)))

@@ -69,6 +69,7 @@ def finish(survey: Survey, out: Path, noun: str, notes: list[str], json_path: Pa
     if json_path:
         write_whole(json_path, _as_json(survey, stored, layers))
     figures: dict[str, Any] = {"contact_count": len(stored.contacts.rows), "imaged_m2": imaged.area}
+    figures["sightings"] = len(stored.sightings.rows)
     figures["layers"] = ["contacts", "sightings", "coverage", *([] if survey.boundary is None else ["gaps"])]
     figures |= {"not_imaged": len(failed), "gaps_m2": None if survey.boundary is None else gaps_m2}
     return Result(summary, warnings, figures)

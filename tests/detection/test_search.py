@@ -27,10 +27,10 @@ def test_every_likely_size_is_seen_at_a_scale_that_the_model_knows(lengths):
 
 def test_a_mine_on_a_tile_seam_gives_one_whole_box():
     detector = Detector()
-    (_, first_end), (second_start, _) = spans(1500, detector.card.tile_px, 48)
+    (_, first_end), (second_start, _) = spans(1100, detector.card.tile_px, 41)
     across = np.linspace(second_start - 14, first_end + 14, 12)
     centres = np.c_[across, 40 + 60 * np.arange(12)]
-    found = search(detector, with_mines(ground((1500, 760)), centres, 26), (26, 26), detector.card.threshold)
+    found = search(detector, with_mines(ground((1100, 760)), centres, 26), (26, 26), detector.card.threshold)
     assert found.centres[np.argsort(found.centres[:, 1])] == pytest.approx(centres, abs=4)
     assert found.sizes.max(axis=1).min() > 18
 

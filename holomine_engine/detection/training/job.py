@@ -94,7 +94,7 @@ def train_detector(
     run = hashlib.sha256(repr((record, names)).encode() + b"".join(chip.boxes.corners.tobytes() for chip in chips))
     checkpoints = [out.with_name(f"{out.stem}.{run.hexdigest()[:8]}.{part}.checkpoint") for part in ("scout", "judge")]
     # Other YOLO networks attend across the whole tile, so they are run on tiles of the size that they learnt on.
-    crop_px, batch, tile_px = (128, 32, 1024) if lean else (320, 8, 320)
+    crop_px, batch, tile_px = (128, 32, 640) if lean else (320, 8, 320)
 
     inherited = parent.object_m if parent and parent.classes == names else None
     simulated = next((dataset.object_m for dataset in sets if dataset.object_m), None)
