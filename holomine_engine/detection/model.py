@@ -19,6 +19,9 @@ JUDGE_PREFIX = "judge/"
 JUDGE_INPUT = JUDGE_PREFIX + "images"
 STRIDE_PX = 32
 PADDING = (114, 114, 114)  # The grey that Ultralytics pads with.
+# One picture a thread is faster than many threads on one picture.
+THREADS = max(1, CORES // WORKERS)
+cv2.setNumThreads(THREADS)
 
 
 class Detector:
@@ -29,8 +32,7 @@ class Detector:
         content = path.read_bytes()
         self.name, self.sha256 = path.name, hashlib.sha256(content).hexdigest()
         options = onnxruntime.SessionOptions()
-        # One picture a thread is faster than many threads on one picture.
-        options.intra_op_num_threads = max(1, CORES // WORKERS)
+        options.intra_op_num_threads = THREADS
         options.log_severity_level = 3
         gpus = [name for name in GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
         try:
