@@ -80,7 +80,8 @@ def main(folder: Path) -> int:
     )
     if not status:
         draw_map(field, survey, folder / "map.png")
-        print(f"The field holds {len(field.mines)} mines. Open {survey} in QGIS, or look at {folder / 'map.png'}.")
+        print(f"The field holds {len(field.mines)} mines among leaves and litter. Contacts are numbered by score.")
+        print(f"Open {survey} in QGIS, or look at {folder / 'map.png'}.")
     return status
 
 

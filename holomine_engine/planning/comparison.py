@@ -15,6 +15,7 @@ from .land import Land
 from .problem import Plan, Problem
 
 PLAN, RISKIEST, MORAN = "This plan", "Riskiest cells first", "Local Moran's I"
+TIE = 0.99  # Cells of one risk differ a little in area, and so in risk for their cost.
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,21 @@ def _outcome(land: Land, chosen: np.ndarray, worth: float, move_cost: float, num
     )
 
 
-def compare(
-    land: Land, problem: Problem, plan: Plan, numbers: np.ndarray, move_cost: float
-) -> tuple[dict[str, Outcome], np.ndarray]:
-    """Each way's outcome, and the cells that the riskiest-first way takes. Those ways ignore moves and limits."""
+def compare(land: Land, problem: Problem, plan: Plan, numbers: np.ndarray, move_cost: float) -> dict[str, Outcome]:
+    """Each way's outcome. The simpler ways ignore moves and limits."""
     riskiest = problem.fill(problem.per_cost(land.values))
     outcomes = {PLAN: _outcome(land, plan.chosen, plan.worth, move_cost, numbers)}
     for name, chosen in ((RISKIEST, riskiest), (MORAN, problem.fill(_moran_priority(land, problem)))):
         outcomes[name] = _outcome(land, chosen, problem.pairs.worth(chosen), move_cost, touching(land, chosen))
-    return outcomes, riskiest
+    return outcomes
+
+
+def high_risk(land: Land, problem: Problem) -> np.ndarray:
+    """The cells that riskiest-first takes, and all that tie with the last of them."""
+    yields = problem.per_cost(land.values) * land.allowed
+    order = np.argsort(-yields)
+    last = order[max(np.searchsorted(np.cumsum(land.costs[order]), problem.budget, "right") - 1, 0)]
+    return np.asarray((yields >= TIE * yields[last]) & (yields > 0))
 
 
 def price_of_compactness(outcomes: dict[str, Outcome]) -> str:

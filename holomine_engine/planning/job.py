@@ -116,8 +116,8 @@ def plan_clearance(
     ranks = np.append(0, np.argsort(np.argsort(-yields, kind="stable")) + 1)[numbers]
     progress.update(0.85, "Finding routes")
     routes = find_routes(land, ranks, road_pixels)
-    outcomes, riskiest = comparison.compare(land, problem, plan, numbers, limits.move_cost)
-    left_out = np.flatnonzero(riskiest & ~plan.chosen)
+    outcomes = comparison.compare(land, problem, plan, numbers, limits.move_cost)
+    left_out = np.flatnonzero(comparison.high_risk(land, problem) & ~plan.chosen)
 
     ours, bound = outcomes[comparison.PLAN], max(solution.bound, plan.worth)
     gap = 1 - ours.objective / bound if bound else 0.0

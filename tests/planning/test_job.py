@@ -77,6 +77,12 @@ def test_areas_and_distances_are_those_on_the_ground(plan, tmp_path, crs, step, 
     assert 20 - area < sum(row["cost"] for row in cells) <= 20
 
 
+def test_every_cell_that_ties_for_the_highest_risk_is_in_the_plan_or_left_out(plan):
+    top = (ROW % 3 == 0) & (COLUMN % 3 == 0)
+    layers, _ = plan(np.where(top, 0.9, 0.01), budget=5)
+    assert (mask(layers["cells"] + layers["left_out"]) == top).all()
+
+
 def test_costs_and_weights_move_the_plan(plan, raster, tmp_path):
     east = COLUMN > 20
     assert mask(plan(cost=raster("cost", np.where(east, 0.1, 1)), budget=1.2)[0]["cells"])[east].sum() == 12
