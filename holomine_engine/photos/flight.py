@@ -16,8 +16,8 @@ from ..detection.sightings import crops_of, sightings_of
 from ..errors import InputError
 from ..files import write_whole
 from ..geodesy import WGS84, utm_epsg, within_reach
-from ..progress import Progress, Result
-from ..survey.finish import count, finish
+from ..progress import Progress, Result, count
+from ..survey.finish import finish
 from ..survey.records import Coverage, Run, Sighting, Status, Survey
 from ..survey.store import check_destination
 from ..threads import in_parallel

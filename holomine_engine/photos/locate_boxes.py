@@ -12,8 +12,7 @@ from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, spl
 from ..detection.search import Lengths
 from ..errors import InputError
 from ..files import walk
-from ..progress import Progress, Result
-from ..survey.finish import count
+from ..progress import Progress, Result, count
 from ..survey.records import Run
 from .flight import Options, recorded, survey_photos
 from .folder import Photo, list_photos, no_readable_photo

@@ -10,6 +10,7 @@ from scipy.spatial import Delaunay
 
 from .. import report
 from ..geodesy import over_ground
+from ..progress import count
 from .clusters import touching
 from .land import Land
 from .problem import Plan, Problem
@@ -33,11 +34,11 @@ def _moran_priority(land: Land, problem: Problem) -> np.ndarray:
     grid, scores = land.grid, problem.per_cost(land.values)
     scores = (scores - scores[land.allowed].mean()) / (scores[land.allowed].std() or 1) * land.allowed
     width = 3 * round(grid.size[0] / grid.lattice.size[0])
-    total, count = (
+    total, neighbours = (
         9 * grid.sample(ndimage.uniform_filter(np.nan_to_num(grid.paint(own)), width, mode="constant")) - own
         for own in (scores, land.allowed)
     )
-    around = total / np.maximum(count, 1)
+    around = total / np.maximum(neighbours, 1)
     return np.where((scores > 0) & (around > 0), scores.max() + scores * around, scores)
 
 
@@ -88,7 +89,7 @@ def price_of_compactness(outcomes: dict[str, Outcome]) -> str:
     ours, theirs = outcomes[PLAN], outcomes[RISKIEST]
     change = ours.risk / theirs.risk - 1 if theirs.risk else 0
     return (
-        f"The plan covers {ours.risk:,.1f} expected mined cells in {ours.clusters:,} clusters. That is "
+        f"The plan covers {ours.risk:,.1f} expected mined cells in {count(ours.clusters, 'cluster')}. That is "
         f"{abs(change):.1%} "
         f"{'more' if change > 0 else 'less'} risk than taking the riskiest cells first, which covers "
         f"{theirs.risk:,.1f} in {theirs.clusters:,}."

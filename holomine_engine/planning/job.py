@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..files import write_whole
 from ..geopackage import check_replaceable, record_of
 from ..layers import read_layer
-from ..progress import Progress, Result
+from ..progress import Progress, Result, count
 from . import comparison
 from .clusters import Limits, tasks, workable
 from .exact import Quota
@@ -136,7 +136,8 @@ def plan_clearance(
         f"Objective {ours.objective:,.6g}. No plan can exceed {bound:,.6g}, so this one is within {gap:.2%} of "
         f"the best.",
         f"{len(left_out):,} high-risk cells are left out, and have a layer of their own.",
-        f"{len(routes.ends):,} routes. They are land to survey, not safe lanes, and are not paid from the budget.",
+        f"{count(len(routes.ends), 'route')}. Routes are land to survey, not safe lanes, and are not paid from "
+        f"the budget.",
     ]
     if quotas or limits.move_cost or limits.least_km2:
         lines.insert(2, "The bound leaves out district shares, task sizes and all moves but one, so it is loose here.")

@@ -10,7 +10,7 @@ import shapely
 from .. import __version__
 from ..files import write_whole
 from ..geodesy import WGS84, convert_shape
-from ..progress import Result
+from ..progress import Result, count
 from .carry import Stored
 from .records import Status, Survey
 from .store import FORMAT, write_survey
@@ -23,10 +23,6 @@ _WORDS = {
     Status.NO_POSITION: "not placed on the map",
     Status.UNREADABLE: "unreadable",
 }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def finish(survey: Survey, out: Path, noun: str, notes: list[str], json_path: Path | None = None) -> Result:

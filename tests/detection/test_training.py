@@ -58,6 +58,13 @@ def test_a_copy_of_a_held_out_image_is_not_trained_on(shapes, tmp_path):
     assert any("1 training images were copies" in line for line in result.summary)
 
 
+def test_a_damaged_image_is_named(shapes, tmp_path):
+    data = shutil.copytree(shapes, tmp_path / "data")
+    (data / "a/0.png").write_text("not a picture")
+    with pytest.raises(InputError, match=r"0\.png is damaged"):
+        train(data, tmp_path / "m.onnx", start="scratch")
+
+
 def test_one_site_is_never_split_by_image(shapes, tmp_path):
     result = train(shapes / "a", tmp_path / "m.onnx", start="scratch")
     assert "nothing was held out" in result.warnings[0]
