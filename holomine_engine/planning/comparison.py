@@ -81,7 +81,7 @@ def high_risk(land: Land, problem: Problem) -> np.ndarray:
     """The cells that riskiest-first takes, and all that tie with the last of them."""
     yields = problem.per_cost(land.values) * land.allowed
     order = np.argsort(-yields)
-    last = order[max(np.searchsorted(np.cumsum(land.costs[order]), problem.budget, "right") - 1, 0)]
+    last = order[max(int(np.searchsorted(np.cumsum(land.costs[order]), problem.budget, "right")) - 1, 0)]
     return np.asarray((yields >= TIE * yields[last]) & (yields > 0))
 
 
