@@ -47,6 +47,11 @@ def convert_shape(shape: Any, source: int | str, target: int | str) -> Any:
     return shapely.transform(shape, lambda points: convert(points, source, target))
 
 
+def convert_bending(shapes: np.ndarray, source: str, target: str) -> np.ndarray:
+    """Long edges are cut first, so that they bend as they should."""
+    return np.asarray(convert_shape(shapely.segmentize(shapes, 2 / km_per_unit(source)), source, target))
+
+
 def in_space(points: np.ndarray, crs: int | str) -> np.ndarray:
     """Points as Earth-centred x, y and z in kilometres, in which distances are right whatever their system."""
     lon, lat = np.radians(convert(points, crs, WGS84)).T

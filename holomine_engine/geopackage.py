@@ -37,10 +37,15 @@ _STYLE_COLUMNS = (
 
 
 def record_of(job: str, parameters: Mapping[str, Any], **more: Any) -> dict[str, Any]:
-    """What made an output. Files are named without their folders."""
-    given = {name: value for name, value in parameters.items() if value not in (None, [])}
+    """What made an output, from the arguments of its job. Files are named without their folders."""
+    given = {name: value for name, value in parameters.items() if name != "progress" and value not in (None, [])}
     named = json.loads(json.dumps(given, default=lambda path: Path(path).name))
     return {"format": FORMAT, "version": __version__, "job": job, "parameters": named, **more}
+
+
+def record_in(info: Mapping[str, Any]) -> dict[str, Any]:
+    """The record of a layer that pyogrio has described; empty if HoloMine did not write it."""
+    return dict(json.loads((info["layer_metadata"] or {}).get(RECORD_KEY, "{}")))
 
 
 @contextmanager
@@ -73,7 +78,7 @@ def check_writable(path: Path) -> set[str]:
 def check_replaceable(path: Path, layers: list[str], jobs: tuple[str, ...]) -> None:
     """Only layers that one of `jobs` wrote may be written over."""
     for layer in check_writable(path).intersection(layers):
-        record = json.loads((pyogrio.read_info(path, layer)["layer_metadata"] or {}).get(RECORD_KEY, "{}"))
+        record = record_in(pyogrio.read_info(path, layer))
         if record.get("job") not in jobs or record["format"] > FORMAT:
             raise InputError(f"{path.name} already has a layer '{layer}' of another kind. Choose another name.")
 

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 
 from . import geopackage
 from .errors import InputError
-from .geodesy import WGS84, convert, convert_shape, in_space, km_per_unit, utm_epsg
+from .geodesy import WGS84, convert, convert_bending, in_space, km_per_unit, utm_epsg
 from .layers import Layer, read_layer
 from .rasters import is_placed, open_raster
 
@@ -53,8 +53,8 @@ class Lattice:
         return np.asarray((np.c_[columns, rows] + 0.5) * self.size * (1, -1) + (self.placing.c, self.placing.f))
 
     def own(self, shapes: np.ndarray, crs: str) -> np.ndarray:
-        """The shapes in this system. Long edges are cut first, so that they bend as they should."""
-        return np.asarray(convert_shape(shapely.segmentize(shapes, 2 / km_per_unit(crs)), crs, self.crs))
+        """The shapes in this system."""
+        return convert_bending(shapes, crs, self.crs)
 
     def burn(self, shapes: np.ndarray, touched: bool = False, numbered: bool = False) -> np.ndarray:
         """1, or the last shape's number from 1, where a shape holds the pixel's centre or has `touched` the pixel."""
@@ -195,7 +195,8 @@ def read_grid(path: Path, crs: str | None = None, wanted: Callable[[str], bool] 
     if size is None and km_per_unit(crs) > 1:  # Squares in degrees would be oblong on the ground.
         zone = f"EPSG:{utm_epsg(convert(centres[:: 1 + len(centres) // 1000], crs, WGS84))}"
         centres, crs = convert(centres, crs, zone), zone
-    return _on_lattice(layer, centres, crs, size) or _off_lattice(layer, centres, crs)
+        grid = _on_lattice(layer, centres, crs, size)
+    return grid or _off_lattice(layer, centres, crs)
 
 
 def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
@@ -221,10 +222,14 @@ def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
     return Grid(layer, lattice.centres(*np.nonzero(present)), lattice, owner, lattice.size)
 
 
+def kind_of(outlines: np.ndarray) -> str:
+    return str(shapely.from_wkb(outlines[0]).geom_type) if len(outlines) else "Polygon"
+
+
 def write_cells(
     path: Path, columns: Mapping[str, np.ndarray], outlines: np.ndarray, crs: str, style: str, record: dict[str, Any]
 ) -> None:
-    kind = shapely.from_wkb(outlines[0]).geom_type if len(outlines) else "Polygon"
+    kind = kind_of(outlines)
     geopackage.update(
         path, lambda draft: geopackage.write_layer(draft, "cells", columns, outlines, kind, crs, style, record)
     )

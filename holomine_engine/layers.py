@@ -1,6 +1,5 @@
 """Reading a user's vector layer or table."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ import shapely
 from . import spreadsheets
 from .errors import InputError
 from .geodesy import WGS84, convert
-from .geopackage import FORMAT, RECORD_KEY
+from .geopackage import FORMAT, record_in
 from .spreadsheets import folded
 
 NO_VALUE = np.array(None)
@@ -158,7 +157,7 @@ def read_layer(path: Path, wanted: Callable[[str], bool] = lambda name: True) ->
         )
     except RuntimeError as error:  # The base of all pyogrio's errors.
         raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
-    record = json.loads((info["layer_metadata"] or {}).get(RECORD_KEY, "{}"))
+    record = record_in(info)
     if record.get("format", FORMAT) > FORMAT:
         raise InputError(f"{file.name} was written by a newer HoloMine. Update HoloMine to use it.")
     columns = {

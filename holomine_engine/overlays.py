@@ -82,8 +82,14 @@ def cells_met(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
     return lattice.burn(np.where(shapely.is_empty(inner), shapes, inner), touched=True) > 0
 
 
-def share_covered(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
-    shapes, (height, width), shares = lattice.own(shapes, crs), lattice.shape, []
+def polygons_on(lattice: Lattice, paths: list[Path]) -> np.ndarray:
+    """All polygons of these layers, in the lattice's system."""
+    return np.concatenate([lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in paths])
+
+
+def share_covered(lattice: Lattice, shapes: np.ndarray) -> np.ndarray:
+    """`shapes` are in the lattice's system."""
+    (height, width), shares = lattice.shape, []
     rows = max(1, 2_000_000 // width)
     for top in range(0, height, rows):
         placing = lattice.placing @ Affine.translation(0, top) @ Affine.scale(1 / SUBCELLS)

@@ -19,13 +19,13 @@ SLACK = 1 + 1e-5  # For sums of 32-bit numbers.
 STEP = 0.3  # The size of the steps in cells, against those in shares.
 
 
-def knapsack(loads: np.ndarray, costs: np.ndarray, budget: float) -> tuple[float, float]:
-    """The most load that fits if cells can be cut, and the load for its cost of the cell that is cut."""
+def knapsack(loads: np.ndarray, costs: np.ndarray, budget: float) -> float:
+    """The most load that fits if cells can be cut."""
     density = loads / np.maximum(costs, 1e-300)
     order = np.argsort(-density)
     cut = np.searchsorted(np.cumsum(costs[order]), budget, "right")
     price = float(density[order[cut]]) if cut < len(order) else 0.0
-    return float(np.maximum(loads - price * costs, 0).sum() + price * budget), price
+    return float(np.maximum(loads - price * costs, 0).sum() + price * budget)
 
 
 def bounds(problem: Problem, peeling: Peeling, plan: Plan, work: float) -> Iterator[tuple[float, np.ndarray]]:
@@ -69,5 +69,5 @@ def bounds(problem: Problem, peeling: Peeling, plan: Plan, work: float) -> Itera
             np.multiply(near.data, flows.clip(-1, 1, out=flows), out=moved.data)
         loads[cells] = base - moved @ ones + ones @ moved + pairs.tail[cells]
         favour[cells] = level
-        bound = knapsack(loads[free], costs[free], problem.spare)[0] + loads[problem.required].sum()
+        bound = knapsack(loads[free], costs[free], problem.spare) + loads[problem.required].sum()
         yield SLACK * bound, favour + 1e-3 * np.tanh(problem.per_cost(loads) / (price + 1e-300) / 2)

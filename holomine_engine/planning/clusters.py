@@ -65,7 +65,7 @@ def _enlarged(land: Land, problem: Problem, plan: Plan, limits: Limits) -> Plan:
         beside = _edge(land, small[numbers], numbers) * (problem.allowed & ~plan.chosen)
         if not len(cells := np.flatnonzero(beside)):
             return plan
-        cells = cells[np.argsort(-problem.per_cost(problem.gains(plan.chosen, plan.pull))[cells])]
+        cells = cells[np.argsort(-problem.yields(plan)[cells])]
         chosen = plan.chosen.copy()
         chosen[cells[np.unique(beside[cells], return_index=True)[1]]] = True
         plan = plan.changed(problem.pairs, chosen)
@@ -92,9 +92,7 @@ def _topped_up(land: Land, problem: Problem, plan: Plan, limits: Limits) -> Plan
         edge = (_edge(land, plan.chosen, plan.chosen) > 0) & problem.allowed & ~plan.chosen
         spare = problem.budget * ROUNDING - spent
         cells = np.flatnonzero(edge & (land.costs <= spare))
-        cells = cells[np.argsort(-problem.per_cost(problem.gains(plan.chosen, plan.pull))[cells])][
-            : 1 + len(cells) // 3
-        ]
+        cells = cells[np.argsort(-problem.yields(plan)[cells])][: 1 + len(cells) // 3]
         cells = cells[np.cumsum(land.costs[cells]) <= spare][:most]
         if not len(cells):
             break
@@ -112,7 +110,7 @@ def workable(land: Land, problem: Problem, plan: Plan, limits: Limits) -> Plan:
     found: list[Plan] = []
     for share in (1, 0.8, 0.5, 0.2, 0) if len(land.costs) < 100_000 else (1, 0.6, 0):
         own = replace(problem, budget=max(share * (problem.budget - limits.move_cost), land.costs @ problem.required))
-        start = plan.changed(problem.pairs, own.fill(problem.per_cost(problem.gains(plan.chosen, plan.pull))))
+        start = plan.changed(problem.pairs, own.fill(problem.yields(plan)))
         start = search.climb(own, start, 0.01)
         if not start.chosen.any():  # The best single cell, to grow from.
             seed = np.argmax(problem.per_cost(plan.pull + problem.pairs.values) * problem.allowed)

@@ -83,7 +83,7 @@ def plan_clearance(
     progress: Progress,
     **sources: Any,
 ) -> Result:
-    parameters = sources | {name: value for name, value in locals().items() if name not in ("progress", "sources")}
+    parameters = sources | {name: value for name, value in locals().items() if name != "sources"}
     if budget <= 0:
         raise InputError(f"The budget must be more than 0, not {budget:g}.")
     check_replaceable(out, LAYERS, ("plan-clearance",))

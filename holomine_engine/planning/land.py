@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ..areas import polygons_in
 from ..errors import InputError
 from ..geodesy import EARTH_KM, WGS84, convert, in_space, km_per_unit
 from ..grids import Grid, read_grid, read_raster_grid
 from ..layers import as_text, read_layer
-from ..overlays import cells_met, district_names, raster_values
+from ..overlays import cells_met, district_names, polygons_on, raster_values
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.
@@ -113,9 +112,8 @@ def read_land(sources: Sources) -> tuple[Land, list[str]]:
             warnings.append(f"Part of {layer.name} lies beyond {name}, and is not in the plan.")
         required |= met
     if sources.released:
-        polygons = [lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in sources.released]
         # A cell that is only partly released may still hold mines.
-        rest = extent.difference(shapely.union_all(shapely.make_valid(np.concatenate(polygons))))
+        rest = extent.difference(shapely.union_all(shapely.make_valid(polygons_on(lattice, sources.released))))
         released = ~grid.sample(cells_met(lattice, np.array([rest]), grid.crs))
         if not released.any():
             warnings.append("No cell lies wholly in the released land, so none is left out.")

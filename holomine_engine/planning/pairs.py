@@ -37,7 +37,7 @@ class Pairs:
             self._lengths *= 2
         self._tree = KDTree(keys[first])
         sizes = np.bincount(self._cube)
-        self._members = np.split(np.argsort(self._cube, kind="stable").astype(np.int32), np.cumsum(sizes)[:-1])
+        members = np.split(np.argsort(self._cube, kind="stable").astype(np.int32), np.cumsum(sizes)[:-1])
         self._touching = self._within(1)
         if sizes @ (self._touching @ sizes) > MAX_PAIRS:
             raise InputError(
@@ -45,7 +45,7 @@ class Pairs:
                 "Give a larger decay, or use larger cells."
             )
         self._around = [
-            np.concatenate([self._members[other] for other in row])
+            np.concatenate([members[other] for other in row])
             for row in np.split(self._touching.indices, self._touching.indptr[1:-1])
         ]
 
@@ -99,8 +99,8 @@ class Pairs:
     @cached_property
     def tail(self) -> np.ndarray:
         """For each cell, more than all of its row of U that `times` leaves out."""
-        mass = np.bincount(self._cube, self.roots)
-        second, beyond = (self._within(2) - self._touching) @ mass, mass.sum() - self._within(2) @ mass
+        mass, within_two = np.bincount(self._cube, self.roots), self._within(2)
+        second, beyond = (within_two - self._touching) @ mass, mass.sum() - within_two @ mass
         most = second * np.exp(-self._lengths) + beyond.clip(0) * np.exp(-2 * self._lengths)
         return np.asarray(self.roots * most[self._cube])
 

@@ -9,7 +9,7 @@ import shapely
 
 from .. import geopackage
 from ..geodesy import WGS84, convert
-from ..grids import Lattice
+from ..grids import Lattice, kind_of
 from .land import Land
 from .routes import Routes
 
@@ -50,8 +50,8 @@ def write_plan(
         columns = {**first, "risk": land.risk, "cost": land.costs, "area_km2": land.areas_km2}
         columns |= {} if land.districts is None else {"district": land.districts}
         outlines = grid.outlines(which)
-        kind = shapely.from_wkb(outlines[0]).geom_type if len(which) else "Polygon"
-        return {**{name: values[which] for name, values in columns.items()}, "lon": lon, "lat": lat}, outlines, kind
+        table = {name: values[which] for name, values in columns.items()}
+        return {**table, "lon": lon, "lat": lat}, outlines, kind_of(outlines)
 
     clusters = {"rank": ranks_of, "cells": total().astype(np.int32), "area_km2": total(land.areas_km2)}
     clusters |= {"cost": total(land.costs) + move_cost, "exp_mined": total(known), "required": total(land.required) > 0}

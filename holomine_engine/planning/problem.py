@@ -29,6 +29,10 @@ class Problem:
         """What each cell adds, or would add. `pull` is U @ chosen."""
         return np.asarray(2 * pull + np.where(chosen, -1, 1) * self.pairs.values)
 
+    def yields(self, plan: "Plan") -> np.ndarray:
+        """Each cell's gain for its cost."""
+        return self.per_cost(self.gains(plan.chosen, plan.pull))
+
     def fill(self, priority: np.ndarray) -> np.ndarray:
         """The required cells, then the others in order of priority, each if it still fits."""
         free = np.flatnonzero(self.allowed & ~self.required)

@@ -91,7 +91,7 @@ def tabu(matrix: np.ndarray, costs: np.ndarray, budget: float, chosen: np.ndarra
 
 def polish(problem: Problem, plan: Plan, steps: int) -> Plan:
     """Tabu search among the weakest chosen cells and the strongest others, with the rest held still."""
-    density, free = problem.per_cost(problem.gains(plan.chosen, plan.pull)), problem.allowed & ~problem.required
+    density, free = problem.yields(plan), problem.allowed & ~problem.required
     inside, outside = np.flatnonzero(free & plan.chosen), np.flatnonzero(free & ~plan.chosen)
     core = np.append(inside[np.argsort(density[inside])[:CORE]], outside[np.argsort(-density[outside])[:CORE]])
     matrix, chosen = problem.pairs.among(core), plan.chosen.copy()

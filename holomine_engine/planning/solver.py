@@ -32,7 +32,8 @@ def _round_seeds(problem: Problem) -> list[np.ndarray]:
     left = promise.copy()
     for _ in range(SEEDS):
         km = np.linalg.norm(pairs.space - pairs.space[left.argmax()], axis=1)
-        radius = np.quantile(km[problem.fill(-km)], 0.9) if problem.fill(-km).any() else 0
+        nearest = km[problem.fill(-km)]
+        radius = np.quantile(nearest, 0.9) if len(nearest) else 0
         priorities.append(promise / (1 + (km / (radius + 1e-9)) ** 2))
         left[km <= radius] = 0
     return priorities
@@ -73,7 +74,7 @@ def _meeting(problem: Problem, quotas: Sequence[Quota]) -> np.ndarray:
         if own.spare > 0:
             plan = _heuristic(own, Progress(), prove=False).plan
             others = np.flatnonzero(own.allowed & ~plan.chosen)
-            others = others[np.argsort(-own.per_cost(own.gains(plan.chosen, plan.pull))[others])]
+            others = others[np.argsort(-own.yields(plan)[others])]
             short = least / ROUNDING - problem.costs @ plan.chosen
             required |= plan.chosen
             required[others[: (short > 0) + np.searchsorted(np.cumsum(problem.costs[others]), short)]] = True

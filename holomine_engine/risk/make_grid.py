@@ -6,13 +6,13 @@ import numpy as np
 import shapely
 from rasterio import Affine
 
-from ..areas import polygons_in, read_area
+from ..areas import read_area
 from ..errors import InputError
-from ..geodesy import WGS84, convert, convert_shape, km_per_unit, utm_epsg
+from ..geodesy import WGS84, convert, convert_bending, km_per_unit, utm_epsg
 from ..geopackage import check_replaceable, record_of
 from ..grids import MAX_CELLS, Lattice, squares, write_cells
 from ..layers import blanks, checked_crs, read_layer
-from ..overlays import cells_met, district_names, share_covered
+from ..overlays import cells_met, district_names, polygons_on, share_covered
 from ..progress import Progress, Result
 
 GRID_JOBS = ("make-grid", "add-features")
@@ -40,13 +40,13 @@ def make_grid(
     out: Path,
     progress: Progress,
 ) -> Result:
-    parameters = {name: value for name, value in locals().items() if name != "progress"}
+    parameters = dict(locals())
     check_replaceable(out, ["cells"], GRID_JOBS)
     outline = read_area(area)
     crs = checked_crs(crs) if crs else _crs_for(convert(shapely.get_coordinates(outline.shapes), outline.crs, WGS84))
     if km_per_unit(crs) != 0.001:
         raise InputError(f"The grid's coordinate system must be in metres, and {crs} is not.")
-    placed = convert_shape(shapely.segmentize(outline.shapes, 2 / km_per_unit(outline.crs)), outline.crs, crs)
+    placed = convert_bending(outline.shapes, outline.crs, crs)
     if not np.isfinite(shapely.get_coordinates(placed)).all():
         raise InputError(f"{outline.name} lies outside the coordinate system {crs}.")
     if (wanted := shapely.area(placed).sum() / cell_size**2) > MAX_CELLS:
@@ -59,8 +59,7 @@ def make_grid(
     progress.update(0.1, "Labelling cells")
     label, warnings = np.full(lattice.shape, -1, np.int32), []
     if surveyed:
-        polygons = [lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in surveyed]
-        label[share_covered(lattice, np.concatenate(polygons), crs) >= surveyed_share] = 0
+        label[share_covered(lattice, polygons_on(lattice, surveyed)) >= surveyed_share] = 0
         if not (label[inside] == 0).any():
             warnings.append(f"No cell is {surveyed_share:.0%} surveyed, so none is labelled 0.")
     for path in hazard:

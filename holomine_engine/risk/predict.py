@@ -60,7 +60,7 @@ def _explained(model: RiskModel, columns: Columns, holding: np.ndarray, progress
 def predict_risk(
     *, grid: Path, model: Path, explain: int, crs: str | None, out: Path, cells: Path | None, progress: Progress
 ) -> Result:
-    parameters = {name: value for name, value in locals().items() if name != "progress"}
+    parameters = dict(locals())
     cells = cells or out.with_name(f"{out.stem}_cells.gpkg")
     check_replaceable(cells, ["cells"], ("predict-risk",))
     trained = read_model(model)

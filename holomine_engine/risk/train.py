@@ -97,7 +97,7 @@ def train_risk(
     report: Path | None,
     progress: Progress,
 ) -> Result:
-    parameters = {name: value for name, value in locals().items() if name != "progress"}
+    parameters = dict(locals())
     report = report or out.with_name(f"{out.stem}_report.html")
     source, earlier = read_grid(grid, crs), read_model(start) if start else None
     labels = read_labels(source, label)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ..progress import Progress
-from ..threads import in_parallel
+from ..threads import WORKERS, in_parallel
 from . import metrics
 from .labelled import Labelled
 from .models import Model
@@ -33,8 +33,8 @@ class Candidate:
 
     def without(self, cells: Labelled, parts: Sequence[np.ndarray], progress: Progress) -> list[Model]:
         """For each part, a model that has not seen it."""
-        work = (lambda part: self.fit(cells[~part]), parts, progress, f"Validating {self.title}")
-        return list(in_parallel(*work) if self.threads else in_parallel(*work, workers=1))
+        doing, workers = f"Validating {self.title}", WORKERS if self.threads else 1
+        return list(in_parallel(lambda part: self.fit(cells[~part]), parts, progress, doing, workers))
 
 
 def dealt(cells: Labelled, districts: list[str], hands: int) -> list[np.ndarray]:

@@ -28,7 +28,6 @@ def distance_km(grid: Grid, layer: Layer, crs: str | None) -> np.ndarray:
     if not len(vertices):
         raise InputError(f"{layer.name} holds nothing to measure a distance to.")
 
-    # Tight boxes round the tree's nodes make queries far from the lines several times slower.
     tree = KDTree(vertices, leafsize=32, balanced_tree=False, compact_nodes=False)
     km, nearest = tree.query(grid.space, workers=CORES)
     offsets = grid.space - vertices[nearest]

@@ -45,7 +45,7 @@ def add_features(
     out: Path,
     progress: Progress,
 ) -> Result:
-    parameters = {name: value for name, value in locals().items() if name != "progress"}
+    parameters = dict(locals())
     check_replaceable(out, ["cells"], GRID_JOBS)
     if not events and (event_types or skip_types or last_date):
         raise InputError("Event types and a last date need a layer of events.")
