@@ -54,7 +54,11 @@ def write_plan(
         return {**table, "lon": lon, "lat": lat}, outlines, kind_of(outlines)
 
     clusters = {"rank": ranks_of, "cells": total().astype(np.int32), "area_km2": total(land.areas_km2)}
-    clusters |= {"cost": total(land.costs) + move_cost, "exp_mined": total(known), "required": total(land.required) > 0}
+    clusters |= {
+        "cost": total(land.costs) + move_cost,
+        "exp_mined": total(land.risk),
+        "required": total(land.required) > 0,
+    }
     chosen = np.flatnonzero(ranks)
     chosen, left_out = (
         chosen[np.argsort(ranks[chosen], kind="stable")],
@@ -72,7 +76,7 @@ def write_plan(
         "to_rank": np.ma.masked_equal(routes.ends[:, 0].astype(np.int32), 0),
     }
     corridors["area_km2"] = along(np.nan_to_num(grid.paint(land.areas_km2), nan=land.areas_km2.mean()))
-    corridors |= {"exp_mined": along(np.nan_to_num(risk)), "no_data": along(np.isnan(risk)).round().astype(np.int32)}
+    corridors |= {"exp_mined": along(risk), "no_data": along(np.isnan(risk)).round().astype(np.int32)}
     corridors["use"] = np.full(len(routes.ends), "Land to survey. Not a safe lane.", object)
 
     blank = _outlines(grid.lattice, np.isnan(risk).astype(np.uint8))

@@ -119,6 +119,13 @@ def test_moves_are_paid_for_and_tasks_keep_to_their_sizes(plan):
     assert 56 <= sum(row["cost"] for row in layers["clusters"]) == sum(sizes) + 2 * len(sizes) <= 60
 
 
+def test_land_of_unknown_risk_is_never_summed_as_no_risk(plan, tmp_path):
+    include = vector(tmp_path / "school.gpkg", [cell(17, 20)])
+    layers, _ = plan(np.where(abs(COLUMN - 20) < 2, -9, HILLS), include=[include])
+    assert [np.isnan(row["exp_mined"]) for row in layers["clusters"]] == [False, False, True]
+    assert {(row["no_data"] > 0, bool(np.isnan(row["exp_mined"]))) for row in layers["routes"]} == {(True, True)}
+
+
 def test_routes_are_a_cell_wide_and_go_round_risk_and_blanks_to_the_base(plan, tmp_path):
     risk = HILLS.copy()
     risk[:9, 20], risk[9:15, 20], risk[16:, 20] = 0.3, -9, 0.3
