@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -29,6 +29,17 @@ Image.MAX_IMAGE_PIXELS = None  # `opened` applies MAX_PIXELS, with a message tha
 Image.core.set_blocks_max(16)
 ImageFile.MAXBLOCK = 2**26
 warnings.filterwarnings("ignore", module="PIL")  # Damaged tags are reported as missing ones.
+
+
+class Picture(Protocol):
+    """A survey's source in the pixel frame of its sightings, whatever the sensor. It may be too large to read whole."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+
+    def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        """The RGB pixels of a window that lies within the picture."""
 
 
 @contextmanager

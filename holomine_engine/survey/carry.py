@@ -35,8 +35,9 @@ def merge(survey: Survey, old: Stored) -> Stored:
     contacts = [contact_row(contact, survey.epsg) for contact in survey.contacts]
     sightings = [[sighting_row(sighting, contact) for sighting in contact.sightings] for contact in survey.contacts]
     prefix = old.prefix or _prefix(survey, contacts)
-    own_columns = [name for name in old.contacts.fields if name not in FIELDS["contacts"]]
-    own_sighting_columns = [name for name in old.sightings.fields if name not in FIELDS["sightings"]]
+    contact_fields, sighting_fields = (FIELDS[name] | survey.detail_fields for name in ("contacts", "sightings"))
+    own_columns = [name for name in old.contacts.fields if name not in contact_fields]
+    own_sighting_columns = [name for name in old.sightings.fields if name not in sighting_fields]
     old_sightings = defaultdict(list)
     for row in old.sightings.rows:
         old_sightings[row["contact_id"]].append(row)
@@ -70,8 +71,8 @@ def merge(survey: Survey, old: Stored) -> Stored:
     ]
     rows = [row for own in (*sightings, *(old_sightings[row["contact_id"]] for row in kept)) for row in own]
     return Stored(
-        Table(FIELDS["contacts"] | old.contacts.fields, contacts + kept),
-        Table(FIELDS["sightings"] | old.sightings.fields, [{**row, "fid": fid} for fid, row in enumerate(rows, 1)]),
+        Table(contact_fields | old.contacts.fields, contacts + kept),
+        Table(sighting_fields | old.sightings.fields, [{**row, "fid": fid} for fid, row in enumerate(rows, 1)]),
         prefix,
         number,
         len(kept),

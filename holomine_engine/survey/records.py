@@ -44,6 +44,7 @@ class Sighting:
     score: float
     crop: bytes
     fix: Fix | None = None
+    details: dict[str, Any] = field(default_factory=dict)  # Values for the survey's `detail_fields`.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Contact:
     chances: int  # The images that showed this spot, whether or not the object was seen in them.
     position: np.ndarray | None = None
     error_m: float | None = None
+    details: dict[str, Any] = field(default_factory=dict)  # Where they differ from its best sighting's.
 
 
 @dataclass(frozen=True)
@@ -81,3 +83,5 @@ class Survey:
     coverage: list[Coverage]
     run: Run
     boundary: Any = None
+    # The sensor's own columns of sightings and contacts, and their types: TEXT, REAL or WHOLE of `tables`.
+    detail_fields: dict[str, str] = field(default_factory=dict)

@@ -45,6 +45,8 @@ def contact_row(contact: Contact, epsg: int) -> Row:
         "views": len(contact.sightings),
         "chances": contact.chances,
         "status": "unreviewed",
+        **contact.sightings[0].details,
+        **contact.details,
     }
     if contact.position is not None and contact.error_m is not None:
         lon, lat = convert(contact.position, epsg, WGS84).tolist()
@@ -58,7 +60,7 @@ def sighting_row(sighting: Sighting, contact: Contact) -> Row:
     position = sighting.fix.position if sighting.fix else contact.position
     point = None if position is None else shapely.Point(position)
     facts = {"source": sighting.source, "class": sighting.kind, "score": round(sighting.score, 4)}
-    return {**facts, **box, "crop": sighting.crop, "geometry": point}
+    return {**facts, **box, **sighting.details, "crop": sighting.crop, "geometry": point}
 
 
 def coverage_table(coverage: list[Coverage]) -> Table:
