@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-SCENARIOS = Path(__file__).with_name("plugin") / "scenarios.py"
+RUNNER = Path(__file__).with_name("plugin") / "runner.py"
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,16 @@ class Desktop:
         return self._run("qgis_process", "--json", "run", algorithm, "--", *values, **variables)
 
     def drive(self, scenario, variables=None, **arguments):
-        """Start the desktop, run a function of scenarios.py in it, and return what that returns."""
+        """Start the desktop, run a function of scenarios.py, or `module.function`, in it, and return its result."""
         answer = self.home / "answer.json"
         answer.unlink(missing_ok=True)
-        request = json.dumps({"scenario": scenario, "arguments": arguments, "answer": answer}, default=str)
+        request = json.dumps(
+            {"scenario": scenario, "arguments": arguments, "answer": answer, "folder": RUNNER.parent}, default=str
+        )
         # The welcome page would fetch news.
         settings = self.home / "global.ini"
         settings.write_text("[core]\nhttpsfeedqgisorg\\disabled=true\n")
-        options = ["--nologo", "--noversioncheck", "--globalsettingsfile", settings, "--code", SCENARIOS]
+        options = ["--nologo", "--noversioncheck", "--globalsettingsfile", settings, "--code", RUNNER]
         done = self._run("qgis", *options, SCENARIO=request, **(variables or {}))
         assert answer.exists(), f"QGIS stopped with code {done.returncode}:\n{done.stderr}"
         content = json.loads(answer.read_text())

@@ -1,48 +1,16 @@
-"""What a user does in the QGIS desktop. This file runs inside QGIS, started by tests/desktop.py."""
+"""What a user does in the QGIS desktop. This file runs inside QGIS, through runner.py."""
 
-import json
-import os
 import sys
 import time
-import traceback
 from pathlib import Path
 
 import pyplugin_installer
 from qgis import core, processing, utils
-from qgis.PyQt.QtCore import QCoreApplication, QEvent, QSize, Qt, QTimer
-from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QLabel, QProgressBar, QTextEdit
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QSize
 
-project = core.QgsProject.instance()
+from user import layer, log_of, photograph, project, run_dialog, wait
+
 registry = core.QgsApplication.processingRegistry()
-
-
-def wait(done, limit_s=300):
-    deadline = time.monotonic() + limit_s
-    while not done():
-        assert time.monotonic() < deadline, "QGIS did not get there in time"
-        QApplication.processEvents()
-        time.sleep(0.01)
-
-
-def layer(name):
-    (found,) = project.mapLayersByName(name)
-    return found
-
-
-def run_dialog(algorithm, parameters, meanwhile=lambda dialog, bar: None):
-    """Fill in the toolbox's dialog and press Run. Returns the dialog and the values that its bar showed."""
-    dialog = processing.createAlgorithmDialog(algorithm, parameters)
-    dialog.show()
-    bar, shown = dialog.findChild(QProgressBar, "progressBar"), []
-    bar.valueChanged.connect(shown.append)
-    dialog.runButton().click()
-    meanwhile(dialog, bar)
-    wait(lambda: dialog.runButton().isEnabled())
-    return dialog, shown
-
-
-def log_of(dialog):
-    return dialog.findChild(QTextEdit, "txtLog").toPlainText()
 
 
 def engines():
@@ -231,44 +199,3 @@ def screenshot(parameters, picture):
     extent = layer("Coverage").extent()
     extent.combineExtentWith(layer("Gaps").extent())
     photograph(extent, picture)
-
-
-def photograph(extent, picture):
-    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
-    window.resize(1500, 900)
-    for dock in window.findChildren(QDockWidget):
-        dock.setVisible(dock.objectName() in ("Layers", "ProcessingToolbox"))
-    toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
-    toolbox.searchBox.setText("holomine")
-    window.resizeDocks([toolbox], [350], Qt.Orientation.Horizontal)
-    utils.iface.messageBar().clearWidgets()
-    settled = time.monotonic() + 1
-    wait(lambda: time.monotonic() > settled)
-    canvas.setExtent(extent.buffered(0.03 * extent.width()))
-    canvas.refresh()
-    settled = time.monotonic() + 1
-    wait(lambda: time.monotonic() > settled and not canvas.isDrawing())
-    window.grab().save(picture)
-
-
-def main():
-    request, errors = json.loads(os.environ["SCENARIO"]), []
-    # QGIS would show an error in a dialog and wait for ever.
-    utils.showException = lambda *error, **_: errors.append("".join(traceback.format_exception(*error[:3])))
-    try:
-        answer = {"result": globals()[request["scenario"]](**request["arguments"])}
-    except Exception:
-        errors.append(traceback.format_exc())
-    Path(request["answer"]).write_text(json.dumps({"error": "\n".join(errors)} if errors else answer))
-    os._exit(0)
-
-
-def refuse_questions():
-    if dialog := QApplication.activeModalWidget():
-        sys.__stderr__.write(f"QGIS asks: {[label.text() for label in dialog.findChildren(QLabel)]}\n")
-        os._exit(1)
-
-
-watchdog = QTimer(interval=2000, timeout=refuse_questions)
-watchdog.start()
-QTimer.singleShot(0, main)

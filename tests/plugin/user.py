@@ -1,0 +1,56 @@
+"""What every scenario does in the QGIS desktop: waiting, running a dialog and taking a picture."""
+
+import time
+
+from qgis import core, processing, utils
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QProgressBar, QTextEdit
+
+project = core.QgsProject.instance()
+
+
+def wait(done, limit_s=300):
+    deadline = time.monotonic() + limit_s
+    while not done():
+        assert time.monotonic() < deadline, "QGIS did not get there in time"
+        QApplication.processEvents()
+        time.sleep(0.01)
+
+
+def layer(name):
+    (found,) = project.mapLayersByName(name)
+    return found
+
+
+def run_dialog(algorithm, parameters, meanwhile=lambda dialog, bar: None):
+    """Fill in the toolbox's dialog and press Run. Returns the dialog and the values that its bar showed."""
+    dialog = processing.createAlgorithmDialog(algorithm, parameters)
+    dialog.show()
+    bar, shown = dialog.findChild(QProgressBar, "progressBar"), []
+    bar.valueChanged.connect(shown.append)
+    dialog.runButton().click()
+    meanwhile(dialog, bar)
+    wait(lambda: dialog.runButton().isEnabled())
+    return dialog, shown
+
+
+def log_of(dialog):
+    return dialog.findChild(QTextEdit, "txtLog").toPlainText()
+
+
+def photograph(extent, picture):
+    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
+    window.resize(1500, 900)
+    for dock in window.findChildren(QDockWidget):
+        dock.setVisible(dock.objectName() in ("Layers", "ProcessingToolbox"))
+    toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
+    toolbox.searchBox.setText("holomine")
+    window.resizeDocks([toolbox], [350], Qt.Orientation.Horizontal)
+    utils.iface.messageBar().clearWidgets()
+    settled = time.monotonic() + 1
+    wait(lambda: time.monotonic() > settled)
+    canvas.setExtent(extent.buffered(0.03 * extent.width()))
+    canvas.refresh()
+    settled = time.monotonic() + 1
+    wait(lambda: time.monotonic() > settled and not canvas.isDrawing())
+    window.grab().save(picture)
