@@ -25,6 +25,7 @@ TRAINING_LIBRARIES = (
     "onnx",
     "safetensors",
     "trimesh",
+    "embreex",
     "pytorch_tabnet",
     "pandas",
 )
