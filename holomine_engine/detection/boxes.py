@@ -54,7 +54,7 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.asarray(sides.clip(0).prod(axis=-1))
 
 
-def best_of_each_object(boxes: Boxes, cut: np.ndarray) -> np.ndarray:
+def best_of_each_object(boxes: Boxes, cut: np.ndarray, least_overlap: float = SAME_OBJECT_OVERLAP) -> np.ndarray:
     """The index of each object's best box. A box `cut` by a tile's edge gives way to a whole one."""
     order = np.lexsort((-boxes.scores, cut))
     boxes, cut = boxes[order], cut[order]
@@ -66,7 +66,7 @@ def best_of_each_object(boxes: Boxes, cut: np.ndarray) -> np.ndarray:
     same = (
         (better < worse)
         & (boxes.classes[better] == boxes.classes[worse])
-        & (overlap > SAME_OBJECT_OVERLAP * np.minimum(areas[better], areas[worse]))
+        & (overlap > least_overlap * np.minimum(areas[better], areas[worse]))
         & ((np.maximum(ratio, 1 / ratio) < SAME_OBJECT_SIZE_RATIO) | (cut[worse] & (ratio > 1)))
     )
     keep = np.ones(len(boxes), bool)

@@ -7,7 +7,8 @@ from typing import Any
 from ..errors import InputError
 
 METADATA_KEY = "holomine"
-FORMAT = 1
+FORMAT = 2  # Format 1 has no `sensor`, and is always for photos.
+PHOTOS, SONAR = "photos", "sonar"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Card:
     architecture: dict[str, Any] = field(default_factory=dict)
     training: list[dict[str, Any]] = field(default_factory=list)  # One record for each run that led to this model.
     held_out: dict[str, Any] = field(default_factory=dict)
+    sensor: str = PHOTOS  # A sonar model takes pictures as `sidescan` makes them, and finds objects of any size.
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)}, separators=(",", ":"))

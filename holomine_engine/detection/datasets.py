@@ -1,7 +1,7 @@
 """Labelled images on disk, in the layouts that YOLO and Pascal VOC tools write, grouped by site."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from .labels import class_names, name_of, read_boxes
 
 MANIFEST = "holomine.json"
 MANIFEST_FORMAT = 1
+ANY_OBJECT = "object"  # The one class of a sonar model that finds man-made objects of any kind.
 _LABEL_FOLDERS = {"images": ("labels", "annotations", "Annotations"), "jpegimages": ("Annotations", "labels")}
 # Folder names that say nothing of where a picture was taken. Ready-made splits are usually random ones.
 _NOT_SITES = {*_LABEL_FOLDERS, "train", "val", "valid", "validation", "test"}
@@ -40,6 +41,7 @@ class Dataset:
     samples: list[Sample]
     ground: dict[str, list[str]]  # For each simulated site, fingerprints of the photos that it was rendered on.
     object_m: float | None
+    sensor: str | None = None  # Where a manifest names it.
 
 
 def label_path(image: Path) -> Path | None:
@@ -74,6 +76,7 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
     folder = folder.absolute()
     manifest_in, names_in = cache(_manifest), cache(class_names)
     samples, ground, object_m, unlabelled = [], {}, None, 0
+    sensor = None
     for path in walk(folder):
         if path.suffix.lower() not in images.SUFFIXES:
             continue
@@ -92,6 +95,7 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
         facts = manifest.get("images", {}).get(path.name, {})
         if manifest:
             ground[site], object_m = manifest.get("ground", []), manifest.get("object_m")
+            sensor = manifest.get("sensor", sensor)
         cover = facts["cover"] if len(facts.get("cover", ())) == len(boxes) > 0 else None
         name = path.relative_to(folder).as_posix()
         samples.append(
@@ -106,4 +110,8 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
         )
     if unlabelled:
         progress.warn(f"{unlabelled} of {len(samples)} images have no label file, and count as showing no object.")
-    return Dataset(samples, ground, object_m)
+    return Dataset(samples, ground, object_m, sensor)
+
+
+def as_one_class(samples: list[Sample], name: str) -> list[Sample]:
+    return [replace(sample, classes=[name] * len(sample.classes)) for sample in samples]

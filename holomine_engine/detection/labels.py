@@ -40,6 +40,8 @@ def _yolo_row(line: str, where: str) -> list[float]:
     if len(values) < 4 or not all(map(math.isfinite, [kind, *values])) or kind < 0 or kind % 1:
         raise InputError(f"{where}: expected 'class x y width height', found '{line.strip()[:60]}'.")
     score = values.pop() if len(values) % 2 else 1.0
+    if score > 1 and not score % 1:  # Not a score: trackers put the object's number there.
+        score = 1.0
     if len(values) == 4:
         x, y, width, height = values
         corners = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from ..images import cut_out, rescale
-from .boxes import Boxes, best_of_each_object, join
-from .card import Card
+from .boxes import SAME_OBJECT_OVERLAP, Boxes, best_of_each_object, join
+from .card import SONAR, Card
 from .model import Detector
 
 Lengths = tuple[float, float]  # The shortest and longest that the object can be in a picture, in pixels.
@@ -26,9 +26,19 @@ HOPE = 0.7  # Of the least score. A box that the judge's first view leaves below
 BATCH = 16
 EDGE_PX = 2
 
+# Sonar is searched at one scale for small objects, and in ever coarser copies for larger ones.
+PYRAMID_STEP = 2.5
+LEVEL_PX = (44, 128)  # The lengths of the boxes that a coarser copy is searched for.
+SONAR_OVERLAP = 0.3  # Boxes round an echo and round its shadow overlap less than two round a mine in a photo.
+SONAR_LOOKS = ((0.8, 1), (1.0, 0), (1.25, -1))  # Each second look's enlargement, and OpenCV's code for its mirroring.
+SONAR_HOPE = 0.3  # Of the least score. A candidate below this gets no second look.
+
 
 def scales(card: Card, size: tuple[int, int], lengths: Lengths | None) -> list[float]:
     """The factors by which to shrink a picture, finest first, so that every likely size is seen well."""
+    if card.sensor == SONAR:
+        count = 1 + max(0, math.ceil(math.log(min(size) / LEVEL_PX[1], PYRAMID_STEP)))
+        return [PYRAMID_STEP**-level for level in range(count)]
     if card.object_px is None:
         # Nothing says what size it was trained on: from full resolution down to the whole picture in one tile.
         whole = min(1.0, card.tile_px / max(size))
@@ -66,6 +76,8 @@ def candidates(detector: Detector, picture: np.ndarray, lengths: Lengths | None,
     card = detector.card
     size = (picture.shape[1], picture.shape[0])
     overlap = round(1.7 * card.object_px) if card.object_px else card.tile_px // 5
+    if sonar := card.sensor == SONAR:
+        overlap = LEVEL_PX[1] // 2
     found, cut = [], []
     level = picture
     for scale in scales(card, size, lengths):
@@ -73,10 +85,12 @@ def candidates(detector: Detector, picture: np.ndarray, lengths: Lengths | None,
         height, width = level.shape[:2]
         for (top, bottom), (left, right) in product(*(spans(side, card.tile_px, overlap) for side in (height, width))):
             boxes = detector.detect(level[top:bottom, left:right], min_score).moved(shift=(left, top))
+            if sonar and scale < 1:
+                boxes = boxes[boxes.sizes.max(axis=1) >= LEVEL_PX[0]]
             cut.append(at_seam(boxes, (left, top, right, bottom), (width, height)))
             found.append(boxes.moved(np.divide(size, (width, height))))
     boxes = join(found)
-    return boxes[best_of_each_object(boxes, np.concatenate(cut))]
+    return boxes[best_of_each_object(boxes, np.concatenate(cut), SONAR_OVERLAP if sonar else SAME_OBJECT_OVERLAP)]
 
 
 def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min_score: float) -> Boxes:
@@ -85,7 +99,10 @@ def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min
     With a judge, each stage is dearer and sees fewer boxes than the one before. The score is the geometric
     mean of the scout's second look and the judge's verdict, itself that of two views.
     """
-    if not detector.has_judge:
+    if detector.card.sensor == SONAR:
+        boxes = candidates(detector, picture, None, max(SONAR_HOPE * min_score, 0.02))
+        boxes = _rescored(boxes, lambda batch: _other_views(detector, picture, batch))
+    elif not detector.has_judge:
         boxes = candidates(detector, picture, lengths, min_score)
     else:
         boxes = candidates(detector, picture, lengths, CANDIDATE_SCORE)
@@ -123,6 +140,24 @@ def _second_look(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.nd
     central = (abs(output[:, :2] - JUDGE_PX / 2) < LOOKS_PX[0] / 3).all(axis=1)
     own_class = output[np.arange(len(crops)), 4 + np.tile(boxes.classes, 2)]
     return np.asarray((own_class * central).max(axis=1).reshape(2, -1).mean(axis=0))
+
+
+def _other_views(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.ndarray:
+    """The mean of each box's score and its scores when centred, resized and mirrored. Speckle does not hold up."""
+    size, total = LEVEL_PX[1], boxes.scores.copy()
+    for enlargement, mirroring in SONAR_LOOKS:
+        zooms = enlargement * np.minimum(1, 0.7 * size / boxes.sizes.max(axis=1))
+        crops = [
+            cv2.flip(cut_out(picture, x, y, size / zoom, size), mirroring)
+            for (x, y), zoom in zip(boxes.centres, zooms, strict=True)
+        ]
+        output = detector.scout(crops)
+        reach = np.maximum(boxes.sizes * zooms[:, None] / 2, 8)[..., None]
+        central = (abs(output[:, :2] - size / 2) < reach).all(axis=1)
+        # A small object inside a large box does not vouch for it.
+        alike = output[:, 2:4].max(axis=1) > reach.max(axis=1) / 1.5
+        total += (output[np.arange(len(crops)), 4 + boxes.classes] * central * alike).max(axis=1)
+    return total / (1 + len(SONAR_LOOKS))
 
 
 def _verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, turns: tuple[tuple[int, bool], ...]) -> np.ndarray:

@@ -16,9 +16,14 @@ _CLASSES = Parameter(
     "classes", Kind.TEXT, "Class names",
     "Names of YOLO classes 0, 1 and so on, parted by commas, where the data set has no classes.txt or data.yaml.",
 )
-_SEED = Parameter(
+SEED = Parameter(
     "seed", Kind.INTEGER, "Random seed", "Change it for another random draw.", default=0, advanced=True,
     limits=(0, 2**31 - 1),
+)
+_SENSOR = Parameter(
+    "sensor", Kind.CHOICE, "Sensor",
+    "What made the images. Default: what the model or the data set says, or else photos.",
+    choices=("photos", "sonar"),
 )
 _OBJECT_SIZE = Parameter(
     "object_size", Kind.NUMBER, "Length of the object (cm)",
@@ -50,7 +55,7 @@ JOBS = (
             ),
             Parameter("class_name", Kind.TEXT, "Class name", "The name of the mesh or cut-outs.", advanced=True),
             replace(_OBJECT_SIZE, advanced=True),
-            _SEED,
+            SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
         ),
     ),
@@ -65,13 +70,17 @@ JOBS = (
                 "extra_data", Kind.FOLDER, "More labelled images", "A second data set, such as simulated photos.",
             ),
             _CLASSES,
+            _SENSOR,
             Parameter(
-                "only", Kind.TEXT, "Classes to learn", "Names parted by commas. The rest count as background.",
+                "only", Kind.TEXT, "Classes to learn",
+                "Names parted by commas. The rest count as background. Without them, a sonar model learns "
+                "all classes as one.",
                 advanced=True,
             ),
             Parameter(
                 "start", Kind.CHOICE, "Start from",
-                "shipped: the PFM-1 model. backbone: ImageNet weights, downloaded once. scratch: random weights.",
+                "shipped: the PFM-1 or sonar model. backbone: ImageNet weights, downloaded once. "
+                "scratch: random weights.",
                 default="shipped", choices=("shipped", "backbone", "scratch"),
             ),
             Parameter(
@@ -105,8 +114,13 @@ JOBS = (
                 "The threshold is set to find this share of the held-out objects.", default=0.95, advanced=True,
                 limits=(0.1, 1),
             ),
+            Parameter(
+                "threshold", Kind.NUMBER, "Or the threshold itself",
+                "The model's default least score, where you have measured it in another way.", advanced=True,
+                limits=(0.01, 1),
+            ),
             Parameter("credit", Kind.TEXT, "Credit", "Who made the data. It is stored in the model.", advanced=True),
-            _SEED,
+            SEED,
             Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
         ),
     ),
@@ -115,7 +129,8 @@ JOBS = (
         "Scores a detector on labelled images, shows what it missed, and checks that it was not trained on them.",
         "detection.evaluation.job:evaluate_detector",
         (
-            _DATA, _CLASSES, replace(MODEL, advanced=False), MIN_SCORE,
+            _DATA, _CLASSES, _SENSOR,
+            replace(MODEL, advanced=False, help=MODEL.help.replace("PFM-1 model", "model for the sensor")), MIN_SCORE,
             replace(GSD, help="The images' scale. Without it they are searched at several, and areas are unknown."),
             Parameter("out", Kind.FILE_OUT, "Report", "The HTML file to write.", required=True, suffixes=(".html",)),
         ),

@@ -13,7 +13,8 @@ from ... import __version__, images, report
 from ...errors import InputError
 from ...files import write_whole
 from ...progress import Progress, Result
-from ..datasets import Sample, read_dataset
+from ..card import SONAR
+from ..datasets import ANY_OBJECT, Sample, as_one_class, read_dataset
 from ..labels import split_names
 from ..model import Detector
 from .matching import FALSE, Outcome, run_on, truth_of
@@ -23,6 +24,11 @@ from .overlap import trained_on
 SIZES_PX = (0, 14, 18, 24, 32, 48, 96, np.inf)
 COVERS = (0, 0.05, 0.2, 0.4, np.inf)
 GALLERY = 60
+FALSE_ALARM_RATES = {
+    "an image": (0.1, 0.25, 0.5, 1, 2, 4),
+    "a hectare": (1, 3, 10, 30, 100, 300),
+    "a km2": (10, 30, 100, 300, 1000, 3000),
+}
 _NAMES = {"recall": "Recall", "precision": "Precision", "f1": "F1", "map50": "mAP50"}
 
 
@@ -30,14 +36,16 @@ def evaluate_detector(
     *,
     data: Path,
     classes: str | None,
+    sensor: str | None,
     model: Path | None,
     min_score: float | None,
     gsd: float | None,
     out: Path,
     progress: Progress,
 ) -> Result:
-    detector = Detector(model)
-    card, dataset = detector.card, read_dataset(data, split_names(classes), progress)
+    dataset = read_dataset(data, split_names(classes), progress)
+    detector = Detector(model, sensor or dataset.sensor)
+    card = detector.card
     samples = _in_models_terms(
         [replace(sample, gsd_cm=gsd or sample.gsd_cm) for sample in dataset.samples], card.classes
     )
@@ -52,7 +60,8 @@ def evaluate_detector(
     rows = [(_NAMES[name], f"{figures[name]:.2f}", "{:.2f} to {:.2f}".format(*intervals[name])) for name in _NAMES]
     hectares = sum(np.prod(sample.size) * (sample.gsd_cm or np.nan) ** 2 for sample in samples) / 1e8
     low, high = gammaincinv(false, 0.025) if false else 0, gammaincinv(false + 1, 0.975)
-    for name, amount in (("a hectare", hectares), ("an image", len(samples))):
+    area = ("a km2", hectares / 100) if card.sensor == SONAR else ("a hectare", hectares)
+    for name, amount in (area, ("an image", len(samples))):
         if np.isfinite(amount):
             rows.append(
                 (f"False alarms {name}", f"{false / amount:,.2f}", f"{low / amount:,.2f} to {high / amount:,.2f}")
@@ -67,8 +76,10 @@ def evaluate_detector(
         "A box counts if its centre lies in the true box; mAP50 asks for half their union to overlap. "
         f"{slivers} slivers at "
         "image edges are ignored. False alarms are counted in single images, before any fusion. "
-        + ("" if np.isfinite(hectares) else "Give the ground resolution to get them by the hectare.")
+        + ("" if np.isfinite(hectares) else "Give the ground resolution to get them by area.")
     )
+    unit, amount = area if np.isfinite(hectares) else ("an image", len(samples))
+    trade = [(rate, *tally.within(rate * amount)) for rate in FALSE_ALARM_RATES[unit]]
     recalls, precisions = tally.curve()
     every = 1 + len(recalls) // 2000
     parts = [
@@ -93,6 +104,11 @@ def evaluate_detector(
                 for score in sorted({0.1, 0.2, 0.3, 0.5, 0.7, threshold})
             ],
         ),
+        report.heading(f"Probability of detection (PD) against false alarms {unit}"),
+        report.table(
+            (f"False alarms {unit}, at most", "PD", "Least score"),
+            [(f"{rate:,g}", f"{found:.2f}", f"{score:.2f}") for rate, found, score in trade],
+        ),
         *_breakdowns(outcomes, tally.best_scores >= threshold, card.classes),
         *_galleries(outcomes, threshold),
         report.paragraph(
@@ -111,7 +127,11 @@ def evaluate_detector(
     }
     figures |= {"out_of_sample": overlap.out_of_sample, "recall_at_precision_85": tally.recall_at(0.85)}
     figures["false_per_ha"] = false / hectares if np.isfinite(hectares) else None
+    figures["pd"] = {"false_alarms": unit, "curve": [(rate, share) for rate, share, _ in trade]}
     summary = [found, *(f"{name} {value} ({interval})" for name, value, interval in rows), reach]
+    if card.sensor == SONAR:
+        points = ", ".join(f"{share:.2f} at {rate:,g}" for rate, share, _ in trade)
+        summary.append(f"PD against false alarms {unit}: {points}.")
     return (
         Result([overlap.verdict, *summary], figures=figures)
         if overlap.out_of_sample
@@ -121,6 +141,8 @@ def evaluate_detector(
 
 def _in_models_terms(samples: list[Sample], classes: list[str]) -> list[Sample]:
     """Unnamed class numbers are taken as the model's own, if they can be."""
+    if classes == [ANY_OBJECT]:
+        return as_one_class(samples, ANY_OBJECT)
     present = sorted({name for sample in samples for name in sample.classes})
     numbered = {f"class {number}": name for number, name in enumerate(classes)}
     if set(present) <= set(numbered) and not set(classes) & set(numbered):

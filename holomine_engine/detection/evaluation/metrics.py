@@ -78,6 +78,13 @@ class Tally:
         recalls, precisions = self.curve()
         return float(recalls[precisions >= precision].max(initial=0))
 
+    def within(self, false_alarms: float) -> tuple[float, float]:
+        """The best recall with no more than this many false alarms, and the threshold that gives it."""
+        counted = self._verdicts != IGNORED
+        hit, scores = self._verdicts[counted] == HIT, self.scores[counted]
+        allowed = np.cumsum(~hit) <= false_alarms
+        return float(hit[allowed].sum() / max(self.objects, 1)), float(scores[allowed].min(initial=1))
+
     def threshold_for(self, recall: float) -> float:
         """The highest threshold that finds this share of the objects; 0 if none does."""
         return float(np.sort(self.best_scores)[::-1][int(np.ceil(recall * self.objects - 1e-9)) - 1])

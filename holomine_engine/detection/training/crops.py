@@ -71,7 +71,7 @@ def make_chips(samples: list[Sample], classes: list[str], progress: Progress) ->
             *(spans(side, CHIP_PX, CHIP_PX // 4) for side in picture.shape[:2])
         ):
             placed, jpeg = truth.moved(scale, (-left, -top)), images.to_jpeg(picture[top:bottom, left:right], 94)
-            boxes = _visible(placed[showing], right - left, bottom - top)
+            boxes = visible(placed[showing], right - left, bottom - top)
             chips.append(Chip(jpeg, boxes, placed.corners, length * scale, sample.simulated))
         return fingerprint(decoded), chips
 
@@ -79,7 +79,7 @@ def make_chips(samples: list[Sample], classes: list[str], progress: Progress) ->
     return list(in_parallel(cut, work, progress, "Reading images"))
 
 
-def _visible(boxes: Boxes, width: int, height: int) -> Boxes:
+def visible(boxes: Boxes, width: int, height: int) -> Boxes:
     inside = Boxes(boxes.corners.clip(0, (width, height, width, height)), boxes.scores, boxes.classes)
     return inside[
         (inside.sizes.prod(axis=1) >= MIN_VISIBLE * boxes.sizes.prod(axis=1)) & (inside.sizes.min(axis=1) > 2)
@@ -104,14 +104,17 @@ class Crops:
 
     def batch(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Pictures and labels as Ultralytics' loss takes them."""
-        chosen = np.searchsorted(self._cumulative[:-1], rng.random(self._batch))
-        crops = [self._crop(self._chips[index], rng) for index in chosen]
+        crops = self._draw(rng)
         return {
             "img": np.stack([picture for picture, _ in crops]),
             "batch_idx": np.repeat(np.arange(self._batch), [len(boxes) for _, boxes in crops]),
             "cls": np.concatenate([boxes.classes for _, boxes in crops]),
             "bboxes": np.concatenate([np.c_[boxes.centres, boxes.sizes] for _, boxes in crops]) / self._crop_px,
         }
+
+    def _draw(self, rng: np.random.Generator) -> list[tuple[np.ndarray, Boxes]]:
+        chosen = np.searchsorted(self._cumulative[:-1], rng.random(self._batch))
+        return [self._crop(self._chips[index], rng) for index in chosen]
 
     def _crop(self, chip: Chip, rng: np.random.Generator) -> tuple[np.ndarray, Boxes]:
         picture, size = images.from_jpeg(chip.jpeg), self._crop_px
@@ -126,15 +129,21 @@ class Crops:
         if len(chip.boxes) and rng.random() < 0.6:
             centre = chip.boxes.centres[rng.integers(len(chip.boxes))] + rng.uniform(-0.8, 0.8, 2) * reach
         margin = np.minimum(reach * (1 if rng.random() < 0.9 else 0.5), extent / 2)
-        shift = size / 2 - linear @ centre.clip(margin, extent - margin)
+        crop, boxes = self._warped(picture, chip.boxes, linear, centre.clip(margin, extent - margin), PADDING[0], scale)
+        return recolour(crop, rng, 0.5 if chip.simulated else 1.0), boxes
 
+    def _warped(
+        self, picture: np.ndarray, boxes: Boxes, linear: np.ndarray, centre: np.ndarray, padding: int, scale: float
+    ) -> tuple[np.ndarray, Boxes]:
+        """The crop about `centre` and its boxes, under a linear map that enlarges by about `scale`."""
+        size = self._crop_px
+        shift = size / 2 - linear @ centre
         source = 0.5 if scale < 0.5 else 1.0
         placing = np.c_[linear / source, shift + linear.sum(axis=1) / source / 2 - 0.5]
-        crop = cv2.warpAffine(images.rescale(picture, source), placing, (size, size), borderValue=PADDING)
+        crop = cv2.warpAffine(images.rescale(picture, source), placing, (size, size), borderValue=(padding,) * 3)
         # A turned box is sized as the ellipse inside it would be.
-        centres, halves = chip.boxes.centres @ linear.T + shift, np.sqrt(chip.boxes.sizes**2 @ (linear**2).T) / 2
-        boxes = Boxes(np.c_[centres - halves, centres + halves], chip.boxes.scores, chip.boxes.classes)
-        return recolour(crop, rng, 0.5 if chip.simulated else 1.0), _visible(boxes, size, size)
+        centres, halves = boxes.centres @ linear.T + shift, np.sqrt(boxes.sizes**2 @ (linear**2).T) / 2
+        return crop, visible(Boxes(np.c_[centres - halves, centres + halves], boxes.scores, boxes.classes), size, size)
 
 
 def recolour(crop: np.ndarray, rng: np.random.Generator, strength: float) -> np.ndarray:

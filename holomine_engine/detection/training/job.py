@@ -13,19 +13,20 @@ from ... import __version__, images
 from ...errors import InputError
 from ...files import beside, write_whole
 from ...progress import Progress, Result
-from ..card import Card
-from ..datasets import Dataset, Sample, read_dataset
+from ..card import PHOTOS, SONAR, Card
+from ..datasets import ANY_OBJECT, Dataset, Sample, as_one_class, read_dataset
 from ..evaluation.matching import run_on
 from ..evaluation.metrics import Tally
 from ..evaluation.overlap import trained_on
 from ..fingerprints import fingerprint, found_in
 from ..labels import split_names
-from ..model import SHIPPED, Detector
+from ..model import SHIPPED_FOR, Detector
 from . import network as networks
 from .crops import OBJECT_PX, Crops, make_chips
 from .judge import Cases
 from .loop import fit
 from .model_file import pack
+from .sonar_crops import SonarCrops, make_sonar_chips
 from .split import held_out_sites
 
 # A small held-out set can put the threshold anywhere. Above this range new ground loses recall; below it, all is noise.
@@ -39,6 +40,7 @@ def train_detector(
     extra_data: Path | None,
     classes: str | None,
     only: str | None,
+    sensor: str | None,
     start: str,
     weights: Path | None,
     object_size: float | None,
@@ -46,6 +48,7 @@ def train_detector(
     steps: int,
     judge_steps: int | None,
     recall: float,
+    threshold: float | None,
     credit: str | None,
     seed: int,
     out: Path,
@@ -53,31 +56,35 @@ def train_detector(
 ) -> Result:
     sets = [read_dataset(folder, split_names(classes), progress) for folder in (data, extra_data) if folder]
     samples = [sample for dataset in sets for sample in dataset.samples]
+    own = Detector(weights, sensor) if weights and weights.suffix.lower() == ".onnx" else None
+    sensor = sensor or (own and own.card.sensor) or next((each.sensor for each in sets if each.sensor), PHOTOS)
+    if sonar := sensor == SONAR:
+        if judge_steps:
+            raise InputError("A sonar model has no judge. Leave its training steps empty.")
+        samples, judge_steps = samples if only else as_one_class(samples, ANY_OBJECT), 0
     names = _classes_to_learn(samples, split_names(only))
     held_sites = held_out_sites(samples, names, split_names(hold_out))
     held = [sample for sample in samples if sample.site in held_sites]
     rest = [sample for sample in samples if sample.site not in held_sites]
 
     torch.manual_seed(seed)
-    source = weights or (SHIPPED if start == "shipped" else None)
+    source = weights or (SHIPPED_FOR[sensor] if start == "shipped" else None)
     if judge_steps is None:
         # Weights that come without a judge get none: one trained from nothing in so few steps would do harm.
-        judge_steps = (
-            0 if weights and not (weights.suffix.lower() == ".onnx" and Detector(weights).has_judge) else steps
-        )
+        judge_steps = 0 if weights and not (own and own.has_judge) else steps
     first = (
         networks.from_file(source, names)
         if source
-        else networks.fresh(len(names), start == "backbone", judge_steps > 0)
+        else networks.fresh(len(names), start == "backbone", judge_steps > 0, sensor)
     )
     parent = first.card
-    lean = first.scout.yaml["backbone"] == networks.ARCHITECTURE["backbone"]
+    lean = first.scout.yaml["backbone"] in (networks.ARCHITECTURE["backbone"], networks.SONAR_ARCHITECTURE["backbone"])
 
-    prepared = make_chips(rest, names, progress.part(0, 0.05))
+    prepared = (make_sonar_chips if sonar else make_chips)(rest, names, progress.part(0, 0.05))
     held_prints = [fingerprint(images.read_rgb(sample.path, 0.25)) for sample in held]
     copies = found_in([mark for mark, _ in prepared], held_prints)
     kept = [(sample, *made) for sample, made, copy in zip(rest, prepared, copies, strict=True) if not copy]
-    chips = [chip for _, _, own in kept for chip in own]
+    chips = [chip for _, _, made in kept for chip in made]
     if not any(len(chip.boxes) for chip in chips):
         raise InputError("No object is left to train on: every such image is a copy of a held-out one.")
 
@@ -95,22 +102,25 @@ def train_detector(
     checkpoints = [out.with_name(f"{out.stem}.{run.hexdigest()[:8]}.{part}.checkpoint") for part in ("scout", "judge")]
     # Other YOLO networks attend across the whole tile, so they are run on tiles of the size that they learnt on.
     crop_px, batch, tile_px = (128, 32, 640) if lean else (320, 8, 320)
+    if sonar:
+        batch, tile_px = (24, 1024) if lean else (batch, tile_px)
 
     inherited = parent.object_m if parent and parent.classes == names else None
     simulated = next((dataset.object_m for dataset in sets if dataset.object_m), None)
     card = Card(
         names,
-        object_px=OBJECT_PX,
+        object_px=None if sonar else OBJECT_PX,
         object_m=object_size / 100 if object_size else inherited or simulated,
         tile_px=tile_px,
         architecture=first.scout.yaml,
         training=[*(parent.training if parent else []), record],
+        sensor=sensor,
     )
+    card = replace(card, threshold=threshold or (parent if parent and sonar else card).threshold)
     split = 0.05 + 0.9 * steps / (steps + judge_steps)
     rate = _rate(SCOUT_RATE, steps, first.trained)
-    scout = fit(
-        first.scout, Crops(chips, crop_px, batch).batch, steps, rate, seed, checkpoints[0], progress.part(0.05, split)
-    )
+    crops = (SonarCrops if sonar else Crops)(chips, crop_px, batch)
+    scout = fit(first.scout, crops.batch, steps, rate, seed, checkpoints[0], progress.part(0.05, split))
     judge = None
     if judge_steps:
         # The starting model's mistakes teach more than the trained scout's, which has learnt this ground by heart.
@@ -128,14 +138,15 @@ def train_detector(
     if held:
         outcomes = run_on(_loaded(pack(scout, judge, card), out), held, progress.part(0.95, 1))
         tally = Tally(outcomes)
-        threshold = float(np.clip(np.floor(100 * tally.threshold_for(recall)) / 100, *THRESHOLD_RANGE))
+        origin = "as given" if threshold else "which was set on them"
+        threshold = threshold or float(np.clip(np.floor(100 * tally.threshold_for(recall)) / 100, *THRESHOLD_RANGE))
         figures = tally.figures(threshold)
         overlap = trained_on(card, outcomes)
         facts = {"sites": sorted(held_sites), "images": len(held), "objects": tally.objects, "verdict": overlap.verdict}
         card = replace(card, threshold=threshold, held_out={**facts, **figures})
         summary.append(
             f"Held out {', '.join(sorted(held_sites))} ({tally.objects} objects): recall {figures['recall']:.2f} and "
-            f"precision {figures['precision']:.2f} at the threshold {threshold:.2f}, which was set on them."
+            f"precision {figures['precision']:.2f} at the threshold {threshold:.2f}, {origin}."
         )
         if figures["recall"] < recall:
             warnings.append(
@@ -157,7 +168,7 @@ def train_detector(
 def _loaded(model: bytes, out: Path) -> Detector:
     with beside(out) as draft:
         draft.write_bytes(model)
-        return Detector(draft)
+        return Detector(draft, None)
 
 
 def _rate(full: float, steps: int, continuing: bool) -> float:

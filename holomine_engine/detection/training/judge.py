@@ -15,6 +15,7 @@ from ..boxes import Boxes, shared_area
 from ..model import PADDING, Detector
 from ..search import JUDGE_OBJECT_PX, JUDGE_PX, candidates
 from .crops import OBJECT_PX, REAL_SHARE, Chip, recolour
+from .loop import half_precision
 
 BACKBONE = "resnet18.a1_in1k"
 MISTAKE_SCORE = 0.04
@@ -39,14 +40,7 @@ class Judge(torch.nn.Module):
         return self.logits(crops).sigmoid()
 
     def loss(self, batch: dict[str, torch.Tensor]) -> torch.Tensor:
-        device = batch["img"].device.type
-        # Twice as fast where the processor has it, and far slower where it does not.
-        native = (
-            torch.cuda.is_bf16_supported(False)
-            if device == "cuda"
-            else device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        )
-        with torch.autocast(device, torch.bfloat16, enabled=native):
+        with half_precision(batch["img"].device.type):
             logits = self.logits(batch["img"])
         return torch.nn.functional.binary_cross_entropy_with_logits(logits.float(), batch["truth"])
 

@@ -24,6 +24,16 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def half_precision(device: str, wanted: bool = True) -> torch.autocast:
+    """Twice as fast where the processor has it, and far slower where it does not."""
+    native = (
+        torch.cuda.is_bf16_supported(False)
+        if device == "cuda"
+        else device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.autocast(device, torch.bfloat16, enabled=wanted and native)
+
+
 def fit(
     network: Any,
     draw: Callable[[np.random.Generator], dict[str, np.ndarray]],

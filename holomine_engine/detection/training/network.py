@@ -10,9 +10,11 @@ import torch
 from ultralytics.nn import tasks
 
 from ...errors import InputError
-from ..card import Card
+from ..card import PHOTOS, SONAR, Card
 from ..model import Detector
+from .judge import BACKBONE as RESNET
 from .judge import Judge
+from .loop import half_precision
 from .model_file import unpack
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
@@ -32,6 +34,39 @@ ARCHITECTURE: dict[str, Any] = {
     ],
     "activation": "torch.nn.ReLU()",
 }
+# For sonar too, one head is enough: large objects are found in shrunk copies of the picture.
+SONAR_ARCHITECTURE: dict[str, Any] = {
+    "reg_max": 1,
+    "backbone": [[-1, 1, "ResNetStages", []], [0, 1, "Index", [64, 0]]],
+    "head": [[[-1], 1, "Detect", ["nc"]]],
+    "activation": "torch.nn.ReLU()",
+}
+
+
+class ResNetStages(torch.nn.Module):
+    """ResNet18 for grey pictures, less its last stage and its second block. It returns features at stride 8."""
+
+    def __init__(self, pretrained: bool = False) -> None:
+        super().__init__()
+        whole: Any = timm.create_model(RESNET, pretrained=pretrained, in_chans=1)
+        # Pooling comes before the norm, which then has a quarter of the pixels to work on.
+        self.fine = torch.nn.Sequential(
+            whole.conv1, whole.maxpool, whole.bn1, whole.act1, whole.layer1[0], whole.layer2
+        )
+        self.coarse = torch.nn.Sequential(whole.layer3, _mixing(256, 96), torch.nn.Upsample(scale_factor=2))
+        self.both = _mixing(128 + 96, 64)
+
+    def forward(self, pictures: torch.Tensor) -> list[torch.Tensor]:
+        # The root gives shadows as much contrast as echoes.
+        grey = (5 * pictures[:, :1].sqrt() - 2.8).contiguous(memory_format=torch.channels_last)
+        with half_precision(pictures.device.type, self.training):
+            fine = self.fine(grey)
+            return [self.both(torch.cat([fine, self.coarse(fine)], 1)).float()]
+
+
+def _mixing(inputs: int, outputs: int) -> torch.nn.Module:
+    layers = torch.nn.Conv2d(inputs, outputs, 1, bias=False), torch.nn.BatchNorm2d(outputs), torch.nn.ReLU()
+    return torch.nn.Sequential(*layers)
 
 
 class MobileNetStages(torch.nn.Module):
@@ -48,7 +83,8 @@ class MobileNetStages(torch.nn.Module):
         return [fine, self.coarse(fine)]
 
 
-tasks.MobileNetStages = MobileNetStages  # Ultralytics looks layers up by name in this module.
+# Ultralytics looks layers up by name in this module.
+tasks.MobileNetStages, tasks.ResNetStages = MobileNetStages, ResNetStages
 
 
 def build(architecture: dict[str, Any], class_count: int) -> Any:
@@ -68,11 +104,11 @@ class Start:
     card: Card | None = None
 
 
-def fresh(class_count: int, pretrained: bool, with_judge: bool) -> Start:
-    scout = build(ARCHITECTURE, class_count)
+def fresh(class_count: int, pretrained: bool, with_judge: bool, sensor: str = PHOTOS) -> Start:
+    scout = build(SONAR_ARCHITECTURE if sensor == SONAR else ARCHITECTURE, class_count)
     try:
         if pretrained:
-            scout.model[0].load_state_dict(MobileNetStages(pretrained=True).state_dict())
+            scout.model[0].load_state_dict(type(scout.model[0])(pretrained=True).state_dict())
         return Start(scout, Judge(class_count, pretrained) if with_judge else None)
     except Exception as error:  # The hub's client raises its own errors and those of its HTTP library.
         raise InputError(
@@ -84,7 +120,7 @@ def from_file(path: Path, classes: list[str]) -> Start:
     """Networks with the weights of a HoloMine model or an Ultralytics checkpoint."""
     card, judge = None, None
     if path.suffix.lower() == ".onnx":
-        card = Detector(path).card
+        card = Detector(path, None).card
         if not card.architecture:
             raise InputError(f"{path.name} was not made by train-detector, so it cannot be trained. Give its .pt file.")
         architecture, known, (weights, judge_weights) = card.architecture, card.classes, unpack(path)

@@ -1,14 +1,12 @@
 """The simulate-photos job: a YOLO data set of rendered images."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ... import __version__, images
-from ...detection.datasets import MANIFEST, MANIFEST_FORMAT
-from ...detection.labels import yolo_text
+from ... import images
+from ...detection.simulation import Rng, check_empty, log_uniform, write_image, write_manifest
 from ...errors import InputError
 from ...files import write_whole
 from ...progress import Progress, Result
@@ -17,7 +15,6 @@ from . import user_shapes
 from .ground import KINDS, GroundPhoto, made_ground, read_ground, real_ground
 from .painting import random_light
 from .scene import Props, Scene, box_and_cover, make_props, photograph, recolour
-from .texture import Rng, log_uniform
 
 SIZE_PX = 352
 TARGET_PX = (20, 50)  # Training shrinks these further.
@@ -79,8 +76,7 @@ def simulate_photos(
     seed: int,
     progress: Progress,
 ) -> Result:
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty. Choose a new folder, so that two data sets are not mixed.")
+    check_empty(out)
     if (mesh or cutouts) and not (class_name and object_size):
         raise InputError("A mesh or cut-outs need the object's class name and its length.")
     rng = np.random.default_rng([seed, 0])
@@ -93,22 +89,17 @@ def simulate_photos(
 
     def write(index: int) -> tuple[str, dict[str, object]]:
         made = render(props, photos, length_m, np.random.default_rng([seed, 1, index]))
-        name = f"{seed}-{index:06}"
-        write_whole(out / "labels" / f"{name}.txt", yolo_text(made.boxes, [0] * len(made.boxes), SIZE_PX, SIZE_PX))
-        write_whole(out / "images" / f"{name}.jpg", made.jpeg)
-        return f"{name}.jpg", {"gsd_cm": round(100 * length_m / made.length_px, 4), "cover": made.cover}
+        name = write_image(out, f"{seed}-{index:06}", made.jpeg, made.boxes, SIZE_PX)
+        return name, {"gsd_cm": round(100 * length_m / made.length_px, 4), "cover": made.cover}
 
     write_whole(out / "classes.txt", class_name + "\n")
     facts = dict(in_parallel(write, range(count), progress, "Rendering"))
-    manifest = {
-        "format": MANIFEST_FORMAT,
-        "version": __version__,
-        "simulated": True,
-        "parameters": {"count": count, "seed": seed, "mesh": mesh and mesh.name, "cutouts": cutouts and cutouts.name},
-        "object_m": length_m,
-        "ground": sorted(photo.fingerprint for photo in photos),
-        "images": facts,
-    }
-    write_whole(out / MANIFEST, json.dumps(manifest))
+    write_manifest(
+        out,
+        parameters={"count": count, "seed": seed, "mesh": mesh and mesh.name, "cutouts": cutouts and cutouts.name},
+        object_m=length_m,
+        ground=sorted(photo.fingerprint for photo in photos),
+        images=facts,
+    )
     on = f"{len(photos)} ground photos and procedural ground" if photos else "procedural ground"
     return Result([f"Rendered {count} images of {class_name} on {on}."], figures={"images": count})

@@ -11,6 +11,7 @@ from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
 from ...detection.labels import yolo_text
+from ...detection.simulation import Rng
 from ...files import write_whole
 from ...geodesy import WGS84, convert, grid_factors, utm_epsg
 from ..camera import attitude, focal_from_35mm
@@ -18,7 +19,6 @@ from .ground import made_ground
 from .painting import random_light
 from .scene import Scene, make_props, to_bytes
 from .shapes import PFM1_LENGTH_M
-from .texture import Rng
 
 
 @dataclass(frozen=True)

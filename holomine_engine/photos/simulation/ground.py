@@ -10,10 +10,11 @@ from ... import images
 from ...detection.datasets import label_path
 from ...detection.fingerprints import fingerprint
 from ...detection.labels import read_boxes
+from ...detection.simulation import Rng, fractal, log_uniform, noise
 from ...errors import InputError
 from ...files import walk
 from .painting import Light, paint_blades
-from .texture import FOLIAGE, SOIL, STRAW, Rng, blend, fractal, log_uniform, noise, pick_colour
+from .texture import FOLIAGE, SOIL, STRAW, blend, pick_colour
 
 KINDS = ("grass", "dry grass", "soil", "snow")
 MAX_GROUND_PHOTOS = 400

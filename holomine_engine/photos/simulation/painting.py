@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ...detection.simulation import Rng, log_uniform, noise
 from .shapes import GRID_PX, LENGTH_PX, Relief
-from .texture import Rng, blend, log_uniform, noise
+from .texture import blend
 
 GAMMA = 1 / 2.2
 

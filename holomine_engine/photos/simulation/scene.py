@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ...detection.simulation import Rng, fractal, log_uniform, noise
 from . import shapes
 from .painting import Finish, Light, Stamp, paint, paint_blades
 from .shapes import Relief
-from .texture import DEAD_LEAF, FOLIAGE, STONE, STRAW, Palette, Rng, blend, fractal, log_uniform, noise, pick_colour
+from .texture import DEAD_LEAF, FOLIAGE, STONE, STRAW, Palette, blend, pick_colour
 
 # Green, olive, khaki, brown and sand, as made.
 MINE_COLOURS: Palette = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .texture import Rng, noise
+from ...detection.simulation import Rng, noise
 
 GRID_PX = 112
 LENGTH_PX = 92  # An object's length on the grid. Heights are in the same pixels.

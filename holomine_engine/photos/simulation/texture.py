@@ -1,11 +1,11 @@
-"""Random fields and colours that the renderer builds everything from."""
+"""The colours that the renderer builds everything from."""
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-Rng = np.random.Generator
+from ...detection.simulation import Rng
+
 Palette = Sequence[tuple[int, int, int]]
 
 FOLIAGE: Palette = [(70, 110, 45), (105, 140, 60), (50, 80, 40), (135, 160, 80), (90, 120, 85), (150, 175, 110)]
@@ -13,27 +13,6 @@ DEAD_LEAF: Palette = [(150, 105, 60), (190, 150, 100), (110, 75, 50), (205, 170,
 STRAW: Palette = [(195, 175, 125), (170, 150, 110), (215, 205, 170), (140, 120, 85)]
 STONE: Palette = [(150, 148, 142), (105, 103, 100), (200, 196, 188), (165, 145, 120), (70, 70, 72), (150, 115, 95)]
 SOIL: Palette = [(125, 100, 75), (70, 58, 48), (175, 150, 115), (160, 100, 65), (205, 190, 160), (120, 118, 112)]
-
-
-def log_uniform(rng: Rng, low: float, high: float) -> float:
-    return float(low * (high / low) ** rng.random())
-
-
-def noise(rng: Rng, shape: tuple[int, ...], grain_px: float) -> np.ndarray:
-    """A smooth field of about unit spread, with features `grain_px` across."""
-    height, width = shape[:2]
-    grain_px = max(grain_px, 1.0)
-    coarse = rng.standard_normal((int(height / grain_px) + 2, int(width / grain_px) + 2), dtype=np.float32)
-    return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
-
-
-def fractal(rng: Rng, shape: tuple[int, ...], grain_px: float, roughness: float = 0.6) -> np.ndarray:
-    """Noise with detail at every scale below `grain_px`."""
-    field, weight = noise(rng, shape, grain_px), 1.0
-    while (grain_px := grain_px / 2.3) >= 1:
-        weight *= roughness
-        field += weight * noise(rng, shape, grain_px)
-    return field / max(float(field[::4, ::4].std()), 1e-6)
 
 
 def pick_colour(rng: Rng, palette: Palette, spread: float = 0.07) -> np.ndarray:

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from ... import images
+from ...detection.simulation import Rng, read_mesh
 from ...errors import InputError
 from ...files import walk
 from .shapes import GRID_PX, LENGTH_PX, Relief, pillow, relief
-from .texture import Rng
 
 SURFACE_SAMPLES = 200_000  # Enough that every grid cell under the mesh is hit.
 
@@ -18,13 +18,7 @@ def from_mesh(path: Path, rng: Rng, poses: int = 64) -> list[Relief]:
     """The mesh lying on its broad side, either way up and rolled a little. Its units do not matter."""
     import trimesh
 
-    try:
-        mesh = trimesh.load_mesh(path)
-    except Exception as error:  # Each of trimesh's parsers fails in its own way.
-        raise InputError(f"{path.name} cannot be read as an STL, OBJ, PLY or GLB mesh: {error}") from None
-    if not len(mesh.faces) or not mesh.area > 0:
-        raise InputError(f"{path.name} holds no surface.")
-    points = trimesh.sample.sample_surface(mesh, SURFACE_SAMPLES, seed=int(rng.integers(2**31)))[0]
+    points = trimesh.sample.sample_surface(read_mesh(path), SURFACE_SAMPLES, seed=int(rng.integers(2**31)))[0]
     points = points - points.mean(axis=0)
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
     reliefs = []

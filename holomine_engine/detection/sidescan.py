@@ -1,0 +1,61 @@
+"""Sonar pictures as the detector takes them: grey, at one scale, with plain seabed at one level."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .palettes import palette_of, water_column
+
+PIXEL_M = 0.04
+SEABED = 80  # The grey of plain seabed. Echoes up to three times as strong keep their shape.
+SWATH_PX = (1024, 2048)  # A whole swath of unknown scale is brought to a width in this range.
+MAX_ENLARGEMENT = 2.5
+DARKEST_SEABED = 12  # Of 255. A darker picture shows no seabed, and brightening it would only show its noise.
+MAX_GAIN = 2.0  # More would lift the noise in the water column, and in a wreck's shadow, to look like seabed.
+
+
+@dataclass(frozen=True)
+class Levelled:
+    grey: np.ndarray
+    water_px: float | None  # For a whole swath: from its middle to the first echo of the seabed.
+
+    def scale(self, gsd_cm: float | None) -> float:
+        """The factor that brings it to the size at which it is searched."""
+        if gsd_cm:
+            return scale_for(gsd_cm / 100)
+        width = self.grey.shape[1]
+        return min(MAX_ENLARGEMENT, float(np.clip(width, *SWATH_PX)) / width) if self.water_px else 1.0
+
+
+def scale_for(pixel_m: float) -> float:
+    return min(MAX_ENLARGEMENT, pixel_m / PIXEL_M)
+
+
+def seabed_level(strength: np.ndarray) -> float:
+    """The strength of plain seabed, among values that may include blank margins."""
+    values = strength.ravel()[:: 1 + strength.size // 100_000]
+    return max(float(np.median(values[values >= 0.25 * values.mean()])), 1e-6)
+
+
+def to_grey(relative: np.ndarray) -> np.ndarray:
+    """From strength as a multiple of plain seabed's."""
+    return cv2.convertScaleAbs(relative, alpha=SEABED)
+
+
+def level(picture: np.ndarray, shadows: str = "auto") -> Levelled:
+    """An RGB picture in any palette. A whole swath also has its fall in brightness with range taken out."""
+    strength = palette_of(picture, shadows).strength(picture)
+    water_px, usual = water_column(strength), max(seabed_level(strength), DARKEST_SEABED)
+    if not water_px:
+        return Levelled(to_grey(strength / usual), None)
+    rows = strength[:: 1 + len(strength) // 512]
+    profile = np.median(rows[rows.mean(axis=1) >= 0.5 * rows.mean()], axis=0)
+    half, edge = len(profile) // 2, round(1.1 * water_px)
+    profile[half - edge : half + edge] = usual
+    profile = cv2.GaussianBlur(profile[None], (0, 0), len(profile) / 100)
+    return Levelled(to_grey(strength / np.maximum(profile, usual / MAX_GAIN)), water_px)
+
+
+def as_rgb(grey: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
