@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,8 +40,19 @@ def beside(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+@contextmanager
+def folder_beside(path: Path) -> Iterator[Path]:
+    """A hidden scratch folder next to `path`, removed afterwards unless it was renamed."""
+    with beside(path) as scratch:
+        scratch.mkdir()
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Write under a scratch name, then rename. Not for GeoPackages: see `survey.store`."""
+    """Write under a scratch name, then rename. Not for GeoPackages: see `geopackage`."""
     with beside(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
         scratch.replace(path)

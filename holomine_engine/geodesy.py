@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import mgrs
 import numpy as np
 import pyproj
 import shapely
 
 WGS84 = 4326
 EARTH_KM = 6371.0088
+_MGRS = mgrs.MGRS()
 _EARTH = pyproj.Geod(ellps="WGS84")
 # This far from a zone's central meridian, its grid is stretched by a fifth and soon stops working.
 MAX_DEGREES_FROM_MERIDIAN = 35
@@ -22,6 +24,11 @@ def utm_epsg(places: Iterable[tuple[float, float]]) -> int:
     """The UTM zone that holds most of the (lon, lat) places."""
     zones = Counter((32601 if lat >= 0 else 32701) + int((lon + 180) // 6) % 60 for lon, lat in places)
     return zones.most_common(1)[0][0]
+
+
+def mgrs_of(lon: float, lat: float) -> str:
+    """The square metre that holds the point. MGRS cuts digits off; it does not round."""
+    return str(_MGRS.toMGRS(lat, (lon + 180) % 360 - 180))
 
 
 def within_reach(epsg: int, lon: float) -> bool:

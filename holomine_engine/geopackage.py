@@ -8,8 +8,8 @@ import json
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ import numpy as np
 import pyogrio.raw
 
 from . import __version__
+from .database import add_table, connect, tables_of
 from .errors import InputError
 from .files import beside
 
@@ -25,7 +26,6 @@ Outcome = TypeVar("Outcome")
 
 FORMAT = 1  # Of the layers that carry a record: grids, risk cells and plans. Surveys have their own.
 RECORD_KEY = "HOLOMINE"
-LOCK_WAIT_S = 30
 STYLES = Path(__file__).with_name("styles")
 # As QGIS defines it.
 _STYLE_COLUMNS = (
@@ -46,20 +46,6 @@ def record_of(job: str, parameters: Mapping[str, Any], **more: Any) -> dict[str,
 def record_in(info: Mapping[str, Any]) -> dict[str, Any]:
     """The record of a layer that pyogrio has described; empty if HoloMine did not write it."""
     return dict(json.loads((info["layer_metadata"] or {}).get(RECORD_KEY, "{}")))
-
-
-@contextmanager
-def connect(path: Path) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(sqlite3.connect(path, timeout=LOCK_WAIT_S)) as database:
-            database.row_factory = sqlite3.Row
-            yield database
-    except sqlite3.DatabaseError as error:
-        raise InputError(f"{path.name} cannot be used as a GeoPackage: {error}.") from None
-
-
-def tables_of(database: sqlite3.Connection) -> set[str]:
-    return {row[0].lower() for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
 def check_writable(path: Path) -> set[str]:
@@ -105,7 +91,7 @@ def update(path: Path, change: Callable[[Path], Outcome]) -> Outcome:
 
 
 def _copy_back(draft: Path, live: sqlite3.Connection, path: Path) -> None:
-    deadline = time.monotonic() + LOCK_WAIT_S
+    deadline = time.monotonic() + live.execute("PRAGMA busy_timeout").fetchone()[0] / 1000
 
     def give_up_if_locked(status: int, remaining: int, total: int) -> None:
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED) and time.monotonic() >= deadline:
@@ -126,7 +112,7 @@ def write_layer(
     wkb: np.ndarray,
     kind: str,
     crs: str,
-    style: str,
+    style: str | None,
     record: dict[str, Any] | None = None,
 ) -> None:
     """Add the layer to a draft, or replace it there. `style` is its default, unless the user has saved one."""
@@ -139,6 +125,8 @@ def write_layer(
         layer=layer, driver="GPKG", geometry_type=kind, crs=crs, dataset_options={"VERSION": "1.3"},
         layer_options=options, layer_metadata=record and {RECORD_KEY: json.dumps(record)},
     )  # fmt: skip
+    if not style:
+        return
     with connect(path) as database, database:
         add_table(database, "layer_styles", _STYLE_COLUMNS)
         if not database.execute("SELECT 1 FROM layer_styles WHERE f_table_name = ?", (layer,)).fetchone():
@@ -147,12 +135,3 @@ def write_layer(
                 "styleName, styleQML, styleSLD, useAsDefault) VALUES ('', '', ?, ?, 'HoloMine', ?, '', 1)",
                 (layer, options.get("GEOMETRY_NAME", "geom"), (STYLES / f"{style}.qml").read_text(encoding="utf-8")),
             )
-
-
-def add_table(database: sqlite3.Connection, name: str, columns: str) -> None:
-    """A table without shapes, if it is not there yet."""
-    if name not in tables_of(database):
-        database.execute(f"CREATE TABLE {name} ({columns})")
-        database.execute(
-            "INSERT INTO gpkg_contents (table_name, data_type, identifier) VALUES (?, 'attributes', ?)", (name, name)
-        )

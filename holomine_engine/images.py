@@ -22,6 +22,7 @@ SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif"
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "BMP", "WEBP")
 # Above the largest survey and phone cameras (150 and 200 megapixels).
 MAX_PIXELS = 250_000_000
+GREY = 114  # Where there is no picture. Detectors learn it as padding.
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `opened` applies MAX_PIXELS, with a message that says what to do.
@@ -100,7 +101,7 @@ def cut_out(picture: np.ndarray, x: float, y: float, side: float, size: int) -> 
     """The square of `side` pixels centred on (x, y), at `size` pixels. Beyond the picture it is grey."""
     whole = max(2, round(side))
     left, top = round(x - whole / 2), round(y - whole / 2)
-    square = np.full((whole, whole, 3), 114, np.uint8)
+    square = np.full((whole, whole, 3), GREY, np.uint8)
     part = picture[max(top, 0) : max(top + whole, 0), max(left, 0) : max(left + whole, 0)]
     square[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part
     return rescale(square, size / whole)

@@ -33,18 +33,18 @@ def environment(inherited: Mapping[str, str]) -> dict[str, str]:
 
 def _arguments(job: Job, values: Mapping[str, Any]) -> list[str]:
     """Written so that a value that starts with a dash is still a value."""
-    options, positional = [], []
+    options, positional = [], ["--"]
     for parameter in job.parameters:
         value = values.get(parameter.name)
         if parameter.kind is Kind.FLAG:
             options += [parameter.flag] if value else []
+        elif parameter.positional:
+            positional += map(str, value if parameter.multiple and value else [value or ""])
         elif parameter.multiple:
             options += [f"{parameter.flag}={each}" for each in value or ()]
-        elif parameter.positional:
-            positional += ["--", str(value or "")]
         elif value not in (None, "") or parameter.required:
             options.append(f"{parameter.flag}={'' if value is None else value}")
-    return [job.name, "--json-lines", *options, *positional]
+    return [job.name, "--json-lines", *options, *(positional if positional[1:] else [])]
 
 
 def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:

@@ -1,26 +1,37 @@
-"""What QGIS calls to load and unload the plugin."""
+"""What QGIS calls to load and unload the plugin: the provider, the menu and the toolbar.
 
+Panels are imported when they are first opened, so that they add nothing to QGIS's start.
+"""
+
+import importlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from qgis import processing
 from qgis.core import QgsApplication, QgsSettings
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
-from qgis.PyQt.QtWidgets import QAction, QFileDialog
+from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 
 from ..processing_algorithms.provider import Provider
-from .drape import Draper
+from .drape import drape
+from .manual import Manual
+from .sample import open_sample
 from .settings import ICON, PYTHON_KEY, python_in, tr
+from .tasks import Tasks
 
-MENU = "&HoloMine"
+PANELS = {"review": "review.panel:ReviewPanel"}
+PANEL_WIDTH_PX = 430
 
 
 class Plugin:
     def __init__(self, iface: Any) -> None:
         self._iface = iface  # None under qgis_process.
         self._provider: Provider | None = None
-        self._actions: list[QAction] = []
-        self._draper = Draper(iface)
+        self._widgets: list[Any] = []
+        self._panels: dict[str, Any] = {}
+        self._tasks = Tasks()
 
     def initProcessing(self) -> None:
         if self._provider is None:
@@ -29,27 +40,74 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
-        for title, run in (
-            (tr("Detect mines in drone photos…"), lambda: processing.execAlgorithmDialog("holomine:detect_photos")),
-            (tr("Choose engine environment…"), self._choose_engine),
-        ):
-            action = QAction(QIcon(ICON), title, self._iface.mainWindow())
-            action.triggered.connect(run)
-            self._iface.addPluginToMenu(MENU, action)
-            self._actions.append(action)
+        window = self._iface.mainWindow()
+        menu, toolbar = QMenu("Holo&Mine", window), self._iface.addToolBar("HoloMine")
+        toolbar.setObjectName("HoloMineToolbar")
+        window.menuBar().insertMenu(self._iface.firstRightStandardMenu().menuAction(), menu)
+        self._widgets += [menu, toolbar]
+        for entries in self._menu():
+            menu.addSeparator()
+            for title, icon, run in entries:
+                action = menu.addAction(QIcon(str(Path(ICON).with_stem(icon))) if icon else QIcon(), title)
+                action.triggered.connect(lambda _, run=run: run())
+                if icon:
+                    toolbar.addAction(action)
+
+    def _menu(self) -> list[list[tuple[str, str, Callable[[], Any]]]]:
+        """Sections of titles, icons and what they do. Those with an icon are on the toolbar too."""
+
+        def dialog(name: str) -> Callable[[], Any]:
+            return lambda: processing.execAlgorithmDialog(f"holomine:{name}")
+
+        return [
+            [
+                (tr("Detect mines in drone photos…"), "holomine", dialog("detect_photos")),
+                (tr("Review contacts"), "review", lambda: self.panel("review")),
+            ],
+            [
+                (tr("Open sample project"), "", self._open_sample),
+                (tr("Choose engine environment…"), "", self._choose_engine),
+                (tr("Help"), "help", self._help),
+            ],
+        ]
+
+    def panel(self, name: str) -> Any:
+        """Show a dock panel, and give it the keys."""
+        window = self._iface.mainWindow()
+        if name not in self._panels:
+            module, _, kind = PANELS[name].partition(":")
+            panel = self._panels[name] = getattr(importlib.import_module(f".{module}", __package__), kind)(self._iface)
+            self._iface.addTabifiedDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, panel, raiseTab=True)
+            window.resizeDocks([panel], [PANEL_WIDTH_PX], Qt.Orientation.Horizontal)
+        self._panels[name].setUserVisible(True)
+        self._panels[name].setFocus()
+        return self._panels[name]
 
     def unload(self) -> None:
-        self._draper.cancel()
-        while self._actions:
-            self._iface.removePluginMenu(MENU, action := self._actions.pop())
-            action.deleteLater()
+        self._tasks.cancel()
+        for panel in self._panels.values():
+            panel.shut()
+            self._iface.removeDockWidget(panel)
+        for widget in [*self._panels.values(), *self._widgets]:
+            if isinstance(widget, QMenu):
+                self._iface.mainWindow().menuBar().removeAction(widget.menuAction())
+            widget.setParent(None)
+            widget.deleteLater()
+        self._panels, self._widgets = {}, []
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider("holomine")
             self._provider = None
 
     def drape(self, layer_id: str, feature_id: int) -> None:
         """Called by the action that is stored in surveys' styles, so its name and arguments must stay."""
-        self._draper.start(layer_id, feature_id)
+        drape(self._iface, self._tasks, layer_id, feature_id)
+
+    def _open_sample(self) -> None:
+        open_sample(self._iface, self._tasks, lambda: self.panel("review"))
+
+    def _help(self) -> None:
+        self._widgets.append(manual := Manual(self._iface.mainWindow()))
+        manual.show()
 
     def _choose_engine(self) -> None:
         # The folder, not the program: a file dialog would follow the program's link out of its environment.

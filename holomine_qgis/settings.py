@@ -30,6 +30,6 @@ def engine_python() -> Path:
     cause = tr("There is no Python at {}.").format(named) if named else tr("HoloMine's engine is not set up.")
     advice = tr(
         "Make a Python 3.11+ environment with the libraries in {}, then name it under "
-        "Plugins > HoloMine > Choose engine environment, or in the HOLOMINE_PYTHON variable."
+        "HoloMine > Choose engine environment, or in the HOLOMINE_PYTHON variable."
     )
     raise QgsProcessingException(f"{cause} {advice.format(ROOT / 'requirements' / 'engine.txt')}")

@@ -1,13 +1,21 @@
 """One Processing algorithm for any job."""
 
 import html
+from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputString
+from qgis.core import (
+    Qgis,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputString,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs.spec import Job
 from ..holomine_qgis import engine
+from ..holomine_qgis.project_layers import refresh
 from ..holomine_qgis.settings import ICON, tr
 from . import outputs
 from .parameters import define, processing_name, value_of
@@ -41,6 +49,10 @@ class JobAlgorithm(QgsProcessingAlgorithm):
 
     def icon(self) -> QIcon:
         return QIcon(ICON)
+
+    def flags(self) -> Any:
+        hidden = Qgis.ProcessingAlgorithmFlag.HideFromToolbox
+        return super().flags() | hidden if self._job.hidden else super().flags()
 
     def shortHelpString(self) -> str:
         main = [parameter for parameter in self._job.parameters if not parameter.advanced]
@@ -82,4 +94,6 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_map):
             if path := self._results.get(processing_name(parameter)):
                 outputs.show(parameter, path, self._results, context)
+        for parameter in (parameter for parameter in self._job.parameters if parameter.changed):
+            refresh(Path(self._values[parameter.name]), context.project())
         return self._results

@@ -7,6 +7,7 @@ from qgis import core
 from qgis.core import Qgis, QgsProcessingException
 
 from ..holomine_engine.jobs.spec import Parameter
+from ..holomine_qgis.project_layers import layers_of, source_of
 from ..holomine_qgis.settings import tr
 
 
@@ -21,6 +22,19 @@ def raster_file(layer: core.QgsRasterLayer | None, parameter: Parameter) -> str:
             ).format(layer.name())
         )
     return str(layer.source())
+
+
+def survey_file(
+    layer: core.QgsVectorLayer | None, chosen: object, parameter: Parameter, context: core.QgsProcessingContext
+) -> str:
+    """The whole file that the layer is from. If QGIS cannot open what was chosen, the engine says why."""
+    path = source_of(layer)[0] if layer else Path(str(chosen))
+    if not path:
+        raise QgsProcessingException(tr("{}: choose a layer of a survey's GeoPackage.").format(tr(parameter.label)))
+    for each in layers_of(path, context.project()):
+        if each.isModified():
+            raise QgsProcessingException(tr("{} has unsaved edits. Save or discard them first.").format(each.name()))
+    return str(path)
 
 
 def _own_file(layer: core.QgsVectorLayer) -> str | None:

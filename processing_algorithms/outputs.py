@@ -7,20 +7,17 @@ from qgis import core
 from qgis.core import Qgis
 
 from ..holomine_engine.jobs.spec import Parameter
+from ..holomine_qgis.project_layers import refresh, title_of
 from ..holomine_qgis.settings import tr
 
 _SHAPES = {"points": Qgis.ProcessingSourceType.VectorPoint, "polygons": Qgis.ProcessingSourceType.VectorPolygon}
-
-
-def _title(layer: str) -> str:
-    return tr(layer.replace("_", " ").capitalize())
 
 
 def definitions(parameter: Parameter) -> list[core.QgsProcessingOutputDefinition]:
     """The layers and counts that come with an output."""
     return [
         *(
-            core.QgsProcessingOutputVectorLayer(name.upper(), _title(name), _SHAPES[shape])
+            core.QgsProcessingOutputVectorLayer(name.upper(), tr(title_of(name)), _SHAPES[shape])
             for name, shape in parameter.layers
         ),
         *(core.QgsProcessingOutputNumber(name.upper(), tr(title)) for name, title in parameter.counts),
@@ -32,24 +29,9 @@ def results(parameter: Parameter, path: str, figures: dict[str, Any]) -> dict[st
     return layers | {name.upper(): figures[name] for name, _ in parameter.counts}
 
 
-def _refresh(path: str, project: core.QgsProject | None) -> set[str | None]:
-    """Reload the file's layers that are open, and return their names."""
-    names = set()
-    for layer in project.mapLayers().values() if project else ():
-        parts = core.QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        if layer.providerType() in ("ogr", "gdal") and Path(parts["path"]) == Path(path):
-            layer.reload()
-            if isinstance(layer, core.QgsVectorLayer):
-                layer.updateFields()
-                layer.updateExtents()
-            layer.triggerRepaint()
-            names.add(parts.get("layerName"))
-    return names
-
-
 def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.QgsProcessingContext) -> None:
     """Refresh the file's layers that are open. If the user asked to load it, load the others. Main thread only."""
-    already = _refresh(path, context.project())
+    already = refresh(Path(path), context.project())
     if not context.willLoadLayerOnCompletion(path):
         return
     to_load = context.layersToLoadOnCompletion()
@@ -59,7 +41,7 @@ def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.Qg
     # Layers are opened here, because Processing would open them without their styles.
     if parameter.layers:
         wanted = [name for name, _ in parameter.layers if name.upper() in made and name not in already]
-        layers = [core.QgsVectorLayer(made[name.upper()], _title(name)) for name in wanted]
+        layers = [core.QgsVectorLayer(made[name.upper()], tr(title_of(name))) for name in wanted]
     elif already:
         layers = []
     elif Path(path).suffix.lower() == ".gpkg":

@@ -7,11 +7,12 @@ from qgis.core import Qgis
 
 from ..holomine_engine.jobs.spec import Job, Kind, Parameter
 from ..holomine_qgis.settings import tr
-from .layer_files import layer_file, raster_file, vector_file
+from .layer_files import layer_file, raster_file, survey_file, vector_file
 
 
 def processing_name(parameter: Parameter) -> str:
-    return "INPUT" if parameter.positional else "OUTPUT" if parameter.name == "out" else parameter.name.upper()
+    usual = "INPUT" if parameter.positional else "OUTPUT" if parameter.name == "out" else parameter.name.upper()
+    return parameter.alias or usual
 
 
 def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinition:
@@ -23,7 +24,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     source = {Kind.RASTER: sources.Raster, Kind.POLYGONS: sources.VectorPolygon, Kind.TABLE: sources.Vector}.get(kind)
     created = {"optional": optional, "createByDefault": parameter.always or not optional}
     if parameter.multiple and source is not None:
-        made = core.QgsProcessingParameterMultipleLayers(*named, source, optional=True)
+        made = core.QgsProcessingParameterMultipleLayers(*named, source, optional=optional)
     elif parameter.multiple:
         lines = tr("{}, one on each line").format(named[1])
         made = core.QgsProcessingParameterString(named[0], lines, multiLine=True, optional=True)
@@ -36,6 +37,8 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         made = core.QgsProcessingParameterFile(*named, Qgis.ProcessingFileParameterBehavior.Folder, optional=optional)
     elif kind is Kind.FILE:
         made = core.QgsProcessingParameterFile(*named, optional=optional, fileFilter=files)
+    elif kind is Kind.SURVEY:
+        made = core.QgsProcessingParameterVectorLayer(*named, [sources.VectorAnyGeometry], optional=optional)
     elif kind is Kind.RASTER:
         made = core.QgsProcessingParameterRasterLayer(*named, optional=optional)
     elif kind in (Kind.POLYGONS, Kind.TABLE):
@@ -79,7 +82,9 @@ def value_of(
     if raw is None or raw == "" or raw == core.NULL:
         return None
     asked = (chosen, name, context)
-    if parameter.multiple and kind is Kind.TEXT:
+    if kind is Kind.SURVEY:
+        return survey_file(algorithm.parameterAsVectorLayer(*asked), raw, parameter, context)
+    if parameter.multiple and kind in (Kind.TEXT, Kind.INTEGER):
         return [line.strip() for line in algorithm.parameterAsString(*asked).splitlines() if line.strip()]
     if kind is Kind.MAP:
         return layer_file(algorithm.parameterAsLayer(*asked), parameter, context)

@@ -4,14 +4,14 @@ import numpy as np
 
 from ..images import cut_out, to_jpeg
 from ..survey.records import Sighting
+from ..survey.schema import crop_side_px
 from .boxes import Boxes
 
-CROP_LENGTHS = 3  # A crop is this many times as wide as its box is long.
 MAX_CROP_PX = 192
 
 
 def crops_of(picture: np.ndarray, boxes: Boxes) -> list[bytes]:
-    sides = np.maximum(CROP_LENGTHS * boxes.sizes.max(axis=1), 16)
+    sides = [crop_side_px(*size) for size in boxes.sizes]
     return [
         to_jpeg(cut_out(picture, x, y, side, min(round(side), MAX_CROP_PX)))
         for (x, y), side in zip(boxes.centres, sides, strict=True)

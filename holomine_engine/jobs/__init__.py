@@ -1,5 +1,7 @@
 """One declaration a job. This package imports only the standard library, so QGIS can load it."""
 
-from . import detectors, photos, planning, risk
+from . import detectors, photos, planning, review, risk, upkeep
 
-JOBS = {job.name: job for job in (*photos.JOBS, *detectors.JOBS, *risk.JOBS, *planning.JOBS)}
+JOBS = {
+    job.name: job for job in (*photos.JOBS, *review.JOBS, *detectors.JOBS, *risk.JOBS, *planning.JOBS, *upkeep.JOBS)
+}

@@ -57,7 +57,8 @@ def _parser() -> argparse.ArgumentParser:
             default = "" if parameter.default is None else f" Default: {parameter.default}."
             text = f"{parameter.label}. {parameter.help}{default}".replace("%", "%%")
             if parameter.positional:
-                command.add_argument(parameter.name, metavar=parameter.name.upper(), help=text)
+                several = "+" if parameter.multiple else None
+                command.add_argument(parameter.name, metavar=parameter.name.upper(), nargs=several, help=text)
             elif parameter.kind is Kind.FLAG:
                 command.add_argument(parameter.flag, action="store_true", help=text)
             elif parameter.multiple:

@@ -131,7 +131,7 @@ JOBS = (
         "photos.drape:drape_photo",
         (
             Parameter(
-                "survey", Kind.FILE, "Survey", "The survey's GeoPackage.", required=True, positional=True,
+                "survey", Kind.SURVEY, "Survey", "The survey's GeoPackage.", required=True, positional=True,
                 suffixes=(".gpkg",),
             ),
             Parameter("source", Kind.TEXT, "Photo", "As the survey's source field names it.", required=True),

@@ -13,6 +13,7 @@ from ..errors import InputError
 class Kind(Enum):
     FOLDER = auto()
     FILE = auto()
+    SURVEY = auto()  # A survey's file. Any layer name after it is dropped.
     RASTER = auto()
     POLYGONS = auto()  # A file, optionally followed by |layername=NAME.
     TABLE = auto()  # Any vector layer or table, named in the same way.
@@ -53,6 +54,8 @@ class Parameter:
     suffixes: tuple[str, ...] = ()
     multiple: bool = False  # Its value is a list.
     parent: str | None = None
+    alias: str | None = None  # Its name in Processing, where the usual rule would give two the same.
+    changed: bool = False  # A survey that the job writes to.
     always: bool = False  # An output that is written beside the main one if it is not named.
     layers: tuple[tuple[str, str], ...] = ()  # An output's layers and their shapes, from the top of the map down.
     counts: tuple[tuple[str, str], ...] = ()  # Figures that a Processing model can branch on, and their titles.
@@ -65,7 +68,8 @@ class Parameter:
         """The value as the job's function takes it, or an InputError."""
         if self.multiple:
             values = value if isinstance(value, list | tuple) else [value]
-            return [self._one(each) for each in values if each not in (None, "")]
+            given = [each for each in values if each not in (None, "")]
+            return [self._one(each) for each in given or [None] * self.required]
         return self._one(value)
 
     def _one(self, value: Any) -> Any:
@@ -97,6 +101,8 @@ class Parameter:
         file = (
             Path(str(path).partition("|layername=")[0]) if self.kind in (Kind.POLYGONS, Kind.TABLE, Kind.MAP) else path
         )
+        if self.kind is Kind.SURVEY:
+            path = file = Path(str(path).partition("|layername=")[0])
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
             raise InputError(f"{self.label}: {file} does not exist.")
@@ -115,6 +121,7 @@ class Job:
     help: str
     function: str  # "module:name" inside the engine. It is imported only when the job runs.
     parameters: tuple[Parameter, ...]
+    hidden: bool = False  # From the toolbox, as a panel runs it.
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         checked = {parameter.name: parameter.checked(values.get(parameter.name)) for parameter in self.parameters}

@@ -31,6 +31,7 @@ from .target import Target
 
 WINDOW_PX = 2700  # After scaling.
 OVERLAP_PX = 96
+ANCHORS_A_SIDE = 17
 CELL_PX = 64  # Coverage is drawn to this fineness.
 
 
@@ -78,7 +79,7 @@ def _ground_shown(
 
 
 def _coverage(
-    mosaic: Orthomosaic, parts: list[_Part], target: Target, gsd_cm: float | None, boundary: Any
+    mosaic: Orthomosaic, parts: list[_Part], target: Target, gsd_cm: float | None, boundary: Any, error_m: float
 ) -> list[Coverage]:
     """One row for each state that some of the raster is in."""
     merged: dict[tuple[Status, str], list[Any]] = {}
@@ -101,6 +102,10 @@ def _coverage(
             status, reason = Status.TOO_COARSE, target.too_coarse(gsd_cm / 100)
         if footprint is None or not footprint.is_empty:
             rows.append(Coverage(mosaic.path.name, status, reason, gsd_cm, footprint))
+    if mosaic.crs and rows:
+        pixels = np.array(list(product(*(np.linspace(0, side, ANCHORS_A_SIDE) for side in mosaic.size))))
+        rows = [replace(row, error_m=error_m) for row in rows]
+        rows[0] = replace(rows[0], anchors=np.c_[pixels, mosaic.to_map(pixels)])
     return rows
 
 
@@ -179,6 +184,5 @@ def detect_raster(
     gsd_cm = None if pixel_m is None else 100 * float(np.sqrt(pixel_m.prod()))
     parameters = {"raster": raster, "boundary": boundary, "model": detector.name, "min_score": threshold, "gsd": gsd}
     run = Run("detect-raster", raster.parent, parameters | {"position_error": position_error}, detector.sha256)
-    return finish(
-        Survey(mosaic.epsg, contacts, _coverage(mosaic, parts, target, gsd_cm, area), run, area), out, "raster part", []
-    )
+    coverage = _coverage(mosaic, parts, target, gsd_cm, area, position_error)
+    return finish(Survey(mosaic.epsg, contacts, coverage, run, area), out, "raster part", [])

@@ -11,22 +11,28 @@ from .. import __version__, images
 from ..errors import InputError
 from ..files import beside
 from ..progress import Progress, Result
-from ..survey.store import read_anchors
+from ..survey.schema import epsg_of, open_survey
+from ..survey.sources import anchors_of, open_source
 
 MAX_SIDE_PX = 6000
+MAX_SOURCE_PX = 32_766  # OpenCV warps nothing longer.
 STEP_PX = 8
 
 
 def drape_photo(*, survey: Path, source: str, folder: Path | None, out: Path, progress: Progress) -> Result:
-    folders, anchors, epsg = read_anchors(survey, source)
-    folders = [folder] if folder else folders
-    path = next((place / source for place in folders if (place / source).is_file()), None)
-    if not path:
-        raise InputError(f"{source} is not in {folders[-1]}. If the photos have moved, give their folder.")
+    with open_survey(survey) as (database, run):
+        anchors, epsg = anchors_of(database, source), epsg_of(database)
+        listed = database.execute("SELECT reason FROM coverage WHERE source = ?", (source,)).fetchone()
+    if not listed:
+        raise InputError(f"{survey.name} lists no image called {source}.")
+    if anchors is None:
+        raise InputError(f"{source} cannot be draped, as the ground that it shows is not known. {listed[0]}")
+    picture = open_source(survey, run, source, folder)
     pixels, ground = anchors[:, :2], anchors[:, 2:]
     if len(anchors) < 6 or np.ptp(pixels, axis=0).min() == 0:
         raise InputError(f"{source} shows too little ground to be draped.")
-    picture = images.read_rgb(path)
+    if picture.size[0] * picture.size[1] > images.MAX_PIXELS or max(picture.size) > MAX_SOURCE_PX:
+        raise InputError(f"{source} is too large to be draped. Open it, or its mosaic, as a layer.")
 
     (west, south), (east, north) = ground.min(axis=0), ground.max(axis=0)
     areas = [cv2.contourArea(cv2.convexHull(points.astype(np.float32))) for points in (ground - (west, south), pixels)]
@@ -36,7 +42,12 @@ def drape_photo(*, survey: Path, source: str, folder: Path | None, out: Path, pr
     x, y = np.meshgrid(*((np.arange(count) + 0.5) * STEP_PX * cell_m for count in (columns, rows)))
     warp = CloughTocher2DInterpolator((ground - (west, north)) * (1, -1), pixels - 0.5)(x, y).astype(np.float32)
     warp = np.nan_to_num(cv2.resize(warp, (columns * STEP_PX, rows * STEP_PX)), nan=-10)
-    draped = cv2.remap(cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA), warp[..., 0], warp[..., 1], cv2.INTER_LINEAR)
+    draped = cv2.remap(
+        cv2.cvtColor(picture.read(0, 0, *picture.size), cv2.COLOR_RGB2RGBA),
+        warp[..., 0],
+        warp[..., 1],
+        cv2.INTER_LINEAR,
+    )
 
     placing = rasterio.Affine(cell_m, 0, west, 0, -cell_m, north)
     layout = {"tiled": True, "photometric": "RGB", "alpha": "YES"}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from ..detection.fusion import radius_95
 from ..geodesy import WGS84, convert, grid_factors
 from ..survey.records import Coverage, Status
 from .folder import Photo
@@ -111,7 +112,17 @@ def describe(
         None if footprint.is_empty else footprint,
         details,
         anchors,
+        _error_m(view, mesh, cells) if view.has_heading and cells.any() else None,
     )
+
+
+def _error_m(view: View, mesh: Mesh, cells: np.ndarray) -> float:
+    """The largest position error in the marked cells, which is at one of their outermost corners."""
+    corners = mesh.pixels[:-1, :-1][cells][:, None] + mesh.pixels[:2, :2].reshape(-1, 2)
+    points = corners.reshape(-1, 2)
+    outermost = points[(points @ [[1, 1, -1, -1], [1, -1, 1, -1]]).argmax(axis=0)]
+    fixes = view.fixes(outermost, np.full(4, np.inf), np.random.default_rng(0))
+    return max(radius_95(fix.draws) + fix.slack_m for fix in fixes)
 
 
 def _details(prior: Prior, view: View, epsg: int) -> dict[str, float]:

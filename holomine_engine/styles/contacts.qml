@@ -14,22 +14,52 @@
           <Option type="Map">
             <Option name="name" type="QString" value="circle"/>
             <Option name="color" type="QString" value="0,0,0,0"/>
-            <Option name="outline_color" type="QString" value="255,214,0,150"/>
-            <Option name="outline_width" type="QString" value="0.2"/>
             <Option name="size" type="QString" value="0"/>
             <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
           </Option>
-          <data_defined_properties>
-            <Option type="Map">
-              <Option name="properties" type="Map">
-                <Option name="size" type="Map">
-                  <Option name="active" type="bool" value="true"/>
-                  <Option name="expression" type="QString" value="2 * error_m"/>
-                  <Option name="type" type="int" value="3"/>
-                </Option>
-              </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
             </Option>
-          </data_defined_properties>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="diamond"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="3.8"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2.4 + 2.4 * coalesce(score, 1)"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
         </layer>
         <layer class="SimpleMarker" enabled="1">
           <Option type="Map">
@@ -39,17 +69,13 @@
             <Option name="outline_width" type="QString" value="0.3"/>
             <Option name="size" type="QString" value="3.8"/>
           </Option>
-          <data_defined_properties>
-            <Option type="Map">
-              <Option name="properties" type="Map">
-                <Option name="size" type="Map">
-                  <Option name="active" type="bool" value="true"/>
-                  <Option name="expression" type="QString" value="2.4 + 2.4 * coalesce(score, 1)"/>
-                  <Option name="type" type="int" value="3"/>
-                </Option>
-              </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2.4 + 2.4 * coalesce(score, 1)"/>
+              <Option name="type" type="int" value="3"/>
             </Option>
-          </data_defined_properties>
+          </Option></Option></data_defined_properties>
         </layer>
       </symbol>
       <symbol name="1" type="marker">
@@ -57,27 +83,50 @@
           <Option type="Map">
             <Option name="name" type="QString" value="circle"/>
             <Option name="color" type="QString" value="0,0,0,0"/>
-            <Option name="outline_color" type="QString" value="213,40,0,150"/>
-            <Option name="outline_width" type="QString" value="0.2"/>
             <Option name="size" type="QString" value="0"/>
             <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
           </Option>
-          <data_defined_properties>
-            <Option type="Map">
-              <Option name="properties" type="Map">
-                <Option name="size" type="Map">
-                  <Option name="active" type="bool" value="true"/>
-                  <Option name="expression" type="QString" value="2 * error_m"/>
-                  <Option name="type" type="int" value="3"/>
-                </Option>
-              </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
             </Option>
-          </data_defined_properties>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
         </layer>
         <layer class="SimpleMarker" enabled="1">
           <Option type="Map">
             <Option name="name" type="QString" value="triangle"/>
-            <Option name="color" type="QString" value="213,40,0,255"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="4.6"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="triangle"/>
+            <Option name="color" type="QString" value="190,30,0,255"/>
             <Option name="outline_color" type="QString" value="0,0,0,255"/>
             <Option name="outline_width" type="QString" value="0.3"/>
             <Option name="size" type="QString" value="4.6"/>
@@ -89,22 +138,45 @@
           <Option type="Map">
             <Option name="name" type="QString" value="circle"/>
             <Option name="color" type="QString" value="0,0,0,0"/>
-            <Option name="outline_color" type="QString" value="230,140,0,150"/>
-            <Option name="outline_width" type="QString" value="0.2"/>
             <Option name="size" type="QString" value="0"/>
             <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
           </Option>
-          <data_defined_properties>
-            <Option type="Map">
-              <Option name="properties" type="Map">
-                <Option name="size" type="Map">
-                  <Option name="active" type="bool" value="true"/>
-                  <Option name="expression" type="QString" value="2 * error_m"/>
-                  <Option name="type" type="int" value="3"/>
-                </Option>
-              </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
             </Option>
-          </data_defined_properties>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="square"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="3"/>
+          </Option>
         </layer>
         <layer class="SimpleMarker" enabled="1">
           <Option type="Map">
@@ -120,6 +192,15 @@
         <layer class="SimpleMarker" enabled="1">
           <Option type="Map">
             <Option name="name" type="QString" value="cross2"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="2.2"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="cross2"/>
             <Option name="color" type="QString" value="120,120,120,255"/>
             <Option name="outline_color" type="QString" value="0,0,0,255"/>
             <Option name="outline_width" type="QString" value="0.3"/>
@@ -132,22 +213,45 @@
           <Option type="Map">
             <Option name="name" type="QString" value="circle"/>
             <Option name="color" type="QString" value="0,0,0,0"/>
-            <Option name="outline_color" type="QString" value="255,214,0,150"/>
-            <Option name="outline_width" type="QString" value="0.2"/>
             <Option name="size" type="QString" value="0"/>
             <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
           </Option>
-          <data_defined_properties>
-            <Option type="Map">
-              <Option name="properties" type="Map">
-                <Option name="size" type="Map">
-                  <Option name="active" type="bool" value="true"/>
-                  <Option name="expression" type="QString" value="2 * error_m"/>
-                  <Option name="type" type="int" value="3"/>
-                </Option>
-              </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
             </Option>
-          </data_defined_properties>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="3"/>
+          </Option>
         </layer>
         <layer class="SimpleMarker" enabled="1">
           <Option type="Map">

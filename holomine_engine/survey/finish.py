@@ -13,7 +13,8 @@ from ..geodesy import WGS84, convert_shape
 from ..progress import Result, count
 from .carry import Stored
 from .records import Status, Survey
-from .store import FORMAT, write_survey
+from .schema import FORMAT
+from .store import write_survey
 from .tables import Table, coverage_table, gap_table, imaged_ground
 
 LISTED = 10

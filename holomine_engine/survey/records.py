@@ -65,7 +65,8 @@ class Coverage:
     gsd_cm: float | None = None
     footprint: Any = None
     details: dict[str, Any] = field(default_factory=dict)  # The sensor's own columns.
-    anchors: np.ndarray | None = None  # Rows of x_px, y_px, east, north, from which the image can be draped.
+    anchors: np.ndarray | None = None  # Rows of x_px, y_px, east, north, by which any pixel can be placed.
+    error_m: float | None = None  # The 95 % radius of the position of its worst-placed pixel.
 
 
 @dataclass(frozen=True)

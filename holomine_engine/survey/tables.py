@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import mgrs
 import numpy as np
 import pyogrio.raw
 import shapely
 
 from ..areas import polygons_of
-from ..geodesy import WGS84, convert, convert_shape
+from ..geodesy import WGS84, convert, convert_shape, mgrs_of
 from ..geopackage import write_layer
 from .records import Contact, Coverage, Sighting, Status, Survey
 
@@ -20,13 +19,13 @@ TEXT, REAL, WHOLE = "object", "float64", "int32"
 FIELDS = {
     "contacts": {
         "fid": "int64", "contact_id": TEXT, "class": TEXT, "score": REAL, "views": WHOLE, "chances": WHOLE,
-        "error_m": REAL, "lon": REAL, "lat": REAL, "mgrs": TEXT, "status": TEXT,
+        "error_m": REAL, "lon": REAL, "lat": REAL, "mgrs": TEXT, "status": TEXT, "lookalike": WHOLE, "note": TEXT,
     },
     "sightings": {
         "fid": "int64", "source": TEXT, "x_px": REAL, "y_px": REAL, "w_px": REAL, "h_px": REAL, "class": TEXT,
-        "score": REAL, "contact_id": TEXT,
+        "score": REAL, "contact_id": TEXT, "gsd_cm": REAL,
     },
-    "coverage": {"source": TEXT, "status": TEXT, "reason": TEXT, "gsd_cm": REAL},
+    "coverage": {"source": TEXT, "status": TEXT, "reason": TEXT, "gsd_cm": REAL, "error_m": REAL},
     "gaps": {"area_m2": REAL},
 }  # fmt: skip
 GEOMETRY = {"contacts": "Point", "sightings": "Point", "coverage": "MultiPolygon", "gaps": "MultiPolygon"}
@@ -49,10 +48,19 @@ def contact_row(contact: Contact, epsg: int) -> Row:
         **contact.details,
     }
     if contact.position is not None and contact.error_m is not None:
-        lon, lat = convert(contact.position, epsg, WGS84).tolist()
-        row |= {"lon": round(lon, 8), "lat": round(lat, 8), "mgrs": mgrs.MGRS().toMGRS(lat, lon)}
-        row |= {"geometry": shapely.Point(contact.position), "error_m": float(np.ceil(100 * contact.error_m) / 100)}
+        row |= place_fields(contact.position, contact.error_m, epsg)
     return row
+
+
+def place_fields(position: np.ndarray, error_m: float | None, epsg: int) -> Row:
+    """All the fields of a contact that say where it is."""
+    lon, lat = convert(position, epsg, WGS84).tolist()
+    named = {"lon": round(lon, 8), "lat": round(lat, 8), "mgrs": mgrs_of(lon, lat)}
+    return {**named, "geometry": shapely.Point(position), "error_m": _rounded_up(error_m)}
+
+
+def _rounded_up(error_m: float | None) -> float | None:
+    return error_m and float(np.ceil(round(100 * error_m, 6)) / 100)
 
 
 def sighting_row(sighting: Sighting, contact: Contact) -> Row:
@@ -73,6 +81,7 @@ def coverage_table(coverage: list[Coverage]) -> Table:
             "status": item.status.value,
             "reason": item.reason,
             "gsd_cm": item.gsd_cm and round(item.gsd_cm, 3),
+            "error_m": _rounded_up(item.error_m),
             "geometry": None if item.footprint is None else polygons_of(item.footprint),
             **item.details,
         }
@@ -92,7 +101,7 @@ def gap_table(survey: Survey, imaged: Any) -> Table:
     return Table(FIELDS["gaps"], rows)
 
 
-def write_table(path: Path, layer: str, table: Table, epsg: int) -> None:
+def write_table(path: Path, layer: str, table: Table, epsg: int, style: str | None = None) -> None:
     """Add the layer to a GeoPackage, or replace it there."""
     columns = {}
     for name, dtype in table.fields.items():
@@ -101,7 +110,7 @@ def write_table(path: Path, layer: str, table: Table, epsg: int) -> None:
         filled = np.array([filler if value is None else value for value in values], dtype)
         columns[name] = np.ma.array(filled, mask=[value is None for value in values])
     shapes = shapely.to_wkb(np.array([row.get("geometry") for row in table.rows], object))
-    write_layer(path, layer, columns, shapes, GEOMETRY[layer], f"EPSG:{epsg}", style=layer)
+    write_layer(path, layer, columns, shapes, GEOMETRY[layer], f"EPSG:{epsg}", style or layer)
 
 
 def read_table(path: Path, layer: str, epsg: int) -> Table:

@@ -62,7 +62,8 @@ def test_a_bad_value_is_refused_by_name(tmp_path, values, cause):
 def test_each_job_has_help_and_a_function_that_takes_its_parameters(job, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([job.name, "--help"])
-    assert "--out" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert all((each.name.upper() if each.positional else each.flag) in shown for each in job.parameters)
     module, _, name = job.function.partition(":")
     function = getattr(importlib.import_module(f"holomine_engine.{module}"), name)
     inspect.signature(function).bind(progress=None, **{parameter.name: None for parameter in job.parameters})

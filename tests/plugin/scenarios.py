@@ -143,7 +143,7 @@ def dialogs_and_unload():
         processing.createAlgorithmDialog(algorithm).close()
 
     def menus():
-        return [action.text() for action in utils.iface.pluginMenu().actions() if "HoloMine" in action.text()]
+        return [action.text() for action in utils.iface.mainWindow().menuBar().actions() if "Mine" in action.text()]
 
     before = menus()
     assert utils.unloadPlugin("holomine")

@@ -70,7 +70,7 @@ def test_every_job_has_a_dialog_and_unloading_removes_all(qgis):
     seen = qgis.drive("dialogs_and_unload")
     names = {f"holomine:{name.replace('-', '_')}" for name in JOBS}
     assert set(seen["algorithms"]) == names | {"holomine:contact_density"}
-    assert (seen["menus"], seen["left"]) == ([["&HoloMine"], []], False)
+    assert (seen["menus"], seen["left"]) == ([["Holo&Mine"], []], False)
 
 
 def test_a_risk_map_and_a_plan_are_made_from_the_toolbox_and_load_styled(qgis, tmp_path):

@@ -17,6 +17,26 @@ def wait(done, limit_s=300):
         time.sleep(0.01)
 
 
+def settle():
+    settled = time.monotonic() + 0.6
+    wait(lambda: time.monotonic() > settled and not utils.iface.mapCanvas().isDrawing())
+
+
+def laptop():
+    """A window of a small laptop's size, with the keyboard's focus."""
+    window = utils.iface.mainWindow()
+    window.findChild(QDockWidget, "Browser").hide()
+    window.resize(1366, 768)
+    window.activateWindow()
+    wait(window.isActiveWindow, 20)
+
+
+def menu_item(title):
+    (menu,) = (action.menu() for action in utils.iface.mainWindow().menuBar().actions() if action.text() == "Holo&Mine")
+    (item,) = (action for action in menu.actions() if action.text() == title)
+    return item
+
+
 def layer(name):
     (found,) = project.mapLayersByName(name)
     return found

@@ -8,7 +8,7 @@ import pyogrio.raw
 import pytest
 import shapely
 
-from holomine_engine import __version__, geopackage
+from holomine_engine import __version__, database
 from holomine_engine.errors import InputError
 from holomine_engine.survey import store
 from scenes import HOME, label, locate, moved, photo, polygon_file, rows, sql
@@ -35,7 +35,7 @@ def test_a_survey_has_the_designs_layers_and_survives_a_shapefile(survey, tmp_pa
     for layer in ("contacts", "sightings", "coverage", "gaps", "reviews"):
         assert max(map(len, pyogrio.read_info(survey, layer)["fields"])) <= 10
     assert pyogrio.read_info(survey, "contacts")["crs"] == "EPSG:32636"
-    assert sql(survey, "SELECT format, version, job FROM runs")[-1] == (1, __version__, "locate-boxes")
+    assert sql(survey, "SELECT format, version, job FROM runs")[-1] == (2, __version__, "locate-boxes")
     middle = by_pixel(survey)[400]
     assert (middle["lon"], middle["lat"]) == pytest.approx(HOME, abs=1e-6)
     assert mgrs.MGRS().toLatLon(middle["mgrs"]) == pytest.approx(HOME[::-1], abs=2e-5)
@@ -112,7 +112,7 @@ def test_a_file_that_is_not_ours_to_replace_is_left_alone(survey, tmp_path, spoi
 
 
 def test_a_locked_survey_is_unchanged_and_the_result_is_kept_beside_it(survey, tmp_path, monkeypatch):
-    monkeypatch.setattr(geopackage, "LOCK_WAIT_S", 0.2)
+    monkeypatch.setattr(database, "LOCK_WAIT_S", 0.2)
     label(tmp_path / "a.txt", [(600, 100)])
     with closing(sqlite3.connect(survey)) as other:
         other.execute("BEGIN IMMEDIATE")

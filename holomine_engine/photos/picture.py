@@ -1,0 +1,49 @@
+"""Photos and orthomosaics as pictures that a reviewer can look into."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rasterio.errors import RasterioError
+
+from .. import images
+from ..errors import InputError
+from ..rasters import open_raster
+from .orthomosaic import Orthomosaic, open_orthomosaic
+
+
+@dataclass(frozen=True)
+class _Photo:
+    pixels: np.ndarray
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        return self.pixels[top:bottom, left:right]
+
+
+@dataclass(frozen=True)
+class _Orthophoto:
+    mosaic: Orthomosaic
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.mosaic.size
+
+    def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        try:
+            with open_raster(self.mosaic.path) as dataset:
+                return self.mosaic.read(dataset, (left, top, right, bottom), np.ones(2))[0]
+        except RasterioError:
+            raise InputError(f"This part of {self.mosaic.path.name} is damaged or cut short.") from None
+
+
+def open_photo(path: Path, parameters: dict[str, Any]) -> images.Picture:
+    return _Photo(images.read_rgb(path))
+
+
+def open_orthophoto(path: Path, parameters: dict[str, Any]) -> images.Picture:
+    return _Orthophoto(open_orthomosaic(path))

@@ -1,0 +1,1 @@
+"""What follows from a review: changed contacts, training sets and comparisons, for any sensor."""

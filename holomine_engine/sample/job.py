@@ -1,0 +1,88 @@
+"""The make-sample job. It runs the other jobs as a user would, and lists the layers to show in contents.json."""
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+
+from ..errors import InputError
+from ..files import write_whole
+from ..jobs.cli import run_job
+from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
+from ..progress import Progress, Result
+from .province import write_province
+
+Part = dict[str, Any]
+Run = Callable[..., Result]
+MINES = 8
+
+
+def _part(title: str, shown: bool, *layers: tuple[str, str]) -> Part:
+    return {"title": title, "shown": shown, "layers": layers}
+
+
+def _write_ground(field: Field, path: Path, shift_m: np.ndarray) -> None:
+    """The field as a base map. It has the flight's GPS shift, as an orthomosaic from that flight would."""
+    west, north = field.on_grid(np.array([0, field.size_m[1]]) + shift_m)
+    placing = rasterio.Affine(field.pixel_m, 0, west, 0, -field.pixel_m, north)
+    size, layout = field.picture.shape[1::-1], {"tiled": True, "compress": "JPEG", "photometric": "YCbCr"}
+    with rasterio.open(path, "w", "GTiff", *size, 3, f"EPSG:{field.epsg}", placing, "uint8", **layout) as raster:
+        raster.write(field.picture.transpose(2, 0, 1))
+        raster.build_overviews([2, 4, 8])
+
+
+def _flights(out: Path, run: Run) -> list[Part]:
+    """Two flights over one field. Before the second, one more mine has come to light."""
+    drone = Drone(size=(1600, 1200), height_m=4, shared_gps_m=0.5, own_gps_m=0.1)
+    for number, name in enumerate(("may", "june")):
+        field = make_field((12, 9), 0.004, MINES + number, np.random.default_rng(5), clutter_per_m2=2)
+        shift_m = fly(field, drone, lawnmower(field, drone, 3, 4), out / name, np.random.default_rng(number))
+        shutil.rmtree(out / name / "labels")
+        run("detect-photos", folder=out / name / "photos", min_score=0.15, out=out / f"{name}.gpkg")
+        if not number:
+            _write_ground(field, out / "ground.tif", shift_m)
+    run("compare-surveys", old=out / "may.gpkg", new=out / "june.gpkg", out=out / "changes.gpkg")
+    return [
+        _part("Drone survey", True, ("may.gpkg", "contacts"), ("may.gpkg", "coverage")),
+        _part("Changes a month later", False, ("changes.gpkg", "contacts")),
+        _part("Base map", True, ("ground.tif", "Ground")),
+    ]
+
+
+def _risk(out: Path, run: Run) -> list[Part]:
+    write_province(out / "province.gpkg", Field.corner, np.random.default_rng(2))
+    layer = {
+        name: f"{out / 'province.gpkg'}|layername={name}"
+        for name in ("districts", "front", "events", "surveyed", "finds")
+    }
+    grid, model, risk = out / "grid.gpkg", out / "risk-model.json", out / "risk.tif"
+    run(
+        "make-grid",
+        area=layer["districts"],
+        district_field="name",
+        hazard=layer["finds"],
+        surveyed=layer["surveyed"],
+        out=grid,
+    )
+    run("add-features", grid=grid, events=layer["events"], distance_to=layer["front"], out=grid)
+    run("train-risk", grid=grid, models=["kernel", "logistic"], out=model)
+    run("predict-risk", grid=grid, model=model, out=risk)
+    run("plan-clearance", risk=risk, budget=6, out=out / "plan.gpkg")
+    layers = [("province.gpkg", "events"), ("province.gpkg", "front"), ("plan.gpkg", "clusters"), ("risk.tif", "Risk")]
+    return [_part("Risk and priorities", False, *layers)]
+
+
+def make_sample(*, out: Path, progress: Progress) -> Result:
+    if out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty. Choose a new folder.")
+    makers = (_flights, _risk)
+    parts = []
+    for number, make in enumerate(makers):
+        progress.update(number / len(makers), "Making the sample")
+        parts += make(out, lambda job, **values: run_job(job, values))
+    write_whole(out / "contents.json", json.dumps(parts, indent=1))
+    return Result([f"Made a sample of each kind of input and output in {out}. All of it is made up."])

@@ -1,0 +1,336 @@
+<!DOCTYPE qgis>
+<qgis version="3.40.0" labelsEnabled="1">
+  <renderer-v2 type="categorizedSymbol" attr="if(status = 'rejected', status, change)">
+    <categories>
+      <category symbol="0" value="new" label="New" render="true" type="string"/>
+      <category symbol="1" value="unchanged" label="Unchanged" render="true" type="string"/>
+      <category symbol="2" value="not_seen" label="Not seen again; may still be there" render="true" type="string"/>
+      <category symbol="3" value="not_imaged" label="Not imaged again" render="true" type="string"/>
+      <category symbol="4" value="rejected" label="Rejected" render="true" type="string"/>
+      <category symbol="5" value="" label="Added since" render="true" type="string"/>
+    </categories>
+    <symbols>
+      <symbol name="0" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="star"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="6"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="star"/>
+            <Option name="color" type="QString" value="190,30,0,255"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.3"/>
+            <Option name="size" type="QString" value="6"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="1" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="3"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="86,180,233,255"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.3"/>
+            <Option name="size" type="QString" value="3"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="2" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="square"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="3"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="square"/>
+            <Option name="color" type="QString" value="230,140,0,255"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.3"/>
+            <Option name="size" type="QString" value="3"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="3" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="pentagon"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="3.8"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="pentagon"/>
+            <Option name="color" type="QString" value="204,60,150,255"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.3"/>
+            <Option name="size" type="QString" value="3.8"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="4" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="cross2"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="2.2"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="cross2"/>
+            <Option name="color" type="QString" value="120,120,120,255"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.3"/>
+            <Option name="size" type="QString" value="2.2"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="5" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="255,255,255,130"/>
+            <Option name="outline_width" type="QString" value="0.35"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="size" type="QString" value="0"/>
+            <Option name="size_unit" type="QString" value="RenderMetersInMapUnits"/>
+            <Option name="outline_color" type="QString" value="0,0,0,170"/>
+            <Option name="outline_width" type="QString" value="0.15"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+          <data_defined_properties><Option type="Map"><Option name="properties" type="Map">
+            <Option name="size" type="Map">
+              <Option name="active" type="bool" value="true"/>
+              <Option name="expression" type="QString" value="2 * error_m"/>
+              <Option name="type" type="int" value="3"/>
+            </Option>
+          </Option></Option></data_defined_properties>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="diamond"/>
+            <Option name="color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="1"/>
+            <Option name="size" type="QString" value="3.8"/>
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="diamond"/>
+            <Option name="color" type="QString" value="255,214,0,255"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.3"/>
+            <Option name="size" type="QString" value="3.8"/>
+          </Option>
+        </layer>
+      </symbol>
+    </symbols>
+  </renderer-v2>
+  <labeling type="simple">
+    <settings>
+      <text-style fieldName="contact_id" fontSize="8" fontWeight="50" textColor="0,0,0,255" textOpacity="1">
+        <text-buffer bufferDraw="1" bufferSize="0.8" bufferColor="255,255,255,255" bufferOpacity="0.9"/>
+      </text-style>
+      <placement placement="6" dist="2.4" distUnits="MM" priority="10"/>
+      <rendering drawLabels="1" obstacle="0" scaleVisibility="1" scaleMin="0" scaleMax="2000"/>
+    </settings>
+  </labeling>
+  <fieldConfiguration>
+    <field name="status">
+      <editWidget type="ValueMap">
+        <config>
+          <Option type="Map">
+            <Option name="map" type="List">
+              <Option type="Map"><Option name="unreviewed" type="QString" value="unreviewed"/></Option>
+              <Option type="Map"><Option name="confirmed" type="QString" value="confirmed"/></Option>
+              <Option type="Map"><Option name="unsure" type="QString" value="unsure"/></Option>
+              <Option type="Map"><Option name="rejected" type="QString" value="rejected"/></Option>
+            </Option>
+          </Option>
+        </config>
+      </editWidget>
+    </field>
+  </fieldConfiguration>
+  <previewExpression>"contact_id"</previewExpression>
+</qgis>

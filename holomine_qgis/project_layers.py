@@ -1,0 +1,42 @@
+"""The project's layers that come from a file."""
+
+from pathlib import Path
+
+from qgis import core
+
+
+def source_of(layer: core.QgsMapLayer) -> tuple[Path | None, str | None]:
+    """The layer's file and its name in that file."""
+    if layer.providerType() not in ("ogr", "gdal"):
+        return None, None
+    parts = core.QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return Path(parts["path"]), parts.get("layerName")
+
+
+def layers_of(path: Path, project: core.QgsProject | None) -> list[core.QgsMapLayer]:
+    return [layer for layer in (project.mapLayers().values() if project else ()) if source_of(layer)[0] == path]
+
+
+def refresh(path: Path, project: core.QgsProject | None) -> set[str | None]:
+    """Reload the file's layers that are open, and return their names in it."""
+    layers = layers_of(path, project)
+    for layer in layers:
+        layer.reload()
+        if isinstance(layer, core.QgsVectorLayer):
+            layer.updateFields()
+            layer.updateExtents()
+        layer.triggerRepaint()
+    return {source_of(layer)[1] for layer in layers}
+
+
+def title_of(layer_name: str) -> str:
+    return layer_name.replace("_", " ").capitalize()
+
+
+def add_group(title: str, layers: list[core.QgsMapLayer], on_top: bool = True) -> core.QgsLayerTreeGroup:
+    """`layers` run from the top of the map down."""
+    project = core.QgsProject.instance()
+    group = project.layerTreeRoot().insertGroup(0 if on_top else -1, title)
+    for layer in layers:
+        group.addLayer(project.addMapLayer(layer, False))
+    return group
