@@ -35,6 +35,15 @@ def polygons_of(shape: Any) -> shapely.MultiPolygon:
     return shapely.MultiPolygon([part for part in parts if part.geom_type == "Polygon" and not part.is_empty])
 
 
+def outline_of(cells: np.ndarray, bounds: tuple[int, int, int, int]) -> Any:
+    """The marked cells of a grid over a window (left, top, right, bottom), as one shape."""
+    left, top, right, bottom = bounds
+    x, y = np.linspace(left, right, cells.shape[1] + 1), np.linspace(top, bottom, cells.shape[0] + 1)
+    edges = np.diff(cells.astype(np.int8), axis=1, prepend=0, append=0)
+    (rows, starts), (_, ends) = np.nonzero(edges > 0), np.nonzero(edges < 0)
+    return shapely.union_all(shapely.box(x[starts], y[rows], x[ends], y[rows + 1])).simplify(0)
+
+
 def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
     """The layer's shapes, all of which must be polygons, and their coordinate system."""
     if layer.wkb is None or not len(layer.wkb):

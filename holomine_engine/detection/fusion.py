@@ -1,5 +1,6 @@
 """Fusing the sightings of one object, in several images, into one contact."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,14 @@ CENTRE_M = 0.04  # How far two boxes round one object can differ in their centre
 # Farther apart than this, two sightings stay two contacts: a duplicate is safer than two mines marked as one.
 MAX_APART_M = 4.0
 NEIGHBOURS = 48
+NORMAL_95 = 2.448  # The radius that holds 95 % of a round normal error, in its standard deviations.
+
+Distinct = Callable[[Sighting, Sighting], bool]
+
+
+def in_one_image(one: Sighting, other: Sighting) -> bool:
+    """Two boxes in one image are two objects, however close."""
+    return one.source == other.source
 
 
 @dataclass
@@ -51,7 +60,7 @@ def _candidate_pairs(placed: list[tuple[Sighting, Fix]]) -> list[list[int]]:
     return list(pairs[likely][np.argsort(np.hypot(*offsets[likely].T), kind="stable")].tolist())
 
 
-def _group(placed: list[tuple[Sighting, Fix]]) -> list[_Group]:
+def _group(placed: list[tuple[Sighting, Fix]], distinct: Distinct) -> list[_Group]:
     groups = [_Group([sighting], fix.position, fix.draws, fix.own_m**-2) for sighting, fix in placed]
     owner = list(range(len(groups)))
 
@@ -63,8 +72,7 @@ def _group(placed: list[tuple[Sighting, Fix]]) -> list[_Group]:
     for pair in _candidate_pairs(placed):
         keep, drop = sorted(map(root, pair))
         one, other = groups[keep], groups[drop]
-        # Two boxes in one image are two objects, however close.
-        if {seen.source for seen in one.sightings} & {seen.source for seen in other.sightings}:
+        if keep == drop or any(distinct(ours, theirs) for ours in one.sightings for theirs in other.sightings):
             continue
         if _surprise(one.position - other.position, one.draws - other.draws) < GATE:
             share = other.weight / (one.weight + other.weight)
@@ -86,8 +94,11 @@ def agreed_score(scores: list[float], chances: int) -> float:
     return (1 - doubt) * (views + 1) / (chances + 1)
 
 
-def fuse(sightings: list[Sighting], coverage: list[Coverage]) -> list[Contact]:
-    """Every sighting ends in exactly one contact. Contacts come best first."""
+def fuse(sightings: list[Sighting], coverage: list[Coverage], distinct: Distinct = in_one_image) -> list[Contact]:
+    """Every sighting ends in exactly one contact. Contacts come best first.
+
+    Sightings of two classes are never fused, nor two that are `distinct`.
+    """
     imaged = [item for item in coverage if item.status is Status.IMAGED]
     footprints = shapely.STRtree([item.footprint for item in imaged])
     contacts = []
@@ -100,9 +111,10 @@ def fuse(sightings: list[Sighting], coverage: list[Coverage]) -> list[Contact]:
         else:
             by_class.setdefault(sighting.kind, []).append((sighting, fix))
     for placed in by_class.values():
-        for group in _group(placed):
+        for group in _group(placed, distinct):
             showing = footprints.query(shapely.Point(group.position), "intersects")
             chances = len({imaged[index].source for index in showing} | {seen.source for seen in group.sightings})
+            chances = max(chances, len(group.sightings))  # A source may pass over the spot more than once.
             members = sorted(group.sightings, key=lambda seen: -seen.score)
             # The circle takes in every sighting, in case two of them were different objects after all.
             farthest = max(float(np.hypot(*seen.fix.position - group.position)) for seen in members if seen.fix)

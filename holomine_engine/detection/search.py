@@ -100,7 +100,7 @@ def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min
     mean of the scout's second look and the judge's verdict, itself that of two views.
     """
     if detector.card.sensor == SONAR:
-        boxes = candidates(detector, picture, None, max(SONAR_HOPE * min_score, 0.02))
+        boxes = candidates(detector, picture, None, max(SONAR_HOPE * min_score, CANDIDATE_SCORE / 2))
         boxes = _rescored(boxes, lambda batch: _other_views(detector, picture, batch))
     elif not detector.has_judge:
         boxes = candidates(detector, picture, lengths, min_score)

@@ -39,8 +39,8 @@ def seabed_level(strength: np.ndarray) -> float:
 
 
 def to_grey(relative: np.ndarray) -> np.ndarray:
-    """From strength as a multiple of plain seabed's."""
-    return cv2.convertScaleAbs(relative, alpha=SEABED)
+    """From strength as a multiple of plain seabed's. It is never 0, which stands for no data."""
+    return np.maximum(cv2.convertScaleAbs(relative, alpha=SEABED), 1)
 
 
 def level(picture: np.ndarray, shadows: str = "auto") -> Levelled:

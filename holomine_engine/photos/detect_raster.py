@@ -13,20 +13,20 @@ import numpy as np
 import shapely
 from rasterio.errors import RasterioError
 
-from ..areas import read_area
+from ..areas import outline_of, read_area
 from ..detection.boxes import Boxes, best_of_each_object, join
 from ..detection.model import Detector
 from ..detection.search import ENOUGH_DETAIL, Lengths, at_seam, search, spans
 from ..detection.sightings import crops_of, sightings_of
 from ..errors import InputError
 from ..progress import Progress, Result
-from ..rasters import open_raster
+from ..rasters import gdal_settings, open_raster
 from ..survey.finish import finish
 from ..survey.records import Contact, Coverage, Run, Status, Survey
 from ..survey.store import check_destination
 from ..threads import in_parallel
 from . import quality
-from .orthomosaic import Bounds, Orthomosaic, gdal_settings, open_orthomosaic
+from .orthomosaic import Bounds, Orthomosaic, open_orthomosaic
 from .target import Target
 
 WINDOW_PX = 2700  # After scaling.
@@ -55,15 +55,6 @@ def _windows(mosaic: Orthomosaic, scale: np.ndarray) -> list[Bounds]:
     return [(left, top, right, bottom) for (top, bottom), (left, right) in product(down, across)]
 
 
-def _outline(cells: np.ndarray, bounds: Bounds) -> Any:
-    """The marked cells of a grid over the window, as one shape."""
-    left, top, right, bottom = bounds
-    x, y = np.linspace(left, right, cells.shape[1] + 1), np.linspace(top, bottom, cells.shape[0] + 1)
-    edges = np.diff(cells.astype(np.int8), axis=1, prepend=0, append=0)
-    (rows, starts), (_, ends) = np.nonzero(edges > 0), np.nonzero(edges < 0)
-    return shapely.union_all(shapely.box(x[starts], y[rows], x[ends], y[rows + 1])).simplify(0)
-
-
 def _ground_shown(
     picture: np.ndarray, valid: np.ndarray, bounds: Bounds, length: float | None
 ) -> dict[tuple[Status, str], Any]:
@@ -71,10 +62,10 @@ def _ground_shown(
     present = cv2.resize(valid.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA) > 0.98
     usable = present & quality.usable_cells(picture, rows, columns)
     if usable.any() and length and quality.sharpness(picture, length) < quality.MIN_SHARPNESS:
-        return {(Status.POOR_IMAGE, "Blurred."): _outline(present, bounds)}
+        return {(Status.POOR_IMAGE, "Blurred."): outline_of(present, bounds)}
     return {
-        (Status.IMAGED, ""): _outline(usable, bounds),
-        (Status.POOR_IMAGE, "Black, burnt out or blank."): _outline(present & ~usable, bounds),
+        (Status.IMAGED, ""): outline_of(usable, bounds),
+        (Status.POOR_IMAGE, "Black, burnt out or blank."): outline_of(present & ~usable, bounds),
     }
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import rasterio
 import shapely
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.errors import RasterioError
@@ -15,8 +14,8 @@ from rasterio.windows import Window
 
 from ..detection.model import PADDING
 from ..errors import InputError
-from ..geodesy import WGS84, convert, utm_epsg
-from ..rasters import is_placed, open_raster
+from ..geodesy import WGS84
+from ..rasters import grid_of, is_placed, open_raster, to_zone
 
 MAX_PIXELS = 10**11
 Bounds = tuple[int, int, int, int]  # Left, top, right and bottom, in the raster's pixels.
@@ -35,7 +34,7 @@ class Orthomosaic:
     pixel_m: np.ndarray | None  # Across and down.
 
     def to_map(self, pixels: np.ndarray) -> np.ndarray:
-        return convert(np.transpose(self.placing @ np.reshape(pixels, (-1, 2)).T), self.crs or WGS84, self.epsg)
+        return to_zone(pixels, self.placing, self.crs or WGS84, self.epsg)
 
     def shape_to_map(self, shape: Any) -> Any:
         return shapely.transform(shapely.segmentize(shape, 2000), self.to_map)
@@ -86,24 +85,14 @@ def open_orthomosaic(path: Path) -> Orthomosaic:
             raise InputError(
                 f"{path.name} has one band of {dataset.dtypes[0]}: it looks like a terrain model, not a picture."
             )
-        crs, epsg, pixel_m = None, WGS84, None
-        if is_placed(dataset):
-            crs = dataset.crs.to_wkt()
-            middle = np.transpose(
-                dataset.transform @ (np.array([(0, 0), (1, 0), (0, 1)]) + np.array([width, height]) / 2).T
-            )
-            lon_lat = convert(middle[:1], crs, WGS84)
-            if not (abs(lon_lat) <= (360, 90)).all():
-                raise InputError(f"The coordinates of {path.name} do not fit its coordinate system.")
-            epsg = utm_epsg(lon_lat)
-            on_grid = convert(middle, crs, epsg)
-            pixel_m = np.hypot(*(on_grid[1:] - on_grid[0]).T)
+        grid = grid_of(dataset, path) if is_placed(dataset) else None
         try:
             white = None if dataset.dtypes[0] == "uint8" else _white(dataset, bands)
         except RasterioError as error:
             raise InputError(f"{path.name} is damaged: {error.__cause__ or error}") from None
         striped = dataset.block_shapes[0][1] == width
-        return Orthomosaic(path, (width, height), striped, bands, white, dataset.transform, crs, epsg, pixel_m)
+        placing = (grid.crs, grid.epsg, grid.pixel_m) if grid else (None, WGS84, None)
+        return Orthomosaic(path, (width, height), striped, bands, white, dataset.transform, *placing)
 
 
 def _white(dataset: Any, bands: list[int]) -> float:
@@ -117,8 +106,3 @@ def _white(dataset: Any, bands: list[int]) -> float:
         return float(np.iinfo(np.uint16).max)
     # Ground is darker than white, even where nothing bright is in view.
     return float(max(np.quantile(values, 0.9999), 1.7 * np.median(values)))
-
-
-def gdal_settings() -> Any:
-    """GDAL's block cache is otherwise 5 % of the computer's memory."""
-    return rasterio.Env(GDAL_CACHEMAX=192 * 2**20)

@@ -14,7 +14,7 @@ from ..datasets import Sample
 from ..evaluation.matching import truth_of
 from ..fingerprints import fingerprint
 from ..search import PYRAMID_STEP, spans
-from ..sidescan import PIXEL_M, SEABED, as_rgb, level
+from ..sidescan import PIXEL_M, SEABED, Levelled, as_rgb, level
 from .crops import CHIP_PX, Chip, Crops, visible
 
 CELL_PX = 32
@@ -28,7 +28,7 @@ def make_sonar_chips(samples: list[Sample], classes: list[str], progress: Progre
 
     def cut(sample: Sample) -> tuple[str, list[Chip]]:
         decoded = images.read_rgb(sample.path)
-        levelled = level(decoded, "dark" if sample.simulated else "auto")
+        levelled = Levelled(decoded[..., 0].copy(), None) if sample.simulated else level(decoded)
         # Coarse renders hold wrecks, which the search finds in its coarser levels.
         coarse = sample.simulated and (sample.gsd_cm or 0) > 200 * PIXEL_M
         scale = 1.0 if coarse else levelled.scale(sample.gsd_cm)

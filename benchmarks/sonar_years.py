@@ -1,0 +1,61 @@
+"""PD on the year that each model did not see, pooled at one threshold, and on simulated kinds that none saw.
+
+    python benchmarks/sonar_years.py DATA/sonar WORK
+
+WORK is the folder of tools/rebuild_sonar_model.sh, which makes the models and the test set of new kinds.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from holomine_engine.detection.card import SONAR
+from holomine_engine.detection.datasets import ANY_OBJECT, Sample, as_one_class, read_dataset
+from holomine_engine.detection.evaluation.matching import run_on
+from holomine_engine.detection.evaluation.metrics import Tally, binomial
+from holomine_engine.detection.model import Detector
+from holomine_engine.progress import Progress
+
+RATES = (0.25, 0.5, 1, 2, 4)
+MODELS = {"holomine": "without-{}.onnx", "renders": "renders-only.onnx", "yolo": "yolo-without-{}.onnx"}
+
+
+def labelled(folder: Path) -> list[Sample]:
+    return as_one_class(read_dataset(folder, None, Progress()).samples, ANY_OBJECT)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--models", nargs="+", default=list(MODELS), choices=list(MODELS))
+    arguments = parser.parse_args()
+    real, new_kinds = labelled(arguments.data), labelled(arguments.work / "new-kinds")
+    years = sorted({sample.site for sample in real})
+    for name in arguments.models:
+        detectors = {year: Detector(arguments.work / MODELS[name].format(year), SONAR) for year in years}
+        outcomes = {
+            year: run_on(detector, [sample for sample in real if sample.site == year], Progress())
+            for year, detector in detectors.items()
+        }
+        pooled = Tally([outcome for own in outcomes.values() for outcome in own])
+        for rate in RATES:
+            share, score = pooled.within(rate * pooled.images)
+            low, high = binomial(share * pooled.objects, pooled.objects)
+            print(f"{name}: PD {share:.3f} ({low:.2f} to {high:.2f}) at {rate} false alarms an image, from {score:.3f}")
+        threshold = pooled.within(pooled.images)[1]
+        for year, own in outcomes.items():
+            found, false = (tally := Tally(own)).counts(threshold)
+            print(f"  {year}: {found} of {tally.objects}, with {false / tally.images:.2f} false alarms an image")
+        # Each fold's model searches a third of the set.
+        parts = zip(detectors.values(), (new_kinds[start :: len(years)] for start in range(len(years))), strict=True)
+        tally = Tally([outcome for detector, part in parts for outcome in run_on(detector, part, Progress())])
+        km2 = sum(np.prod(sample.size) * sample.gsd_cm**2 for sample in new_kinds) / 1e10
+        found, false = tally.counts(threshold)
+        print(f"  New kinds: {found} of {tally.objects} at that threshold, with {false / km2:,.0f} false alarms a km2")
+        print(f"  New kinds: PD {tally.within(1000 * km2)[0]:.3f} at 1,000 a km2, in {km2:.4f} km2", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Sidescan sonar: XTF files, mosaics and waterfall pictures, from pings to contacts."""

@@ -1,0 +1,200 @@
+"""The work on one file: searching it window by window, and measuring and placing what is found."""
+
+import math
+import threading
+import zlib
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+
+from ..detection.boxes import Boxes, best_of_each_object, join
+from ..detection.card import SONAR
+from ..detection.fusion import NORMAL_95
+from ..detection.model import Detector
+from ..detection.search import SONAR_OVERLAP, at_seam, search, spans
+from ..detection.sidescan import as_rgb
+from ..detection.sightings import crops_of, sightings_of
+from ..errors import InputError
+from ..images import rescale
+from ..progress import Progress
+from ..survey.records import DRAWS, Coverage, Fix, Sighting, Status
+from ..threads import WORKERS, in_parallel
+from .measure import Outline, height_from_shadow, outline
+from .navigation import Settings
+from .picture import open_source
+from .source import Bounds, Patches, Placed, Source
+
+WINDOW_PIXELS, WINDOW_WIDTH_PX, OVERLAP_PX = 9_000_000, 4096, 384  # After scaling.
+MAX_READ_PIXELS = 30_000_000
+COARSEST_M = 0.15  # Above this, half a metre is three pixels.
+CENTRE_M, CENTRE_SHARE = 0.15, 0.15  # The spread of a measured centre, and what each metre of length adds to it.
+
+# Files run side by side, and so do their windows. This keeps the memory in use to that of one window a worker.
+_SEARCHING = threading.BoundedSemaphore(WORKERS)
+
+
+@dataclass(frozen=True)
+class Task:
+    path: Path
+    source: str
+    settings: Settings
+    model: Path | None
+    min_score: float
+    position_error_m: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    coverage: list[Coverage]
+    sightings: list[Sighting] = field(default_factory=list)
+    epsg: int | None = None
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One window's result, in the source's pixels."""
+
+    patches: Patches
+    boxes: Boxes = field(default_factory=Boxes)
+    cut: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    crops: list[bytes] = field(default_factory=list)
+    outlines: list[Outline] = field(default_factory=list)  # Their lengths and widths are in metres.
+
+
+@lru_cache(1)
+def _loaded(model: Path | None, modified_ns: int | None) -> Detector:
+    return Detector(model, SONAR)
+
+
+def detector_at(model: Path | None) -> Detector:
+    return _loaded(model, model.stat().st_mtime_ns if model else None)
+
+
+def _windows(source: Source) -> list[Bounds]:
+    overlap = math.ceil(OVERLAP_PX / source.scale.min())
+    pixels = min(WINDOW_PIXELS / source.scale.prod(), MAX_READ_PIXELS)
+    width = min(source.size[0], max(3 * overlap, int(WINDOW_WIDTH_PX * math.sqrt(pixels / WINDOW_PIXELS))))
+    across = spans(source.size[0], width, min(overlap, width // 2))
+    down = spans(source.size[1], max(3 * overlap, int(pixels / width)), overlap)
+    return [(left, top, right, bottom) for (top, bottom), (left, right) in product(down, across)]
+
+
+def _search_window(source: Source, bounds: Bounds, task: Task) -> _Part:
+    grey = source.grey(*bounds)
+    if not grey.any():
+        return _Part({})
+    size = np.maximum(np.round(grey.shape[::-1] * source.scale), 1).astype(int)
+    scaled = rescale(grey, float(source.scale.max()))
+    scaled = scaled if scaled.shape[::-1] == tuple(size) else cv2.resize(scaled, size.tolist())
+    picture, back = as_rgb(scaled), grey.shape[::-1] / size
+    boxes = search(detector_at(task.model), picture, None, task.min_score)
+    placed = boxes.moved(back, bounds[:2])
+    outlines = []
+    for corners, (x, y) in zip(boxes.corners, placed.centres, strict=True):
+        look = source.look(y)
+        found = outline(scaled, corners, np.array([math.copysign(1, x - look.track_px), 0]) if look else None)
+        length, width = (
+            None if side is None or source.pixel_m is None else side * float(source.pixel_m[0] * back[0])
+            for side in (found.length, found.width)
+        )
+        shadow = None if found.shadow is None else found.shadow * back + bounds[:2]
+        outlines.append(Outline(found.centre * back + bounds[:2], length, width, shadow))
+    cut = at_seam(placed, bounds, source.size)
+    return _Part(source.shown(bounds, grey), placed, cut, crops_of(picture, boxes), outlines)
+
+
+def _described(sighting: Sighting, found: Outline, source: Source, task: Task) -> Sighting:
+    """With its measurements and its fix."""
+    centre, look = found.centre.copy(), source.look(found.centre[1])
+    sizes = {"length_m": found.length, "width_m": found.width}
+    if source.pixel_m is not None and found.shadow is not None:
+        sizes["shadow_m"] = float(np.hypot(*(found.shadow[1] - found.shadow[0]) * source.pixel_m))
+    if source.pixel_m is not None and look and look.altitude_m:
+        altitude, pixel_m = look.altitude_m, float(source.pixel_m[0])
+
+        def slant_m(x_px: float) -> float:
+            return max(altitude, math.hypot((x_px - look.track_px) * pixel_m, 0 if look.slant else altitude))
+
+        height = 0.0
+        if found.shadow is not None:
+            start, end = (slant_m(x) for x in found.shadow[:, 0])
+            sizes["height_m"] = height = max(0, height_from_shadow(altitude, start, end))
+            sizes["shadow_m"] = math.sqrt(end**2 - altitude**2) * height / altitude
+        # What stands proud of the seabed is nearer the sonar, and so is drawn nearer the track than it is.
+        sizes["range_m"] = ground = math.sqrt(slant_m(centre[0]) ** 2 - (altitude - 0.7 * height) ** 2)
+        centre[0] = look.track_px + math.copysign(ground / pixel_m, centre[0] - look.track_px)
+    details: dict[str, Any] = {name: round(value, 2) for name, value in sizes.items() if value is not None}
+    if look and look.ping is not None:
+        details["ping"] = look.ping % 2**31
+    if not (isinstance(source, Placed) and source.epsg):
+        return replace(sighting, details=details)
+    # Lines are run minutes apart, so their errors are taken to be unrelated.
+    own_m = math.hypot(_spread_m(source, task, *centre), CENTRE_M, CENTRE_SHARE * (found.length or 2))
+    draws = np.random.default_rng([zlib.crc32(task.source.encode()), int(sighting.y_px)])
+    fix = Fix(source.to_map(centre[None])[0], draws.normal(0, own_m, (DRAWS, 2)).astype(np.float32), own_m)
+    return replace(sighting, fix=fix, details=details)
+
+
+def _spread_m(source: Placed, task: Task, x_px: float, y_px: float) -> float:
+    return math.hypot(task.position_error_m / NORMAL_95, source.doubt_m(x_px, y_px))
+
+
+def _coverage(source: Source, parts: list[_Part], task: Task) -> list[Coverage]:
+    """One row for each state that some of the source is in. The first has its remarks and anchors."""
+    merged: dict[tuple[Status, str], list[Any]] = {}
+    for key, shape in (item for part in parts for item in part.patches.items()):
+        if shape is None or not shape.is_empty:
+            merged.setdefault(key, []).append(shape)
+    gsd_cm = None if source.pixel_m is None else 100 * float(np.sqrt(source.pixel_m.prod()))
+    rows = []
+    for (status, reason), shapes in sorted(merged.items()):
+        if status is Status.IMAGED and not source.epsg:
+            status = Status.NO_POSITION
+        elif status is Status.IMAGED and source.resolution_m and source.resolution_m > COARSEST_M:
+            status = Status.TOO_COARSE
+            reason = (
+                f"It resolves {100 * source.resolution_m:.0f} cm, and small objects need {100 * COARSEST_M:.0f} cm."
+            )
+        footprint = shapely.union_all(shapes).simplify(0.03) if source.epsg else None
+        rows.append(Coverage(task.source, status, reason, gsd_cm, footprint))
+    rows = rows or [Coverage(task.source, Status.POOR_IMAGE, "It shows no echoes.", gsd_cm)]
+    rows[0] = replace(rows[0], reason=" ".join([rows[0].reason, *source.remarks]).strip())
+    if isinstance(source, Placed) and source.epsg:
+        pixels, error_m = source.anchor_pixels(), NORMAL_95 * _spread_m(source, task, 0, source.size[1] / 2)
+        rows = [replace(row, error_m=error_m) for row in rows]
+        rows[0] = replace(rows[0], anchors=np.c_[pixels, source.to_map(pixels)])
+    return rows
+
+
+def examine(task: Task, progress: Progress | None = None) -> Findings:
+    """A file that cannot be read gives one row of coverage that says why."""
+    try:
+        with _SEARCHING:
+            source = open_source(task.path, task.settings)
+    except (InputError, OSError) as error:
+        return Findings([Coverage(task.source, Status.UNREADABLE, getattr(error, "strerror", None) or str(error))])
+
+    def work(bounds: Bounds) -> _Part:
+        with _SEARCHING:
+            try:
+                return _search_window(source, bounds, task)
+            except InputError:
+                lost = isinstance(source, Placed) and shapely.transform(shapely.box(*bounds), source.to_map)
+                return _Part({(Status.UNREADABLE, "This part of the file is damaged or cut short."): lost or None})
+
+    parts = list(in_parallel(work, _windows(source), progress or Progress(), f"Searching {task.source}"))
+    boxes = join([part.boxes for part in parts])
+    crops, outlines = [crop for part in parts for crop in part.crops], [one for part in parts for one in part.outlines]
+    kept = best_of_each_object(boxes, np.concatenate([part.cut for part in parts]), SONAR_OVERLAP)
+    kept = kept[np.argsort(-boxes.scores[kept], kind="stable")]
+    seen = sightings_of(
+        task.source, boxes[kept], detector_at(task.model).card.classes, [crops[index] for index in kept]
+    )
+    sightings = [_described(each, outlines[index], source, task) for each, index in zip(seen, kept, strict=True)]
+    return Findings(_coverage(source, parts, task), sightings, source.epsg)

@@ -1,0 +1,124 @@
+"""Sonar records that are already pictures: plain waterfalls, and mosaics that lie on the map."""
+
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+from rasterio.enums import ColorInterp
+from rasterio.errors import RasterioError
+from rasterio.windows import Window
+
+from ..areas import outline_of
+from ..detection.palettes import palette_of
+from ..detection.sidescan import level, scale_for, seabed_level, to_grey
+from ..errors import InputError
+from ..images import read_rgb
+from ..rasters import grid_of, open_raster, to_zone
+from ..survey.records import Status
+from .navigation import Settings
+from .source import Bounds, Look, Patches, Placed, Source
+
+SAMPLE_PX = 1500  # A mosaic's palette and brightness are found from a copy this wide.
+CELL_M = 0.4  # A mosaic's coverage is drawn to this fineness.
+ANCHORS_A_SIDE = 17
+
+
+class Plain(Source):
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._levelled = levelled = level(read_rgb(path), settings.shadows)
+        self.size, self.scale = levelled.grey.shape[1::-1], np.full(2, levelled.scale(settings.gsd))
+        self.remarks = ("The picture has no coordinate system.",)
+        if settings.gsd:
+            self.pixel_m, self.resolution_m = np.full(2, settings.gsd / 100), settings.gsd / 100
+
+    def grey(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        return self._levelled.grey[top:bottom, left:right]
+
+    def look(self, y_px: float) -> Look | None:
+        if not (water_px := self._levelled.water_px):
+            return None
+        clear = self.pixel_m is not None and water_px > self.size[0] / 100
+        return Look(self.size[0] / 2, water_px * self.resolution_m if clear and self.resolution_m else None, True)
+
+
+class Mosaic(Placed):
+    """Grey, coloured or with a colour table; in 8 bits, or as amplitudes or decibels."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._path = path
+        with open_raster(path) as dataset:
+            self.size, self._grid = (dataset.width, dataset.height), grid_of(dataset, path)
+            self._table = None
+            if dataset.colorinterp[0] == ColorInterp.palette:
+                colours = dataset.colormap(1)
+                self._table = np.array([colours[index][:3] for index in range(len(colours))], np.uint8)
+            self._bands = [1, 2, 3] if dataset.count >= 3 else [1]
+            self._bytes = dataset.dtypes[0] == "uint8" or self._table is not None
+            shape = [min(side, SAMPLE_PX) for side in dataset.shape]
+            values, valid = self._read(dataset, None, shape)
+        if not valid.any():
+            raise InputError(f"{path.name} holds only no-data.")
+        self._palette = palette_of(values, settings.shadows, valid) if self._bytes else None
+        self._decibels = not self._bytes and np.median(values[valid]) < 0
+        self._usual = seabed_level(self._strength(values)[valid])
+        self.epsg, self.pixel_m = self._grid.epsg, self._grid.pixel_m
+        self.resolution_m = float(self.pixel_m.max())
+        self.scale = scale_for(self.resolution_m) * self.pixel_m / self.resolution_m
+
+    def _read(self, dataset: Any, window: Window | None, shape: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """RGB bytes or one band of numbers, and where there is data."""
+        try:
+            bands = dataset.read(self._bands, window=window, out_shape=(len(self._bands), *shape))
+            valid = dataset.read_masks(self._bands, window=window, out_shape=bands.shape).any(axis=0)
+        except RasterioError as error:
+            raise InputError(f"{self._path.name} is damaged or cut short: {error.__cause__ or error}") from None
+        if not self._bytes:
+            values = bands.mean(axis=0, dtype=np.float32)
+            return np.where(valid := valid & np.isfinite(values), values, 0), _without_margins(values == 0, valid)
+        picture = cv2.merge(list(bands) * (3 // len(bands))) if self._table is None else self._table[bands[0]]
+        blank = cv2.inRange(picture, (0, 0, 0), (0, 0, 0)) | cv2.inRange(picture, (255, 255, 255), (255, 255, 255))
+        return picture, _without_margins(blank, valid)
+
+    def _strength(self, values: np.ndarray) -> np.ndarray:
+        if self._palette:
+            return self._palette.strength(values)
+        return np.asarray(10 ** (values.clip(-200, 200) / 20) if self._decibels else values.clip(0))
+
+    def grey(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        with open_raster(self._path) as dataset:  # GDAL datasets cannot be shared between threads.
+            values, valid = self._read(
+                dataset, Window(left, top, right - left, bottom - top), [bottom - top, right - left]
+            )
+        return (
+            np.asarray(to_grey(self._strength(values) / self._usual) * valid) if valid.any() else valid.view(np.uint8)
+        )
+
+    def to_map(self, pixels: np.ndarray) -> np.ndarray:
+        return to_zone(pixels, self._grid.placing, self._grid.crs, self._grid.epsg)
+
+    def anchor_pixels(self) -> np.ndarray:
+        return np.array(list(product(*(np.linspace(0, side, ANCHORS_A_SIDE) for side in self.size))))
+
+    def shown(self, bounds: Bounds, grey: np.ndarray) -> Patches:
+        cells = (np.array(grey.shape[::-1]) * self._grid.pixel_m / CELL_M).clip(1, grey.shape[::-1]).astype(int)
+        present = cv2.resize(cv2.compare(grey, 0, cv2.CMP_GT), cells.tolist(), interpolation=cv2.INTER_AREA) > 230
+        outline = shapely.segmentize(outline_of(present, bounds), 2000)
+        return {(Status.IMAGED, ""): shapely.make_valid(shapely.transform(outline, self.to_map))}
+
+
+def _without_margins(blank: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Many mosaics do not declare their no-data, and are pure black or white there.
+
+    A shadow can be as black, but it ends within the window.
+    """
+    if not valid.all() or not blank.any():
+        return valid
+    wide = cv2.morphologyEx((blank > 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9)))
+    parts = cv2.connectedComponents(wide)[1]
+    outer = np.zeros(parts.max() + 1, bool)
+    outer[np.r_[parts[0], parts[-1], parts[:, 0], parts[:, -1]]] = True
+    outer[0] = False
+    return np.asarray(~outer[parts])

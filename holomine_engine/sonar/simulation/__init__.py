@@ -1,0 +1,1 @@
+"""Ray-traced sidescan pictures and surveys."""

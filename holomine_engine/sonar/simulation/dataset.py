@@ -1,0 +1,39 @@
+"""A YOLO data set of simulated or hybrid sonar pictures."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import images
+from ...detection.card import SONAR
+from ...detection.datasets import ANY_OBJECT
+from ...detection.sidescan import as_rgb
+from ...detection.simulation import write_image, write_manifest
+from ...files import write_whole
+from ...progress import Progress, Result
+from ...threads import in_parallel
+from .ground import read_ground
+from .props import Catalogue
+from .scene import SIZE_PX, render
+
+
+def write_dataset(
+    out: Path, kinds: Catalogue, ground: Path | None, count: int, seed: int, progress: Progress
+) -> Result:
+    sides = read_ground(ground, SIZE_PX) if ground else []
+
+    def write(index: int) -> tuple[str, dict[str, Any]]:
+        made = render(kinds, sides, np.random.default_rng([seed, index]))
+        jpeg = images.to_jpeg(as_rgb(np.ascontiguousarray(made.grey)), 95)
+        name = write_image(out, f"{seed}-{index:06}", jpeg, made.boxes, SIZE_PX)
+        return name, {"gsd_cm": round(100 * made.pixel_m, 3), "kinds": made.kinds}
+
+    write_whole(out / "classes.txt", ANY_OBJECT + "\n")
+    facts = dict(in_parallel(write, range(count), progress, "Rendering"))
+    marks = sorted({side.fingerprint for side in sides})
+    parameters = {"count": count, "seed": seed, "kinds": [*kinds.small, *kinds.large]}
+    write_manifest(out, sensor=SONAR, parameters=parameters, ground=marks, images=facts)
+    objects = sum(len(each["kinds"]) for each in facts.values())
+    on = f"{len(marks)} real waterfalls" if marks else "made-up seabed"
+    return Result([f"Rendered {count} images with {objects} objects on {on}."], figures={"images": count})

@@ -1,0 +1,158 @@
+"""A whole survey as XTF: straight lines on opposite headings over one seabed, with the truth."""
+
+import csv
+import io
+import math
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ...detection.simulation import Rng, noise
+from ...files import beside, write_whole
+from ...geodesy import WGS84, convert, grid_factors, utm_epsg
+from ...progress import Progress, Result, count
+from ...threads import in_parallel
+from ..navigation import KNOT_M_S, axes
+from . import library
+from .meshes import extent, turned
+from .props import Catalogue
+from .seabed import made_seabed
+from .sensor import FREQUENCY_KHZ, SOUND_M_S, Sensor, stray_echoes, transmission_loss_db
+from .tracing import Body, View, trace
+from .writer import file_header, ping_packet
+
+HOME = (31.0, 45.5)  # Open water in the Black Sea.
+START = datetime(2024, 6, 1, 8)
+SPEED_M_S, PING_S, FIX_PINGS = 1.0, 0.05, 4
+SAMPLES, PINGS_AT_ONCE, OVERLAP_PINGS = 1024, 400, 4
+CELL_M, TILE_CELLS = 0.04, 1024
+SPACING, ALTITUDE = 0.6, 0.13  # Of the range. Lines this close see the gap under each other.
+APART_M = 7
+SENSOR = Sensor((0.7, 0.9), (1, 1), 3, 0.04)
+LEVEL, GAIN_SHARE = 4000, 0.8  # The counts of near seabed, and the share of the loss that the sonar's gain makes up.
+
+
+@dataclass(frozen=True)
+class Plan:
+    lines: int
+    length_m: float
+    range_m: float
+    layback_m: float
+
+
+@dataclass(frozen=True)
+class World:
+    """x runs across the lines, to starboard of the first, and y along them."""
+
+    relief: np.ndarray
+    backscatter: np.ndarray
+    bodies: list[Body]
+    places: np.ndarray
+    truth: list[tuple[str, np.ndarray]]  # For the first bodies: the kind, and its length, width and height.
+
+
+def make_world(plan: Plan, kinds: Catalogue, objects: int, rng: Rng) -> World:
+    relief, backscatter = made_seabed(rng, (TILE_CELLS, TILE_CELLS), CELL_M, rough=0.5)
+    low = np.array([-0.6 * plan.range_m, 4])
+    high = np.array([((plan.lines - 1) * SPACING + 0.6) * plan.range_m, plan.length_m - 4])
+    bodies, places, truth = [], np.empty((0, 2)), []
+
+    def add(mesh: np.ndarray, place: np.ndarray, diffuse: float, glint: float) -> None:
+        nonlocal places
+        floor = _sample(relief, place[:1], place[1:])[0, 0]
+        bodies.append(Body(turned(mesh, 2, rng.uniform(0, 2 * np.pi)) + np.r_[place, floor], diffuse, glint, 0.5, 1.5))
+        places = np.vstack([places, place])
+
+    for _ in range(30 * objects):
+        place = rng.uniform(low, high)
+        if len(truth) == objects:
+            break
+        under = np.min(abs(place[0] - np.arange(plan.lines) * SPACING * plan.range_m)) < ALTITUDE * plan.range_m
+        if not under and (np.hypot(*(places - place).T) > APART_M).all():
+            kind, mesh = kinds.draw(rng)
+            add(mesh, place, rng.uniform(0.3, 1), rng.uniform(0, 1))
+            truth.append((kind, np.r_[np.sort(extent(mesh)[:2])[::-1], extent(mesh)[2]]))
+    for place in rng.uniform(low, high, (round(np.prod(high - low) / 60), 2)):
+        add(library.rock(rng, rng.uniform(0.08, 0.25)), place, rng.uniform(0.3, 1), 0)
+    return World(relief, backscatter, bodies, places, truth)
+
+
+def _sample(tile: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The tile repeats, mirrored."""
+    cells = np.meshgrid(*((each / CELL_M % (2 * TILE_CELLS)).astype(np.float32) for each in (x, y)))
+    return cv2.remap(tile, cells[0], cells[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+
+
+def _side(world: World, view: View, start: np.ndarray, ways: np.ndarray, rng: Rng) -> np.ndarray:
+    """Samples from near to far. From `start`, range and the track run in these directions of x and y."""
+    along = (np.arange(view.shape[0]) + 0.5) * view.ping_m
+    x, y = start[0] + ways[0] * view.ground_m, start[1] + ways[1] * along
+    local = (world.places - start) * ways
+    near = np.flatnonzero(((local > (0, -20)) & (local < (view.ground_m[-1] + 5, along[-1] + 20))).all(axis=1))
+    bodies = [world.bodies[index] for index in near]
+    bodies = [replace(body, mesh=(body.mesh - np.r_[start, 0]) * np.r_[ways, 1]) for body in bodies]
+    echoes = trace(view, _sample(world.relief, x, y), _sample(world.backscatter, x, y), bodies)
+    ranges = (np.arange(SAMPLES, dtype=np.float32) + 0.5) * view.pixel_m
+    intensity = SENSOR.blurred(echoes.seabed + echoes.bodies + 0.3 * stray_echoes(view.shape, rng))
+    intensity += np.where(ranges > view.altitude_m, SENSOR.floor, SENSOR.floor / 8).astype(np.float32)
+    lambert = np.minimum(view.altitude_m / ranges, 1) ** 0.5
+    level = LEVEL * lambert * 10 ** (-(1 - GAIN_SHARE) * transmission_loss_db(ranges) / 20)
+    roll = np.exp(0.04 * noise(rng, (view.shape[0], 1), 30))
+    return np.asarray((SENSOR.speckled(intensity, rng) * level * roll).clip(0, 65535).astype(np.uint16))
+
+
+def write_survey(out: Path, plan: Plan, kinds: Catalogue, objects: int, seed: int, progress: Progress) -> Result:
+    rng = np.random.default_rng(seed)
+    world, bearing, epsg = make_world(plan, kinds, objects, rng), rng.uniform(0, 2 * np.pi), utm_epsg([HOME])
+    origin, frame = convert(HOME, WGS84, epsg), np.array(axes(np.array(bearing)))
+    true_bearing = math.degrees(bearing) - grid_factors(epsg, *HOME)[0]
+    ping_m, altitude = SPEED_M_S * PING_S, ALTITUDE * plan.range_m
+    pings = round(plan.length_m / ping_m)
+
+    def stretch(item: tuple[int, int]) -> bytes:
+        line, first = item
+        way, own = -1 if line % 2 else 1, np.random.default_rng([seed, line, first])
+        numbers = np.arange(first, min(first + PINGS_AT_ONCE, pings))
+        start = np.array([line * SPACING * plan.range_m, 0 if way > 0 else pings * ping_m])
+        view = View(altitude, 0, plan.range_m / SAMPLES, ping_m, (len(numbers) + 2 * OVERLAP_PINGS, SAMPLES), True)
+        begins = start + np.array([0, way * (first - OVERLAP_PINGS) * ping_m])
+        port, starboard = (
+            _side(world, view, begins, np.array([side * way, way]), own)[OVERLAP_PINGS:] for side in (-1, 1)
+        )
+        # The antenna is ahead of the sonar, and its position is repeated until the next fix.
+        fixed_m = (numbers - numbers % FIX_PINGS + 0.5) * ping_m + plan.layback_m
+        antenna = convert(origin + (start + way * fixed_m[:, None] * (0, 1)) @ frame, epsg, WGS84).tolist()
+        headings = (true_bearing + 180 * (way < 0) + own.normal(0, 0.3, len(numbers))) % 360
+        return b"".join(
+            ping_packet(
+                START + timedelta(seconds=line * (pings * PING_S + 120) + number * PING_S),
+                {0: port[row, ::-1], 1: starboard[row]}, plan.range_m,
+                PingNumber=number, SoundVelocity=SOUND_M_S / 2, SensorSpeed=SPEED_M_S / KNOT_M_S,
+                SensorXcoordinate=lon, SensorYcoordinate=lat, ShipXcoordinate=lon, ShipYcoordinate=lat,
+                SensorHeading=headings[row], SensorPrimaryAltitude=altitude, Layback=plan.layback_m,
+            )
+            for row, (number, (lon, lat)) in enumerate(zip(numbers.tolist(), antenna, strict=True))
+        )  # fmt: skip
+
+    for line in range(plan.lines):
+        path, part = out / f"line-{line + 1:02}.xtf", progress.part(line / plan.lines, (line + 1) / plan.lines)
+        with beside(path) as draft:
+            with draft.open("wb") as file:
+                file.write(bytes(file_header([(1, FREQUENCY_KHZ), (2, FREQUENCY_KHZ)])))
+                file.writelines(
+                    in_parallel(stretch, [(line, at) for at in range(0, pings, PINGS_AT_ONCE)], part, path.name)
+                )
+            draft.replace(path)
+
+    table = io.StringIO()
+    rows = csv.writer(table, lineterminator="\n")
+    rows.writerow(["kind", "lon", "lat", "length_m", "width_m", "height_m"])
+    for (kind, size), place in zip(world.truth, world.places, strict=False):
+        rows.writerow([kind, *convert(origin + place @ frame, epsg, WGS84).round(8), *size.round(2)])
+    write_whole(out / "truth.csv", table.getvalue())
+    summary = f"Wrote {count(plan.lines, 'line')} of {plan.length_m:g} m over {count(len(world.truth), 'object')}."
+    warnings = [f"Only {len(world.truth)} objects fit, {APART_M} m apart."] if len(world.truth) < objects else []
+    return Result([summary], warnings, {"objects": len(world.truth)})

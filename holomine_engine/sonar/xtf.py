@@ -1,0 +1,229 @@
+"""Finding the sidescan pings in an XTF file, and reading their samples a few at a time.
+
+The layouts are pyxtf's, but not its file reader: that holds every ping in memory, fails on a file cut short, and
+unpickles any index file that lies beside the data.
+"""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyxtf
+
+from ..errors import InputError
+
+PORT, STARBOARD = 0, 1
+SOUND_M_S = 1500.0
+MAX_SAMPLES = 32_000  # In one ping, to one side.
+MAX_RANGE_M = 1000
+_FILE_MARK, _PACKET_MARK = 0x7B, b"\xce\xfa"
+_HEADER_BYTES, _INFO_AT, _INFO_BYTES = 1024, 256, 128
+_PACKET = struct.Struct("<2sBxH4xI")  # Its mark, type, channels and length.
+_PING = np.dtype([*pyxtf.XTFPacketStart._fields_, *pyxtf.XTFPingHeader._fields_])  # NumPy ignores inherited fields.
+_CHANNEL = np.dtype(pyxtf.XTFPingChanHeader)
+_NUMBER_AND_COUNT = struct.Struct(f"<H{pyxtf.XTFPingChanHeader.NumSamples.offset - 2}xI")
+_SIDES = {pyxtf.XTFChannelType.port.value: PORT, pyxtf.XTFChannelType.stbd.value: STARBOARD}
+_IBM_FLOAT, _IEEE_FLOAT, _GROUND_RANGE = 1, 5, 2
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One side's samples. The arrays have an entry for each ping, with a count of 0 where it lacks this side."""
+
+    path: Path
+    dtype: np.dtype
+    at: np.ndarray
+    counts: np.ndarray
+    near_m: np.ndarray
+    far_m: np.ndarray
+    weights: np.ndarray
+    mount_m: tuple[float, float]  # To starboard of the navigated point, and ahead of it.
+    corrected: bool  # The samples are already spaced by ground range.
+    far_first: bool = False
+
+    def read(self, pings: np.ndarray) -> np.ndarray:
+        """A row of amplitudes for each ping, from near to far, padded with zeros."""
+        rows = np.zeros((len(pings), max(1, self.counts[pings].max())), self.dtype)
+        with self.path.open("rb", buffering=0) as file:
+            for row, at, count in zip(rows, self.at[pings].tolist(), self.counts[pings].tolist(), strict=True):
+                file.seek(at)
+                samples = np.frombuffer(file.read(count * self.dtype.itemsize), self.dtype)
+                row[:count] = samples[::-1] if self.far_first else samples
+        values = abs(np.nan_to_num(rows, posinf=0, neginf=0)) if self.dtype.kind == "f" else rows
+        return np.multiply(values, self.weights[pings, None], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    header: Any
+    pings: np.ndarray  # Their headers, in the order in which they were sent.
+    seconds: np.ndarray  # Since the first ping. Always rising.
+    sides: dict[int, Channel]
+    frequency_khz: float
+    lost_bytes: int
+
+
+def _packets(file: BinaryIO, at: int, size: int) -> Iterator[tuple[int, int, int, int]]:
+    """Each whole packet's place, type, channel count and length. After damage it picks up at the next packet."""
+    searching = False
+    while at + _PACKET.size <= size:
+        file.seek(at)
+        mark, kind, channels, length = _PACKET.unpack(file.read(_PACKET.size))
+        whole = mark == _PACKET_MARK and _PACKET.size <= length <= size - at
+        if whole and searching:  # Samples can look like a mark, but hardly like two that are a length apart.
+            file.seek(at + length)
+            whole = file.read(2) in (_PACKET_MARK, b"")
+        searching = not whole
+        if whole:
+            yield at, kind, channels, length
+            at += length
+        else:
+            file.seek(at + 1)
+            ahead = file.read(2**16)
+            at += 1 + ahead.find(_PACKET_MARK) if _PACKET_MARK in ahead else 2**16
+
+
+def _index(file: BinaryIO, start: int, size: int, infos: list[Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Ping headers; channel headers; for each of those its packet, slot, place and count; and the bytes lost."""
+    pings, headers, places, kept = bytearray(), bytearray(), [], start
+    sonar = [slot for slot, info in enumerate(infos) if info.TypeOfChannel in _SIDES]
+    for packet_at, kind, count, length in _packets(file, start, size):
+        if kind != pyxtf.XTFHeaderType.sonar.value:
+            kept += length
+            continue
+        file.seek(packet_at)
+        ping, at, end = file.read(_PING.itemsize), packet_at + _PING.itemsize, packet_at + length
+        found: dict[int, tuple[bytes, int, int]] = {}
+        for position in range(count):
+            if at + _CHANNEL.itemsize > end:
+                break
+            file.seek(at)
+            header = file.read(_CHANNEL.itemsize)
+            slot, samples = _NUMBER_AND_COUNT.unpack_from(header)
+            if slot in found or slot >= len(infos) or not infos[slot].BytesPerSample:  # Not every writer numbers them.
+                slot = sonar[position % len(sonar)]
+            samples = samples or infos[slot].Reserved  # Old files give it once, in the file's header.
+            found[slot] = header, at + _CHANNEL.itemsize, samples
+            at += _CHANNEL.itemsize + samples * infos[slot].BytesPerSample
+        if at <= end and len(found) == count:
+            kept += length
+            for slot, (header, samples_at, samples) in found.items():
+                headers += header
+                places.append((len(pings) // _PING.itemsize, slot, samples_at, samples))
+            pings += ping
+    table = np.array(places, np.int64).reshape(-1, 4)
+    return np.frombuffer(pings, _PING), np.frombuffer(headers, _CHANNEL), table, size - kept
+
+
+def _clock(pings: np.ndarray) -> np.ndarray:
+    """Seconds of the day."""
+    parts = np.stack([pings[name] for name in ("Hour", "Minute", "Second", "HSeconds")], axis=1)
+    return np.asarray(parts @ np.array([3600, 60, 1, 0.01]))
+
+
+def _steps(clock: np.ndarray) -> np.ndarray:
+    return np.asarray((np.diff(clock) + 43_200) % 86_400 - 43_200)
+
+
+def _seconds(clock: np.ndarray) -> np.ndarray:
+    """Clocks pass midnight, jump, tick in whole seconds or stand still."""
+    steps = _steps(clock)
+    ticks = np.flatnonzero(steps > 0) + 1
+    if len(ticks) < 2:
+        return 0.1 * np.arange(len(clock))
+    usual = np.median(steps[ticks[1:] - 1] / np.diff(ticks))
+    elapsed = np.cumsum(np.r_[0, np.where(steps < 0, usual, np.minimum(steps, 600))])[ticks]
+    index = np.arange(len(clock))
+    beyond = np.minimum(index - ticks[0], 0) + np.maximum(index - ticks[-1], 0)
+    seconds = np.interp(index, ticks, elapsed) + usual * beyond
+    return np.asarray(seconds - seconds[0])
+
+
+def _channel(path: Path, info: Any, header: Any, pings: np.ndarray, records: np.ndarray, places: np.ndarray) -> Channel:
+    if info.SampleFormat == _IBM_FLOAT or info.BytesPerSample not in (1, 2, 4):
+        raise InputError(
+            f"{path.name} stores its samples in a form that cannot be read. Export it with 16-bit samples."
+        )
+    if places[:, 1].max() > MAX_SAMPLES:
+        raise InputError(f"{path.name} has more than {MAX_SAMPLES:,} samples a ping. Export it with fewer.")
+    floating = info.SampleFormat == _IEEE_FLOAT and info.BytesPerSample == 4
+    # The field holds the speed of sound, or half of it, or nothing.
+    stated = pings["SoundVelocity"].astype(float)
+    stated = np.where(stated < 1000, 2 * stated, stated)
+    one_way = np.where((stated > 1350) & (stated < 1650), stated, SOUND_M_S) / 2
+    corrected = info.CorrectionFlags == _GROUND_RANGE and bool((records["GroundRange"] > 0).any())
+    near_m = np.nan_to_num(records["TimeDelay"] * one_way).clip(0)
+    timed_m, far_m = near_m + records["TimeDuration"] * one_way, records["GroundRange" if corrected else "SlantRange"]
+    far_m = np.where((far_m > 0) & ~((near_m > 0) & (timed_m > near_m)), far_m, timed_m)
+    usable = (far_m > near_m) & (far_m <= MAX_RANGE_M) & (places[:, 1] > 1)
+    if not usable.any():
+        raise InputError(f"The pings of {path.name} state no range, or one above {MAX_RANGE_M} m.")
+    mount = np.nan_to_num([info.OffsetX - header.NavOffsetX, info.OffsetY - header.NavOffsetY])
+    return Channel(
+        path,
+        np.dtype("<f4" if floating else f"<u{info.BytesPerSample}"),
+        places[:, 0],
+        places[:, 1] * usable,
+        np.where(usable, near_m, 0),
+        np.where(usable, far_m, np.median(far_m[usable])),
+        2 ** -records["Weight"].clip(-30, 30).astype(np.float32),
+        (float(mount[0]), float(mount[1])),
+        corrected,
+    )
+
+
+def read_xtf(path: Path, frequency_khz: float | None = None) -> Recording:
+    """The pings at the frequency nearest to this one, or at the highest."""
+    size = path.stat().st_size
+    with path.open("rb", buffering=0) as file:
+        start = file.read(_HEADER_BYTES)
+        if len(start) < _HEADER_BYTES or start[0] != _FILE_MARK:
+            raise InputError(f"{path.name} {'is not an XTF file' if size else 'is empty'}.")
+        header = pyxtf.XTFFileHeader.from_buffer_copy(start)
+        # Past six channels, the header grows by a block for each eight.
+        start += file.read(
+            _HEADER_BYTES * ((header.NumberOfSonarChannels + header.NumberOfBathymetryChannels + 1) // 8)
+        )
+        slots = range(_INFO_AT, len(start) - _INFO_BYTES + 1, _INFO_BYTES)
+        infos = [pyxtf.XTFChanInfo.from_buffer_copy(start, at) for at in slots]
+        if not any(info.TypeOfChannel in _SIDES for info in infos):
+            raise InputError(f"{path.name} holds no sidescan data: it has no port or starboard channel.")
+        pings, records, places, lost = _index(file, len(start), size, infos)
+
+    frequencies = {
+        slot: float(infos[slot].Frequency or np.median(records["Frequency"][places[:, 1] == slot]))
+        for slot in np.unique(places[:, 1]).tolist()
+        if infos[slot].TypeOfChannel in _SIDES
+    }
+    if not frequencies:
+        raise InputError(f"{path.name} holds no sidescan data: it has no whole sidescan ping.")
+    frequencies = {slot: value / 1000 if value > 10_000 else value for slot, value in frequencies.items()}  # From Hz.
+    ranked = sorted(frequencies, key=lambda slot: abs(frequencies[slot] - (frequency_khz or 1e9)))
+    side_of = {_SIDES[infos[slot].TypeOfChannel]: slot for slot in reversed(ranked)}
+
+    # The two sides of a ping may share a packet, or have one each.
+    chosen = np.flatnonzero(np.isin(places[:, 1], list(side_of.values())))
+    packets, slots_used = places[chosen, :2].T
+    stamps = (pings["PingNumber"] + _clock(pings) / 1e5)[packets].tolist()
+    rows, seen = [], set[int]()
+    for index, slot in enumerate(slots_used.tolist()):
+        fresh = not index or slot in seen or stamps[index] != stamps[index - 1]
+        if fresh and index and slot not in seen and packets[index] - packets[index - 1] <= len(frequencies):
+            fresh = len(seen) == len(side_of) or slot == slots_used[0]
+        seen = {slot} if fresh else seen | {slot}
+        rows.append(fresh)
+    row, pings = np.cumsum(rows) - 1, pings[packets[rows]]
+    if np.sign(_steps(_clock(pings))).sum() < 0:  # Written from last to first.
+        row, pings = row[-1] - row, pings[::-1]
+
+    sides = {}
+    for side, slot in sorted(side_of.items()):
+        own = slots_used == slot
+        own_records, own_places = np.zeros(len(pings), _CHANNEL), np.zeros((len(pings), 2), np.int64)
+        own_records[row[own]], own_places[row[own]] = records[chosen[own]], places[chosen[own], 2:]
+        sides[side] = _channel(path, infos[slot], header, pings, own_records, own_places)
+    return Recording(path, header, pings, _seconds(_clock(pings)), sides, frequencies[ranked[0]], lost)
