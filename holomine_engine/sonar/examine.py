@@ -95,6 +95,8 @@ def _search_window(source: Source, bounds: Bounds, task: Task) -> _Part:
     picture, back = as_rgb(scaled), grey.shape[::-1] / size
     boxes = search(detector_at(task.model), picture, None, task.min_score)
     placed = boxes.moved(back, bounds[:2])
+    real = np.array([not source.is_artefact(corners) for corners in placed.corners], bool)
+    boxes, placed = boxes[real], placed[real]
     outlines = []
     for corners, (x, y) in zip(boxes.corners, placed.centres, strict=True):
         look = source.look(y)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.ndimage import median_filter
 
 from ..detection.sidescan import SEABED
 
@@ -86,8 +87,10 @@ def outline(grey: np.ndarray, corners: np.ndarray, away: np.ndarray | None) -> O
         if ends[chosen] + 3 < width and has_data[rows[chosen], ends[chosen] + 3]:
             shadow = origin + np.array([(x, rows[chosen] + 0.5) for x in (starts[chosen], ends[chosen])]) @ frame.T
         # The object reaches to where its shadow begins.
-        solid = (lengths >= 0.4 * lengths[chosen]) & box[rows, starts]
-        points = np.vstack([echo, np.c_[starts, rows + 0.5][solid]])
+        solid = (lengths >= 0.5 * lengths[chosen]) & box[rows, starts]
+        # In the rows that only graze a shadow, it seems to begin late.
+        edge = np.minimum(starts[solid], median_filter(starts[solid], 7, mode="mirror") + 2)
+        points = np.vstack([echo, np.c_[edge, rows[solid] + 0.5]])
     if len(points) < 3:
         return Outline(middle)
     centre, sides, _ = cv2.minAreaRect(points.astype(np.float32))

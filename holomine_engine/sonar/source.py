@@ -41,6 +41,10 @@ class Source(ABC):
     def look(self, y_px: float) -> Look | None:
         return None
 
+    def is_artefact(self, corners: np.ndarray) -> bool:
+        """Whether a box lies on something that making the picture put there."""
+        return False
+
     def shown(self, bounds: Bounds, grey: np.ndarray) -> Patches:
         """The seabed that a window shows. Shapes are None if the source is not placed."""
         return {(Status.IMAGED, ""): None} if (grey > 1).any() else {}

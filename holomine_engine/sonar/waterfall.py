@@ -135,6 +135,12 @@ class Waterfall(Placed):
         altitude = float(self._altitude_m[ping]) if self._has_altitude else None
         return Look(self.size[0] / 2, altitude, False, int(self.recording.pings["PingNumber"][ping]))
 
+    def is_artefact(self, corners: np.ndarray) -> bool:
+        """Right under the vehicle a few samples are stretched over metres, and their speckle looks like objects."""
+        gap_px = NADIR * float(self._at(corners[1], self._altitude_m)) / self.step_m
+        left, right = corners[::2] - self.size[0] / 2
+        return bool(abs(left + right) < gap_px and right - left < 2 * gap_px)
+
     def doubt_m(self, x_px: float, y_px: float) -> float:
         lever_m = math.hypot((x_px - self.size[0] / 2) * self.step_m, self.track.layback_m)
         swing = math.hypot(math.radians(COMPASS_DEG), self.track.crab / 2)

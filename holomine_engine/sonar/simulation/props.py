@@ -40,7 +40,7 @@ def _own_mesh(path: Path, length_m: float | None) -> Mesh:
     mesh = mesh[..., np.argsort(-extent(mesh), kind="stable")]
     mesh *= length_m / extent(mesh)[0] if length_m else 1
     if not OWN_LENGTH_M[0] <= extent(mesh)[0] <= OWN_LENGTH_M[1]:
-        raise InputError(f"{path.name} would be {extent(mesh)[0]:,.3g} m long. Save it in metres, or give its length.")
+        raise InputError(f"{path.name} would be {extent(mesh)[0]:,.4g} m long. Save it in metres, or give its length.")
     return mesh
 
 
