@@ -13,7 +13,7 @@ import shapely
 WGS84 = 4326
 EARTH_KM = 6371.0088
 _MGRS = mgrs.MGRS()
-_EARTH = pyproj.Geod(ellps="WGS84")
+EARTH = pyproj.Geod(ellps="WGS84")
 # This far from a zone's central meridian, its grid is stretched by a fifth and soon stops working.
 MAX_DEGREES_FROM_MERIDIAN = 35
 
@@ -62,9 +62,9 @@ def convert_bending(shapes: np.ndarray, source: str, target: str) -> np.ndarray:
 def in_space(points: np.ndarray, crs: int | str) -> np.ndarray:
     """Points as Earth-centred x, y and z in kilometres, in which distances are right whatever their system."""
     lon, lat = np.radians(convert(points, crs, WGS84)).T
-    across = _EARTH.a / 1000 / np.sqrt(1 - _EARTH.es * np.sin(lat) ** 2)
+    across = EARTH.a / 1000 / np.sqrt(1 - EARTH.es * np.sin(lat) ** 2)
     ring = across * np.cos(lat)
-    return np.c_[ring * np.cos(lon), ring * np.sin(lon), across * (1 - _EARTH.es) * np.sin(lat)]
+    return np.c_[ring * np.cos(lon), ring * np.sin(lon), across * (1 - EARTH.es) * np.sin(lat)]
 
 
 def over_ground(chords_km: np.ndarray) -> np.ndarray:
@@ -80,6 +80,6 @@ def km_per_unit(crs: str) -> float:
 
 def grid_factors(epsg: int, lon: float, lat: float) -> tuple[float, float]:
     """The grid bearing of true north in degrees, and grid metres for each metre on the ground."""
-    north = _EARTH.fwd(lon, lat, 0, 1)[:2]
+    north = EARTH.fwd(lon, lat, 0, 1)[:2]
     x, y = np.diff(convert([(lon, lat), north], WGS84, epsg), axis=0)[0]
     return float(np.degrees(np.arctan2(x, y))), float(np.hypot(x, y))

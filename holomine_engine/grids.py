@@ -16,13 +16,15 @@ from scipy.spatial import KDTree
 from . import geopackage
 from .errors import InputError
 from .geodesy import WGS84, convert, convert_bending, in_space, km_per_unit, utm_epsg
-from .layers import Layer, read_layer
+from .layers import Layer, as_text, read_layer
 from .rasters import is_placed, open_raster
+from .spreadsheets import folded
 
 MAX_CELLS = 10_000_000
 MAX_PIXELS = 100_000_000
 OFF_LATTICE = 0.12  # Of a cell: how far rounding may have moved a centre.
 FINER = 3  # Pixels across a cell that does not lie on a lattice.
+_LABELS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0, "-1": -1, "unknown": -1, "": -1}
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,17 @@ class Grid:
     def cell_km(self) -> float:
         corners = in_space(self.centres[len(self.centres) // 2] + np.vstack([[0, 0], np.diag(self.size)]), self.crs)
         return float(np.sqrt(np.linalg.norm(corners[1:] - corners[0], axis=1).prod()))
+
+    def labels(self, label: str) -> np.ndarray:
+        """1, 0, or -1 for unknown."""
+        texts = as_text(self.layer.columns[self.layer.named(label)])
+        meaning = {text: _LABELS.get(folded(text or "")) for text in dict.fromkeys(texts)}
+        for text in (text for text, value in meaning.items() if value is None):
+            raise InputError(
+                f"The field '{label}' of {self.layer.name} holds '{text}'. "
+                "A label is 1 (mined), 0 (surveyed, nothing found), or -1 or empty (unknown)."
+            )
+        return np.array([meaning[text] for text in texts], np.int8)
 
     def sample(self, raster: np.ndarray) -> np.ndarray:
         """Each cell's value in a raster on the lattice."""

@@ -132,6 +132,13 @@ def checked_crs(text: str) -> str:
     return crs.to_string()
 
 
+def layer_names(file: Path) -> list[str]:
+    try:
+        return list(pyogrio.list_layers(file)[:, 0])
+    except RuntimeError as error:
+        raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
+
+
 def read_layer(path: Path, wanted: Callable[[str], bool] = lambda name: True) -> Layer:
     """One layer, with the `wanted` fields. A file of several layers needs `|layername=NAME` after its name."""
     text, _, layer = str(path).partition("|layername=")

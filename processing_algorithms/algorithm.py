@@ -94,6 +94,8 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_map):
             if path := self._results.get(processing_name(parameter)):
                 outputs.show(parameter, path, self._results, context)
-        for parameter in (parameter for parameter in self._job.parameters if parameter.changed):
+        for parameter in (
+            parameter for parameter in self._job.parameters if parameter.changed and self._values[parameter.name]
+        ):
             refresh(Path(self._values[parameter.name]), context.project())
         return self._results

@@ -7,6 +7,8 @@ from qgis import core
 from qgis.core import Qgis, QgsProcessingException
 
 from ..holomine_engine.jobs.spec import Parameter
+from ..holomine_engine.survey.browse import holds_survey
+from ..holomine_engine.survey.schema import LAYERS
 from ..holomine_qgis.project_layers import layers_of, source_of
 from ..holomine_qgis.settings import tr
 
@@ -22,6 +24,11 @@ def raster_file(layer: core.QgsRasterLayer | None, parameter: Parameter) -> str:
             ).format(layer.name())
         )
     return str(layer.source())
+
+
+def is_of_survey(layer: core.QgsMapLayer) -> bool:
+    path, name = source_of(layer)
+    return bool(path and name in (None, *LAYERS) and holds_survey(path))
 
 
 def survey_file(

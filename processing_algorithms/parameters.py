@@ -7,7 +7,7 @@ from qgis.core import Qgis
 
 from ..holomine_engine.jobs.spec import Job, Kind, Parameter
 from ..holomine_qgis.settings import tr
-from .layer_files import layer_file, raster_file, survey_file, vector_file
+from .layer_files import is_of_survey, layer_file, raster_file, survey_file, vector_file
 
 
 def processing_name(parameter: Parameter) -> str:
@@ -21,7 +21,12 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     patterns = " ".join(f"*{suffix}" for suffix in parameter.suffixes)
     files = f"{parameter.label} ({patterns})" if patterns else ""
     sources = Qgis.ProcessingSourceType
-    source = {Kind.RASTER: sources.Raster, Kind.POLYGONS: sources.VectorPolygon, Kind.TABLE: sources.Vector}.get(kind)
+    source = {
+        Kind.RASTER: sources.Raster,
+        Kind.POLYGONS: sources.VectorPolygon,
+        Kind.TABLE: sources.Vector,
+        Kind.LAYERS: sources.Vector,
+    }.get(kind)
     created = {"optional": optional, "createByDefault": parameter.always or not optional}
     if parameter.multiple and source is not None:
         made = core.QgsProcessingParameterMultipleLayers(*named, source, optional=optional)
@@ -92,7 +97,12 @@ def value_of(
         layers = algorithm.parameterAsLayerList(*asked)
         if isinstance(raw, list) and len(layers) < len(raw):  # QGIS drops those that it cannot open.
             raise core.QgsProcessingException(tr("{}: a layer cannot be opened.").format(tr(parameter.label)))
-        return [layer_file(layer, parameter, context) for layer in layers]
+        return [
+            survey_file(layer, raw, parameter, context)
+            if kind is Kind.LAYERS and is_of_survey(layer)
+            else layer_file(layer, parameter, context)
+            for layer in layers
+        ]
     if kind is Kind.RASTER:
         return raster_file(algorithm.parameterAsRasterLayer(*asked), parameter)
     if kind in (Kind.POLYGONS, Kind.TABLE):

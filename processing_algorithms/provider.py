@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..holomine_engine.jobs import JOBS
 from ..holomine_qgis.settings import ICON, ROOT
 from .algorithm import JobAlgorithm, group_id
+from .sheets.algorithm import PrintSheets
 
 
 class ShippedModel(QgsProcessingModelAlgorithm):
@@ -41,6 +42,7 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for job in JOBS.values():
             self.addAlgorithm(JobAlgorithm(job))
+        self.addAlgorithm(PrintSheets())
         for path in sorted((ROOT / "resources" / "models").glob("*.model3")):
             self.addAlgorithm(ShippedModel(path))
 

@@ -17,6 +17,7 @@ class Kind(Enum):
     RASTER = auto()
     POLYGONS = auto()  # A file, optionally followed by |layername=NAME.
     TABLE = auto()  # Any vector layer or table, named in the same way.
+    LAYERS = auto()  # Tables too, but a layer of a survey stands for its whole file.
     MAP = auto()  # A raster or a table.
     FIELD = auto()  # Of the `parent` parameter's layer.
     NUMBER = auto()
@@ -98,11 +99,8 @@ class Parameter:
         return int(number) if self.kind is Kind.INTEGER else number
 
     def _path(self, path: Path) -> Path:
-        file = (
-            Path(str(path).partition("|layername=")[0]) if self.kind in (Kind.POLYGONS, Kind.TABLE, Kind.MAP) else path
-        )
-        if self.kind is Kind.SURVEY:
-            path = file = Path(str(path).partition("|layername=")[0])
+        layered = self.kind in (Kind.POLYGONS, Kind.TABLE, Kind.LAYERS, Kind.MAP, Kind.SURVEY)
+        file = Path(str(path).partition("|layername=")[0]) if layered else path
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
             raise InputError(f"{self.label}: {file} does not exist.")
@@ -110,7 +108,7 @@ class Parameter:
             raise InputError(f"{self.label}: {file} is not a {'folder' if wants_folder else 'file'}.")
         if self.suffixes and file.suffix.lower() not in self.suffixes:
             raise InputError(f"{self.label}: the name {file.name} must end in {' or '.join(self.suffixes)}.")
-        return path
+        return file if self.kind is Kind.SURVEY else path
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,11 @@ def detect_photos(*, model: Path | None, min_score: float | None, progress: Prog
     min_score = min_score or detector.card.threshold
     photos, aside = list_photos(options.folder)
     progress.info(f"Model {detector.name} on {detector.device}, least score {min_score:g}.")
-    run = Run(
-        "detect-photos", options.folder, recorded(options, model=detector.name, min_score=min_score), detector.sha256
+    parameters = recorded(
+        options,
+        model=detector.name,
+        min_score=min_score,
+        held_out=detector.card.held_out | {"threshold": detector.card.threshold},
     )
+    run = Run("detect-photos", options.folder, parameters, detector.sha256)
     return survey_photos(photos, aside, _Searcher(detector, min_score), options, run, progress)

@@ -182,7 +182,14 @@ def detect_raster(
             if not area or area.intersects(outline)
         ]
     gsd_cm = None if pixel_m is None else 100 * float(np.sqrt(pixel_m.prod()))
-    parameters = {"raster": raster, "boundary": boundary, "model": detector.name, "min_score": threshold, "gsd": gsd}
-    run = Run("detect-raster", raster.parent, parameters | {"position_error": position_error}, detector.sha256)
+    parameters: dict[str, Any] = {
+        "raster": raster,
+        "boundary": boundary,
+        "model": detector.name,
+        "min_score": threshold,
+        "gsd": gsd,
+    }
+    parameters |= {"position_error": position_error, "held_out": card.held_out | {"threshold": card.threshold}}
+    run = Run("detect-raster", raster.parent, parameters, detector.sha256)
     coverage = _coverage(mosaic, parts, target, gsd_cm, area, position_error)
     return finish(Survey(mosaic.epsg, contacts, coverage, run, area), out, "raster part", [])

@@ -9,14 +9,12 @@ from scipy.cluster.vq import kmeans2
 from ..errors import InputError
 from ..grids import Grid
 from ..layers import as_text
-from ..spreadsheets import folded
 from .inputs import Columns, holds_event, take
 
 DISTRICT = "district"  # As make-grid names it.
 SPATIAL_BLOCKS = 10
 MIN_OF_EACH = 5  # Cells of each label, for a district to be scored.
 MIN_SCORED = 3  # Districts: one to test on, one to choose a model on and one to train on.
-_LABELS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0, "-1": -1, "unknown": -1, "": -1}
 
 
 @dataclass(frozen=True)
@@ -37,18 +35,6 @@ class Labelled:
         fewer = np.minimum(positives, np.bincount(which) - positives)
         least = MIN_OF_EACH if (fewer >= MIN_OF_EACH).sum() >= MIN_SCORED else 1
         return [str(names[index]) for index in np.argsort(-positives, kind="stable") if fewer[index] >= least]
-
-
-def read_labels(grid: Grid, label: str) -> np.ndarray:
-    """1, 0, or -1 for unknown."""
-    texts = as_text(grid.layer.columns[grid.layer.named(label)])
-    meaning = {text: _LABELS.get(folded(text or "")) for text in dict.fromkeys(texts)}
-    for text in (text for text, value in meaning.items() if value is None):
-        raise InputError(
-            f"The field '{label}' of {grid.layer.name} holds '{text}'. "
-            "A label is 1 (mined), 0 (surveyed, nothing found), or -1 or empty (unknown)."
-        )
-    return np.array([meaning[text] for text in texts], np.int8)
 
 
 def _spatial_blocks(space: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..grids import Grid, read_grid
 from ..progress import Progress, Result
 from . import names, training_report, validation
 from .inputs import Form, holds_event, read_features, select_features
-from .labelled import DISTRICT, Labelled, labelled_cells, read_labels
+from .labelled import DISTRICT, Labelled, labelled_cells
 from .models import KINDS, Model
 from .models.logistic import calibration
 from .models.neural import Neural
@@ -100,7 +100,7 @@ def train_risk(
     parameters = dict(locals())
     report = report or out.with_name(f"{out.stem}_report.html")
     source, earlier = read_grid(grid, crs), read_model(start) if start else None
-    labels = read_labels(source, label)
+    labels = source.labels(label)
     cells = labelled_cells(source, labels, block, with_event_cells)
     barred = [
         source.layer.named(name) for name in (label, block, DISTRICT) if name and source.layer.has(name)
@@ -117,7 +117,7 @@ def train_risk(
         region = read_grid(test_grid, crs)
         own_block = block if block and region.layer.has(block) else None
         abroad = _with_features(
-            region, labelled_cells(region, read_labels(region, label), own_block, with_event_cells), forms
+            region, labelled_cells(region, region.labels(label), own_block, with_event_cells), forms
         )
 
     has_events = set(forms) >= _EVENT_FEATURES

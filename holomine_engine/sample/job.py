@@ -14,6 +14,7 @@ from ..files import write_whole
 from ..jobs.cli import run_job
 from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
 from ..progress import Progress, Result
+from ..survey import browse, journal
 from .province import write_province
 
 Part = dict[str, Any]
@@ -53,6 +54,19 @@ def _flights(out: Path, run: Run) -> list[Part]:
     ]
 
 
+def _field_pack(out: Path, run: Run) -> list[Part]:
+    """From the later flight, as if someone had confirmed its best contacts."""
+    survey, gate = out / "june.gpkg", out / "control-points.csv"
+    with journal.step(survey, "Sample") as step:
+        journal.decide(step, browse.queue(step.database, None)[:MINES], "status", "confirmed")
+    write_whole(gate, f"name,lon,lat\nGate,{Field.corner[0] - 0.0008:.4f},{Field.corner[1] - 0.0004:.4f}\n")
+    run("draft-hazard-areas", survey=survey, control_points=gate, out=out / "areas.gpkg")
+    layers = [survey, out / "areas.gpkg"]
+    run("export-field-pack", layers=layers, control_points=gate, stand_off=25, title="Sample", out=out / "pack")
+    names = ("control_points", "contacts", "turning_points", "stand_off", "areas")
+    return [_part("Field pack", False, *(("pack/pack.gpkg", name) for name in names))]
+
+
 def _risk(out: Path, run: Run) -> list[Part]:
     write_province(out / "province.gpkg", Field.corner, np.random.default_rng(2))
     layer = {
@@ -79,7 +93,7 @@ def _risk(out: Path, run: Run) -> list[Part]:
 def make_sample(*, out: Path, progress: Progress) -> Result:
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Choose a new folder.")
-    makers = (_flights, _risk)
+    makers = (_flights, _field_pack, _risk)
     parts = []
     for number, make in enumerate(makers):
         progress.update(number / len(makers), "Making the sample")

@@ -54,9 +54,12 @@ def contact_row(contact: Contact, epsg: int) -> Row:
 
 def place_fields(position: np.ndarray, error_m: float | None, epsg: int) -> Row:
     """All the fields of a contact that say where it is."""
-    lon, lat = convert(position, epsg, WGS84).tolist()
-    named = {"lon": round(lon, 8), "lat": round(lat, 8), "mgrs": mgrs_of(lon, lat)}
+    named = position_fields(*convert(position, epsg, WGS84).tolist())
     return {**named, "geometry": shapely.Point(position), "error_m": _rounded_up(error_m)}
+
+
+def position_fields(lon: float, lat: float) -> Row:
+    return {"lon": round(lon, 8), "lat": round(lat, 8), "mgrs": mgrs_of(lon, lat)}
 
 
 def _rounded_up(error_m: float | None) -> float | None:
@@ -101,16 +104,20 @@ def gap_table(survey: Survey, imaged: Any) -> Table:
     return Table(FIELDS["gaps"], rows)
 
 
-def write_table(path: Path, layer: str, table: Table, epsg: int, style: str | None = None) -> None:
-    """Add the layer to a GeoPackage, or replace it there."""
+def columns_in(table: Table) -> dict[str, np.ma.MaskedArray]:
     columns = {}
     for name, dtype in table.fields.items():
         values = [row.get(name) for row in table.rows]
         filler = None if dtype == TEXT else np.zeros((), dtype)
         filled = np.array([filler if value is None else value for value in values], dtype)
         columns[name] = np.ma.array(filled, mask=[value is None for value in values])
+    return columns
+
+
+def write_table(path: Path, layer: str, table: Table, epsg: int, style: str | None = None) -> None:
+    """Add the layer to a GeoPackage, or replace it there."""
     shapes = shapely.to_wkb(np.array([row.get("geometry") for row in table.rows], object))
-    write_layer(path, layer, columns, shapes, GEOMETRY[layer], f"EPSG:{epsg}", style or layer)
+    write_layer(path, layer, columns_in(table), shapes, GEOMETRY[layer], f"EPSG:{epsg}", style or layer)
 
 
 def read_table(path: Path, layer: str, epsg: int) -> Table:

@@ -199,3 +199,28 @@ def screenshot(parameters, picture):
     extent = layer("Coverage").extent()
     extent.combineExtentWith(layer("Gaps").extent())
     photograph(extent, picture)
+
+
+def batch(algorithm, rows):
+    """Fill in the batch dialog, a row for each set of values, and press Run."""
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+
+    dialog = BatchAlgorithmDialog(registry.createAlgorithmById(algorithm), parent=utils.iface.mainWindow())
+    dialog.show()
+    panel, context = dialog.mainWidget(), core.QgsProcessingContext()
+    panel.addRow(len(rows) - panel.batchRowCount())
+    for number, row in enumerate(rows):
+        for name, value in row.items():
+            if dialog.algorithm().parameterDefinition(name).isDestination():
+                panel.tblParameters.cellWidget(number + 1, panel.parameter_to_column[name]).setValue(value)
+            else:
+                panel.wrappers[number][panel.parameter_to_column[name]].setParameterValue(value, context)
+    dialog.runButton().click()
+    wait(lambda: "Batch execution completed" in log_of(dialog))
+    return log_of(dialog)
+
+
+def pack_filtered(survey, out):
+    contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "Contacts"))
+    contacts.setSubsetString("fid = 1")
+    return processing.run("holomine:export_field_pack", {"INPUT": [contacts.id()], "OUTPUT": out})["CONTACT_COUNT"]

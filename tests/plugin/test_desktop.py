@@ -3,6 +3,7 @@ import shutil
 import pytest
 import shapely
 
+from desktop import ROOT
 from holomine_engine.geodesy import WGS84, convert_shape
 from holomine_engine.jobs import JOBS
 from minefields import province
@@ -69,7 +70,8 @@ def test_a_users_model_passes_the_contacts_to_the_next_step(qgis, parameters):
 def test_every_job_has_a_dialog_and_unloading_removes_all(qgis):
     seen = qgis.drive("dialogs_and_unload")
     names = {f"holomine:{name.replace('-', '_')}" for name in JOBS}
-    assert set(seen["algorithms"]) == names | {"holomine:contact_density"}
+    models = [path.stem for path in (ROOT / "resources/models").glob("*.model3")]
+    assert set(seen["algorithms"]) == names | {f"holomine:{name}" for name in (*models, "print_task_sheets")}
     assert (seen["menus"], seen["left"]) == ([["Holo&Mine"], []], False)
 
 

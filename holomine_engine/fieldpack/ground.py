@@ -1,0 +1,62 @@
+"""Shapes in longitude and latitude, measured on the ellipsoid, so that no map projection or zone edge bends them."""
+
+import math
+from typing import Any
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from ..areas import polygons_of
+from ..geodesy import EARTH, WGS84, convert, convert_shape, in_space, utm_epsg
+
+CIRCLE_SIDES = 24
+BLOCK_M = 100
+
+
+def legs(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The true bearing in degrees and the distance in metres from each start to its end."""
+    bearings, _, distances_m = EARTH.inv(*starts.T.tolist(), *ends.T.tolist())
+    return np.array(bearings) % 360, np.array(distances_m)
+
+
+def circles(centres: np.ndarray, radii_m: np.ndarray) -> np.ndarray:
+    """Polygons that hold the whole of each circle."""
+    bearings = np.tile(np.linspace(0, 360, CIRCLE_SIDES, endpoint=False), len(centres))
+    lon, lat = np.repeat(centres, CIRCLE_SIDES, axis=0).T
+    rim_lon, rim_lat, _ = EARTH.fwd(
+        lon, lat, bearings, np.repeat(radii_m, CIRCLE_SIDES) / math.cos(math.pi / CIRCLE_SIDES)
+    )
+    return within_world(shapely.polygons(np.c_[rim_lon, rim_lat].reshape(-1, CIRCLE_SIDES, 2)))
+
+
+def within_world(shapes: np.ndarray) -> np.ndarray:
+    """Polygons that cross the 180th meridian, cut there. Otherwise they would be drawn the long way round."""
+    shapes = np.array(shapes, object)
+    bounds = shapely.bounds(shapes).reshape(-1, 4)
+    for index in np.flatnonzero((bounds[:, 2] - bounds[:, 0] > 180) | (bounds[:, 2] > 180)):
+        eastward = shapely.make_valid(
+            shapely.transform(shapes[index], lambda points: np.c_[points[:, 0] % 360, points[:, 1]])
+        )
+        west, east = (eastward.intersection(shapely.box(edge, -90, edge + 180, 90)) for edge in (0, 180))
+        shapes[index] = polygons_of([west, shapely.transform(east, lambda points: points - (360, 0))])
+    return shapes
+
+
+def nearest(places: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each place, the index of the nearest of the others."""
+    return np.asarray(KDTree(in_space(others, WGS84)).query(in_space(places, WGS84))[1])
+
+
+def blocks(centres: np.ndarray, radii_m: np.ndarray) -> list[Any]:
+    """The map squares that the circles touch, joined. They show where objects are, but not where any one lies."""
+    zones = np.array([utm_epsg([centre]) for centre in centres])
+    found = []
+    for epsg in np.unique(zones).tolist():
+        points, reach_m = convert(centres[zones == epsg], WGS84, epsg), radii_m[zones == epsg, None]
+        squares = np.unique(
+            np.c_[np.floor((points - reach_m) / BLOCK_M), np.ceil((points + reach_m) / BLOCK_M)], axis=0
+        )
+        joined = shapely.get_parts(shapely.union_all(shapely.box(*(BLOCK_M * squares).T)))
+        found += within_world(convert_shape(shapely.segmentize(joined, BLOCK_M), epsg, WGS84)).tolist()
+    return found

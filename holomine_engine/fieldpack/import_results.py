@@ -1,0 +1,199 @@
+"""The import-field-results job."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..areas import polygons_of
+from ..database import columns_of, point_blob
+from ..errors import InputError
+from ..geodesy import WGS84, convert, mgrs_of
+from ..geopackage import check_replaceable, record_of, update, write_layer
+from ..grids import Grid, kind_of, read_grid
+from ..layers import layer_names
+from ..overlays import cells_met, share_covered
+from ..progress import Progress, Result, count
+from ..spreadsheets import folded
+from ..survey.journal import Step, step
+from ..survey.schema import epsg_of
+from ..survey.tables import REAL, TEXT, Row, Table, columns_in, place_fields, read_table
+from .contents import RESULT_FIELDS, UNSTATED_ERROR_M, shapes_of
+from .results import Results, read_results
+
+JOB = "import-field-results"
+EVENT_TYPE = "field find"
+LAYERS = {"finds": "Point", "hazard_areas": "MultiPolygon", "surveyed": "MultiPolygon"}
+SURVEYED_SHARE = 0.5  # As make-grid's default.
+_FIELDS = {"id": TEXT, "event_type": TEXT, **RESULT_FIELDS}
+
+
+def _current_id(made: Step, name: str) -> str | None:
+    """The contact that has this id, or into which it was merged after the pack was made."""
+    seen = set()
+    while name not in seen:
+        seen.add(name)
+        query = "SELECT contact_id FROM contacts WHERE contact_id IN (?, upper(?))"
+        if found := made.database.execute(query, (name, name)).fetchone():
+            return str(found[0])
+        query = "SELECT other_id FROM reviews WHERE action = 'absorbed' AND contact_id = upper(?) ORDER BY fid DESC"
+        if merged := made.database.execute(query, (name,)).fetchone():
+            name = merged[0]
+    return None
+
+
+def _new_contact(made: Step, row: Row) -> str:
+    """The contact for a find that the survey does not list. Importing it twice makes one."""
+    epsg, lon_lat = epsg_of(made.database), row["geometry"].coords[0]
+    place = place_fields(convert(lon_lat, WGS84, epsg), UNSTATED_ERROR_M, epsg)
+    query = "SELECT contact_id FROM contacts WHERE views = 0 AND abs(lon - ?) + abs(lat - ?) < 1e-7"
+    if found := made.database.execute(query, lon_lat).fetchone():
+        return str(found[0])
+    identity, point = made.new_identity(), place.pop("geometry")
+    blob = point_blob(point.x, point.y, epsg)
+    made.insert("contacts", {**identity, **place, "geom": blob, "class": row["device"], "views": 0, "chances": 0})
+    return str(identity["contact_id"])
+
+
+def _update_survey(made: Step, rows: list[Row], reject_not_found: bool, name: str) -> list[str]:
+    """Returns warnings. Rows get the id, and if they lack one the position, that the survey has."""
+    present = {column.lower() for column in columns_of(made.database, "contacts")}
+    for field in (field for field in RESULT_FIELDS if field not in present):
+        made.database.execute(
+            f"ALTER TABLE contacts ADD COLUMN {field} {'REAL' if RESULT_FIELDS[field] == REAL else 'TEXT'}"
+        )
+    strangers = []
+    # A find comes last, so that it stands if two rows are now one contact.
+    for row in sorted(rows, key=lambda row: row["found"] == "yes"):
+        contact_id = (
+            _current_id(made, row["id"]) if row["id"] else _new_contact(made, row) if row["found"] == "yes" else None
+        )
+        if (
+            not contact_id
+            and row["id"]
+            and row["found"] == "yes"
+            and row["geometry"]
+            and row["id"].startswith(f"{made.run['id_prefix']}-")
+        ):
+            contact_id = _new_contact(made, row)  # A later run dropped it while it was unreviewed.
+        if not contact_id:
+            strangers += [row["id"]] if row["id"] else []
+            continue
+        contact = {key.lower(): value for key, value in made.contact(contact_id).items()}
+        values = {field: row[field] for field in RESULT_FIELDS if row[field] is not None}
+        if contact["found"] == "yes":
+            values.pop("found", None)  # Finding nothing on a later visit does not undo a find.
+        if row["found"] == "yes" or (row["found"] == "no" and reject_not_found and contact["found"] != "yes"):
+            values["status"] = "confirmed" if row["found"] == "yes" else "rejected"
+        if changes := {field: value for field, value in values.items() if contact[field] != value}:
+            made.update("contacts", contact, changes)
+            made.record("field", contact_id)
+        row["id"] = row["id"] or contact_id
+        if not row["geometry"] and contact["lon"] is not None:
+            row["geometry"] = shapely.Point(contact["lon"], contact["lat"])
+    if strangers and len(strangers) == len(rows):
+        raise InputError(
+            f"None of the filled-in contacts, such as {strangers[0]}, is in {name}. Is it the right survey?"
+        )
+    return (
+        [f"NOT IN THE SURVEY: {count(len(strangers), 'contact')} ({', '.join(strangers[:10])})."] if strangers else []
+    )
+
+
+def _evidence(results: Results, out: Path) -> dict[str, list[Row]]:
+    """These results, added to those that the file already holds."""
+    earlier = {
+        name: read_table(out, name, WGS84).rows if out.exists() and name in layer_names(out) else [] for name in LAYERS
+    }
+
+    def keyed(rows: list[Row]) -> dict[tuple[str, str], Row]:
+        # By place too, as every plan has an area called P-1.
+        places = (shapely.point_on_surface(row["geometry"]) for row in rows)
+        return {
+            (folded(row["id"] or ""), mgrs_of(point.x, point.y)): row for row, point in zip(rows, places, strict=True)
+        }
+
+    found = [row | {"event_type": EVENT_TYPE} for row in results.contacts if row["found"] == "yes" and row["geometry"]]
+    finds = list((keyed(earlier["finds"]) | keyed(found)).values())
+    worked = [row | {"geometry": polygons_of(row["geometry"])} for row in results.areas if row["found"]]
+    areas = list((keyed(earlier["surveyed"]) | keyed(worked)).values())
+    index = shapely.STRtree(shapes_of(finds))
+    mined = [row for row in areas if row["found"] == "yes" or len(index.query(row["geometry"], "intersects"))]
+    hazards = keyed(earlier["hazard_areas"]) | keyed(mined)
+    return {
+        "finds": finds,
+        "hazard_areas": list(hazards.values()),
+        "surveyed": [row for key, row in keyed(areas).items() if key not in hazards],
+    }
+
+
+def _relabelled(grid: Grid, label: str, evidence: dict[str, list[Row]]) -> tuple[dict[str, np.ndarray], str]:
+    """The grid's columns with new labels. A cell that was ever found mined stays so."""
+    name, crs = grid.layer.named(label), f"EPSG:{WGS84}"
+    before = grid.labels(name)
+    labels = before.astype(np.int32)
+    if evidence["surveyed"]:
+        covered = share_covered(grid.lattice, grid.lattice.own(shapes_of(evidence["surveyed"]), crs))
+        labels[(grid.sample(covered) >= SURVEYED_SHARE) & (labels < 0)] = 0
+    if hazards := evidence["finds"] + evidence["hazard_areas"]:
+        owners = grid.owner[cells_met(grid.lattice, shapes_of(hazards), crs)]
+        labels[owners[owners >= 0]] = 1
+    mined, empty = (int(((labels == value) & (before != value)).sum()) for value in (1, 0))
+    text = f"Labelled {count(mined, 'more cell')} as mined and {empty:,} as surveyed without a find."
+    return grid.layer.columns | {name: np.ma.masked_less(labels, 0)}, text
+
+
+def import_field_results(
+    *,
+    results: Path,
+    survey: Path | None,
+    who: str | None,
+    reject_not_found: bool,
+    grid: Path | None,
+    label: str,
+    out: Path | None,
+    progress: Progress,
+) -> Result:
+    record: dict[str, Any] = record_of(JOB, dict(locals()))
+    if not (survey or out) or (grid and not out):
+        raise InputError("Name a survey to update, or a file for the events and labels, which a grid needs.")
+    if out:
+        check_replaceable(out, [*LAYERS, *(["cells"] if grid else [])], (JOB,))
+    filled, cells = read_results(results), read_grid(grid) if grid else None
+    if not (filled.contacts or filled.areas):
+        raise InputError(f"Nothing is filled in in {results.name}. Write yes or no under found, and save it.")
+    if cells:
+        cells.labels(label)  # A bad grid is refused before the survey is changed.
+    finds, empty = (sum(row["found"] == answer for row in filled.contacts) for answer in ("yes", "no"))
+    summary = [f"{count(finds, 'find')}, {count(empty, 'contact')} not found, and {count(len(filled.areas), 'area')}."]
+    warnings = []
+    if survey and filled.contacts:
+        with step(survey, who or f"Field results in {Path(str(results).partition('|')[0]).name}") as made:
+            warnings = _update_survey(made, filled.contacts, reject_not_found, survey.name)
+        if empty and not reject_not_found:
+            summary.append(
+                "Contacts that were not found keep their status, and stay in packs until someone rejects them."
+            )
+    if not out:
+        return Result(summary, warnings)
+
+    if lost := [row["id"] for row in filled.contacts if row["found"] == "yes" and not row["geometry"]]:
+        warnings.append(f"NO POSITION, so no event: {', '.join(lost)}.")
+    evidence = _evidence(filled, out)
+    columns, text = _relabelled(cells, label, evidence) if cells else ({}, "")
+
+    def write(draft: Path) -> None:
+        for name, rows in evidence.items():
+            shapes = shapely.to_wkb(shapes_of(rows))
+            write_layer(
+                draft, name, columns_in(Table(_FIELDS, rows)), shapes, LAYERS[name], f"EPSG:{WGS84}", name, record
+            )
+        if cells:
+            made_by = record | {"features": cells.layer.record.get("features", []), "before": cells.layer.record}
+            outlines = cells.outlines()
+            write_layer(draft, "cells", columns, outlines, kind_of(outlines), cells.crs, "grid", made_by)
+
+    update(out, write)
+    figures = {"layers": [*LAYERS, *(["cells"] if cells else [])], "find_count": len(evidence["finds"])}
+    return Result([*summary, *filter(None, [text])], warnings, figures)

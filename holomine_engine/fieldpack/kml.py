@@ -1,0 +1,99 @@
+"""A pack for Google Earth and phones, as KML 2.2 with its pictures and icons beside it."""
+
+import io
+from html import escape
+from typing import Any
+
+import shapely
+from PIL import Image, ImageDraw
+
+from ..areas import polygons_of
+from ..survey.tables import Row, Table
+from .contents import DRAFT, SHAPES, Pack
+
+# Each layer's title, the field that names a feature, and its line and fill as KML writes colours: alpha, blue, green,
+# red.
+_LAYERS = {
+    "control_points": ("Control points", "name", "", ""),
+    "contacts": ("Hazards", "contact_id", "", ""),
+    "error_circles": ("Error circles", "contact_id", "ff000000", "00000000"),
+    "stand_off": ("Stand-off", "contact_id", "ff001ebe", "28001ebe"),
+    "areas": ("Areas", "area_id", "ff5a2d00", "40b27200"),
+    "routes": ("Routes: land to survey, not safe lanes", "use", "ff963ccc", "40963ccc"),
+    "coverage": ("Coverage", "status", "ffb27200", "00000000"),
+}
+# Without this a balloon shows the name as HTML, and offers directions to the place.
+_BALLOON = "<BalloonStyle><text>$[description]</text></BalloonStyle>"
+
+
+def icons() -> dict[str, bytes]:
+    """A warning triangle and a blue square. A viewer's own icon is a pin, which says: go here."""
+    hazard, control = (Image.new("RGBA", (64, 64)) for _ in range(2))
+    pen = ImageDraw.Draw(hazard)
+    pen.polygon([(32, 2), (62, 58), (2, 58)], (190, 30, 0), "white", 4)
+    pen.line([(32, 22), (32, 41)], "white", 6)
+    pen.circle((32, 48), 3, "white")
+    ImageDraw.Draw(control).rectangle((12, 12, 52, 52), (0, 114, 178), "white", 5)
+    files = {"pictures/_contacts.png": io.BytesIO(), "pictures/_control_points.png": io.BytesIO()}
+    for icon, file in zip((hazard, control), files.values(), strict=True):
+        icon.save(file, "PNG")
+    return {name: file.getvalue() for name, file in files.items()}
+
+
+def _coordinates(shape: Any) -> str:
+    return (
+        f"<coordinates>{' '.join(f'{x:.8f},{y:.8f}' for x, y in shapely.get_coordinates(shape).tolist())}</coordinates>"
+    )
+
+
+def _geometry(shape: Any) -> str:
+    if shape.geom_type == "Point":
+        return f"<Point>{_coordinates(shape)}</Point>"
+    polygons = []
+    for polygon in shapely.orient_polygons(polygons_of(shape)).geoms:
+        sides = [("outer", polygon.exterior), *(("inner", ring) for ring in polygon.interiors)]
+        rings = (
+            f"<{side}BoundaryIs><LinearRing>{_coordinates(ring)}</LinearRing></{side}BoundaryIs>"
+            for side, ring in sides
+        )
+        polygons.append(f"<Polygon>{''.join(rings)}</Polygon>")
+    return polygons[0] if len(polygons) == 1 else f"<MultiGeometry>{''.join(polygons)}</MultiGeometry>"
+
+
+def _placemark(layer: str, table: Table, row: Row) -> str:
+    """A description is HTML inside XML, so users' text is escaped twice there."""
+    values = {name: str(row[name]) for name in table.fields if row.get(name) is not None}
+    lines = [f"{escape(name)}: {escape(value)}" for name, value in values.items() if name != "picture"]
+    picture = [f'<img src="{values["picture"]}" width="192">'] if layer == "contacts" and "picture" in values else []
+    data = "".join(
+        f'<Data name="{escape(name)}"><value>{escape(value)}</value></Data>' for name, value in values.items()
+    )
+    name = "HAZARD " * (layer == "contacts") + values.get(_LAYERS[layer][1], "")
+    return (
+        f"<Placemark><name>{escape(name)}</name><description>{escape('<br>'.join(picture + lines))}</description>"
+        f"<styleUrl>#{layer}</styleUrl><ExtendedData>{data}</ExtendedData>{_geometry(row['geometry'])}</Placemark>"
+    )
+
+
+def as_kml(pack: Pack) -> str:
+    title = f"{DRAFT}. {pack.title}" if pack.approval == DRAFT else pack.title
+    parts = [
+        '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>',
+        f"<name>{escape(title)}</name><description>{escape('<br>'.join(map(escape, pack.about)))}</description>",
+    ]
+    for layer, (_, _, line, fill) in _LAYERS.items():
+        look = (
+            f"<IconStyle><Icon><href>pictures/_{layer}.png</href></Icon></IconStyle>"
+            if SHAPES[layer] == "Point"
+            else f"<LineStyle><color>{line}</color><width>2</width></LineStyle>"
+            f"<PolyStyle><color>{fill}</color></PolyStyle>"
+        )
+        parts.append(f'<Style id="{layer}">{look}{_BALLOON}</Style>')
+    for layer, (heading, *_) in _LAYERS.items():
+        if (table := pack.tables[layer]).rows:
+            parts += [
+                f"<Folder><name>{heading}</name>",
+                *(_placemark(layer, table, row) for row in table.rows),
+                "</Folder>",
+            ]
+    return "\n".join([*parts, "</Document></kml>\n"])

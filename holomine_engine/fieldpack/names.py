@@ -1,0 +1,44 @@
+"""Users' text made fit to leave the office: no paths, and ids and names that are short and unique."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import PureWindowsPath
+from typing import Any
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_PATH_START = r"(?:[A-Za-z]:[\\/]|\\\\|file:/+|~?/(?=[^/\s\d][^/]*/))"
+_WHOLE_PATH = re.compile(rf"{_PATH_START}.*", re.DOTALL)
+_PATH_IN_TEXT = re.compile(rf"(?<![\w/:.<]){_PATH_START}(?:[^\\/\n]*[\\/])+(?=\S)")
+
+
+def cleaned(value: Any) -> Any:
+    """Text without control characters, and with only the last part of any path on the analyst's computer."""
+    if not isinstance(value, str):
+        return value
+    text = _NOT_IN_XML.sub(" ", value)
+    return PureWindowsPath(text).name if _WHOLE_PATH.fullmatch(text) else _PATH_IN_TEXT.sub("", text)
+
+
+def unique(names: Iterable[str], most: int = 200, taken: Iterable[str] = ()) -> list[str]:
+    """The names cut to `most` bytes, and numbered where two would be alike in all but case."""
+    used, numbers, result = {name.casefold() for name in taken}, dict[str, int](), []
+    for name in names:
+        stem = candidate = clipped(name, most)
+        while candidate.casefold() in used:
+            number = numbers[stem] = numbers.get(stem, 1) + 1
+            candidate = f"{clipped(name, most - 1 - len(str(number)))}_{number}"
+        used.add(candidate.casefold())
+        result.append(candidate)
+    return result
+
+
+def clipped(text: str, most_bytes: int) -> str:
+    return text.encode()[:most_bytes].decode(errors="ignore")
+
+
+def plain(text: str) -> str:
+    """The Latin letters, digits and dashes of a name, which every GPS unit and file system takes."""
+    return re.sub(r"[^A-Za-z0-9-]+", " ", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()).strip(
+        " -"
+    )

@@ -1,0 +1,27 @@
+<!DOCTYPE qgis>
+<qgis version="3.40.0">
+  <renderer-v2 type="singleSymbol">
+    <symbols>
+      <symbol name="0" type="fill">
+        <layer class="SimpleFill" enabled="1">
+          <Option type="Map">
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="style" type="QString" value="no"/>
+            <Option name="outline_color" type="QString" value="255,255,255,200"/>
+            <Option name="outline_width" type="QString" value="0.4"/>
+            <Option name="outline_style" type="QString" value="solid"/>
+          </Option>
+        </layer>
+        <layer class="SimpleFill" enabled="1">
+          <Option type="Map">
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="style" type="QString" value="no"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.2"/>
+            <Option name="outline_style" type="QString" value="dash"/>
+          </Option>
+        </layer>
+      </symbol>
+    </symbols>
+  </renderer-v2>
+</qgis>

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+import rasterio
+import shapely
+
+from holomine_engine.errors import InputError
+from holomine_engine.geodesy import WGS84, convert
+from holomine_engine.jobs.cli import run_job
+from minefields import cells_of, province, vector
+from packs import export, filled_in, read
+from reviews import CORNER, by_id, decide, plain_survey, undo
+from scenes import sql
+
+
+@pytest.fixture
+def pack(tmp_path):
+    plain_survey(tmp_path / "s.gpkg", [(0, 0), (3, 0), (60, 0), (300, 0)])
+    squares = [shapely.box(*(CORNER + low), *(CORNER + low + 100)) for low in ((-20, -20), (250, -20), (900, 0))]
+    squares[1] = squares[1].difference(shapely.Point(CORNER[0] + 280, CORNER[1] + 50).buffer(10))
+    return export(tmp_path, tmp_path / "s.gpkg", vector(tmp_path / "a.gpkg", squares, name=["1", "2", "3"]))[0]
+
+
+def bring_back(results, **options):
+    folder = results.parent if results.parent.name != "pack" else results.parents[1]
+    result = run_job(
+        "import-field-results", {"results": results, "survey": folder / "s.gpkg", "out": folder / "r.gpkg", **options}
+    )
+    return (
+        list(by_id(folder / "s.gpkg").values()),
+        {name: read(folder / "r.gpkg", name) for name in ("finds", "hazard_areas", "surveyed")},
+        result,
+    )
+
+
+def test_the_spreadsheet_updates_the_survey_and_gives_events_and_labels(pack, tmp_path):
+    first, second, *_ = by_id(tmp_path / "s.gpkg")
+    decide(tmp_path / "s.gpkg", [first], "rejected")
+    lon, lat = convert(CORNER + 10, 32636, WGS84).tolist()
+    find = {"found": "Так ", "device": "ПФМ-1", "condition": "=armed", "depth_cm": "2,5", "date": "2027-03-04"}
+    new = [{"found": "sí", "lon": lon, "lat": lat, "device": "PMN-2"}, {"found": "y", "mgrs": "36u xv 62500 85500"}]
+    back = filled_in(
+        pack,
+        tmp_path / "back.xlsx",
+        {first: find, second: {"found": "NO"}},
+        {"1": {"found": "no"}, "2": {"found": "no"}},
+        new,
+    )
+    for _ in range(2):
+        contacts, evidence, _ = bring_back(back)
+        assert [(row["status"], row["found"]) for row in contacts] == [
+            ("confirmed", "yes"), ("unreviewed", "no"), ("unreviewed", None), ("unreviewed", None),
+            ("confirmed", "yes"), ("confirmed", "yes"),
+        ]  # fmt: skip
+        assert [contacts[0][name] for name in ("device", "condition", "depth_cm")] == ["ПФМ-1", "=armed", 2.5]
+        assert [(row["device"], row["event_type"]) for row in evidence["finds"]] == [
+            (name, "field find") for name in ("ПФМ-1", "PMN-2", None)
+        ]
+        assert sql(tmp_path / "s.gpkg", "SELECT count(*) FROM reviews WHERE action = 'field'") == [(4,)]
+    assert [row["geometry"].coords[0] for row in contacts[4:]] == [
+        pytest.approx(CORNER + shift, abs=0.01) for shift in (10, 500.5)
+    ]
+    # A find inside an area outweighs the area's own "no".
+    assert [[row["id"] for row in evidence[name]] for name in ("hazard_areas", "surveyed")] == [["1"], ["2"]]
+    assert (
+        evidence["surveyed"][0]["geometry"].symmetric_difference(read(pack / "pack.gpkg", "areas")[1]["geometry"]).area
+        < 1e-9
+    )
+    assert bring_back(back, reject_not_found=True, who="me")[0][1]["status"] == "rejected"
+    undo(tmp_path / "s.gpkg", "me")
+    assert by_id(tmp_path / "s.gpkg")[second]["status"] == "unreviewed"
+
+
+def test_the_geopackage_and_a_sheet_saved_as_csv_add_to_earlier_results(pack, tmp_path):
+    first, second, third, _ = by_id(tmp_path / "s.gpkg")
+    run_job("merge-contacts", {"survey": tmp_path / "s.gpkg", "contact": first, "other": second, "who": "me"})
+    sql(pack / "pack.gpkg", "UPDATE contacts SET found = iif(fid = 1, 'no', 'yes'), depth_cm = 0 WHERE fid < 3")
+    sql(pack / "pack.gpkg", "UPDATE areas SET found = 'yes' WHERE fid = 3")
+    bring_back(pack / "pack.gpkg")
+    (tmp_path / "day 2.csv").write_text(
+        f"Результати\n\nContact_ID;Found;Depth_cm\n{third.lower()};Yes;1,5\n{first};no;\nZZZZ-1;no;\n"
+    )
+    contacts, evidence, result = bring_back(tmp_path / "day 2.csv", reject_not_found=True)
+    assert [(row["contact_id"], row["status"], row["found"]) for row in contacts[:2]] == [
+        (first, "confirmed", "yes"),
+        (third, "confirmed", "yes"),
+    ]
+    assert ([row["depth_cm"] for row in evidence["finds"]], [row["id"] for row in evidence["hazard_areas"]]) == (
+        [0, 1.5],
+        ["3"],
+    )
+    assert result.warnings == ["NOT IN THE SURVEY: 1 contact (ZZZZ-1)."]
+
+
+@pytest.mark.parametrize(
+    ("values", "new", "cause"),
+    [
+        ({}, [], "Nothing is filled in"),
+        ({"found": "maybe"}, [], "write yes or no under found, not 'maybe'"),
+        ({"device": "PFM-1"}, [], "write yes or no"),
+        ({"found": "yes", "depth_cm": "5 cm"}, [], "must hold numbers"),
+        ({"found": "yes", "depth_cm": -5}, [], "depth of -5"),
+        ({"found": "yes", "contact_id": "ZZZZ-9"}, [], "right survey"),
+        ({"found": "yes"}, [{"found": "yes"}], "needs a position"),
+        ({"found": "yes"}, [{"found": "yes", "mgrs": "36UXV625855"}], "ten-digit MGRS"),
+        ({"found": "yes"}, [{"found": "yes", "lon": 49.5, "lat": 35.2}], "km from"),
+    ],
+)
+def test_unclear_results_are_refused_and_change_nothing(pack, tmp_path, values, new, cause):
+    before = (tmp_path / "s.gpkg").read_bytes()
+    with pytest.raises(InputError, match=cause):
+        bring_back(filled_in(pack, tmp_path / "back.xlsx", {next(iter(by_id(tmp_path / "s.gpkg"))): values}, new=new))
+    assert ((tmp_path / "s.gpkg").read_bytes() == before, (tmp_path / "r.gpkg").exists()) == (True, False)
+
+
+def test_the_whole_loop_from_photos_to_a_retrained_risk_model(flight, tmp_path, monkeypatch):
+    field, survey = flight[0], tmp_path / "s.gpkg"
+    run_job("detect-photos", {"folder": flight[1] / "photos", "out": survey})
+    mines = shapely.MultiPoint(field.on_grid(field.mines) + flight[2])
+    real = [name for name, row in by_id(survey).items() if row["geometry"].distance(mines) < 0.5]
+    decide(survey, real, "confirmed")
+    decide(survey, set(by_id(survey)) - set(real), "rejected")
+    run_job("draft-hazard-areas", {"survey": survey, "out": tmp_path / "a.gpkg"})
+    pack, result = export(tmp_path, survey, tmp_path / "a.gpkg", approved_by="the team leader")
+    assert result.figures == {"contact_count": len(field.mines), "area_count": 1, "not_on_map": 0}
+
+    monkeypatch.setattr("minefields.ORIGIN", np.subtract(field.corner, 0.16))
+    grid, events = province(tmp_path, label=lambda columns: np.where(np.arange(1600) == 820, -1, columns["label"]))
+    run_job("add-features", {"grid": grid, "events": events, "out": tmp_path / "grid.gpkg"})
+    back = filled_in(pack, tmp_path / "back.xlsx", {name: {"found": "yes", "device": "PFM-1"} for name in real})
+    contacts, evidence, _ = bring_back(back, grid=tmp_path / "grid.gpkg")
+    assert len(evidence["finds"]) == sum(row["found"] == "yes" for row in contacts) == len(field.mines)
+    before, after = (np.nan_to_num(cells_of(tmp_path / name)["label"], nan=-1) for name in ("grid.gpkg", "r.gpkg"))
+    assert (np.flatnonzero(before != after).tolist(), after[820]) == ([820], 1)
+
+    models = []
+    for cells in (tmp_path / "grid.gpkg", f"{tmp_path / 'r.gpkg'}|layername=cells"):
+        options = {"grid": cells, "models": ["logistic"], "with_event_cells": True, "out": tmp_path / "model.json"}
+        run_job("train-risk", options)
+        run_job("predict-risk", {"grid": cells, "model": options["out"], "explain": 1600, "out": tmp_path / "risk.tif"})
+        with rasterio.open(tmp_path / "risk.tif") as risk:
+            models.append(next(risk.sample([field.corner]))[0])
+    assert models[1] > models[0]
+    run_job(
+        "add-features", {"grid": grid, "events": f"{tmp_path / 'r.gpkg'}|layername=finds", "out": tmp_path / "g2.gpkg"}
+    )

@@ -1,0 +1,105 @@
+import json
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import shapely
+
+from desktop import ROOT
+from holomine_engine.sample.province import write_province
+from minefields import vector
+from packs import NOTES, export, read
+from reviews import CORNER, by_id, decide, plain_survey
+
+WORDS = json.loads((ROOT / "resources/sheet_words.json").read_text())
+
+
+def pages(qgis, pdf):
+    text = subprocess.run([qgis.prefix / "bin/pdftotext", "-raw", pdf, "-"], capture_output=True, text=True, check=True)
+    return ["".join(page.split()) for page in text.stdout.split("\f")[:-1]]
+
+
+def has(page, text):
+    return "".join(text.split()) in page
+
+
+def test_every_language_has_every_word():
+    def shape(words):
+        return {key: sorted(re.findall(r"{\w+}", str(text))) for key, text in words.items()}
+
+    assert shape(WORDS["en"]) == shape(WORDS["es"]) == shape(WORDS["uk"])
+
+
+@pytest.mark.parametrize("language", ["es", "uk"])
+def test_the_sheets_show_every_contact_and_the_community_map_none(qgis, tmp_path, language):
+    survey, words = tmp_path / "s.gpkg", WORDS[language]
+    names = plain_survey(survey, [*((7 * index, index % 3 * 9) for index in range(10)), (900, 0), None])
+    for name, note in zip(names, NOTES, strict=False):
+        decide(survey, [name], note, "note")
+    area = vector(tmp_path / "a.gpkg", [shapely.Point(CORNER + 30).buffer(80)], name=["[% 2+2 %]"], reason=["<i>=1+1"])
+    pack = export(tmp_path, survey, area, title="[% @project_path %] 100%")[0]
+    done = qgis.process("holomine:print_task_sheets", {"INPUT": pack, "LANGUAGE": language})
+    assert done.returncode == 0, done.stderr
+    sheets, (community,) = (pages(qgis, pack / f"{name}-{language}.pdf") for name in ("task-sheets", "community-map"))
+    for page in [*sheets, community]:
+        assert all(has(page, words[key]) for key in ("not_safe", "draft", "translated"))
+        assert has(page, "[% @project_path %] 100%")
+    assert (len(sheets), has(sheets[0], names[-1]), has(sheets[1], words["area"].format(id="[% 2+2 %]"))) == (
+        6,
+        True,
+        True,
+    )
+    for row in [*read(pack / "pack.gpkg", "contacts"), *read(pack / "pack.gpkg", "turning_points")]:
+        assert any(has(page, row["mgrs"]) for page in sheets)
+        assert not has(community, row["mgrs"][-10:-5])
+    assert all(any(has(page, note) for page in sheets) for note in (NOTES[0], NOTES[1], NOTES[3]))
+    assert (has(community, "<i>=1+1"), has(community, words["objects_seen"]), has(community, names[0][:4])) == (
+        True,
+        True,
+        False,
+    )
+    assert not [pdf for pdf in pack.glob("*.pdf") if str(tmp_path).encode() in pdf.read_bytes()]
+
+
+def test_the_photo_model_runs_in_batch_and_a_filter_hides_no_contact(qgis, flight, tmp_path):
+    shutil.copytree(flight[1] / "photos", tmp_path / "part", ignore=shutil.ignore_patterns("*[3-6].JPG"))
+    rows = [
+        {
+            "INPUT": folder,
+            "STAND_OFF": 30,
+            "survey": tmp_path / f"{folder.name}.gpkg",
+            "pack": tmp_path / f"{folder.name} pack",
+        }
+        for folder in (flight[1] / "photos", tmp_path / "part")
+    ]
+    qgis.drive("batch", algorithm="holomine:photos_to_field_pack", rows=rows)
+    for row in rows:
+        assert [each["contact_id"] for each in read(row["pack"] / "pack.gpkg", "contacts")] == list(
+            by_id(row["survey"])
+        )
+        assert has(pages(qgis, row["pack"] / "task-sheets-en.pdf")[0], "the detector found")
+    packed = qgis.drive("pack_filtered", survey=rows[0]["survey"], out=tmp_path / "filtered")
+    assert packed == len(by_id(rows[0]["survey"]))
+
+
+def test_the_risk_model_runs_under_qgis_process(qgis, tmp_path):
+    write_province(tmp_path / "p.gpkg", (36.4, 49.6), np.random.default_rng(2))
+    inputs = {
+        "INPUT": "districts",
+        "HAZARD": "finds",
+        "SURVEYED": "surveyed",
+        "EVENTS": "events",
+        "DISTANCE_TO": "front",
+    }
+    outputs = {"pack": "pack", "plan": "plan.gpkg", "risk": "risk.tif", "report": "report.html"}
+    parameters = {key: f"{tmp_path / 'p.gpkg'}|layername={name}" for key, name in inputs.items()}
+    done = qgis.process(
+        "holomine:risk_to_field_pack",
+        parameters | {key: tmp_path / name for key, name in outputs.items()} | {"BUDGET": 4},
+    )
+    assert done.returncode == 0, done.stderr
+    areas = read(tmp_path / "pack/pack.gpkg", "areas")
+    assert sum(row["area_m2"] for row in areas) == pytest.approx(4e6, rel=0.01)
+    assert len(pages(qgis, tmp_path / "pack/task-sheets-en.pdf")) > len(areas)
