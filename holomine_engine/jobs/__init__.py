@@ -1,5 +1,5 @@
 """One declaration a job. This package imports only the standard library, so QGIS can load it."""
 
-from . import detectors, photos, planning, risk
+from . import detectors, holograms, photos, planning, risk
 
-JOBS = {job.name: job for job in (*photos.JOBS, *detectors.JOBS, *risk.JOBS, *planning.JOBS)}
+JOBS = {job.name: job for job in (*photos.JOBS, *holograms.JOBS, *detectors.JOBS, *risk.JOBS, *planning.JOBS)}

@@ -1,0 +1,55 @@
+"""The layer that lists a folder's scans: where each lies, or why it was skipped."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..geodesy import WGS84, utm_epsg
+from ..geopackage import check_replaceable, update, write_layer
+from ..layers import read_layer
+from .scans import Scan
+
+FILE, LAYER = "footprints.gpkg", "scans"
+SKIPPED = "skipped"
+
+
+def zone_of(scans: Iterable[Scan]) -> int:
+    places = [tuple(scan.on_map((0, 0), WGS84)) for scan in scans if scan.crs]
+    return utm_epsg(places) if places else WGS84
+
+
+def check_footprints(path: Path) -> None:
+    check_replaceable(path, [LAYER], ("import-scans",))
+
+
+def skipped_in(folder: Path) -> dict[str, str]:
+    """The scans that could not be imported into the folder, and why."""
+    if not (folder / FILE).exists():
+        return {}
+    columns = read_layer(Path(f"{folder / FILE}|layername={LAYER}")).columns
+    rows = zip(columns["source"], columns["status"], columns["reason"], strict=True)
+    return {source: reason for source, status, reason in rows if status == SKIPPED and not (folder / source).exists()}
+
+
+def write_footprints(
+    path: Path, folder: Path, scans: Mapping[str, Scan], skipped: Mapping[str, str], record: dict[str, Any]
+) -> None:
+    """Both mappings are by the name of the scan's file in `folder`."""
+    epsg, blanks = zone_of(scans.values()), [None] * len(skipped)
+    records = [scan.record for scan in scans.values()]
+    texts = {
+        "source": [*scans, *skipped],
+        "status": ["placed" if scan.crs else "no_position" for scan in scans.values()] + [SKIPPED] * len(skipped),
+        "reason": [""] * len(scans) + list(skipped.values()),
+        "patch": [*(each.patch for each in records), *blanks],
+        "folder": [str(folder)] * (len(scans) + len(skipped)),
+    }
+    numbers = {"heading": "heading_deg", "error_m": "error_m", "freq_ghz": "frequency_ghz", "gantry_mm": "gantry_z_mm"}
+    columns = {name: np.array(values, object) for name, values in texts.items()} | {
+        name: np.array([*(getattr(each, key) for each in records), *blanks], float) for name, key in numbers.items()
+    }
+    shapes = shapely.to_wkb(np.array([*(scan.footprint(epsg) for scan in scans.values()), *blanks], object))
+    update(path, lambda draft: write_layer(draft, LAYER, columns, shapes, "Polygon", f"EPSG:{epsg}", LAYER, record))

@@ -1,0 +1,50 @@
+"""What a scan's GeoTIFF says about itself, in its HOLOMINE tag."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from .. import __version__
+from ..errors import InputError
+
+FORMAT = 1
+TAG = "HOLOMINE"
+SPACING_M = 0.005
+MIN_SIDE_PX, MAX_SIDE_PX = 8, 400
+USUAL_GHZ = 1.9
+
+
+@dataclass(frozen=True)
+class Record:
+    frequency_ghz: float = USUAL_GHZ
+    gantry_z_mm: float | None = None
+    heading_deg: float | None = None  # The true bearing of the picture's top.
+    error_m: float | None = None  # The 95 % radius of its position.
+    patch: str | None = None  # Scans of one patch of ground share this.
+    job: str = "import-scans"
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    def tags(self) -> dict[str, str]:
+        return {TAG: json.dumps({"format": FORMAT, "version": __version__, **asdict(self)})}
+
+    @classmethod
+    def from_tags(cls, tags: Mapping[str, str], file_name: str) -> "Record":
+        """A complex raster from another program has no tag, and gets the defaults."""
+        try:
+            values = json.loads(tags.get(TAG, "{}"))
+            if values.pop("format", FORMAT) > FORMAT:
+                raise InputError(f"{file_name} was written by a newer HoloMine. Update HoloMine to use it.")
+            values.pop("version", None)
+            return cls(**values)
+        except (ValueError, TypeError, AttributeError):
+            raise InputError(f"The description inside {file_name} is damaged.") from None
+
+
+def check_size(rows: int, columns: int, file_name: str) -> None:
+    if min(rows, columns) < MIN_SIDE_PX or max(rows, columns) > MAX_SIDE_PX:
+        cm = 100 * SPACING_M
+        raise InputError(
+            f"{file_name} covers {columns * cm:,.1f} x {rows * cm:,.1f} cm. "
+            f"A scan's sides must be from {MIN_SIDE_PX * cm:g} to {MAX_SIDE_PX * cm:g} cm."
+        )

@@ -1,0 +1,1 @@
+"""Training and testing hologram models. Only this package of the holograms imports torch."""

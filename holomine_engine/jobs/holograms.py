@@ -1,0 +1,175 @@
+"""Jobs for holographic radar."""
+
+from dataclasses import replace
+
+from .detectors import _SEED
+from .photos import _SURVEY
+from .risk import TABLE_CRS
+from .spec import Job, Kind, Parameter
+
+GROUP = "Radar holograms"
+
+# fmt: off
+PERMITTIVITY = Parameter(
+    "permittivity", Kind.NUMBER, "Permittivity of the soil",
+    "1 for air, about 4 for dry sand, and 25 or more for wet clay.", default=6, limits=(1, 81),
+)
+_SCANS = Parameter(
+    "scans", Kind.FOLDER, "Scans", "The folder that import-scans wrote.", required=True, positional=True,
+)
+_FREQUENCY = Parameter(
+    "frequency", Kind.NUMBER, "Frequency (GHz)", "Default: each scan's own.", advanced=True, limits=(0.1, 12),
+)
+_LIBRARY = replace(
+    _SCANS,
+    help="Imported scans of objects in air, named like in_bas_01_A or in_low_01_B_20, and of bare soil, like 12_25.",
+)
+_OBJECTS = Parameter(
+    "objects", Kind.TABLE, "Objects",
+    "A table of id, name, class (mine, clutter, pottery or empty), length_mm, width_mm and height_mm. "
+    "Default: the 13 objects of the published scans.",
+)
+_ALPHA = Parameter(
+    "alpha", Kind.NUMBER, "Alpha", "The object's share of each scene. Default: 1 / (1 + permittivity).",
+    limits=(0.001, 0.999),
+)
+
+JOBS = (
+    Job(
+        "import-scans", "Import radar scans", GROUP,
+        "Turns gantry and radar logs into one complex GeoTIFF a scan, at 5 mm, and places them on the map. "
+        "Faulty scans are listed with their cause and skipped.",
+        "holograms.import_scans:import_scans",
+        (
+            Parameter(
+                "folder", Kind.FOLDER, "Raw scans",
+                "Pairs of NAME.csv (gantry) and NAME.log (radar), or complex NAME.npy arrays. "
+                "Sub-folders are included.",
+                required=True, positional=True,
+            ),
+            Parameter(
+                "positions", Kind.TABLE, "Positions",
+                "Points, or a table with lon and lat, for each scan's centre. It needs the columns scan and heading: "
+                "the true bearing of the side that was scanned first. It may have error_m, patch and clock_s.",
+            ),
+            Parameter(
+                "position_error", Kind.NUMBER, "Position error (m)",
+                "The 95 % radius of positions that give no error_m. The default is for a handheld GPS.", default=5,
+                limits=(0.001, 1000),
+            ),
+            Parameter(
+                "clock_offset", Kind.NUMBER, "Clock offset (s)",
+                "Added to the radar's times to put them on the gantry's clock, unless the positions give a clock_s.",
+                default=0, advanced=True, limits=(-1e9, 1e9),
+            ),
+            replace(_FREQUENCY, label="Frequency of arrays (GHz)", help="Logs give their own.", default=1.9),
+            Parameter(
+                "spacing", Kind.NUMBER, "Spacing of arrays (mm)", "They are resampled to 5 mm.", default=5,
+                advanced=True, limits=(1, 20),
+            ),
+            TABLE_CRS,
+            Parameter(
+                "out", Kind.FOLDER_OUT, "Scans", "Scans that were imported there before stay.", required=True,
+                counts=(("imported", "Number of scans imported"), ("skipped", "Number of scans skipped")),
+            ),
+            Parameter(
+                "footprints", Kind.LAYER_OUT, "Footprints", "A copy of footprints.gpkg, which lies with the scans.",
+                suffixes=(".gpkg",), always=True, layers=(("scans", "polygons"),),
+            ),
+        ),
+    ),
+    Job(
+        "focus-holograms", "Focus holograms", GROUP,
+        "Focuses each scan at a series of depths, and estimates the depth of its strongest echo.",
+        "holograms.focus_holograms:focus_holograms",
+        (
+            _SCANS, PERMITTIVITY,
+            Parameter(
+                "max_depth", Kind.NUMBER, "Greatest depth (cm)", "Below the antenna.", default=20, limits=(2, 100),
+            ),
+            Parameter(
+                "slices", Kind.INTEGER, "Number of slices", "The first is at the antenna.", default=41, advanced=True,
+                limits=(2, 201),
+            ),
+            _FREQUENCY,
+            Parameter(
+                "keep_phase", Kind.FLAG, "Keep the phase", "Write complex slices, not their amplitude.", advanced=True,
+            ),
+            Parameter(
+                "keep_background", Kind.FLAG, "Keep the background", "For scans that have had it removed already.",
+                advanced=True,
+            ),
+            Parameter(
+                "out", Kind.FOLDER_OUT, "Depth stacks", "It gets NAME_stack.tif for each scan, and depths.csv.",
+                required=True,
+            ),
+        ),
+    ),
+    Job(
+        "fuse-holograms", "Fuse objects with soils", GROUP,
+        "Makes the synthetic data set of every object in every soil, and bare soil, with COCO classes, boxes and masks.",
+        "holograms.fuse_holograms:fuse_holograms",
+        (
+            _LIBRARY, _OBJECTS, _ALPHA, PERMITTIVITY,
+            Parameter(
+                "buried", Kind.FILE, "Scan of a really buried object", "Alpha is fitted to it.", advanced=True,
+                suffixes=(".tif", ".tiff", ".npy"),
+            ),
+            Parameter("buried_object", Kind.TEXT, "Its object in air", "The name of that scan.", advanced=True),
+            Parameter("buried_soil", Kind.TEXT, "Its soil, bare", "The name of that scan.", advanced=True),
+            Parameter(
+                "randomise", Kind.FLAG, "Randomise gain and phase",
+                "Of each scan. As recorded, they follow the hour, which gives the object away.",
+            ),
+            Parameter(
+                "move", Kind.FLAG, "Move the objects",
+                "Put each anywhere in its scan, without the echo of the room that it was scanned in.",
+            ),
+            Parameter("count", Kind.INTEGER, "Number of samples", "Drawn at random. Default: all.", limits=(1, 500_000)),
+            Parameter(
+                "write", Kind.CHOICE, "Samples to write",
+                "none: they are made on demand. 2d: a complex GeoTIFF each. 3d: also its depth stack and mask.",
+                default="none", choices=("none", "2d", "3d"),
+            ),
+            _SEED,
+            Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
+        ),
+    ),
+    Job(
+        "train-holograms", "Train a hologram classifier", GROUP,
+        "Trains a classifier and a locator on objects fused with soils, and tests them beside the published networks "
+        "on objects and soil that they have not seen. Run it again with the same settings to resume after a stop.",
+        "holograms.training.job:train_holograms",
+        (
+            _LIBRARY, _OBJECTS, _ALPHA, PERMITTIVITY,
+            Parameter(
+                "steps", Kind.INTEGER, "Training steps", "Batches for the classifier, and for the locator.",
+                default=900, advanced=True, limits=(1, 1_000_000),
+            ),
+            Parameter(
+                "baseline_steps", Kind.INTEGER, "Training steps for the baselines",
+                "Batches for each published network. They take most of the time, and 0 leaves them out.", default=900,
+                limits=(0, 1_000_000),
+            ),
+            Parameter("credit", Kind.TEXT, "Credit", "Who made the scans. It is stored in the model.", advanced=True),
+            _SEED,
+            Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
+            Parameter("report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True),
+        ),
+    ),
+    Job(
+        "classify-holograms", "Classify holograms", GROUP,
+        "Gives each scan its likeliest object and the chance that it is a mine. The evidence is mostly weak, and the "
+        "class then is 'undecided'. It never rules out a mine.",
+        "holograms.classify_holograms:classify_holograms",
+        (
+            _SCANS,
+            Parameter(
+                "model", Kind.FILE, "Model", "One from train-holograms. Default: the shipped one.", advanced=True,
+                suffixes=(".onnx",),
+            ),
+            replace(PERMITTIVITY, help=f"For the depth and the picture only. {PERMITTIVITY.help}"),
+            replace(_SURVEY, layers=tuple(layer for layer in _SURVEY.layers if layer[0] != "gaps")),
+        ),
+    ),
+)
