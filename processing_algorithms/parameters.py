@@ -33,7 +33,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         made = core.QgsProcessingParameterField(*named, parameter.default, parent, optional=optional)
     elif kind is Kind.MAP:
         made = core.QgsProcessingParameterMapLayer(*named, types=[sources.Raster, sources.Vector])
-    elif kind is Kind.FOLDER:
+    elif kind in (Kind.FOLDER, Kind.FILE_OR_FOLDER):  # A file's path can be typed or dropped into a folder box.
         made = core.QgsProcessingParameterFile(*named, Qgis.ProcessingFileParameterBehavior.Folder, optional=optional)
     elif kind is Kind.FILE:
         made = core.QgsProcessingParameterFile(*named, optional=optional, fileFilter=files)
@@ -107,6 +107,5 @@ def value_of(
         return algorithm.parameterAsOutputLayer(*asked)
     if kind.is_output:
         return algorithm.parameterAsFileOutput(*asked)
-    return (
-        algorithm.parameterAsFile(*asked) if kind in (Kind.FILE, Kind.FOLDER) else algorithm.parameterAsString(*asked)
-    )
+    on_disk = kind in (Kind.FILE, Kind.FOLDER, Kind.FILE_OR_FOLDER)
+    return algorithm.parameterAsFile(*asked) if on_disk else algorithm.parameterAsString(*asked)

@@ -13,6 +13,7 @@ from ..errors import InputError
 class Kind(Enum):
     FOLDER = auto()
     FILE = auto()
+    FILE_OR_FOLDER = auto()
     SURVEY = auto()  # A survey's file. Any layer name after it is dropped.
     RASTER = auto()
     POLYGONS = auto()  # A file, optionally followed by |layername=NAME.
@@ -106,7 +107,7 @@ class Parameter:
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
             raise InputError(f"{self.label}: {file} does not exist.")
-        if file.exists() and file.is_dir() != wants_folder:
+        if file.exists() and file.is_dir() != wants_folder and self.kind is not Kind.FILE_OR_FOLDER:
             raise InputError(f"{self.label}: {file} is not a {'folder' if wants_folder else 'file'}.")
         if self.suffixes and file.suffix.lower() not in self.suffixes:
             raise InputError(f"{self.label}: the name {file.name} must end in {' or '.join(self.suffixes)}.")
