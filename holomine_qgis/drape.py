@@ -3,9 +3,9 @@
 import html
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessing, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsProcessing, QgsProject, QgsRasterLayer
 
-from .project_layers import source_of
+from .project_layers import add_under_points, source_of
 from .settings import tr
 from .tasks import Tasks
 
@@ -16,20 +16,6 @@ def drape(iface: Any, tasks: Tasks, layer_id: str, feature_id: int) -> None:
     tasks.start(
         "drape_photo",
         {"INPUT": str(source_of(layer)[0]), "SOURCE": source, "OUTPUT": QgsProcessing.TEMPORARY_OUTPUT},
-        lambda results: _show(QgsRasterLayer(results["OUTPUT"], source), layer_id),
+        lambda results: add_under_points(QgsRasterLayer(results["OUTPUT"], source), layer_id),
         lambda cause: iface.messageBar().pushWarning(tr("The photo was not draped"), html.escape(cause)),
     )
-
-
-def _show(photo: QgsRasterLayer, layer_id: str) -> None:
-    """Under the points, so that it hides no contact, and over the footprints and base maps."""
-    project = QgsProject.instance()
-    node = project.layerTreeRoot().findLayer(layer_id)
-    group = node.parent() if node else project.layerTreeRoot()
-    layers = [getattr(child, "layer", lambda: None)() for child in group.children()]
-    points = [
-        index
-        for index, layer in enumerate(layers)
-        if isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Point
-    ]
-    group.insertLayer(max(points, default=-1) + 1, project.addMapLayer(photo, False)).setExpanded(False)

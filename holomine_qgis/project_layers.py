@@ -40,3 +40,17 @@ def add_group(title: str, layers: list[core.QgsMapLayer], on_top: bool = True) -
     for layer in layers:
         group.addLayer(project.addMapLayer(layer, False))
     return group
+
+
+def add_under_points(photo: core.QgsRasterLayer, layer_id: str) -> None:
+    """Under the points, so that it hides no contact, and over the footprints and base maps."""
+    project = core.QgsProject.instance()
+    node = project.layerTreeRoot().findLayer(layer_id)
+    group = node.parent() if node else project.layerTreeRoot()
+    layers = [getattr(child, "layer", lambda: None)() for child in group.children()]
+    points = [
+        index
+        for index, layer in enumerate(layers)
+        if isinstance(layer, core.QgsVectorLayer) and layer.geometryType() == core.Qgis.GeometryType.Point
+    ]
+    group.insertLayer(max(points, default=-1) + 1, project.addMapLayer(photo, False)).setExpanded(False)
