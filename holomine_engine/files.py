@@ -1,6 +1,10 @@
 """Finding input files, and writing outputs so that none is ever seen half-written."""
 
+import errno
 import os
+import platform
+import tempfile
+import zlib
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -8,6 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+
+ROOM_BYTES = 2**17
+SCRATCH = f".holomine-{zlib.crc32(platform.node().encode()):08x}-"  # For this computer. The process's id follows.
+_SIDE_FILES = ("-journal", "-wal", "-shm")  # SQLite's.
 
 
 def walk(folder: Path) -> list[Path]:
@@ -33,11 +41,37 @@ def walk(folder: Path) -> list[Path]:
 def beside(path: Path) -> Iterator[Path]:
     """A hidden scratch name in the same folder as `path`, removed afterwards."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".holomine-{secrets.token_hex(4)}{path.suffix}")
+    scratch = path.with_name(f"{SCRATCH}{os.getpid()}-{secrets.token_hex(3)}{path.suffix}")
     try:
         yield scratch
+    except Exception:
+        check_room(path)  # Each library has its own way to fail on a full disk, and most do not say why.
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        for ending in ("", *_SIDE_FILES):
+            remove(scratch.with_name(scratch.name + ending))
+
+
+def remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def check_room(path: Path) -> None:
+    """Fail if the disk that `path` is on is full."""
+    try:
+        with tempfile.TemporaryFile(dir=path.parent) as probe:
+            probe.write(bytes(ROOM_BYTES))
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise InputError(f"The disk is full, so {path.name} was not written. Free some space and try again.") from None
+
+
+def put_in_place(scratch: Path, path: Path) -> None:
+    """For a file that GDAL wrote, as it may close one that it could not finish and say nothing."""
+    check_room(path)
+    with scratch.open("r+b") as file:
+        os.fsync(file.fileno())
+    scratch.replace(path)
 
 
 @contextmanager
@@ -45,10 +79,7 @@ def folder_beside(path: Path) -> Iterator[Path]:
     """A hidden scratch folder next to `path`, removed afterwards unless it was renamed."""
     with beside(path) as scratch:
         scratch.mkdir()
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+        yield scratch
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

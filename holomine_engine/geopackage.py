@@ -20,7 +20,7 @@ import pyogrio.raw
 from . import __version__
 from .database import add_table, connect, tables_of
 from .errors import InputError
-from .files import beside
+from .files import beside, put_in_place
 
 Outcome = TypeVar("Outcome")
 
@@ -74,7 +74,7 @@ def update(path: Path, change: Callable[[Path], Outcome]) -> Outcome:
     if not path.exists() or not path.stat().st_size:
         with beside(path) as draft:
             outcome = change(draft)
-            draft.replace(path)
+            put_in_place(draft, path)
         return outcome
     with connect(path) as live:
         while True:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ WORKERS = min(CORES, 4)
 
 def in_parallel(
     work: Callable[[Item], Outcome], items: Sequence[Item], progress: Progress, doing: str, workers: int = WORKERS
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     """`work` over `items`, in order, with few enough in flight that an interrupt stops it soon."""
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Outcome]] = deque()

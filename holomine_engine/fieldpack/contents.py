@@ -56,7 +56,7 @@ def read_control_points(path: Path | None) -> list[Row]:
     layer = read_layer(path)
     shapes, crs = layer.shapes()
     if not len(shapes) or (shapely.get_num_coordinates(shapes) != 1).any():
-        raise InputError(f"Every feature of {layer.name} must be one point, as teams navigate to them.")
+        raise InputError(f"Every feature of {layer.name} must be one point, with both coordinates.")
     places = shapely.get_coordinates(convert_shape(shapes, crs, WGS84))
     if not (abs(places) <= (180, 90)).all():
         raise InputError(f"A point of {layer.name} is not on the Earth. Check its coordinates.")
@@ -122,7 +122,7 @@ def _areas(inputs: Inputs, contacts: list[Row], controls: list[Row]) -> tuple[li
             "objects_seen" if len(inside) else "predicted_risk" if given["is_plan"] else "marked"
         )
         area_m2 = round(abs(EARTH.geometry_area_perimeter(shapely.orient_polygons(shape))[0]), 1)
-        row = {"area_id": name, "reason": str(reason), "area_m2": area_m2, "contacts": len(inside)}
+        row: Row = {"area_id": name, "reason": str(reason), "area_m2": area_m2, "contacts": len(inside)}
         rows.append(row | {"own": own, "geometry": shape, "inside": inside})
         if controls:
             control = controls[ground.nearest(places_of(boundary[:1]), places_of(controls))[0]]

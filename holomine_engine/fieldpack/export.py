@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import folder_beside, read_text
+from ..files import check_room, folder_beside, read_text
 from ..geopackage import record_of, update
 from ..layers import checked_crs
 from ..progress import Progress, Result, count
@@ -100,6 +100,7 @@ def export_field_pack(
         progress.update(0.9, "Writing the GeoPackage")
         in_use = (out / "pack.gpkg").exists()
         update((out if in_use else draft) / "pack.gpkg", lambda path: write_geopackage(path, pack, shapes, crs, record))
+        check_room(out)
         _replace(draft, out) if out.exists() else draft.rename(out)
 
     summary = [f"Packed {count(counts['contacts'], 'contact')} and {count(counts['areas'], 'area')}.", pack.about[0]]

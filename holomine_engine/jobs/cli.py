@@ -13,35 +13,32 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
+from ..files import SCRATCH
+from ..libraries import missing_library
 from ..progress import Event, Progress, Result
 from . import JOBS
 from .spec import Kind
 
-TRAINING_LIBRARIES = (
-    "torch",
-    "torchvision",
-    "ultralytics",
-    "timm",
-    "onnx",
-    "safetensors",
-    "trimesh",
-    "embreex",
-    "pytorch_tabnet",
-    "pandas",
-)
+
+
+def _named(name: str) -> Any:
+    """A function of the engine. Importing it only now keeps this package light enough for QGIS to load."""
+    module, _, function = name.partition(":")
+    return getattr(importlib.import_module(f"..{module}", __package__), function)
 
 
 def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = None) -> Result:
     """Check the values against the job's declaration, then import and run it."""
     job = JOBS[name]
     arguments = job.checked(values)
-    module, _, function = job.function.partition(":")
+    outputs = [arguments[each.name] for each in job.parameters if each.kind.is_output and arguments[each.name]]
+    folders = {folder for path in outputs for folder in (path.parent, path)}
     try:
-        run = getattr(importlib.import_module(f"..{module}", __package__), function)
-        result: Result = run(**arguments, progress=progress or Progress())
+        if left := [path for folder in folders for path in folder.glob(f"{SCRATCH}*-*")]:
+            _named("work.sweep:sweep")(left)
+        result: Result = _named(job.function)(**arguments, progress=progress or Progress())
     except ModuleNotFoundError as error:
-        needs = "requirements/train.txt" if error.name in TRAINING_LIBRARIES else "requirements/engine.txt"
-        raise InputError(f"{sys.executable} lacks the library {error.name}. Install {needs} into it.") from None
+        raise InputError(missing_library(error.name or "")) from None
     except OSError as error:
         raise InputError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from None
     return result
@@ -100,6 +97,7 @@ def _terminal() -> Callable[[Event], None]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     values = vars(_parser().parse_args(arguments))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a cancelled job removes its scratch files.
     send = _json_lines() if values["json_lines"] else _terminal()
     try:

@@ -64,6 +64,22 @@ _PLACING = (
         "Place each photo from its own tags alone. Wrong compass tags are then not corrected.", advanced=True,
     ),
 )
+SCHEDULER = Parameter(
+    "scheduler", Kind.TEXT, "Dask scheduler",
+    "The address of a cluster to share the work with, such as tcp://server:8786. Its workers need the same HoloMine, "
+    "and the inputs under the same paths.",
+    advanced=True,
+)
+_WATCH = (
+    Parameter(
+        "watch", Kind.FLAG, "Watch the folder", "Update the survey as photos arrive, until you stop the job.",
+        advanced=True,
+    ),
+    Parameter(
+        "idle", Kind.NUMBER, "Stop watching after (minutes)", "Watch, and stop once no photo has come for this long.",
+        advanced=True, limits=(0.01, 10_000),
+    ),
+)
 _EXPORTS = (
     Parameter(
         "yolo", Kind.FOLDER_OUT, "YOLO label files", "Also write one YOLO text file a photo into this folder.",
@@ -82,7 +98,7 @@ JOBS = (
         "into one contact. The coverage layer shows which ground was imaged well enough. "
         "Ground with no contact is not known to be safe.",
         "photos.detect_photos:detect_photos",
-        (_FOLDER, *_PLACING, MODEL, MIN_SCORE, GSD, _SURVEY, *_EXPORTS),
+        (_FOLDER, *_PLACING, MODEL, MIN_SCORE, GSD, *_WATCH, SCHEDULER, _SURVEY, *_EXPORTS),
     ),
     Job(
         "locate-boxes", "Locate boxes from another tool", GROUP,
@@ -121,6 +137,7 @@ JOBS = (
                 "Its 95 % radius. The default is for a drone's own GPS; give less for RTK or ground control.",
                 default=3.2, advanced=True, limits=(0.01, 1000),
             ),
+            SCHEDULER,
             _SURVEY,
         ),
     ),

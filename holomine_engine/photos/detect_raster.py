@@ -2,7 +2,6 @@
 
 import math
 import threading
-from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -15,8 +14,9 @@ from rasterio.errors import RasterioError
 
 from ..areas import outline_of, read_area
 from ..detection.boxes import Boxes, best_of_each_object, join
-from ..detection.model import Detector
-from ..detection.search import ENOUGH_DETAIL, Lengths, at_seam, search, spans
+from ..detection.card import PHOTOS
+from ..detection.loaded import Model
+from ..detection.search import ENOUGH_DETAIL, Lengths, at_seam, spans
 from ..detection.sightings import crops_of, sightings_of
 from ..errors import InputError
 from ..progress import Progress, Result
@@ -24,13 +24,15 @@ from ..rasters import gdal_settings, open_raster
 from ..survey.finish import finish
 from ..survey.records import Contact, Coverage, Run, Status, Survey
 from ..survey.store import check_destination
-from ..threads import in_parallel
+from ..work.run import work_for
 from . import quality
+from .look import Searcher
 from .orthomosaic import Bounds, Orthomosaic, open_orthomosaic
 from .target import Target
 
 WINDOW_PX = 2700  # After scaling.
 OVERLAP_PX = 96
+DAMAGED = (Status.UNREADABLE, "This part of the file is damaged or cut short.")
 ANCHORS_A_SIDE = 17
 CELL_PX = 64  # Coverage is drawn to this fineness.
 
@@ -43,6 +45,41 @@ class _Part:
     boxes: Boxes = field(default_factory=Boxes)
     cut: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     crops: list[bytes] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Task:
+    mosaic: Orthomosaic
+    bounds: Bounds
+    scale: np.ndarray
+    judged_px: float | None  # The target's length, if it is long enough for blur to be judged.
+    lengths: Lengths | None
+    searcher: Searcher
+
+
+_OPEN = threading.local()
+
+
+def _dataset(mosaic: Orthomosaic) -> Any:
+    """Each thread keeps its own, as GDAL's cannot be shared, and closing one would drop its cached blocks."""
+    state = (mosaic.path, mosaic.path.stat().st_mtime_ns)
+    if getattr(_OPEN, "state", None) != state:
+        _OPEN.dataset, _OPEN.state = open_raster(mosaic.path), state
+    return _OPEN.dataset
+
+
+def _search_window(task: _Task) -> _Part:
+    mosaic, bounds = task.mosaic, task.bounds
+    try:
+        picture, valid = mosaic.read(_dataset(mosaic), bounds, task.scale)
+    except RasterioError:
+        return _Part({DAMAGED: shapely.box(*bounds)})
+    if not valid.any():
+        return _Part({})
+    boxes = task.searcher.boxes(picture, task.lengths)
+    placed = boxes.moved(np.subtract(bounds[2:], bounds[:2]) / picture.shape[1::-1], bounds[:2])
+    shapes = _ground_shown(picture, valid, bounds, task.judged_px)
+    return _Part(shapes, placed, at_seam(placed, bounds, mosaic.size), crops_of(picture, boxes))
 
 
 def _windows(mosaic: Orthomosaic, scale: np.ndarray) -> list[Bounds]:
@@ -108,13 +145,15 @@ def detect_raster(
     min_score: float | None,
     gsd: float | None,
     position_error: float,
+    scheduler: str | None,
     out: Path,
     progress: Progress,
 ) -> Result:
     if out.resolve() == raster.resolve():
         raise InputError("The survey must be another file than the orthomosaic.")
     check_destination(out)
-    detector, mosaic = Detector(model), open_orthomosaic(raster)
+    chosen, mosaic = Model.at(model, PHOTOS), open_orthomosaic(raster)
+    detector = chosen.detector
     card, target = detector.card, Target.of(detector.card)
     threshold = min_score or card.threshold
     if boundary and not mosaic.crs:
@@ -129,7 +168,6 @@ def detect_raster(
         )
         scale, length = pixel_m / working_m, target.length_m / working_m
     lengths: Lengths | None = (length, length) if length and card.object_m else None
-    hopeless = bool(lengths and not target.worth_searching(target.length_m / lengths[0]))
 
     windows = _windows(mosaic, scale)
     # An object is kept if any part of it can lie within the boundary.
@@ -139,26 +177,14 @@ def detect_raster(
         if not windows:
             raise InputError(f"The boundary does not touch {raster.name}.")
 
-    local, stack = threading.local(), ExitStack()
-
-    def search_window(bounds: Bounds) -> _Part:
-        if not hasattr(local, "dataset"):  # GDAL datasets cannot be shared between threads.
-            local.dataset = open_raster(raster)
-            stack.callback(local.dataset.close)
-        try:
-            picture, valid = mosaic.read(local.dataset, bounds, scale)
-        except RasterioError:
-            return _Part({(Status.UNREADABLE, "This part of the file is damaged or cut short."): shapely.box(*bounds)})
-        if not valid.any():
-            return _Part({})
-        shapes = _ground_shown(picture, valid, bounds, length if length and length >= target.min_px else None)
-        boxes = Boxes() if hopeless else search(detector, picture, lengths, threshold)
-        placed = boxes.moved(np.subtract(bounds[2:], bounds[:2]) / picture.shape[1::-1], bounds[:2])
-        return _Part(shapes, placed, at_seam(placed, bounds, mosaic.size), crops_of(picture, boxes))
-
     progress.info(f"Model {detector.name} on {detector.device}, least score {threshold:g}.")
-    with gdal_settings(), stack:
-        parts = list(in_parallel(search_window, windows, progress.part(0, 0.97), "Searching windows"))
+    judged_px = length if length and length >= target.min_px else None
+    tasks = [_Task(mosaic, bounds, scale, judged_px, lengths, Searcher(chosen, threshold)) for bounds in windows]
+    with gdal_settings(), work_for(out, scheduler) as work:
+        found = work.map(
+            _search_window, tasks, lambda part: DAMAGED in part.shapes, progress.part(0, 0.97), "Searching windows"
+        )
+        parts = [part for _, part in found]
 
     boxes, crops = join([part.boxes for part in parts]), [crop for part in parts for crop in part.crops]
     kept = best_of_each_object(boxes, np.concatenate([part.cut for part in parts]))
@@ -173,14 +199,7 @@ def detect_raster(
             if not area or area.intersects(outline)
         ]
     gsd_cm = None if pixel_m is None else 100 * float(np.sqrt(pixel_m.prod()))
-    parameters: dict[str, Any] = {
-        "raster": raster,
-        "boundary": boundary,
-        "model": detector.name,
-        "min_score": threshold,
-        "gsd": gsd,
-    }
-    parameters |= {"position_error": position_error, "held_out": card.held_out | {"threshold": card.threshold}}
-    run = Run("detect-raster", raster.parent, parameters, detector.sha256)
+    parameters = {"raster": raster, "boundary": boundary, "gsd": gsd, "position_error": position_error}
+    run = Run("detect-raster", raster.parent, parameters | chosen.record(threshold), detector.sha256)
     coverage = _coverage(mosaic, parts, target, gsd_cm, area, position_error)
-    return finish(Survey(mosaic.epsg, contacts, coverage, run, area), out, "raster part", [])
+    return finish(Survey(mosaic.epsg, contacts, coverage, run, area), out, "raster part", work.notes())

@@ -9,7 +9,7 @@ from scipy.interpolate import CloughTocher2DInterpolator
 
 from .. import __version__, images
 from ..errors import InputError
-from ..files import beside
+from ..files import beside, put_in_place
 from ..progress import Progress, Result
 from ..survey.schema import epsg_of, open_survey
 from ..survey.sources import anchors_of, open_source
@@ -57,7 +57,7 @@ def drape_photo(*, survey: Path, source: str, folder: Path | None, out: Path, pr
         ) as raster:
             raster.write(draped.transpose(2, 0, 1))
             raster.update_tags(HOLOMINE_VERSION=__version__, SOURCE=source, SURVEY=survey.name)
-        draft.replace(out)
+        put_in_place(draft, out)
     return Result(
         [f"Draped {source} at {100 * cell_m:.2f} cm a pixel. It has the same position error as its contacts."]
     )

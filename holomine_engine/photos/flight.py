@@ -1,18 +1,18 @@
 """From a folder to a survey: what detect-photos and locate-boxes share. They differ in where boxes come from."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from .. import images
 from ..areas import read_area
 from ..detection.boxes import Boxes
 from ..detection.fusion import fuse
 from ..detection.labels import yolo_text
 from ..detection.search import Lengths
-from ..detection.sightings import crops_of, sightings_of
+from ..detection.sightings import sightings_of
 from ..errors import InputError
 from ..files import write_whole
 from ..geodesy import WGS84, utm_epsg, within_reach
@@ -20,13 +20,13 @@ from ..progress import Progress, Result, count
 from ..survey.finish import finish
 from ..survey.records import Coverage, Run, Sighting, Status, Survey
 from ..survey.store import check_destination
-from ..threads import in_parallel
-from . import quality
+from ..work.run import Work, work_for
 from .adjustment import Control, adjust
 from .control import MAX_SHIFT_M, read_control
 from .folder import Photo, no_readable_photo
-from .footprint import COLUMNS, ROWS, describe, mesh_of
-from .matching import FEATURE_WIDTH_PX, Features, Pair, find_features, match_photos
+from .footprint import describe, mesh_of
+from .look import Look, Searcher, Task, look_at
+from .matching import NO_FEATURES, Features, Pair, match_photos
 from .priors import Prior, make_priors
 from .target import SEARCHED_SHARE, Target
 from .view import View
@@ -35,15 +35,11 @@ from .view import View
 RESCALED = 1.25
 
 
-class Finder(Protocol):
+@dataclass(frozen=True)
+class Finder:
     classes: list[str]
     target: Target
-
-    def detail(self, lengths: Lengths | None) -> float:
-        """The share of a photo's resolution that `boxes` needs."""
-
-    def boxes(self, photo: Photo, picture: np.ndarray, lengths: Lengths | None) -> Boxes:
-        """Boxes in the picture's pixels. The picture may be smaller than the photo; `lengths` are in its pixels too."""
+    boxes_in: Callable[[str], Searcher | Boxes]  # What searches a photo, or the boxes already drawn on it.
 
 
 @dataclass(frozen=True)
@@ -61,19 +57,7 @@ class Options:
     yolo: Path | None
     json: Path | None
     gsd: float | None = None
-
-
-@dataclass(frozen=True)
-class _Look:
-    """All that is kept of a photo's pixels."""
-
-    lengths: Lengths | None
-    error: str | None = None
-    boxes: Boxes = field(default_factory=Boxes)
-    crops: list[bytes] = field(default_factory=list)
-    features: Features = field(default_factory=lambda: Features(np.empty((0, 2)), np.empty((0, 128))))
-    usable: np.ndarray = field(default_factory=lambda: np.zeros((ROWS, COLUMNS), bool))
-    fault: str | None = None
+    scheduler: str | None = None
 
 
 def _lengths(view: View | None, target: Target, gsd_cm: float | None) -> Lengths | None:
@@ -86,28 +70,6 @@ def _lengths(view: View | None, target: Target, gsd_cm: float | None) -> Lengths
     # A guess at the lens or the tilt is a guess at the scale.
     doubt = 1.5 if view.camera.focal_error > 0.1 or view.tilt_error_rad > 0.1 else 1.0
     return max(float(searched.min()) / doubt, 1e-3), max(float(searched.max()) * doubt, 1e-3)
-
-
-def _look(photo: Photo, lengths: Lengths | None, finder: Finder, align: bool) -> _Look:
-    size = photo.tags.camera.size
-    try:
-        picture = images.read_rgb(photo.path, min(1.0, max(finder.detail(lengths), FEATURE_WIDTH_PX / max(size))))
-    except InputError as error:
-        return _Look(lengths, str(error))
-    scale = picture.shape[1] / size[0]
-    boxes = finder.boxes(photo, picture, lengths and (lengths[0] * scale, lengths[1] * scale))
-    usable = quality.usable_cells(picture, ROWS, COLUMNS)
-    judgeable = lengths and lengths[1] >= finder.target.min_px
-    fault = quality.fault(picture, usable, scale * float(np.sqrt(np.prod(lengths))) if lengths and judgeable else None)
-    look = _Look(
-        lengths,
-        None,
-        boxes.moved(np.divide(size, picture.shape[1::-1])),
-        crops_of(picture, boxes),
-        usable=usable,
-        fault=fault,
-    )
-    return replace(look, features=find_features(picture, size)) if align else look
 
 
 def _rescaled(before: Lengths | None, after: Lengths | None) -> bool:
@@ -137,6 +99,19 @@ def survey_photos(
     photos: list[Photo], aside: list[Coverage], finder: Finder, options: Options, run: Run, progress: Progress
 ) -> Result:
     check_destination(options.out)
+    with work_for(options.out, options.scheduler) as work:
+        return _survey(photos, aside, finder, options, run, work, progress)
+
+
+def _survey(
+    photos: list[Photo],
+    aside: list[Coverage],
+    finder: Finder,
+    options: Options,
+    run: Run,
+    work: Work,
+    progress: Progress,
+) -> Result:
     area = read_area(options.boundary) if options.boundary else None
     places = {photo.source: photo.tags.lon_lat for photo in photos if photo.tags.lon_lat}
     epsg = utm_epsg(places.values()) if places else area.epsg if area else WGS84
@@ -153,19 +128,36 @@ def survey_photos(
     adjusted = adjust(priors, []) if placed else []
     views = dict(zip(sources, adjusted, strict=True))
 
-    def look_at(photo: Photo) -> tuple[str, _Look]:
-        lengths = _lengths(views.get(photo.source), finder.target, options.gsd)
-        return photo.source, _look(photo, lengths, finder, align and photo.source in views)
+    keys: dict[str, str | None] = {}
 
-    looks = dict(in_parallel(look_at, photos, progress.part(0, 0.85), "Searching photos"))
+    def look_through(chosen: list[Photo], align: bool, stage: Progress, doing: str) -> dict[str, Look]:
+        """The features stay on disk."""
+        tasks = [
+            Task(
+                photo.path, photo.tags.camera.size, _lengths(views.get(photo.source), finder.target, options.gsd),
+                finder.target.min_px, finder.boxes_in(photo.source), align and photo.source in views,
+            )
+            for photo in chosen
+        ]  # fmt: skip
+        found = {}
+        for photo, (key, look) in zip(
+            chosen, work.map(look_at, tasks, lambda look: look.error, stage, doing), strict=True
+        ):
+            keys[photo.source], found[photo.source] = key, replace(look, features=NO_FEATURES)
+        return found
+
+    def features_of(index: int) -> Features:
+        return work.recall(key).features if (key := keys[sources[index]]) else NO_FEATURES
+
+    looks = look_through(photos, align, progress.part(0, 0.85), "Searching photos")
     aside = aside + [Coverage(source, Status.UNREADABLE, look.error) for source, look in looks.items() if look.error]
     photos = [photo for photo in photos if not looks[photo.source].error]
     if not photos:
         raise no_readable_photo(options.folder, aside)
 
-    notes, pairs = [], []
+    notes, pairs = work.notes(), []
     if align:
-        pairs = match_photos(priors, [looks[source].features for source in sources], progress.part(0.85, 0.92))
+        pairs = match_photos(priors, features_of, progress.part(0.85, 0.92))
         progress.update(0.92, "Aligning photos")
         adjusted = adjust(priors, pairs) if pairs else adjusted
         tied = sum(view.tie_error is not None for view in adjusted)
@@ -181,7 +173,9 @@ def survey_photos(
         if pairs
         and _rescaled(looks[photo.source].lengths, _lengths(views.get(photo.source), finder.target, options.gsd))
     ]
-    for source, look in in_parallel(look_at, again, progress.part(0.93, 0.97), "Searching at the corrected scale"):
+    for source, look in look_through(
+        again, False, progress.part(0.93, 0.97), "Searching at the corrected scale"
+    ).items():
         looks[source] = look if not look.error else replace(looks[source], fault=look.error)
 
     progress.update(0.97, "Fusing sightings")
@@ -203,9 +197,7 @@ def survey_photos(
     return result
 
 
-def _sightings(
-    photo: Photo, look: _Look, view: View | None, finder: Finder, rng: np.random.Generator
-) -> list[Sighting]:
+def _sightings(photo: Photo, look: Look, view: View | None, finder: Finder, rng: np.random.Generator) -> list[Sighting]:
     sightings = sightings_of(photo.source, look.boxes, finder.classes, look.crops)
     if not view or not sightings:
         return sightings
@@ -231,4 +223,4 @@ def _write_yolo(folder: Path, found: list[tuple[Photo, Boxes]], classes: list[st
 
 def recorded(options: Options, **more: Any) -> dict[str, Any]:
     """The parameters as the survey records them."""
-    return {name: value for name, value in (vars(options) | more).items() if value is not None}
+    return {name: value for name, value in (vars(options) | more).items() if value is not None and name != "scheduler"}

@@ -27,6 +27,7 @@ _RAW = {
     ".gif",
 }
 _VIDEO = {".mp4", ".mov", ".avi", ".mkv"}
+SUFFIXES = images.SUFFIXES | _RAW | _VIDEO
 MAX_PHOTOS = 50_000
 
 
@@ -37,9 +38,9 @@ class Photo:
     tags: Tags
 
 
-def list_photos(folder: Path) -> tuple[list[Photo], list[Coverage]]:
-    """The photos to search, and the files that are set aside."""
-    paths = walk(folder)
+def list_photos(folder: Path, files: list[Path] | None = None) -> tuple[list[Photo], list[Coverage]]:
+    """The photos to search, and the files that are set aside. `files` narrows the folder down."""
+    paths = files or walk(folder)
     pictures = {path.with_suffix("") for path in paths if path.suffix.lower() in images.SUFFIXES}
     if len(pictures) > MAX_PHOTOS:
         raise InputError(

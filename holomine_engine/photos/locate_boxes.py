@@ -9,35 +9,24 @@ import numpy as np
 
 from ..detection.boxes import Boxes
 from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, split_names
-from ..detection.search import Lengths
 from ..errors import InputError
 from ..files import walk
 from ..progress import Progress, Result, count
 from ..survey.records import Run
-from .flight import Options, recorded, survey_photos
+from .flight import Finder, Options, recorded, survey_photos
 from .folder import Photo, list_photos, no_readable_photo
 from .target import Target
 
 
-class _Labels:
-    def __init__(self, photos: list[Photo], files: dict[str, Path], names: list[str] | None) -> None:
-        self.classes: list[str] = list(names or [])
-        self.target = Target()
-        self.by_source = {}
-        for photo in photos:
-            if path := files.get(photo.source):
-                corners, kinds, scores = read_boxes(path, *photo.tags.camera.size)
-                named = [name_of(kind, names, path) for kind in kinds]
-                self.classes += sorted(set(named) - set(self.classes))
-                self.by_source[photo.source] = Boxes(
-                    corners, scores, np.array([self.classes.index(name) for name in named], int)
-                )
-
-    def detail(self, lengths: Lengths | None) -> float:
-        return 1.0
-
-    def boxes(self, photo: Photo, picture: np.ndarray, lengths: Lengths | None) -> Boxes:
-        return self.by_source.get(photo.source, Boxes())
+def _drawn(photos: list[Photo], files: dict[str, Path], names: list[str] | None) -> tuple[list[str], dict[str, Boxes]]:
+    """The classes, and each labelled photo's boxes."""
+    classes, by_source = list(names or []), {}
+    for photo in (photo for photo in photos if photo.source in files):
+        corners, kinds, scores = read_boxes(path := files[photo.source], *photo.tags.camera.size)
+        named = [name_of(kind, names, path) for kind in kinds]
+        classes += sorted(set(named) - set(classes))
+        by_source[photo.source] = Boxes(corners, scores, np.array([classes.index(name) for name in named], int))
+    return classes, by_source
 
 
 def _key(path: str) -> tuple[str, ...]:
@@ -90,12 +79,13 @@ def locate_boxes(*, labels: Path, classes: str | None, progress: Progress, **sha
     if options.yolo and options.yolo.resolve() == labels.resolve():
         raise InputError("The YOLO output would replace the labels that are read. Choose another folder.")
     files = _label_files(labels, [photo.source for photo in photos] + [item.source for item in aside])
-    finder = _Labels(photos, files, split_names(classes) or class_names(labels, labels.parent))
+    names, by_source = _drawn(photos, files, split_names(classes) or class_names(labels, labels.parent))
+    finder = Finder(names, Target(), lambda source: by_source.get(source, Boxes()))
     run = Run("locate-boxes", options.folder, recorded(options, labels=labels, classes=classes))
     result = survey_photos(photos, aside, finder, options, run, progress)
 
     warnings = list(result.warnings)
-    drawn = sum(len(boxes) for boxes in finder.by_source.values())
+    drawn = sum(len(boxes) for boxes in by_source.values())
     skipped = [item.source for item in aside if item.source in files and files[item.source].stat().st_size]
     if skipped or result.figures["sightings"] < drawn:
         warnings.append("BOXES LEFT OUT: some label files belong to photos that are listed as unreadable or thermal.")

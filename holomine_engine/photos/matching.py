@@ -1,5 +1,6 @@
 """Finding the same ground in overlapping photos."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -24,6 +25,9 @@ SECTORS, NEAREST_IN_SECTOR = 6, 2
 class Features:
     pixels: np.ndarray  # In the full-size photo.
     descriptors: np.ndarray
+
+
+NO_FEATURES = Features(np.empty((0, 2)), np.empty((0, 128), np.uint8))
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def find_features(picture: np.ndarray, size: tuple[int, int]) -> Features:
     )
     points, descriptors = cv2.SIFT.create(FEATURES, enable_precise_upscale=True).detectAndCompute(even, None)
     if not points:
-        return Features(np.empty((0, 2)), np.empty((0, 128), np.uint8))
+        return NO_FEATURES
     pixels = (np.array([point.pt for point in points]) + 0.5) * np.divide(size, grey.shape[::-1])
     return Features(pixels, descriptors.astype(np.uint8))
 
@@ -88,8 +92,8 @@ def _unit(descriptors: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(values / np.maximum(values.sum(axis=1, keepdims=True), 1)))
 
 
-def _match(indices: tuple[int, int], priors: list[Prior], features: list[Features]) -> Pair | None:
-    first, second = (features[index] for index in indices)
+def _match(indices: tuple[int, int], priors: list[Prior], features_of: Callable[[int], Features]) -> Pair | None:
+    first, second = map(features_of, indices)
     if min(len(first.pixels), len(second.pixels)) < MIN_TIES:
         return None
     likeness = _unit(first.descriptors) @ _unit(second.descriptors).T
@@ -146,8 +150,9 @@ def _spread_out(points: np.ndarray) -> list[int]:
     return chosen
 
 
-def match_photos(priors: list[Prior], features: list[Features], progress: Progress) -> list[Pair]:
+def match_photos(priors: list[Prior], features_of: Callable[[int], Features], progress: Progress) -> list[Pair]:
+    """Features are fetched as they are needed: those of a long flight would fill the memory."""
     matches = in_parallel(
-        lambda indices: _match(indices, priors, features), neighbours(priors), progress, "Matching photos"
+        lambda indices: _match(indices, priors, features_of), neighbours(priors), progress, "Matching photos"
     )
     return [pair for pair in matches if pair]

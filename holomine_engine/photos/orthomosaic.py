@@ -8,6 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 import shapely
+from rasterio import Affine
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
@@ -28,13 +29,14 @@ class Orthomosaic:
     striped: bool  # Stored in whole rows, so that narrow windows would decode each row many times.
     bands: list[int]
     white: float | None  # The value shown as white, if the data are not 8-bit already.
-    placing: Any
+    parts: list[Path]  # All its files. A virtual raster changes when any of them does.
+    placing: tuple[float, ...]  # The six numbers of its affine transform.
     crs: str | None
     epsg: int
     pixel_m: np.ndarray | None  # Across and down.
 
     def to_map(self, pixels: np.ndarray) -> np.ndarray:
-        return to_zone(pixels, self.placing, self.crs or WGS84, self.epsg)
+        return to_zone(pixels, Affine(*self.placing), self.crs or WGS84, self.epsg)
 
     def shape_to_map(self, shape: Any) -> Any:
         return shapely.transform(shapely.segmentize(shape, 2000), self.to_map)
@@ -92,7 +94,8 @@ def open_orthomosaic(path: Path) -> Orthomosaic:
             raise InputError(f"{path.name} is damaged: {error.__cause__ or error}") from None
         striped = dataset.block_shapes[0][1] == width
         placing = (grid.crs, grid.epsg, grid.pixel_m) if grid else (None, WGS84, None)
-        return Orthomosaic(path, (width, height), striped, bands, white, dataset.transform, *placing)
+        parts = [Path(name) for name in dataset.files]
+        return Orthomosaic(path, (width, height), striped, bands, white, parts, dataset.transform[:6], *placing)
 
 
 def _white(dataset: Any, bands: list[int]) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import rasterio
 
 from ..errors import InputError
-from ..files import beside, write_whole
+from ..files import beside, put_in_place, write_whole
 from ..geodesy import WGS84, convert
 from ..geopackage import RECORD_KEY, STYLES, check_replaceable, record_of
 from ..grids import Grid, read_grid, write_cells
@@ -41,7 +41,7 @@ def _write_raster(path: Path, grid: Grid, bands: np.ndarray, record: dict[str, A
         # QGIS would go on showing an earlier raster's overviews and statistics.
         for suffix in (".ovr", ".aux.xml"):
             path.with_name(path.name + suffix).unlink(missing_ok=True)
-        draft.replace(path)
+        put_in_place(draft, path)
     if not path.with_suffix(".qml").exists():
         write_whole(path.with_suffix(".qml"), (STYLES / "risk_raster.qml").read_bytes())
 

@@ -1,0 +1,63 @@
+"""The file beside a survey that keeps each finished piece of work. It can be deleted at any time between runs."""
+
+import sqlite3
+import threading
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .codec import decode, encode
+
+APPLICATION_ID = 0x484D5743
+
+
+class Cache:
+    """Threads may share one. While it is open, no other job can write the same survey."""
+
+    def __init__(self, survey: Path) -> None:
+        self.path, self._lock = survey.with_name(survey.name + ".cache"), threading.Lock()
+        self._database = sqlite3.connect(self.path, timeout=1, isolation_level=None, check_same_thread=False)
+        self._run("PRAGMA locking_mode = EXCLUSIVE")
+        self._run("PRAGMA auto_vacuum = FULL")
+        self._run("BEGIN EXCLUSIVE")
+        if self._run("PRAGMA application_id") != [(APPLICATION_ID,)] and self._run("SELECT 1 FROM sqlite_master"):
+            self._database.close()
+            raise InputError(f"{self.path} is not HoloMine's cache. Move it, or choose another name for the survey.")
+        self._run(f"PRAGMA application_id = {APPLICATION_ID}")
+        self._run("CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, tree TEXT, data BLOB)")
+        self._run("COMMIT")
+
+    def _run(self, statement: str, *values: Any) -> list[Any]:
+        with self._lock:
+            try:
+                return self._database.execute(statement, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                advice = {
+                    sqlite3.SQLITE_BUSY: "Another job is writing this survey. Wait for it to end.",
+                    sqlite3.SQLITE_FULL: "Free some space and run the job again: it goes on from here.",
+                }.get(getattr(error, "sqlite_errorcode", 0), "Delete it and run the job again.")
+                raise InputError(f"{self.path.name} cannot be used: {error}. {advice}") from None
+
+    def keys(self) -> set[str]:
+        return {key for (key,) in self._run("SELECT key FROM done")}
+
+    def get(self, key: str) -> Any:
+        return decode(*self._run("SELECT tree, data FROM done WHERE key = ?", key)[0])
+
+    def put(self, key: str, outcome: Any) -> None:
+        self._run("INSERT OR REPLACE INTO done VALUES (?, ?, ?)", key, *encode(outcome))
+
+    def keep_only(self, wanted: set[str]) -> None:
+        self._run("BEGIN")
+        for key in self.keys() - wanted:
+            self._run("DELETE FROM done WHERE key = ?", key)
+        self._run("COMMIT")
+
+    def close(self) -> None:
+        """An empty cache is not left lying."""
+        try:
+            empty = not self.keys()
+        finally:
+            self._database.close()
+        if empty:
+            self.path.unlink(missing_ok=True)

@@ -1,0 +1,86 @@
+"""Doing a job's pieces: recalled if they were done before, and otherwise on threads or on a cluster."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..progress import Progress
+from ..threads import in_parallel
+from .cache import Cache
+from .codec import encode
+from .identity import engine_digest, stamp_of
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+class Work:
+    def __init__(self, store: Cache, cluster: Any) -> None:
+        self._cache, self._cluster = store, cluster
+        self.used: set[str] = set()
+        self.recalled = 0
+
+    @property
+    def is_local(self) -> bool:
+        return self._cluster is None
+
+    def map(
+        self,
+        work: Callable[[Task], Outcome],
+        tasks: Sequence[Task],
+        failed: Callable[[Outcome], Any],
+        progress: Progress,
+        doing: str,
+    ) -> Iterator[tuple[str | None, Outcome]]:
+        """Each task's outcome in order, with the key by which to `recall` it.
+
+        A task is a record that holds all that the outcome depends on. One that `failed` is not kept and has no key, as
+        the cause may be a loose cable.
+        """
+        stamps: dict[Path, Any] = {}
+
+        def stamp(path: Path) -> Any:
+            return stamps[path] if path in stamps else stamps.setdefault(path, stamp_of(path))
+
+        def key_of(task: Task) -> str:
+            text, data = encode((engine_digest(), task), stamp)
+            return hashlib.sha256(text.encode() + data).hexdigest()
+
+        keys, done = [key_of(task) for task in tasks], self._cache.keys()
+        waiting = [task for task, key in zip(tasks, keys, strict=True) if key not in done]
+        if self._cluster and waiting:
+            self._cluster.check(list(stamps))
+        fresh = self._cluster.map(work, waiting) if self._cluster else in_parallel(work, waiting, Progress(), doing)
+        with closing(fresh):
+            for number, key in enumerate(keys, 1):
+                outcome = self._cache.get(key) if key in done else next(fresh)
+                self.recalled += key in done
+                if kept := not failed(outcome):
+                    self.used.add(key)
+                    if key not in done:
+                        self._cache.put(key, outcome)
+                progress.update(number / len(keys), f"{doing}: {number} of {len(keys)}")
+                yield key if kept else None, outcome
+
+    def recall(self, key: str) -> Any:
+        return self._cache.get(key)
+
+    def notes(self) -> list[str]:
+        """For the job's summary."""
+        return [f"Reused {self.recalled:,} searches from {self._cache.path.name}."] if self.recalled else []
+
+
+@contextmanager
+def work_for(survey: Path, scheduler: str | None) -> Iterator[Work]:
+    """When the job succeeds, whatever it did not use is dropped from the cache."""
+    with ExitStack() as stack:
+        store, cluster = stack.enter_context(closing(Cache(survey))), None
+        if scheduler:
+            from .cluster import Cluster  # Dask is an optional library.
+
+            cluster = stack.enter_context(closing(Cluster(scheduler)))
+        work = Work(store, cluster)
+        yield work
+        store.keep_only(work.used)
