@@ -1,7 +1,7 @@
 """Check the import rules: python tools/check_imports.py [PLUGIN FOLDER]
 
 import-linter checks the contracts in pyproject.toml. This adds what it cannot state: all that QGIS loads
-needs only the standard library and qgis, and the project's own imports are relative.
+needs only the standard library and what QGIS brings, and the project's own imports are relative.
 """
 
 import ast
@@ -15,13 +15,14 @@ from importlinter.cli import lint_imports
 
 PACKAGES = ("holomine_engine", "holomine_qgis", "processing_algorithms")
 LOADED_BY_QGIS = ("holomine_qgis", "processing_algorithms", "holomine_engine.jobs")
+IN_QGIS = {"qgis", "numpy", "osgeo"}
 
 
 def own_faults(root: Path) -> list[str]:
     graph = grimp.build_graph("holomine", include_external_packages=True, cache_dir=None)
     faults = []
     for package in LOADED_BY_QGIS:
-        allowed = {"holomine", *sys.stdlib_module_names} | (set() if "engine" in package else {"qgis"})
+        allowed = {"holomine", *sys.stdlib_module_names} | (set() if "engine" in package else IN_QGIS)
         needed = graph.find_upstream_modules(f"holomine.{package}", as_package=True)
         faults += [
             f"{package} needs {name}, which QGIS may lack" for name in needed if name.split(".")[0] not in allowed

@@ -28,6 +28,7 @@ from .record import SPACING_M
 from .scans import Scan, list_scans, read_scan
 
 MINE_FROM = 0.8  # Below this chance the class is "undecided". There is no class for "no mine".
+ECHO_PX = 20  # The side of the box round a distinct echo: the size of a common mine.
 PATCH_M = 1.0  # Scans farther apart stay two contacts: a duplicate is safer than two mines marked as one.
 UNKNOWN_ERROR_M = 5.0  # For a raster that another program placed.
 FIELDS = {"object": TEXT, "p_object": REAL, "p_mine": REAL, "headings": WHOLE, "depth_cm": REAL, "resol_cm": REAL}
@@ -61,8 +62,11 @@ def _view(source: str, scan: Scan, classifier: Classifier, permittivity: float) 
     evidence, corners = None, np.r_[0, 0, scan.size]
     if framed is not None and not unlike:
         evidence, chances = classifier.run(framed)
-        corners = (located(chances)[1] + np.tile(scan.size - framed.shape[::-1], 2)).clip(0, np.tile(scan.size, 2))
-    box = Boxes(corners[None].astype(float), np.ones(1), np.zeros(1, int))
+        corners = located(chances)[1] + np.tile(scan.size - framed.shape[::-1], 2)
+    if echo.is_distinct:  # Then focusing places it far better than the locator can.
+        centre = np.array([echo.x_m, echo.y_m]) / SPACING_M + 0.5
+        corners = np.r_[centre - ECHO_PX / 2, centre + ECHO_PX / 2]
+    box = Boxes(corners[None].astype(float), np.ones(1), np.zeros(1, int)).clipped(*scan.size)
     return _View(source, scan, evidence, unlike and f"Not judged: {unlike}.", box, crops_of(picture, box)[0], echo)
 
 
@@ -73,7 +77,12 @@ def _verdict(views: list[_View], card: Card) -> dict[str, Any]:
         turn_deg = (view.scan.record.heading_deg or 0) - (views[0].scan.record.heading_deg or 0)
         by_heading[round(turn_deg / 90) % HEADINGS].append(view.evidence)
     if not by_heading:
-        return {"object": None, "p_object": None, "p_mine": round(card.kinds.count("mine") / len(card.kinds), 4), "headings": 0}
+        return {
+            "object": None,
+            "p_object": None,
+            "p_mine": round(card.kinds.count("mine") / len(card.kinds), 4),
+            "headings": 0,
+        }
     evidence = by_object(np.sum([np.mean(each, axis=0) for each in by_heading.values()], axis=0))
     line = card.one_heading if len(by_heading) == 1 else card.more_headings
     return {
@@ -128,13 +137,17 @@ def _contact(views: list[_View], card: Card, epsg: int) -> Contact:
 def _coverage(view: _View, epsg: int) -> Coverage:
     scan, gsd_cm = view.scan, 100 * SPACING_M
     if not scan.crs:
-        return Coverage(view.source, Status.NO_POSITION, f"It was imported without a position. {view.remark}".strip(), gsd_cm)
+        return Coverage(
+            view.source, Status.NO_POSITION, f"It was imported without a position. {view.remark}".strip(), gsd_cm
+        )
     pixels = scan.size * np.array(list(product((0, 0.5, 1), repeat=2)))
     anchors = np.c_[pixels, scan.on_map(pixels, epsg)]
-    return Coverage(view.source, Status.IMAGED, view.remark, gsd_cm, scan.footprint(epsg), anchors=anchors)
+    return Coverage(view.source, Status.IMAGED, view.remark, gsd_cm, scan.footprint(epsg), {}, anchors, _error_m(scan))
 
 
-def classify_holograms(*, scans: Path, model: Path | None, permittivity: float, out: Path, progress: Progress) -> Result:
+def classify_holograms(
+    *, scans: Path, model: Path | None, permittivity: float, out: Path, progress: Progress
+) -> Result:
     check_destination(out)
     classifier, paths = Classifier(model), list_scans(scans)
     views, unread = [], {}
@@ -164,6 +177,8 @@ def classify_holograms(*, scans: Path, model: Path | None, permittivity: float, 
     if not card.beats_chance:
         notes.append("The model did not beat chance on objects and soil that it had not seen, so it gives no verdict.")
     if unjudged := [view for view in views if view.remark]:
-        notes.append(f"{count(len(unjudged), 'scan')} unlike the model's, such as {unjudged[0].source}. {unjudged[0].remark}")
+        notes.append(
+            f"{count(len(unjudged), 'scan')} unlike the model's, such as {unjudged[0].source}. {unjudged[0].remark}"
+        )
     run = Run("classify-holograms", scans, {"model": classifier.name, "permittivity": permittivity}, classifier.sha256)
     return finish(Survey(epsg, contacts, coverage, run, detail_fields=FIELDS), out, "scan", notes)

@@ -68,4 +68,6 @@ class FusedSet:
             (in_air,) = moved(in_air[None], self._room, np.array([image["shift_px"]]))
         field = fused(object_gain * in_air, soil, self.info["alpha"])
         (mask,) = masks_of(np.array([label["ellipse"]]), field.shape)
-        return Sample(name, field, category["name"], category["supercategory"], label["bbox"], label["depth_cm"], mask, k)
+        return Sample(
+            name, field, category["name"], category["supercategory"], label["bbox"], label["depth_cm"], mask, k
+        )

@@ -57,8 +57,10 @@ def focus_holograms(
 ) -> Result:
     parameters = record_of("focus-holograms", locals())["parameters"]
     folder, paths = (scans, list_scans(scans)) if scans.is_dir() else (scans.parent, [scans])
-    if scans.is_dir() and out.resolve().is_relative_to(folder.resolve()):
-        raise InputError("Choose a folder for the stacks outside that of the scans, where they would be taken for scans.")
+    if out.resolve() == folder.resolve() or out.resolve().is_relative_to(scans.resolve()):
+        raise InputError(
+            "Choose a folder for the stacks outside that of the scans, where they would be taken for scans."
+        )
     depths_m = np.linspace(0, max_depth / 100, slices)
     rows, skipped = [], []
     for done, path in enumerate(paths):
@@ -84,7 +86,9 @@ def focus_holograms(
         raise InputError("\n".join(["No scan could be focused.", *skipped[:LISTED]]))
     write_whole(out / TABLE, _as_csv(rows))
 
-    summary = [f"Focused {count(len(rows), 'scan')} at permittivity {permittivity:g}. Strongest echoes, also in {TABLE}:"]
+    summary = [
+        f"Focused {count(len(rows), 'scan')} at permittivity {permittivity:g}. Strongest echoes, also in {TABLE}:"
+    ]
     summary += [
         f"  {row['source']}: {row['depth_cm']:.1f} cm below the antenna, with a resolution of {row['resol_cm']:.1f} cm"
         + ("." if row["reliable"] else "; unreliable, as no single point within these depths fits the scan.")

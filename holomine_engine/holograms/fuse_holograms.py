@@ -38,7 +38,9 @@ def _fit(library: Library, buried: Path, object_name: str | None, soil_name: str
         values, library.air[library.air_names.index(object_name)], library.soil[library.soil_names.index(soil_name)]
     )
     if score < MIN_SCORE:
-        raise InputError(f"No mixture of {object_name} and {soil_name} is like {buried.name}: the best scores {score:.2f}.")
+        raise InputError(
+            f"No mixture of {object_name} and {soil_name} is like {buried.name}: the best scores {score:.2f}."
+        )
     return alpha, score
 
 
@@ -82,7 +84,8 @@ def _coco(library: Library, count: int | None, randomise: bool, move: bool, rng:
     labels = zip((holding + 1).tolist(), _labels(library, scans[holding], shifts_px[holding]), strict=True)
     return {
         "categories": [
-            {"id": number, "name": item.name, "supercategory": item.kind} for number, item in enumerate(library.items, 1)
+            {"id": number, "name": item.name, "supercategory": item.kind}
+            for number, item in enumerate(library.items, 1)
         ],
         "images": images,
         "annotations": [{"id": number, "image_id": number, **label} for number, label in labels],

@@ -138,7 +138,9 @@ def import_scans(
         raise InputError("\n".join(["No scan could be imported.", *causes[:LISTED]]))
 
     present = earlier | {f"{name}.tif": scan for name, scan in scans.items()}
-    absent = listing.skipped_in(out) | {f"{name}.tif": why for name, why in skipped.items() if f"{name}.tif" not in present}
+    absent = listing.skipped_in(out) | {
+        f"{name}.tif": why for name, why in skipped.items() if f"{name}.tif" not in present
+    }
     for path in layers:
         listing.write_footprints(path, out, present, absent, made)
 

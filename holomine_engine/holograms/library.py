@@ -63,7 +63,7 @@ class Library:
         return np.asarray((np.indices(self.shape)[::-1] * weights).sum(axis=(1, 2)) / weights.sum() + 0.5)
 
     def ellipses(self, scans: np.ndarray, shifts_px: np.ndarray | int = 0) -> np.ndarray:
-        """The objects' outlines, as rows of x, y and the radii along them. At headings A and C the length is along y."""
+        """Outlines, as rows of x, y and the radii along them. At headings A and C an object's length is along y."""
         radii = np.array([(item.width_mm, item.length_mm) for item in self.items])[self.item[scans]] / 2000 / SPACING_M
         radii = np.where(self.heading[scans, None] % 2, radii[:, ::-1], radii)
         return np.c_[np.broadcast_to(self.place_px + shifts_px, radii.shape), radii]

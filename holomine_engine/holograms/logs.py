@@ -53,7 +53,9 @@ def read_gantry(path: Path) -> Gantry:
         cause = "has no rows like 1657730468453;10004;127006;60000" if text.strip() else "is empty"
         raise InputError(f"The gantry file {path.name} {cause}.")
     try:
-        rows = np.loadtxt(_whole_lines(text[first.start() :].translate(_SPACED)) or [first[0].translate(_SPACED)], ndmin=2)
+        rows = np.loadtxt(
+            _whole_lines(text[first.start() :].translate(_SPACED)) or [first[0].translate(_SPACED)], ndmin=2
+        )
     except ValueError as error:
         raise InputError(f"The gantry file {path.name} is damaged: {str(error).partition(';')[0]}") from None
     if not np.isfinite(rows).all():
@@ -65,7 +67,8 @@ def _seconds(dates: np.ndarray) -> np.ndarray:
     """Dates like 2022/07/13-16:41:07.169435, which are on the gantry's clock when read as UTC."""
     dates = dates.copy()
     dates.view(np.uint8).reshape(len(dates), -1)[:, [4, 7, 10]] = list(b"--T")
-    return np.asarray(dates.astype("datetime64[us]").astype(np.int64) / 1e6)
+    # Through a list, because NumPy 2.4 crashes when it casts a long array that holds a bad date.
+    return np.asarray(np.array(dates.tolist(), "datetime64[us]").astype(np.int64) / 1e6)
 
 
 def unfolded(size_i: np.ndarray, phase_i: np.ndarray, size_q: np.ndarray, phase_q: np.ndarray) -> np.ndarray:
@@ -86,7 +89,9 @@ def read_radar(path: Path) -> Radar:
     if missing := [name for name in _RADAR_COLUMNS if name not in header]:
         raise InputError(f"{path.name} is not a radar log: its first line lacks {', '.join(missing)}.")
     try:
-        rows = np.loadtxt(lines[1:], list(_RADAR_COLUMNS.items()), usecols=list(map(header.index, _RADAR_COLUMNS)), ndmin=1)
+        rows = np.loadtxt(
+            lines[1:], list(_RADAR_COLUMNS.items()), usecols=list(map(header.index, _RADAR_COLUMNS)), ndmin=1
+        )
         times_s = _rising(_seconds(rows["DATE"]), path)
     except ValueError as error:
         raise InputError(f"The radar log {path.name} is damaged: {error}") from None

@@ -83,7 +83,8 @@ JOBS = (
         "Focuses each scan at a series of depths, and estimates the depth of its strongest echo.",
         "holograms.focus_holograms:focus_holograms",
         (
-            _SCANS, PERMITTIVITY,
+            replace(_SCANS, kind=Kind.FILE_OR_FOLDER, help="The folder that import-scans wrote, or one scan in it."),
+            PERMITTIVITY,
             Parameter(
                 "max_depth", Kind.NUMBER, "Greatest depth (cm)", "Below the antenna.", default=20, limits=(2, 100),
             ),
@@ -107,7 +108,7 @@ JOBS = (
     ),
     Job(
         "fuse-holograms", "Fuse objects with soils", GROUP,
-        "Makes the synthetic data set of every object in every soil, and bare soil, with COCO classes, boxes and masks.",
+        "Makes a data set of every object in every soil, and of bare soil, with COCO classes, boxes and masks.",
         "holograms.fuse_holograms:fuse_holograms",
         (
             _LIBRARY, _OBJECTS, _ALPHA, PERMITTIVITY,
@@ -125,7 +126,7 @@ JOBS = (
                 "move", Kind.FLAG, "Move the objects",
                 "Put each anywhere in its scan, without the echo of the room that it was scanned in.",
             ),
-            Parameter("count", Kind.INTEGER, "Number of samples", "Drawn at random. Default: all.", limits=(1, 500_000)),
+            Parameter("count", Kind.INTEGER, "Samples", "Drawn at random. Default: all.", limits=(1, 500_000)),
             Parameter(
                 "write", Kind.CHOICE, "Samples to write",
                 "none: they are made on demand. 2d: a complex GeoTIFF each. 3d: also its depth stack and mask.",
@@ -154,7 +155,9 @@ JOBS = (
             Parameter("credit", Kind.TEXT, "Credit", "Who made the scans. It is stored in the model.", advanced=True),
             _SEED,
             Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
-            Parameter("report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True),
+            Parameter(
+                "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
+            ),
         ),
     ),
     Job(

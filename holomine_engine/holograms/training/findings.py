@@ -66,7 +66,9 @@ class Findings:
         rivals = {name: each for name, each in self.figures[STRICT].items() if name in _PAPER}
         for key in ("auc", "object") if rivals else ():
             _, best = max((each[key].value, name) for name, each in rivals.items())
-            lines.append(f"{_COLUMNS[key]}, less the best baseline's ({best}): {spelt(key, ours[key] - rivals[best][key])}.")
+            lines.append(
+                f"{_COLUMNS[key]}, less the best baseline's ({best}): {spelt(key, ours[key] - rivals[best][key])}."
+            )
         return lines
 
     def numbers(self) -> dict[str, Any]:
@@ -87,14 +89,19 @@ class Findings:
         usual = self.scorer.majority()
         rows.append(["Majority class", *("0.50" if "auc" in key else f"{100 * usual[key]:.1f} %" for key in _COLUMNS)])
         if test == SHARED:
-            rows += [[f"{name}, as published", "", *(f"{each} %" for each in scores), ""] for name, scores in _PAPER.items()]
+            rows += [
+                [f"{name}, as published", "", *(f"{each} %" for each in scores), ""] for name, scores in _PAPER.items()
+            ]
         return [report.heading(title), report.paragraph(note), report.table(["Model", *_COLUMNS.values()], rows)]
 
     def _by_object(self) -> str:
         shown = [(STRICT, "auc"), (STRICT, "object"), (SHARED, "object"), (AIR, "auc"), (AIR, "object")]
         rows = [
             [item.name, item.kind, int((self.library.item == index).sum())]
-            + [format(self.figures[test][OURS][key].by_object[index], ".2f" if key == "auc" else ".0%") for test, key in shown]
+            + [
+                format(self.figures[test][OURS][key].by_object[index], ".2f" if key == "auc" else ".0%")
+                for test, key in shown
+            ]
             for index, item in enumerate(self.library.items)
         ]
         titles = [f"{'ROC-AUC' if key == 'auc' else 'Named'}, {test}" for test, key in shown]
@@ -104,7 +111,12 @@ class Findings:
         chances, mines = self.scorer.chances_held_out(self.strict), self.scorer.mines[self.strict.item]
         bands = [(low, high, (low <= chances) & (chances < high)) for low, high in pairwise(np.linspace(0, 1, 11))]
         rows = [
-            [f"{low:.1f} to {high:.1f}", f"{inside.sum():,}", f"{chances[inside].mean():.2f}", f"{mines[inside].mean():.2f}"]
+            [
+                f"{low:.1f} to {high:.1f}",
+                f"{inside.sum():,}",
+                f"{chances[inside].mean():.2f}",
+                f"{mines[inside].mean():.2f}",
+            ]
             for low, high, inside in bands
             if inside.any()
         ]
@@ -114,8 +126,8 @@ class Findings:
         library, (first, verdict, *rest) = self.library, self.headline()
         tested = len(set(library.patch[tested_soil(library)]))
         method = (
-            f"{len(library.air)} scans of {len(library.items)} objects; {len(set(library.patch)) - tested} soil patches "
-            f"to train on and {tested} to test on. Every scan gets a random gain and phase before it is fused. The first "
+            f"{len(library.air)} scans of {len(library.items)} objects. Of {len(set(library.patch))} soil patches, "
+            f"{tested} are kept for testing. Every scan gets a random gain and phase before it is fused. The first "
             "three columns are for objects that the model never saw, and the last two for unseen headings of objects "
             "that it knows. Per cents are accuracy, which equals micro-F1, with each object counting equally. Brackets "
             "are 95 % intervals over objects. For four headings, each heading is judged by the model that never saw it."

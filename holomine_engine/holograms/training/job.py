@@ -47,7 +47,9 @@ def _kept(path: Path, work: Callable[[], Arrays]) -> Arrays:
 def _tried(
     name: str, library: Library, tests: dict[str, Scenes], way: str, alpha: float, steps: int, seed: int
 ) -> Arrays:
-    learn: Callable[[Lesson], Judge] = {OURS: learn_matcher, LOOK_UP: learn_look_up}.get(name, partial(learn_baseline, name))
+    learn: Callable[[Lesson], Judge] = {OURS: learn_matcher, LOOK_UP: learn_look_up}.get(
+        name, partial(learn_baseline, name)
+    )
     buried = {test: tests[test] for test in (STRICT, SHARED, *[MOVED] * (name == OURS))}
     evidence = trials.held_out_evidence(learn, trials.lessons(library, way, alpha, steps, seed), buried)
     if name != LOOK_UP:
@@ -73,7 +75,9 @@ def _located(library: Library, tests: dict[str, Scenes], alpha: float, steps: in
             chances = applied(lambda echoes, locator=locator: locator(echoes).sigmoid(), channels, test.fields[chosen])
             rows[name].append(np.c_[library.item[test.scans[chosen]], overlaps(chances, test.masks(library)[chosen])])
     # A circle of the objects' mean size, in the middle of the scan.
-    middle = masks_of(np.r_[np.divide(library.shape[::-1], 2), [library.ellipses(scans)[:, 2:].mean()] * 2][None], library.shape)
+    middle = masks_of(
+        np.r_[np.divide(library.shape[::-1], 2), [library.ellipses(scans)[:, 2:].mean()] * 2][None], library.shape
+    )
     masks = tests[MOVED].masks(library)
     guessed = np.c_[library.item[tests[MOVED].scans], overlaps(np.broadcast_to(middle, masks.shape), masks)]
     return {name: np.concatenate(parts) for name, parts in rows.items()} | {"Guessing the middle, moved": guessed}
@@ -128,7 +132,9 @@ def train_holograms(
     progress.update(len(budgets) / (len(budgets) + 1), "Testing the locator")
     locating = {
         name: [scorer.mean(values, rows[:, 0].astype(int)) for values in (rows[:, 1:] * (1, 1, 100 * SPACING_M)).T]
-        for name, rows in _kept(work / f"locator {steps}.npz", partial(_located, library, tests, alpha, steps, seed)).items()
+        for name, rows in _kept(
+            work / f"locator {steps}.npz", partial(_located, library, tests, alpha, steps, seed)
+        ).items()
     }
     unseen, item = evidence[OURS][WHOLE][STRICT], library.item[tests[STRICT].scans]
     findings = Findings(library, scorer, _scored(evidence, tests, library, scorer), single(unseen, item), locating)
@@ -151,4 +157,6 @@ def train_holograms(
     write_whole(out, pack(matcher, train_locator(lesson, matcher.soil), card))
     write_whole(report, findings.page(record))
     shutil.rmtree(work)
-    return Result([*findings.headline(), f"The report is {report}."], warnings, {"report": str(report), **findings.numbers()})
+    return Result(
+        [*findings.headline(), f"The report is {report}."], warnings, {"report": str(report), **findings.numbers()}
+    )

@@ -43,7 +43,9 @@ class Matcher(nn.Module):
             nn.init.zeros_(tensor)  # Untrained, it is a plain whitened matched filter.
 
         direct = abs(library.air[lesson.air]).mean() / abs(library.soil[lesson.soil]).mean()
-        buried = [] if lesson.alpha == 1 else [times * direct * lesson.alpha / (1 - lesson.alpha) for times in STRENGTHS]
+        buried = (
+            [] if lesson.alpha == 1 else [times * direct * lesson.alpha / (1 - lesson.alpha) for times in STRENGTHS]
+        )
         echoes = np.r_[np.outer(buried, np.exp(2j * np.pi * np.arange(PHASES) / PHASES)).ravel(), 1]
         a, b = echoes.real, echoes.imag
         self.register_buffer("mixing", TEMPER * torch.tensor(np.array([a, b, -a * a / 2, -b * b / 2, -a * b])).float())
@@ -104,7 +106,9 @@ def train_matcher(lesson: Lesson) -> Matcher:
         fields += [scenes(in_air[:STRONG], soil[-STRONG:], stronger, rng), in_air[:STRONG]]
         truth = torch.from_numpy(library.item[scans] * STANCES + library.stance[scans])
         evidence = matcher.evidence(torch.from_numpy(channels(np.concatenate(fields))), *templates)
-        losses = functional.cross_entropy(evidence, torch.cat([truth, truth, truth[:STRONG], truth[:STRONG]]), reduction="none")
+        losses = functional.cross_entropy(
+            evidence, torch.cat([truth, truth, truth[:STRONG], truth[:STRONG]]), reduction="none"
+        )
         return (weights * losses).sum() / weights.sum()
 
     optimise(matcher, loss, lesson.steps, 4e-3)

@@ -92,7 +92,13 @@ class Scorer:
 
     def majority(self) -> dict[str, float]:
         mines, commonest = float(self.mines.mean()), max(map(self.kinds.count, self.kinds)) / len(self.kinds)
-        return {"auc": 0.5, "mine": max(mines, 1 - mines), "kind": commonest, "object": 1 / len(self.kinds), "auc_known": 0.5}
+        return {
+            "auc": 0.5,
+            "mine": max(mines, 1 - mines),
+            "kind": commonest,
+            "object": 1 / len(self.kinds),
+            "auc_known": 0.5,
+        }
 
     def calibration(self, outcome: Outcome) -> Calibration:
         """Platt's scaling."""

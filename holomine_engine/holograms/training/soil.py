@@ -75,7 +75,13 @@ class Soil(nn.Module):
         pattern = np.average(echoes, axis=0, weights=roughness.ravel() ** -2)
         residuals = (down @ (echoes - pattern) @ along.T / roughness).transpose(0, 2, 3, 1)
         blur_down, blur_along = (ndimage.gaussian_filter(np.eye(side), (LOCAL_PX, 0)) for side in self.coarse)
-        tables = {"down": down, "along": along.T, "pattern": pattern, "blur_down": blur_down, "blur_along": blur_along.T}
+        tables = {
+            "down": down,
+            "along": along.T,
+            "pattern": pattern,
+            "blur_down": blur_down,
+            "blur_along": blur_along.T,
+        }
         for name, table in tables.items():
             self.register_buffer(name, torch.tensor(table, dtype=torch.float32).contiguous())
         # In 16 bits, which halves the model's file.
@@ -94,7 +100,9 @@ class Soil(nn.Module):
         overall = local.log().mean((2, 3), keepdim=True).exp()
         variance = LOCAL_SHARE * local + (1 - LOCAL_SHARE) * overall
         levels = [(variance / overall).log(), (power / variance + 0.1).log(), (variance.log() - self._usual) / 2]
-        return torch.cat([surprise / variance.sqrt(), *levels, 20 * self.down @ echoes @ self.along], 1), variance.sqrt()
+        return torch.cat(
+            [surprise / variance.sqrt(), *levels, 20 * self.down @ echoes @ self.along], 1
+        ), variance.sqrt()
 
 
 def varied(bare: np.ndarray, soil: Soil, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -103,7 +111,9 @@ def varied(bare: np.ndarray, soil: Soil, count: int, rng: np.random.Generator) -
 
     def ground() -> np.ndarray:
         scans = bare[rng.integers(len(bare), size=count)]
-        return (scans / scans.mean(axis=(1, 2), keepdims=True) - 1 - pattern)[:, :: rng.choice((1, -1)), :: rng.choice((1, -1))]
+        return (scans / scans.mean(axis=(1, 2), keepdims=True) - 1 - pattern)[
+            :, :: rng.choice((1, -1)), :: rng.choice((1, -1))
+        ]
 
     size = (count, 1, 1)
     mixed = ground() + rng.uniform(0, 0.5, size).astype(np.float32) * ground()

@@ -51,7 +51,9 @@ def folds(library: Library) -> dict[str, np.ndarray]:
     return {WHOLE: (np.argsort(by_kind) % OBJECT_FOLDS)[library.item], POSES: library.heading}
 
 
-def _buried(library: Library, soils: np.ndarray, turns: int, alpha: float, move: bool, rng: np.random.Generator) -> Scenes:
+def _buried(
+    library: Library, soils: np.ndarray, turns: int, alpha: float, move: bool, rng: np.random.Generator
+) -> Scenes:
     """Every scan in air in every patch, `turns` times. Object and soil keep their bearing as the heading changes."""
     scans, soil, sites = [], [], []
     stances = library.item * STANCES + library.stance
