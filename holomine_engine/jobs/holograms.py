@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .detectors import _SEED
+from .detectors import SEED
 from .photos import _SURVEY
 from .risk import TABLE_CRS
 from .spec import Job, Kind, Parameter
@@ -83,7 +83,8 @@ JOBS = (
         "Focuses each scan at a series of depths, and estimates the depth of its strongest echo.",
         "holograms.focus_holograms:focus_holograms",
         (
-            _SCANS, PERMITTIVITY,
+            replace(_SCANS, kind=Kind.FILE_OR_FOLDER, help="The folder that import-scans wrote, or one scan in it."),
+            PERMITTIVITY,
             Parameter(
                 "max_depth", Kind.NUMBER, "Greatest depth (cm)", "Below the antenna.", default=20, limits=(2, 100),
             ),
@@ -107,7 +108,7 @@ JOBS = (
     ),
     Job(
         "fuse-holograms", "Fuse objects with soils", GROUP,
-        "Makes the synthetic data set of every object in every soil, and bare soil, with COCO classes, boxes and masks.",
+        "Makes a data set of every object in every soil, and of bare soil, with COCO classes, boxes and masks.",
         "holograms.fuse_holograms:fuse_holograms",
         (
             _LIBRARY, _OBJECTS, _ALPHA, PERMITTIVITY,
@@ -125,13 +126,13 @@ JOBS = (
                 "move", Kind.FLAG, "Move the objects",
                 "Put each anywhere in its scan, without the echo of the room that it was scanned in.",
             ),
-            Parameter("count", Kind.INTEGER, "Number of samples", "Drawn at random. Default: all.", limits=(1, 500_000)),
+            Parameter("count", Kind.INTEGER, "Samples", "Drawn at random. Default: all.", limits=(1, 500_000)),
             Parameter(
                 "write", Kind.CHOICE, "Samples to write",
                 "none: they are made on demand. 2d: a complex GeoTIFF each. 3d: also its depth stack and mask.",
                 default="none", choices=("none", "2d", "3d"),
             ),
-            _SEED,
+            SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
         ),
     ),
@@ -152,9 +153,11 @@ JOBS = (
                 limits=(0, 1_000_000),
             ),
             Parameter("credit", Kind.TEXT, "Credit", "Who made the scans. It is stored in the model.", advanced=True),
-            _SEED,
+            SEED,
             Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
-            Parameter("report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True),
+            Parameter(
+                "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
+            ),
         ),
     ),
     Job(
