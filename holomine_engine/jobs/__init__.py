@@ -1,8 +1,6 @@
 """One declaration a job. This package imports only the standard library, so QGIS can load it."""
 
-from . import detectors, photos, planning, review, risk, sonar, upkeep
+from . import detectors, fieldpack, holograms, photos, planning, review, risk, sonar, upkeep
 
-JOBS = {
-    job.name: job
-    for job in (*photos.JOBS, *sonar.JOBS, *review.JOBS, *detectors.JOBS, *risk.JOBS, *planning.JOBS, *upkeep.JOBS)
-}
+_SUBJECTS = (photos, sonar, holograms, review, detectors, risk, planning, fieldpack, upkeep)
+JOBS = {job.name: job for subject in _SUBJECTS for job in subject.JOBS}
