@@ -1,6 +1,6 @@
 """Position and height errors of contacts in simulated surveys, with opposite headings and layback.
 
-    python benchmarks/sonar_positions.py WORK [--model FILE] [--first-seed N]
+python benchmarks/sonar_positions.py WORK [--model FILE] [--first-seed N]
 """
 
 import argparse
@@ -31,7 +31,9 @@ def main() -> None:
             plan = {"lines": 2, "line_length": 120, "count": 30, "layback": 10 + 10 * (seed % 4)}
             run_job("simulate-sonar", {"survey": True, "seed": seed, "out": lines, **plan})
         out.unlink(missing_ok=True)
-        km2 += run_job("detect-sonar", {"records": lines, "model": arguments.model, "out": out}).figures["imaged_m2"] / 1e6
+        km2 += (
+            run_job("detect-sonar", {"records": lines, "model": arguments.model, "out": out}).figures["imaged_m2"] / 1e6
+        )
         meta, _, _, columns = pyogrio.raw.read(out, "contacts")
         table = dict(zip(meta["fields"], columns, strict=True))
         contacts += len(table["lon"])
@@ -40,17 +42,17 @@ def main() -> None:
             place = np.broadcast_arrays(float(truth["lon"]), float(truth["lat"]), table["lon"], table["lat"])
             apart = pyproj.Geod(ellps="WGS84").inv(*map(np.copy, place))[2]
             if apart.min() < MATCH_M:
-                sizes = (table[name][apart.argmin()] - float(truth[name]) for name in ("length_m", "width_m", "height_m"))
+                sizes = (
+                    table[name][apart.argmin()] - float(truth[name]) for name in ("length_m", "width_m", "height_m")
+                )
                 found.append((apart.min(), truth["kind"] in SOLID, *sizes))
     table = np.array(found)
     print(f"{len(found)} of {objects} objects found, and {contacts - len(found)} other contacts in {km2:.3f} km2")
     for name, part in (("All kinds", table), ("Solid shapes", table[table[:, 1] > 0])):
-        errors = part[:, 0]
-        print(
-            f"{name}, {len(part)}: position error median {np.median(errors):.2f} m, 95 % {np.quantile(errors, 0.95):.2f}, "
-            f"largest {errors.max():.2f}; {np.mean(errors <= 0.5):.1%} within 0.5 m. Median error of length, width and "
-            f"height {np.nanmedian(abs(part[:, 2:]), axis=0).round(2)} m, bias {np.nanmedian(part[:, 2:], axis=0).round(2)}"
-        )
+        errors, sizes = part[:, 0], part[:, 2:]
+        print(f"{name}, {len(part)}: {np.mean(errors <= 0.5):.1%} within 0.5 m")
+        print(f"  Position error: median, 95 % and largest {np.quantile(errors, (0.5, 0.95, 1)).round(2)} m")
+        print(f"  Length, width and height: median error {np.nanmedian(abs(sizes), axis=0).round(2)} m")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ EDGE_PX = 2
 # Sonar is searched at one scale for small objects, and in ever coarser copies for larger ones.
 PYRAMID_STEP = 2.5
 LEVEL_PX = (44, 128)  # The lengths of the boxes that a coarser copy is searched for.
+LONGEST_PX = 1950  # A wreck of 78 m.
 SONAR_OVERLAP = 0.3  # Boxes round an echo and round its shadow overlap less than two round a mine in a photo.
 SONAR_LOOKS = ((0.8, 1), (1.0, 0), (1.25, -1))  # Each second look's enlargement, and OpenCV's code for its mirroring.
 SONAR_HOPE = 0.3  # Of the least score. A candidate below this gets no second look.
@@ -37,7 +38,7 @@ SONAR_HOPE = 0.3  # Of the least score. A candidate below this gets no second lo
 def scales(card: Card, size: tuple[int, int], lengths: Lengths | None) -> list[float]:
     """The factors by which to shrink a picture, finest first, so that every likely size is seen well."""
     if card.sensor == SONAR:
-        count = 1 + max(0, math.ceil(math.log(min(size) / LEVEL_PX[1], PYRAMID_STEP)))
+        count = 1 + max(0, math.ceil(math.log(min(0.75 * max(size), LONGEST_PX) / LEVEL_PX[1], PYRAMID_STEP)))
         return [PYRAMID_STEP**-level for level in range(count)]
     if card.object_px is None:
         # Nothing says what size it was trained on: from full resolution down to the whole picture in one tile.
@@ -100,7 +101,7 @@ def search(detector: Detector, picture: np.ndarray, lengths: Lengths | None, min
     mean of the scout's second look and the judge's verdict, itself that of two views.
     """
     if detector.card.sensor == SONAR:
-        boxes = candidates(detector, picture, None, max(SONAR_HOPE * min_score, CANDIDATE_SCORE / 2))
+        boxes = candidates(detector, picture, None, max(SONAR_HOPE * min_score, CANDIDATE_SCORE))
         boxes = _rescored(boxes, lambda batch: _other_views(detector, picture, batch))
     elif not detector.has_judge:
         boxes = candidates(detector, picture, lengths, min_score)

@@ -74,7 +74,7 @@ def altitudes(recording: Recording, pings: np.ndarray) -> np.ndarray | None:
     sides = list(recording.sides.values())
     far_m = max(float(side.far_m[pings].max()) for side in sides)
     stated = recording.pings["SensorPrimaryAltitude"][pings].astype(float)
-    stated[~((stated > 0) & (stated < far_m))] = np.nan
+    stated[~((stated > 0.01) & (stated < far_m))] = np.nan
     picked = np.full(len(pings), np.nan)
     if not sides[0].corrected:
         bins = int(np.clip(sides[0].counts.max(), 32, MAX_BINS))

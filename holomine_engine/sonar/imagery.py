@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 import shapely
-from rasterio.enums import ColorInterp
+from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
@@ -57,6 +57,7 @@ class Mosaic(Placed):
                 self._table = np.array([colours[index][:3] for index in range(len(colours))], np.uint8)
             self._bands = [1, 2, 3] if dataset.count >= 3 else [1]
             self._bytes = dataset.dtypes[0] == "uint8" or self._table is not None
+            self._masked = dataset.mask_flag_enums[0] != [MaskFlags.all_valid]
             shape = [min(side, SAMPLE_PX) for side in dataset.shape]
             values, valid = self._read(dataset, None, shape)
         if not valid.any():
@@ -77,10 +78,13 @@ class Mosaic(Placed):
             raise InputError(f"{self._path.name} is damaged or cut short: {error.__cause__ or error}") from None
         if not self._bytes:
             values = bands.mean(axis=0, dtype=np.float32)
-            return np.where(valid := valid & np.isfinite(values), values, 0), _without_margins(values == 0, valid)
+            valid &= np.isfinite(values)
+            return np.where(valid, values, 0), valid if self._masked else valid & ~_margins(values == 0)
         picture = cv2.merge(list(bands) * (3 // len(bands))) if self._table is None else self._table[bands[0]]
+        if self._masked:
+            return picture, valid
         blank = cv2.inRange(picture, (0, 0, 0), (0, 0, 0)) | cv2.inRange(picture, (255, 255, 255), (255, 255, 255))
-        return picture, _without_margins(blank, valid)
+        return picture, ~_margins(blank)
 
     def _strength(self, values: np.ndarray) -> np.ndarray:
         if self._palette:
@@ -104,21 +108,19 @@ class Mosaic(Placed):
 
     def shown(self, bounds: Bounds, grey: np.ndarray) -> Patches:
         cells = (np.array(grey.shape[::-1]) * self._grid.pixel_m / CELL_M).clip(1, grey.shape[::-1]).astype(int)
-        present = cv2.resize(cv2.compare(grey, 0, cv2.CMP_GT), cells.tolist(), interpolation=cv2.INTER_AREA) > 230
+        present = cv2.resize(np.minimum(grey, 1) * 255, cells.tolist(), interpolation=cv2.INTER_AREA) > 230
         outline = shapely.segmentize(outline_of(present, bounds), 2000)
         return {(Status.IMAGED, ""): shapely.make_valid(shapely.transform(outline, self.to_map))}
 
 
-def _without_margins(blank: np.ndarray, valid: np.ndarray) -> np.ndarray:
+def _margins(blank: np.ndarray) -> np.ndarray:
     """Many mosaics do not declare their no-data, and are pure black or white there.
 
     A shadow can be as black, but it ends within the window.
     """
-    if not valid.all() or not blank.any():
-        return valid
     wide = cv2.morphologyEx((blank > 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9)))
-    parts = cv2.connectedComponents(wide)[1]
+    parts = np.asarray(cv2.connectedComponents(wide)[1], np.int32)
     outer = np.zeros(parts.max() + 1, bool)
     outer[np.r_[parts[0], parts[-1], parts[:, 0], parts[:, -1]]] = True
     outer[0] = False
-    return np.asarray(~outer[parts])
+    return np.asarray(outer[parts])

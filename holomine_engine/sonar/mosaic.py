@@ -79,7 +79,7 @@ def _block(
         worth = 255 - 254 * np.where(out < BEST_RANGE, 1 - out / BEST_RANGE, 0.7 * (out - BEST_RANGE)) ** 2
         # Two rows more at each end hide the seam between strips.
         merits = np.pad((picture > 0) * worth.astype(np.uint8), ((2, 2), (0, 0)), "edge")
-        new_merit = cv2.remap(merits, x, y + 2, cv2.INTER_NEAREST)
+        new_merit = np.asarray(cv2.remap(merits, x, y + 2, cv2.INTER_NEAREST), np.uint8)
         new_merit[(y < -0.5) | (y > len(picture) - 0.5)] //= 2
         part = np.s_[first[1] * NODE_PX : last[1] * NODE_PX, first[0] * NODE_PX : last[0] * NODE_PX]
         warped = cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -163,7 +163,7 @@ def mosaic_sonar(*, records: Path, gsd: float | None, out: Path, progress: Progr
                 left, top = starts[block].tolist()
                 grey = grey[: height - top, : width - left]
                 dataset.write(grey, 1, window=Window(left, top, grey.shape[1], grey.shape[0]))
-                pixels += np.count_nonzero(grey)
+                pixels += int(np.count_nonzero(grey))
             progress.update(0.85, "Making overviews")
             dataset.build_overviews(
                 [4**level for level in range(1, 8) if max(width, height) > 256 * 4**level], Resampling.average

@@ -13,7 +13,7 @@ from .xtf import Recording
 TICK_S = 0.1
 POSITION_S, COMPASS_S, COURSE_S = 0.7, 0.3, 3.0  # How long each is smoothed over.
 MAX_GAP_S, MAX_GAP_M = 10, 3  # Between fixes. Past both, a position between them is a guess.
-MAX_SPEED_M_S = 12
+MAX_SPEED_M_S, MAX_LAYBACK_M = 12, 5000
 MAX_CRAB_DEG = 50  # A compass that is farther than this from the course is stuck or wrong.
 NOTED_CRAB_DEG = 8
 KNOT_M_S = 0.5144
@@ -113,17 +113,17 @@ def _unplaced(recording: Recording, reason: str) -> Track:
 
 def _laybacks(pings: np.ndarray, apart_m: float | None, remarks: list[str]) -> np.ndarray:
     """`apart_m` is how far the recorded sonar lies from the recorded ship, if the file has both."""
-    layback = np.nan_to_num(pings["Layback"].astype(float), posinf=0, neginf=0)
-    if layback.any():
-        stated = np.flatnonzero(layback)
-        layback = np.interp(np.arange(len(pings)), stated, layback[stated])
+    layback = pings["Layback"].astype(float)
+    stated = np.flatnonzero((abs(layback) > 0.01) & (abs(layback) < MAX_LAYBACK_M))
+    if len(stated) > max(3, len(pings) / 100):  # Fewer are damage.
+        layback = np.interp(np.arange(len(pings)), stated, median_filter(layback[stated], 5, mode="mirror"))
         # Some programs store a position that they have already moved, and the layback too.
         return layback * (apart_m is None or apart_m < np.median(abs(layback)) / 2)
-    cable = pings["CableOut"] + pings["CableOutHundredths"] / 100
-    if cable.any() and apart_m is not None and apart_m < 1:
+    cable = median_filter(pings["CableOut"] + pings["CableOutHundredths"] / 100, 5, mode="mirror")
+    if np.median(cable) > 1 and apart_m is not None and apart_m < 1:
         remarks.append("Its layback was worked out from the cable's length and the sonar's depth.")
-        return np.asarray(np.sqrt((cable**2 - np.nan_to_num(pings["SensorDepth"]) ** 2).clip(0)))
-    return layback
+        return np.asarray(np.sqrt((cable**2 - np.nan_to_num(pings["SensorDepth"]).clip(0, cable) ** 2).clip(0)))
+    return np.zeros(len(pings))
 
 
 def track_of(recording: Recording, settings: Settings, epsg: int | None = None) -> Track:
@@ -186,7 +186,7 @@ def track_of(recording: Recording, settings: Settings, epsg: int | None = None) 
                 "take the heading from the course (--heading course)."
             )
 
-    both = valid & has_ship
+    both = valid & has_ship & np.isfinite(ship).all(axis=1)
     apart_m = float(np.median(np.hypot(*(points[both] - ship[both]).T))) if both.any() else None
     layback = _laybacks(pings, apart_m, remarks) if settings.layback is None else np.full(len(pings), settings.layback)
     # A towed sonar points at its tow, but its quick yawing does not swing it round the ship.

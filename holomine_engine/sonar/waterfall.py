@@ -23,7 +23,7 @@ from .source import Bounds, Look, Patches, Placed
 from .xtf import PORT, read_xtf
 
 STRIP_PX = 512
-MAX_WIDTH_PX = 16_000
+MAX_WIDTH_PX, MAX_STEP_M = 16_000, 10
 SAMPLE_M, MAX_SAMPLED = 0.5, 12_000  # The pings from which the seabed and the gain are found.
 GAP_M = 1.0  # Pings farther apart than this, or than four usual steps, have unseen seabed between them.
 NADIR = math.tan(math.radians(30))  # Of the altitude. Nearer the track, shadows are too short and samples too sparse.
@@ -47,6 +47,10 @@ class Waterfall(Placed):
         self.step_m = max(pixel_m or max(PIXEL_M, sample_m / MAX_ENLARGEMENT), 2 * far_m / MAX_WIDTH_PX)
 
         steps = np.hypot(*np.diff(track.positions, axis=0).T)
+        if np.median(steps) > MAX_STEP_M:
+            raise InputError(
+                f"The pings of {path.name} lie {np.median(steps):,.0f} m apart. Check its coordinate system."
+            )
         self._gap_m = max(GAP_M, 4 * float(np.median(steps)))
         self._along_m = np.r_[0, np.cumsum(np.minimum(steps, 3 * self._gap_m))] + self.step_m / 2
         # Pings closer together than half a pixel add little, and a hovering vehicle makes thousands.
@@ -98,7 +102,7 @@ class Waterfall(Placed):
             outward_m = (channel.mount_m[0] - middle_m) * (-1 if side == PORT else 1)
             ground = ((np.arange(half) + 0.5) * self.step_m - outward_m).astype(np.float32)
             values = evened(channel, self._gains[side], pings, ground, altitude)
-            live = values.any(axis=1)
+            live = values.max(axis=1) > 0
             if len(pings) > 1.5 * len(rows):
                 values = cv2.GaussianBlur(values, (1, 3), 0)
             grey = to_grey(cv2.remap(values, columns, lines, cv2.INTER_LINEAR))

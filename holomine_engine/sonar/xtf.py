@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyxtf
+from scipy.ndimage import median_filter
 
 from ..errors import InputError
 
@@ -131,7 +132,7 @@ def _steps(clock: np.ndarray) -> np.ndarray:
 
 def _seconds(clock: np.ndarray) -> np.ndarray:
     """Clocks pass midnight, jump, tick in whole seconds or stand still."""
-    steps = _steps(clock)
+    steps = _steps(median_filter(clock, 3, mode="nearest"))
     ticks = np.flatnonzero(steps > 0) + 1
     if len(ticks) < 2:
         return 0.1 * np.arange(len(clock))
@@ -162,7 +163,11 @@ def _channel(path: Path, info: Any, header: Any, pings: np.ndarray, records: np.
     usable = (far_m > near_m) & (far_m <= MAX_RANGE_M) & (places[:, 1] > 1)
     if not usable.any():
         raise InputError(f"The pings of {path.name} state no range, or one above {MAX_RANGE_M} m.")
-    mount = np.nan_to_num([info.OffsetX - header.NavOffsetX, info.OffsetY - header.NavOffsetY])
+    mount = np.array([info.OffsetX - header.NavOffsetX, info.OffsetY - header.NavOffsetY])
+    if not (abs(mount) < MAX_RANGE_M).all():
+        raise InputError(
+            f"The header of {path.name} is damaged: it puts the sonar {abs(mount).max():.3g} m off the ship."
+        )
     return Channel(
         path,
         np.dtype("<f4" if floating else f"<u{info.BytesPerSample}"),
@@ -211,9 +216,7 @@ def read_xtf(path: Path, frequency_khz: float | None = None) -> Recording:
     stamps = (pings["PingNumber"] + _clock(pings) / 1e5)[packets].tolist()
     rows, seen = [], set[int]()
     for index, slot in enumerate(slots_used.tolist()):
-        fresh = not index or slot in seen or stamps[index] != stamps[index - 1]
-        if fresh and index and slot not in seen and packets[index] - packets[index - 1] <= len(frequencies):
-            fresh = len(seen) == len(side_of) or slot == slots_used[0]
+        fresh = not index or slot in seen or (slot == slots_used[0] and stamps[index] != stamps[index - 1])
         seen = {slot} if fresh else seen | {slot}
         rows.append(fresh)
     row, pings = np.cumsum(rows) - 1, pings[packets[rows]]

@@ -118,7 +118,9 @@ def train_detector(
     )
     card = replace(card, threshold=threshold or (parent if parent and sonar else card).threshold)
     split = 0.05 + 0.9 * steps / (steps + judge_steps)
-    rate = _rate(SCOUT_RATE, steps, first.trained)
+    # Renders among the data keep a sonar model from forgetting, so it can learn faster.
+    rehearsed = sonar and any(chip.simulated for chip in chips)
+    rate = _rate(SCOUT_RATE, steps * (10 if rehearsed else 1), first.trained)
     crops = (SonarCrops if sonar else Crops)(chips, crop_px, batch)
     scout = fit(first.scout, crops.batch, steps, rate, seed, checkpoints[0], progress.part(0.05, split))
     judge = None

@@ -63,8 +63,8 @@ class SonarCrops(Crops):
     def __init__(self, chips: list[Chip], crop_px: int, batch: int) -> None:
         super().__init__(chips, crop_px, batch)
         self._clutter = [_clutter(chip) for chip in chips]
-        self._objects = _mixed(chips, np.array([len(chip.boxes) for chip in chips], float), 0.35)
-        self._seabed = _mixed(chips, np.array([cells.sum() ** 0.7 for cells in self._clutter]), 0.6)
+        self._objects = _mixed(chips, np.array([len(chip.boxes) for chip in chips], float), 0.45)
+        self._seabed = _mixed(chips, np.array([cells.sum() ** 0.7 for cells in self._clutter]), 0.7)
 
     def _draw(self, rng: np.random.Generator) -> list[tuple[np.ndarray, Boxes]]:
         crops = []
@@ -112,7 +112,7 @@ def another_sonar(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     size = len(crop)
     curve = (np.arange(256, dtype=np.float32) / SEABED) ** math.exp(rng.normal(-0.05, 0.22))
     floor = rng.uniform(0, 0.35) * (rng.random() < 0.3)
-    values = cv2.LUT(crop, (SEABED * (floor + (1 - floor) * curve)).astype(np.float32))
+    values: np.ndarray = cv2.LUT(crop, (SEABED * (floor + (1 - floor) * curve)).astype(np.float32))
     gain = np.exp(rng.normal(0, 0.18) + rng.normal(0, 0.12, (3, 3))).astype(np.float32)
     values *= cv2.resize(gain, (size, size))
     if rng.random() < 0.25:

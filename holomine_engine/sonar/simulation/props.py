@@ -17,7 +17,7 @@ MESH_SUFFIXES = (".stl", ".obj", ".ply", ".glb")
 OWN_LENGTH_M = (0.1, 100)
 LARGE_M = 4.5
 OWN_SHARE = 0.5  # Of the objects, when the user's meshes are mixed with the library's.
-DARK_SHARE = 0.06  # Of the objects, which absorb sound or throw it away, and show only a shadow.
+DARK_SHARE = 0.04  # Of the objects, which absorb sound or throw it away, and show only a shadow.
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _constant(mesh: Mesh) -> library.Maker:
 def settled(mesh: Mesh, rng: Rng) -> Mesh:
     """Turned any way, tilted, dented and partly buried."""
     size = extent(mesh)
-    mesh = dented(mesh, rng, min(size) * rng.uniform(0, 0.3) ** 2, max(size) / 2)
+    mesh = dented(mesh, rng, min(size) * rng.uniform(0, 0.38) ** 2, max(size) / 2)
     mesh = grounded(turned(turned(mesh, 0, rng.normal(0, 0.06)), 1, rng.normal(0, 0.03)))
     return np.asarray(turned(mesh, 2, rng.uniform(0, 2 * np.pi)) - (0, 0, size[2] * (0.05 + 0.5 * rng.random() ** 3)))
 
@@ -78,7 +78,7 @@ def man_made(mesh: Mesh, rng: Rng, grazing: float) -> Body:
     """Smooth things throw most sound away, the more so as it comes in low, so they are dimmer than rough ones."""
     if rng.random() < DARK_SHARE:
         return Body(mesh, grazing**2 * log_uniform(rng, 0.03, 0.4))
-    diffuse = grazing**1.5 * log_uniform(rng, 0.8, 18)
+    diffuse = grazing**1.5 * log_uniform(rng, 2, 60)
     smooth = rng.uniform(0.5, 1.3) if extent(mesh).max() > LARGE_M else rng.uniform(0.8, 2.8)  # Wrecks are overgrown.
     return Body(mesh, diffuse, diffuse * log_uniform(rng, 0.1, 6), rng.uniform(0, 1), smooth)
 
@@ -92,15 +92,15 @@ def look_alikes(rng: Rng, size_m: np.ndarray, scale: float, grazing: float) -> l
         bodies.append(Body(mesh + np.r_[place, 0], diffuse, 0, rng.uniform(0.4, 1), rng.uniform(1, 2.2)))
 
     for _ in range(rng.choice(4, p=[0.35, 0.3, 0.2, 0.15])):
-        middle, usual = rng.random(2) * size_m, scale * log_uniform(rng, 0.13, 0.45)
-        count, brightness = round(log_uniform(rng, 4, 40)), log_uniform(rng, 1.5, 20)
+        middle, usual = rng.random(2) * size_m, scale * log_uniform(rng, 0.15, 0.6)
+        count, brightness = round(log_uniform(rng, 4, 40)), log_uniform(rng, 0.7, 16)
         spread = rng.normal(0, usual * count**0.5 * rng.uniform(0.4, 1.3), (2, 2))
         for _ in range(count):
             size = min(usual * rng.lognormal(0, 0.5), 2 * scale)
             mesh = library.coral(rng, size) if rng.random() < 0.1 else library.rock(rng, size)
             add(mesh, middle + spread @ rng.normal(size=2), brightness)
-    for _ in range(rng.poisson(2)):
-        add(library.rock(rng, scale * log_uniform(rng, 0.08, 0.28)), rng.random(2) * size_m, log_uniform(rng, 1.5, 20))
+    for _ in range(rng.poisson(4)):
+        add(library.rock(rng, scale * log_uniform(rng, 0.12, 0.55)), rng.random(2) * size_m, log_uniform(rng, 0.5, 10))
     if rng.random() < 0.15:
         add(library.school(rng), rng.random(2) * size_m, log_uniform(rng, 1, 12))
     return bodies

@@ -17,9 +17,10 @@ from .tracing import Body, Echoes, View, trace
 SIZE_PX = 352
 LARGE_SHARE = 0.14  # Of the pictures, which are coarse and hold wrecks.
 EMPTY_SHARE = 0.1
+FILLED_SHARE = 0.2  # Of the hybrid pictures, in which shallow water's stray paths all but fill the shadows.
 MAX_SHADOW_PX = 60  # Of a shadow in a box. A longer box would have its middle far from the object.
 MARGIN_PX = 4
-LEAST_SIGNAL = 36  # An object that changes the picture by less than this (chi-squared) is not labelled.
+LEAST_SIGNAL = 70  # An object that changes the picture by less than this (chi-squared) is not labelled.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _populate(
     """The bodies, objects first, and those objects' kinds."""
     x, large = view.ground_m, view.pixel_m > 2 * PIXEL_M
     corner, size_m = np.array([x[0], 0]), np.array([x[-1] - x[0], SIZE_PX * view.pixel_m])
-    bodies, names, taken = [], [], []
+    bodies, names, taken = [], [], list[np.ndarray]()
     for _ in range(0 if rng.random() < EMPTY_SHARE else rng.integers(4, 9) if large else rng.integers(9, 20)):
         kind, mesh = kinds.draw(rng, large)
         if large:  # As long as it would be in the level of the search that finds it.
@@ -51,7 +52,7 @@ def _populate(
                 mesh * view.pixel_m * rng.uniform(45, 125) / extent(mesh)[0] if kind in ("wreck", "aircraft") else mesh
             )
         else:  # Pictures of unknown scale are often coarser than they are taken to be.
-            mesh = mesh * max(rng.uniform(0.5, 1.1), min(1, 0.4 / extent(mesh).max()))
+            mesh = mesh * max(rng.uniform(0.62, 1.15), min(1, 0.5 / extent(mesh).max()))
         mesh, place = settled(mesh, rng), corner + rng.uniform((0.08, 0.04), (0.85, 0.96)) * size_m
         size = extent(mesh)
         shadow = place[0] * size[2] / max(view.altitude_m - size[2], 0.1)
@@ -137,7 +138,7 @@ def _hybrid(kinds: Catalogue, ground: list[Ground], rng: Rng) -> Render:
     grazing = np.arcsin((view.altitude_m / ranges).clip(0, 1)) if view.slant else np.arctan2(view.altitude_m, ranges)
     columns = view.column(np.hypot(x, view.altitude_m)).astype(int).clip(0, SIZE_PX - 1)
     relief = cv2.blur(relief_of(real, grazing, view.pixel_m)[:, columns], (3, 1))
-    bodies, names = _populate(view, relief, kinds, rng, rng.random() < 0.6)
+    bodies, names = _populate(view, relief, kinds, rng, rng.random() < 0.8)
     echoes = trace(view, relief, np.ones_like(relief), bodies)
 
     local = cv2.GaussianBlur(real, (0, 0), 10)
@@ -145,6 +146,8 @@ def _hybrid(kinds: Catalogue, ground: list[Ground], rng: Rng) -> Render:
     contrast = float(np.median(abs(real / cv2.blur(real, (5, 5)).clip(0.05) - 1)[local > 0.25 * local.mean()])) * 1.48
     sensor: Sensor = replace(random_sensor(rng), looks=float(np.clip(0.1 / max(contrast, 0.01) ** 2, 1, 10)))
     lit = (sensor.blurred(echoes.seabed) + 0.01) / (sensor.blurred(echoes.bare) + 0.01)
+    if rng.random() < FILLED_SHARE:
+        sensor = replace(sensor, floor=rng.uniform(0.6, 1.2))
     # A shadow keeps some of the seabed's grain, or its smoothness would give it away.
     shade, kept = 0.7 * sensor.floor * (1 - lit).clip(0), rng.uniform(0.5, 1)
     lit, added = (

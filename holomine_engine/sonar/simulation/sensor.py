@@ -31,7 +31,7 @@ class Sensor:
         """Amplitude."""
         size = intensity.shape[::-1]
         samples = cv2.resize(intensity, (np.array(size) / self.grain_px).astype(int).tolist())
-        samples *= rng.standard_gamma(self.looks, samples.shape, np.float32) / self.looks
+        samples = samples * (rng.standard_gamma(self.looks, samples.shape, np.float32) / self.looks)
         return cv2.resize(np.sqrt(samples.clip(0)), size)
 
 

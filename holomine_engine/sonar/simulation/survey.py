@@ -58,7 +58,7 @@ def make_world(plan: Plan, kinds: Catalogue, objects: int, rng: Rng) -> World:
     relief, backscatter = made_seabed(rng, (TILE_CELLS, TILE_CELLS), CELL_M, rough=0.5)
     low = np.array([-0.6 * plan.range_m, 4])
     high = np.array([((plan.lines - 1) * SPACING + 0.6) * plan.range_m, plan.length_m - 4])
-    bodies, places, truth = [], np.empty((0, 2)), []
+    bodies, places, truth = [], np.empty((0, 2)), list[tuple[str, np.ndarray]]()
 
     def add(mesh: np.ndarray, place: np.ndarray, diffuse: float, glint: float) -> None:
         nonlocal places
