@@ -1,28 +1,36 @@
 PYTHON ?= python3
 QGIS_VERSION ?= 3.44
 DATA ?= ../shared/data
+PLATFORM ?= windows
 BIN := .venv/bin
+SHIPPED := __init__.py run_engine.py holomine_engine holomine_qgis processing_algorithms
 QGIS := .build/qgis-$(QGIS_VERSION)
+OLD_QGIS := .build/qgis-3.40
 
-.PHONY: demo test lint zip engine model screenshot benchmark
+.PHONY: demo test lint zip bundle engine model screenshot benchmark
 
 demo: engine
 	rm -rf demo
 	$(BIN)/python tools/demo.py demo
 
-test: .venv/train.done .venv/dev.done $(QGIS)/done
-	HOLOMINE_QGIS=$(QGIS) $(BIN)/pytest
+test: .venv/train.done .venv/cluster.done .venv/dev.done $(QGIS)/done $(OLD_QGIS)/done
+	HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS) $(BIN)/pytest
 
-lint: .venv/train.done .venv/dev.done
+lint: .venv/train.done .venv/cluster.done .venv/dev.done
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p .build && ln -sfn .. .build/holomine
 	cd .build && ../$(BIN)/mypy --config-file ../pyproject.toml -m holomine -m holomine.run_engine \
 		-p holomine.holomine_engine -p holomine.holomine_qgis -p holomine.processing_algorithms
 	$(BIN)/python tools/check_imports.py
+	$(BIN)/bandit --quiet --recursive $(SHIPPED)
+	$(BIN)/flake8 --select=QGS1,QGS4 --extend-ignore=QGS110 holomine_qgis processing_algorithms
 
 zip:
 	$(PYTHON) tools/build_zip.py dist/holomine.zip
+
+bundle: .venv/dev.done
+	$(BIN)/python tools/build_bundle.py $(PLATFORM) dist/holomine-$(PLATFORM) $(EXTRAS)
 
 engine: .venv/engine.done
 
@@ -47,6 +55,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -r $<
 	touch $@
 
-$(QGIS)/done: | .venv/dev.done
-	$(BIN)/python tools/install_qgis.py $(QGIS) $(QGIS_VERSION)
+.build/qgis-%/done: | .venv/dev.done
+	$(BIN)/python tools/install_qgis.py $(@D) $*
 	touch $@

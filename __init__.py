@@ -1,9 +1,12 @@
 """The HoloMine QGIS plugin."""
 
+import sys
 from typing import Any
 
 
 def classFactory(iface: Any) -> Any:
+    if sys.version_info < (3, 10):  # noqa: UP036
+        raise RuntimeError("HoloMine needs a QGIS that is built on Python 3.10 or later.")
     from .holomine_qgis.plugin import Plugin
 
     return Plugin(iface)

@@ -3,10 +3,10 @@
 import errno
 import os
 import platform
-import tempfile
-import zlib
 import secrets
 import shutil
+import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,7 +63,9 @@ def check_room(path: Path) -> None:
             probe.write(bytes(ROOM_BYTES))
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise InputError(f"The disk is full, so {path.name} was not written. Free some space and try again.") from None
+            raise InputError(
+                f"The disk is full, so {path.name} was not written. Free some space and try again."
+            ) from None
 
 
 def put_in_place(scratch: Path, path: Path) -> None:

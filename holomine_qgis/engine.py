@@ -2,33 +2,30 @@
 
 import json
 import os
-import subprocess
+import subprocess  # nosec B404
 import tempfile
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 from queue import Empty, Queue
 from typing import Any
+from urllib.parse import quote
 
-from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingFeedback
+from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsProcessingFeedback
 
 from ..holomine_engine.jobs.spec import Job, Kind
-from .settings import ROOT, engine_python, tr
+from ..holomine_engine.launching import engine_command, engine_environment, start
+from .settings import ROOT, engine_python, qgis_python, tr
 
-# These would make the engine load QGIS's libraries and data in place of its own.
-_QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "QT_PLUGIN_PATH", "LD_LIBRARY_PATH", "DYLD_")
 GRACE_S = 2
 
 
-def environment(inherited: Mapping[str, str]) -> dict[str, str]:
-    clean = {name: value for name, value in inherited.items() if not name.upper().startswith(_QGIS_VARIABLES)}
-    home = Path(inherited.get("OSGEO4W_ROOT") or QgsApplication.prefixPath())
-    if home != Path("/usr"):
-        folders = [
-            folder for folder in clean.get("PATH", "").split(os.pathsep) if not Path(folder).is_relative_to(home)
-        ]
-        clean["PATH"] = os.pathsep.join(folders)
-    return {**clean, "PROJ_NETWORK": "OFF"}
+def _proxy() -> dict[str, str]:
+    """The proxy that is set in QGIS's options, for set-up's downloads."""
+    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
+    if not proxy.hostName():
+        return {}
+    login = f"{quote(proxy.user(), '')}:{quote(proxy.password(), '')}@" if proxy.user() else ""
+    return {"HTTPS_PROXY": f"http://{login}{proxy.hostName()}:{proxy.port()}"}
 
 
 def _arguments(job: Job, values: Mapping[str, Any]) -> list[str]:
@@ -49,18 +46,15 @@ def _arguments(job: Job, values: Mapping[str, Any]) -> list[str]:
 
 def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
     """Run the job and return its figures. A job that fails or is cancelled raises, so that a batch or model stops."""
-    python = engine_python()
-    command = [str(python), "-I", "-X", "utf8", str(ROOT / "run_engine.py"), *_arguments(job, values)]
+    if job.makes_engine:
+        python = qgis_python()
+        command, environment = [python, "-X", "utf8", ROOT / "run_engine.py"], os.environ | _proxy()
+    else:
+        python = engine_python()
+        command, environment = engine_command(python), engine_environment(python)
     with tempfile.TemporaryFile() as log:
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env=environment(os.environ),
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            process = start([*command, *_arguments(job, values)], environment, log)
         except OSError as error:
             raise QgsProcessingException(tr("{} could not be started: {}.").format(python, error.strerror)) from None
         try:

@@ -5,23 +5,26 @@ Panels are imported when they are first opened, so that they add nothing to QGIS
 
 import importlib
 from collections.abc import Callable
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 from qgis import processing
 from qgis.core import QgsApplication, QgsSettings
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 
+from ..holomine_engine.launching import python_in
 from ..processing_algorithms.provider import Provider
 from .drape import drape
 from .manual import Manual
 from .sample import open_sample
-from .settings import ICON, PYTHON_KEY, python_in, tr
+from .settings import ICON, PYTHON_KEY, tr
 from .tasks import Tasks
 
-PANELS = {"review": "review.panel:ReviewPanel"}
+PANELS = {"review": "review.panel:ReviewPanel", "holograms": "hologram_viewer.panel:HologramViewer"}
 PANEL_WIDTH_PX = 430
 
 
@@ -62,11 +65,20 @@ class Plugin:
         return [
             [
                 (tr("Detect mines in drone photos…"), "holomine", dialog("detect_photos")),
+                (tr("Detect objects in sidescan sonar…"), "", dialog("detect_sonar")),
+                (tr("Export a field pack…"), "", dialog("export_field_pack")),
+            ],
+            [
                 (tr("Review contacts"), "review", lambda: self.panel("review")),
+                (tr("View holograms"), "holograms", lambda: self.panel("holograms")),
+            ],
+            [
+                (tr("Set up engine…"), "", dialog("set_up_engine")),
+                (tr("Check the engine"), "", lambda: self._run_now("doctor")),
+                (tr("Choose engine environment…"), "", self._choose_engine),
             ],
             [
                 (tr("Open sample project"), "", self._open_sample),
-                (tr("Choose engine environment…"), "", self._choose_engine),
                 (tr("Help"), "help", self._help),
             ],
         ]
@@ -88,7 +100,7 @@ class Plugin:
         for panel in self._panels.values():
             panel.shut()
             self._iface.removeDockWidget(panel)
-        for widget in [*self._panels.values(), *self._widgets]:
+        for widget in filterfalse(sip.isdeleted, [*self._panels.values(), *self._widgets]):
             if isinstance(widget, QMenu):
                 self._iface.mainWindow().menuBar().removeAction(widget.menuAction())
             widget.setParent(None)
@@ -101,6 +113,12 @@ class Plugin:
     def drape(self, layer_id: str, feature_id: int) -> None:
         """Called by the action that is stored in surveys' styles, so its name and arguments must stay."""
         drape(self._iface, self._tasks, layer_id, feature_id)
+
+    def _run_now(self, name: str) -> None:
+        """For an algorithm with nothing to fill in."""
+        self._widgets.append(dialog := processing.createAlgorithmDialog(f"holomine:{name}"))
+        dialog.show()
+        dialog.runButton().click()
 
     def _open_sample(self) -> None:
         open_sample(self._iface, self._tasks, lambda: self.panel("review"))

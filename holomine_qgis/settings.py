@@ -1,10 +1,14 @@
-"""Where the plugin's files and the engine's Python are."""
+"""Where the plugin's files and the two Pythons are."""
 
 import os
+import sys
 from pathlib import Path
 
 from qgis.core import QgsProcessingException, QgsSettings
 from qgis.PyQt.QtCore import QCoreApplication
+
+from ..holomine_engine.installing.platforms import NAME, data_folder, pins
+from ..holomine_engine.launching import PINS_FILE, python_in
 
 ROOT = Path(__file__).parents[1]
 ICON = str(ROOT / "resources" / "icons" / "holomine.svg")
@@ -15,21 +19,26 @@ def tr(text: str) -> str:
     return str(QCoreApplication.translate("HoloMine", text))
 
 
-def python_in(place: Path) -> Path | None:
-    """The Python program itself, or the one in an environment's folder."""
-    return next(
-        (path for name in ("", "bin/python", "Scripts/python.exe", "python.exe") if (path := place / name).is_file()),
-        None,
-    )
-
-
 def engine_python() -> Path:
     named = os.environ.get("HOLOMINE_PYTHON") or QgsSettings().value(PYTHON_KEY, "")
-    if named and (python := python_in(Path(named.strip('"')).expanduser())):
+    place = Path(named.strip('"')).expanduser() if named else data_folder() / NAME
+    if not (python := python_in(place)):
+        cause = tr("There is no Python at {}.").format(named) if named else tr("HoloMine's engine is not set up.")
+    elif (place / PINS_FILE).is_file() and not set(pins("engine")) <= set(
+        (place / PINS_FILE).read_text("utf-8").split()
+    ):
+        cause = tr("The engine was set up for another version of HoloMine.")
+    else:
         return python
-    cause = tr("There is no Python at {}.").format(named) if named else tr("HoloMine's engine is not set up.")
-    advice = tr(
-        "Make a Python 3.11+ environment with the libraries in {}, then name it under "
-        "HoloMine > Choose engine environment, or in the HOLOMINE_PYTHON variable."
-    )
-    raise QgsProcessingException(f"{cause} {advice.format(ROOT / 'requirements' / 'engine.txt')}")
+    raise QgsProcessingException(tr("{} Run HoloMine > Set up engine, or holomine:set_up_engine.").format(cause))
+
+
+def qgis_python() -> Path:
+    """The Python that QGIS is built on. On Windows and macOS, sys.executable is QGIS itself."""
+    name, program = "python{}.{}".format(*sys.version_info[:2]), Path(sys.executable)
+    places = (Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin", name), program.parent / "bin" / name)
+    if found := next(
+        (path for path in (*places, program.with_name("python"), program.with_name(name)) if path.is_file()), None
+    ):
+        return found
+    raise QgsProcessingException(tr("QGIS's own Python was not found. Set the engine up by hand: see the help."))

@@ -10,13 +10,14 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputString,
+    QgsSettings,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs.spec import Job
 from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import refresh
-from ..holomine_qgis.settings import ICON, tr
+from ..holomine_qgis.settings import ICON, PYTHON_KEY, tr
 from . import outputs
 from .parameters import define, processing_name, value_of
 
@@ -87,6 +88,8 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_output):
             if path := self._values[parameter.name] or (parameter.always and figures[parameter.name]):
                 self._results |= {processing_name(parameter): path, **outputs.results(parameter, path, figures)}
+        if self._job.makes_engine:
+            QgsSettings().setValue(PYTHON_KEY, figures["engine"])
         self._results["SUMMARY"] = figures["summary"]
         return self._results
 

@@ -1,6 +1,10 @@
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 
+from desktop import NO_NETWORK
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
 from scenes import DATA
 
@@ -10,6 +14,12 @@ def data():
     if not DATA.is_dir():
         pytest.skip(f"the public data is not at {DATA}")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def namespaces():
+    if not shutil.which("unshare") or subprocess.run([*NO_NETWORK, "--mount", "true"]).returncode:
+        pytest.skip("this computer does not let a user make network and mount namespaces")
 
 
 @pytest.fixture(scope="session")

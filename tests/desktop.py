@@ -9,12 +9,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 RUNNER = Path(__file__).with_name("plugin") / "runner.py"
+NO_NETWORK = ("unshare", "--map-root-user", "--net")
 
 
 @dataclass(frozen=True)
 class Desktop:
     prefix: Path
     home: Path
+    offline: bool = False
 
     def _run(self, program, *arguments, **variables):
         python = self.prefix / "share/qgis/python"
@@ -34,7 +36,7 @@ class Desktop:
             **variables,
         }
         return subprocess.run(
-            [self.prefix / "bin" / program, *map(str, arguments)],
+            [*NO_NETWORK * self.offline, self.prefix / "bin" / program, *map(str, arguments)],
             env={name: str(value) for name, value in environment.items()},
             capture_output=True,
             text=True,
@@ -68,9 +70,9 @@ class Desktop:
         return content["result"]
 
 
-def with_plugin(home):
+def with_plugin(home, variable="HOLOMINE_QGIS", offline=False):
     """A new profile in which QGIS's own plugin manager has installed a newly built zip."""
-    desktop, archive = Desktop(Path(os.environ["HOLOMINE_QGIS"]).absolute(), home), home / "holomine.zip"
+    desktop, archive = Desktop(Path(os.environ[variable]).absolute(), home, offline), home / "holomine.zip"
     subprocess.run([sys.executable, ROOT / "tools/build_zip.py", archive], check=True)
     desktop.drive("install", archive=archive)
     return desktop

@@ -163,3 +163,10 @@ def terrain_file(path, elevation, unit=None, **options):
         with rasterio.open(path, "r+") as raster:
             raster.units = [unit]
     return path
+
+
+def contents(survey):
+    """All that a run puts in a survey, but for its own record."""
+    return {
+        name: sql(survey, f"SELECT * FROM {name}") for name in ("contacts", "sightings", "coverage", "crops", "anchors")
+    }

@@ -7,7 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 CONTENTS = (
     "__init__.py", "metadata.txt", "run_engine.py", "README.md", "CHANGELOG.md", "LICENSE", "docs", "holomine_engine",
-    "holomine_qgis", "processing_algorithms", "resources", "requirements/engine.txt", "requirements/train.txt",
+    "holomine_qgis", "processing_algorithms", "resources",
+    *(f"requirements/{name}.txt" for name in ("engine", "train", "cluster", "setup")),
 )  # fmt: skip
 
 

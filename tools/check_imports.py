@@ -14,7 +14,7 @@ import grimp
 from importlinter.cli import lint_imports
 
 PACKAGES = ("holomine_engine", "holomine_qgis", "processing_algorithms")
-LOADED_BY_QGIS = ("holomine_qgis", "processing_algorithms", "holomine_engine.jobs")
+LOADED_BY_QGIS = ("holomine_qgis", "processing_algorithms", "holomine_engine.jobs", "holomine_engine.installing")
 IN_QGIS = {"qgis", "numpy", "osgeo"}
 
 

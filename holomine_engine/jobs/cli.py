@@ -20,7 +20,6 @@ from . import JOBS
 from .spec import Kind
 
 
-
 def _named(name: str) -> Any:
     """A function of the engine. Importing it only now keeps this package light enough for QGIS to load."""
     module, _, function = name.partition(":")

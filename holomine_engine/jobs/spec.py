@@ -121,6 +121,7 @@ class Job:
     function: str  # "module:name" inside the engine. It is imported only when the job runs.
     parameters: tuple[Parameter, ...]
     hidden: bool = False  # From the toolbox, as a panel runs it.
+    makes_engine: bool = False  # So QGIS must run it on its own Python.
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         checked = {parameter.name: parameter.checked(values.get(parameter.name)) for parameter in self.parameters}

@@ -94,7 +94,9 @@ def write_run(
         database.execute("DELETE FROM crops")
         database.executemany("INSERT INTO crops VALUES (:fid, :crop)", stored.sightings.rows)
         database.execute("DELETE FROM anchors")
-        database.executemany("INSERT INTO anchors VALUES (NULL, ?, ?)", anchors.items())
+        database.executemany(
+            "INSERT INTO anchors VALUES (?, ?, ?)", [(fid, *row) for fid, row in enumerate(anchors.items(), 1)]
+        )
 
 
 def _add_scales(sightings: list[Row], coverage: list[Coverage]) -> None:

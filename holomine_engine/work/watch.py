@@ -33,36 +33,32 @@ def watch(
     since: dict[Path, tuple[tuple[int, int], float]] = {}
     searched: dict[Path, tuple[int, int]] = {}
     latest: Result | InputError = InputError(f"No photo arrived in {folder}.")
-    active = time.monotonic()
+    active, behind = time.monotonic(), False
     progress.info(f"Watching {folder}. Cancel, or press Ctrl+C, to stop.")
-    while True:
-        now, states = time.monotonic(), _states(folder, suffixes)
-        since = {
-            path: since[path] if path in since and since[path][0] == state else (state, now)
-            for path, state in states.items()
-        }
-        whole = {path: state for path, (state, seen) in since.items() if now - seen >= SETTLE_S}
-        # Files that vanish, as when a card is pulled, do not by themselves take their contacts off the map.
-        if whole.items() - searched.items():
-            searched = whole
-            try:
-                latest = run(sorted(whole))
-                progress.info(" ".join([*latest.warnings[:1], latest.summary[0]]))
-            except InputError as error:
-                latest = error
-                progress.warn(f"{error} It will be tried again when a photo arrives.")
-            active = time.monotonic()
-            continue
-        if len(whole) < len(states):
-            active = now
-        try:
-            if idle_minutes and now - active > 60 * idle_minutes:
-                break
+    try:
+        while not idle_minutes or behind or time.monotonic() - active < 60 * idle_minutes:
             time.sleep(POLL_S)
-        except KeyboardInterrupt:
-            if len(whole) < len(states):
-                raise
-            break
+            now, states = time.monotonic(), _states(folder, suffixes)
+            since = {
+                path: since[path] if path in since and since[path][0] == state else (state, now)
+                for path, state in states.items()
+            }
+            whole = {path: state for path, (state, seen) in since.items() if now - seen >= SETTLE_S}
+            # Files that vanish, as when a card is pulled, do not by themselves start a run.
+            behind = bool(states.items() - searched.items())
+            if whole.items() - searched.items():
+                try:
+                    latest = run(sorted(whole))
+                except InputError as error:
+                    latest = error
+                searched, active, behind = whole, time.monotonic(), len(whole) < len(states)
+                if isinstance(latest, InputError):
+                    progress.warn(f"{latest} It will be tried again when a photo arrives.")
+                else:
+                    progress.info(" ".join([*latest.warnings[:1], latest.summary[0]]))
+    except KeyboardInterrupt:
+        if behind:  # The survey lacks some photos, which must not look like success.
+            raise
     if isinstance(latest, InputError):
         raise latest
     return latest

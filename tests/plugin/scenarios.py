@@ -7,8 +7,9 @@ from pathlib import Path
 import pyplugin_installer
 from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QSize
+from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QTextBrowser, QToolBar
 
-from user import layer, log_of, photograph, project, run_dialog, wait
+from user import layer, log_of, menu_item, photograph, project, run_dialog, wait
 
 registry = core.QgsApplication.processingRegistry()
 
@@ -141,13 +142,53 @@ def dialogs_and_unload():
     algorithms = [algorithm.id() for algorithm in registry.providerById("holomine").algorithms()]
     for algorithm in algorithms:
         processing.createAlgorithmDialog(algorithm).close()
+    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
 
-    def menus():
-        return [action.text() for action in utils.iface.mainWindow().menuBar().actions() if "Mine" in action.text()]
+    def census():
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        widgets = window.findChildren((QDockWidget, QToolBar, QTextBrowser))
+        return {
+            "widgets": sorted(each.objectName() for each in widgets if each.objectName().startswith("HoloMine")),
+            "menus": [action.text() for action in window.menuBar().actions() if "Mine" in action.text()],
+            "provider": bool(registry.providerById("holomine")),
+            "modules": any(name.startswith("holomine.") for name in sys.modules),
+            "on_map": len(canvas.scene().items()),
+            "listeners": project.receivers(project.layersAdded),
+            "tool": type(canvas.mapTool()).__name__,
+        }
 
-    before = menus()
+    states = []
+    for _ in range(2):
+        assert utils.unloadPlugin("holomine")
+        states.append(census())
+        started = time.perf_counter()
+        assert utils.loadPlugin("holomine") and utils.startPlugin("holomine")
+        start_s = time.perf_counter() - started
+        for title in ("Review contacts", "View holograms", "Help"):
+            menu_item(title).trigger()
+        states.append(census())
     assert utils.unloadPlugin("holomine")
-    return {"algorithms": algorithms, "menus": [before, menus()], "left": bool(registry.providerById("holomine"))}
+    return {"algorithms": algorithms, "states": [*states, census()], "start_s": start_s}
+
+
+def set_up_and_detect(parameters, bundle=None):
+    """Try a job too early, cancel a set-up half way, set up, and run the job."""
+    seen = {"too_early": log_of(run_dialog("holomine:detect_photos", parameters)[0])}
+
+    def press_cancel(dialog, bar):
+        wait(lambda: bar.value() >= 25 or dialog.runButton().isEnabled())
+        dialog.cancelButton().click()
+
+    seen["cancelled"] = log_of(run_dialog("holomine:set_up_engine", {"BUNDLE": bundle}, press_cancel)[0])
+    dialog, seen["progress"] = run_dialog("holomine:set_up_engine", {"BUNDLE": bundle})
+    seen["set_up"] = log_of(dialog)
+    seen["detect"] = log_of(run_dialog("holomine:detect_photos", parameters)[0])
+    menu_item("Check the engine").trigger()
+    (dialog,) = (
+        each for each in QApplication.topLevelWidgets() if each.isVisible() and "Check the" in each.windowTitle()
+    )
+    wait(lambda: dialog.runButton().isEnabled())
+    return seen | {"doctor": log_of(dialog)}
 
 
 def risk_map(grid, events, training, folder, budget, picture=None):

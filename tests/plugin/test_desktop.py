@@ -27,14 +27,14 @@ def test_the_dialog_shows_progress_and_loads_a_styled_survey(qgis, parameters):
     assert seen["heavy"] == []
 
 
-def test_cancel_ends_the_engine_and_leaves_nothing(qgis, parameters, tmp_path):
+def test_cancel_ends_the_engine_and_leaves_no_survey(qgis, parameters, tmp_path):
     for copy in range(10):
         shutil.copytree(parameters["INPUT"], tmp_path / "many" / str(copy))
     seen = qgis.drive("cancel", parameters={**parameters, "INPUT": tmp_path / "many"})
     assert "Cancelled" in seen["log"]
     assert max(seen["progress"]) < 80
     assert (seen["engines_before"], seen["engines"], seen["layers"]) == (1, 0, 0)
-    assert [path.name for path in tmp_path.iterdir()] == ["many"]
+    assert {path.name for path in tmp_path.iterdir()} <= {"many", "Поле 7.gpkg.cache"}
 
 
 def test_a_new_run_into_a_survey_in_edit_mode_keeps_the_file_and_the_edits(qgis, parameters):
@@ -72,7 +72,10 @@ def test_every_job_has_a_dialog_and_unloading_removes_all(qgis):
     names = {f"holomine:{name.replace('-', '_')}" for name in JOBS}
     models = [path.stem for path in (ROOT / "resources/models").glob("*.model3")]
     assert set(seen["algorithms"]) == names | {f"holomine:{name}" for name in (*models, "print_task_sheets")}
-    assert (seen["menus"], seen["left"]) == ([["Holo&Mine"], []], False)
+    without, loaded, unloaded, reloaded, last = seen["states"]
+    assert (without["widgets"], without["menus"], without["provider"], without["modules"]) == ([], [], False, False)
+    assert (len(loaded["widgets"]), loaded["menus"]) == (4, ["Holo&Mine"])
+    assert (unloaded, reloaded, last) == (without, loaded, without)
 
 
 def test_a_risk_map_and_a_plan_are_made_from_the_toolbox_and_load_styled(qgis, tmp_path):

@@ -22,7 +22,7 @@ def add(survey, x, y, source="a.jpg", **more):
     return edit("add-contact", survey, source=source, x=x, y=y, class_name="PFM-1", **more)
 
 
-def contents(survey):
+def stored(survey):
     return [
         sql(survey, f"SELECT * FROM {table} ORDER BY 1")
         for table in ("contacts", "sightings", "crops", "rtree_contacts_geom")
@@ -94,14 +94,14 @@ def test_an_object_is_added_to_an_orthomosaic_or_to_a_photo_without_a_position(t
 
 
 def test_each_edit_is_undone_exactly_and_its_id_is_not_used_again(survey):
-    before, (both, single) = contents(survey), by_id(survey)
+    before, (both, single) = stored(survey), by_id(survey)
     added = add(survey, 600, 450)
     undo(survey)
     edit("merge-contacts", survey, contact=both, other=single)
     undo(survey)
     split = edit("split-contact", survey, contact=both, sightings=[2])
     undo(survey)
-    assert contents(survey) == before
+    assert stored(survey) == before
     assert len({both, single, added, split}) == 4
 
 

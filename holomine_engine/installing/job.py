@@ -1,0 +1,147 @@
+"""The set-up-engine job. The environment is built aside and tested, so a failure leaves the one in use as it was."""
+
+import hashlib
+import importlib.util
+import json
+import platform
+import shutil
+import sys
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import SCRATCH, folder_beside, read_text
+from ..launching import PINS_FILE, engine_command, engine_environment, python_in, start
+from ..progress import Progress, Result
+from .platforms import BUNDLE_FORMAT, NAME, PLATFORMS, PYTHON, REQUIREMENTS, data_folder, pins, this_platform
+
+FREE_GB = {False: 1.5, True: 12 if sys.platform == "linux" else 4}  # Without and with the training libraries.
+_PIP = ("--disable-pip-version-check", "--no-input", "--only-binary=:all:", "--progress-bar=off", "--retries=2")
+_OFFLINE = "If this computer has no network, or one that blocks downloads, choose a bundle."
+
+
+def _run(
+    command: Sequence[Any],
+    failure: str,
+    environment: Mapping[str, str] | None = None,
+    heard: Callable[[str], None] | None = None,
+) -> str:
+    lines = []
+    with start(command, environment) as process:
+        try:
+            for line in process.stdout or ():
+                lines.append(line.decode(errors="replace").rstrip())
+                if heard:
+                    heard(lines[-1])
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
+        raise InputError("\n".join([failure, *lines[-6:]]))
+    return "\n".join(lines)
+
+
+def _own_pip() -> list[Any]:
+    """QGIS's Python may come without pip, and only with the wheel from which pip would be installed."""
+    if importlib.util.find_spec("pip"):
+        return [sys.executable, "-m", "pip"]
+    bundled = importlib.util.find_spec("ensurepip")
+    for wheel in Path(bundled.origin).parent.glob("_bundled/pip-*.whl") if bundled and bundled.origin else ():
+        return [sys.executable, wheel / "pip"]
+    raise InputError("This Python has no pip. Install python3-pip, or choose a bundle.")
+
+
+def conda_python(name: str, path: list[str], channel: str, cache: Path, prefix: Path | None) -> str:
+    target = PLATFORMS[name]
+    request = {"path": path, "channel": channel, "specs": [f"python=={PYTHON}", "pip", target.openmp]}
+    more = {"subdir": target.subdir, "system": target.system, "cache": str(cache), "prefix": prefix and str(prefix)}
+    program = Path(__file__).with_name("conda_python.py")
+    return _run(
+        [sys.executable, "-X", "utf8", program, json.dumps(request | more)], f"Python could not be fetched. {_OFFLINE}"
+    )
+
+
+def _check_bundle(bundle: Path, name: str, wanted: list[str]) -> None:
+    if not (bundle / "bundle.json").is_file():
+        raise InputError(f"{bundle} holds no bundle.json. Choose the folder that make bundle wrote.")
+    facts = json.loads(read_text(bundle / "bundle.json"))
+    if facts["format"] > BUNDLE_FORMAT or not set(pins("engine")) <= set(facts["pins"]):
+        raise InputError("The bundle is for another version of HoloMine. Install the plugin's zip that is in it.")
+    if facts["platform"] != name:
+        raise InputError(f"The bundle is for {facts['platform']}, and this computer needs the one for {name}.")
+    if not set(wanted) <= set(facts["pins"]):
+        raise InputError("The bundle was made without the extra libraries. Untick them, or make one with EXTRAS.")
+    for file, expected in facts["sha256"].items():
+        if not (bundle / file).is_file() or hashlib.sha256((bundle / file).read_bytes()).hexdigest() != expected:
+            raise InputError(f"{file} is missing from the bundle, or damaged. Copy the bundle again.")
+
+
+def _install_python(name: str, bundle: Path | None, scratch: Path, prefix: Path) -> None:
+    wheels = bundle / "bootstrap" if bundle else scratch
+    if not bundle:
+        _run(
+            [*_own_pip(), "download", *_PIP, "--no-deps", "--dest", wheels, *pins("setup")],
+            f"Nothing could be downloaded. {_OFFLINE}",
+        )
+    # A Mac's bundle has one for each kind of processor.
+    wheel = max(wheels.glob("*.whl"), key=lambda path: platform.machine().lower() in path.name)
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(scratch / "rattler")
+    conda_python(
+        name,
+        [str(scratch / "rattler")],
+        (bundle / "python").as_uri() if bundle else "conda-forge",
+        scratch / "cache",
+        prefix,
+    )
+
+
+def set_up_engine(
+    *, training: bool, dask: bool, bundle: Path | None, folder: Path | None, progress: Progress
+) -> Result:
+    if not REQUIREMENTS.is_dir():
+        raise InputError("This HoloMine was installed with pip, which has set its engine up already.")
+    name, target = this_platform(), (folder or data_folder()) / NAME
+    wanted = pins("engine", *["train"] * training, *["cluster"] * dask)
+    if target.exists() and not (target / PINS_FILE).is_file():
+        raise InputError(f"{target} exists, and is not HoloMine's engine. Choose another folder.")
+    if bundle:
+        progress.update(0, "Checking the bundle")
+        _check_bundle(bundle, name, wanted)
+    for interrupted in (target.parent / f"{NAME}-work").glob(f"{SCRATCH}*"):
+        shutil.rmtree(interrupted, ignore_errors=True)
+
+    with folder_beside(target.parent / f"{NAME}-work" / "new") as scratch:
+        if shutil.disk_usage(scratch).free < FREE_GB[training] * 1e9:
+            raise InputError(
+                f"Set-up needs {FREE_GB[training]:g} GB free in {target.parent}. Free some, or choose another folder."
+            )
+        prefix, seen = scratch / "env", set()
+        progress.update(0.05, "Installing Python")
+        _install_python(name, bundle, scratch, prefix)
+        python = python_in(prefix) or prefix
+        environment = engine_environment(python)
+
+        def heard(line: str) -> None:
+            if line.startswith(("Collecting", "Processing")):
+                seen.add(line)
+                progress.update(0.25 + 0.4 * min(1, len(seen) / len(wanted)), f"Fetching libraries: {line}")
+            elif line.startswith("Installing"):
+                progress.update(0.7, "Installing libraries")
+
+        source = ["--isolated", "--no-index", "--find-links", (bundle / "wheels").as_uri()] if bundle else []
+        pip = [python, "-I", "-X", "utf8", "-m", "pip", "install", *_PIP, "--no-warn-script-location", *source, *wanted]
+        _run(pip, f"The libraries could not be installed. {'' if bundle else _OFFLINE}", environment, heard)
+        progress.update(0.9, "Testing the engine")
+        _run([*engine_command(python), "doctor"], "The new engine does not work.", environment)
+        (prefix / PINS_FILE).write_text("\n".join(wanted), encoding="utf-8")
+        if target.exists():
+            target.rename(scratch / "old")
+        prefix.rename(target)
+    shutil.rmtree(scratch.parent, ignore_errors=True)
+    return Result(
+        [f"The engine is set up in {target}, with Python {PYTHON} and {len(wanted)} libraries."],
+        figures={"engine": str(target)},
+    )

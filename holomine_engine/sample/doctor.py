@@ -1,0 +1,87 @@
+"""The doctor job. Libraries are imported only inside its checks, as any of them may be what is broken."""
+
+import importlib
+import platform
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+from typing import Any
+
+from .. import __version__
+from ..errors import InputError
+from ..libraries import ENGINE, EXTRAS, TICKS
+from ..progress import Progress, Result
+
+AGAIN = "Run HoloMine > Set up engine again, or install requirements/engine.txt."
+LEAST_MEMORY_GB, LEAST_FREE_GB = 4, 2
+# Words in an error, and what to do about it.
+_ADVICE = {
+    "libgomp": "Install the system's OpenMP library, libgomp1, or use Set up engine, which brings it.",
+    "libomp": "Install the OpenMP library, libomp, or use Set up engine, which brings it.",
+    "DLL": "Install Microsoft's Visual C++ runtime, and ask whether an antivirus blocks the engine's folder.",
+    "WinError": "Ask whether an antivirus or a policy blocks the engine's folder, or set it up in another.",
+    "proj.db": "Unset PROJ_DATA and PROJ_LIB, which lead to another program's files.",
+    "disk is full": "Free some space in the temporary folder.",
+}
+
+
+def _library(module: str) -> str:
+    """The module's own version first, as a GPU build of it is installed under another name."""
+    return str(getattr(importlib.import_module(module), "__version__", None) or metadata.version(ENGINE[module]))
+
+
+def _extra(name: str) -> str:
+    versions = {
+        package: next((found.version for found in metadata.distributions(name=package)), None)
+        for package in EXTRAS[name].values()
+    }
+    if not any(versions.values()):
+        return f"not installed; tick {TICKS[name]} in Set up engine if you need it"
+    if missing := [package for package, version in versions.items() if not version]:
+        raise InputError(f"{', '.join(missing)} is missing.")
+    first: Any = importlib.import_module(next(iter(EXTRAS[name])))
+    listed = ", ".join(f"{package} {version}" for package, version in versions.items())
+    if name != "train":
+        return listed
+    return (
+        f"{listed}; training runs on {first.cuda.get_device_name() if first.cuda.is_available() else 'the processor'}"
+    )
+
+
+def _computer() -> str:
+    import psutil
+
+    from ..threads import CORES
+
+    memory_gb, free_gb = psutil.virtual_memory().total / 1e9, shutil.disk_usage(tempfile.gettempdir()).free / 1e9
+    remark = ". Large jobs may fail" if memory_gb < LEAST_MEMORY_GB or free_gb < LEAST_FREE_GB else ""
+    return f"{CORES} cores, {memory_gb:.0f} GB of memory, {free_gb:.0f} GB free for temporary files{remark}"
+
+
+def _self_test(name: str) -> str:
+    return str(getattr(importlib.import_module(".self_tests", __package__), name)())
+
+
+def doctor(*, progress: Progress) -> Result:
+    checks: dict[str, Callable[[], str]] = {package: partial(_library, module) for module, package in ENGINE.items()}
+    checks |= {TICKS[name]: partial(_extra, name) for name in EXTRAS}
+    checks["Computer"] = _computer
+    checks |= {
+        f"Test of {name}": partial(_self_test, name)
+        for name in ("coordinates", "models", "detection", "risk", "planning")
+    }
+    lines, failures = [f"HoloMine {__version__}, Python {platform.python_version()} on {platform.platform()}"], []
+    for number, (title, check) in enumerate(checks.items()):
+        progress.update(number / len(checks), f"Checking: {title}")
+        try:
+            lines.append(f"{title}: {check()}")
+        except Exception as error:  # A broken library can raise anything.
+            advice = next((text for words, text in _ADVICE.items() if words in str(error)), AGAIN)
+            failures.append(f"FAILED: {title}: {' '.join(str(error).split())[:300]} {advice}")
+    if failures:
+        for line in lines:
+            progress.info(line)
+        raise InputError("\n".join(failures))
+    return Result([*lines, "Every check passed."])

@@ -1,0 +1,78 @@
+"""Small jobs with known answers. Each raises if its answer is wrong, and imports only what it tests."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+
+
+def _expect(holds: bool, failure: str) -> None:
+    if not holds:
+        raise InputError(failure)
+
+
+def coordinates() -> str:
+    from rasterio.warp import transform
+
+    from ..geodesy import WGS84, convert, mgrs_of
+
+    # Where a zone's central meridian meets the equator. pyproj and rasterio each have their own database.
+    points = [convert((33, 0), WGS84, 32636), np.ravel(transform("EPSG:4326", "EPSG:32636", [33], [0]))]
+    _expect(np.allclose(points, (500_000, 0), rtol=0, atol=0.001), "A point was projected to the wrong place.")
+    _expect(mgrs_of(33.000001, 0.000001) == "36NWF0000000000", "A point was given the wrong MGRS square.")
+    return "passed"
+
+
+def models() -> str:
+    import onnxruntime
+
+    from ..work.identity import ENGINE
+
+    names = sorted(path.name for path in ENGINE.glob("models/*.onnx"))
+    for name in names:
+        onnxruntime.InferenceSession((ENGINE / "models" / name).read_bytes(), providers=["CPUExecutionProvider"])
+    return f"{', '.join(names)} load"
+
+
+def detection() -> str:
+    import shapely
+
+    from ..detection.model import Detector
+    from ..jobs.cli import run_job
+    from ..photos.simulation.flight import Drone, fly, make_field
+    from ..survey.store import read_survey
+
+    rng = np.random.default_rng(3)
+    field = make_field((4, 3), 0.004, 2, rng, clutter_per_m2=0)
+    drone = Drone((1000, 750), height_m=2.8, shared_gps_m=0, own_gps_m=0, compass_deg=0, barometer_m=0)
+    with tempfile.TemporaryDirectory() as name:
+        fly(field, drone, [(2, 1.5, 30)], Path(name), rng)
+        run_job("detect-photos", {"folder": Path(name, "photos"), "out": Path(name, "test.gpkg")})
+        found = shapely.MultiPoint(
+            [row["geometry"] for row in read_survey(Path(name, "test.gpkg")).stored.contacts.rows]
+        )
+    misses_m = shapely.distance(found, shapely.points(field.on_grid(field.mines)))
+    _expect(bool((misses_m < 0.3).all()), "The two rendered mines were not found where they lie.")
+    return f"two rendered mines found within {misses_m.max():.2f} m, on the {Detector().device}"
+
+
+def risk() -> str:
+    import lightgbm
+
+    values = np.linspace(0, 1, 200)[:, None]
+    model = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(values, values[:, 0] > 0.5), 10)
+    _expect(
+        bool((np.asarray(model.predict(np.array([[0.1], [0.9]]))).round() == (0, 1)).all()),
+        "A plain rule was not learnt.",
+    )
+    return "passed"
+
+
+def planning() -> str:
+    from ..planning.exact import optimum
+
+    best = optimum(np.diag([4.0, 3, 3]), np.array([3.0, 2, 2]), 4, np.zeros(3, bool))
+    _expect(best is not None and best[0].tolist() == [False, True, True], "The best of three cells were not chosen.")
+    return "passed"
