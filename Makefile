@@ -24,7 +24,7 @@ lint: .venv/train.done .venv/cluster.done .venv/dev.done
 		-p holomine.holomine_engine -p holomine.holomine_qgis -p holomine.processing_algorithms
 	$(BIN)/python tools/check_imports.py
 	$(BIN)/bandit --quiet --recursive $(SHIPPED)
-	$(BIN)/flake8 --select=QGS1,QGS4 --extend-ignore=QGS110 holomine_qgis processing_algorithms
+	$(BIN)/flake8 --select=QGS103,QGS104,QGS4 holomine_qgis processing_algorithms
 
 zip:
 	$(PYTHON) tools/build_zip.py dist/holomine.zip

@@ -4,6 +4,7 @@ Panels are imported when they are first opened, so that they add nothing to QGIS
 """
 
 import importlib
+import sys
 from collections.abc import Callable
 from itertools import filterfalse
 from pathlib import Path
@@ -109,6 +110,9 @@ class Plugin:
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider("holomine")
             self._provider = None
+        # QGIS forgets only the modules that it saw imported. The rest would outlive an update of the plugin.
+        for name in [name for name in sys.modules if name.startswith(f"{__name__.partition('.')[0]}.")]:
+            del sys.modules[name]
 
     def drape(self, layer_id: str, feature_id: int) -> None:
         """Called by the action that is stored in surveys' styles, so its name and arguments must stay."""

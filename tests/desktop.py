@@ -35,8 +35,12 @@ class Desktop:
             "HOLOMINE_PYTHON": sys.executable,
             **variables,
         }
+        screen = []
+        if program == "qgis" and any(self.prefix.glob("conda-meta/qgis-3.40*")):
+            # It crashes without a clipboard, which it has only on a screen.
+            screen, environment["QT_QPA_PLATFORM"] = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24"], "xcb"
         return subprocess.run(
-            [*NO_NETWORK * self.offline, self.prefix / "bin" / program, *map(str, arguments)],
+            [*NO_NETWORK * self.offline, *screen, self.prefix / "bin" / program, *map(str, arguments)],
             env={name: str(value) for name, value in environment.items()},
             capture_output=True,
             text=True,

@@ -16,6 +16,7 @@ from ..survey.records import DRAWS
 from .headings import mend
 from .matching import Pair
 from .priors import Prior
+from .ties import add_by_photo, normal_equations, ties_of
 from .view import (
     ADJUSTABLE,
     EAST,
@@ -28,7 +29,6 @@ from .view import (
     TILT_NORTH,
     TURN,
     UP,
-    Sight,
     View,
 )
 
@@ -42,7 +42,9 @@ CONTROL_M = 0.05
 GPS_DRIFT = 3.0
 # A tie counts half when it misses by this many standard deviations. The start is forgiving, as tags are rough.
 FORGIVENESS = (100, 30, 10, 5, 3, 2, 2, 2, 2, 2)
-BAD_PAIR = 6.0  # A pair whose usual tie misses by this many standard deviations is dropped.
+BAD_PAIR = 6.0  # A pair whose usual tie misses by this many standard deviations is dropped, and the rest tried again.
+ATTEMPTS = 3
+ROWS_AT_ONCE, DRAWS_AT_ONCE = 4096, 25
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,21 @@ class Control:
 
 def adjust(priors: list[Prior], pairs: list[Pair], control: Control | None = None) -> list[View]:
     """The best view of each photo, with draws of its error. With no pairs, that is the tags' own."""
-    for _ in range(3):
-        views, used, misses = _solve(*mend(priors, pairs), control)
-        pairs = [pair for pair, miss in zip(used, misses, strict=True) if miss < BAD_PAIR]
+    for _ in range(ATTEMPTS):
+        factors = None  # The last attempt's are the largest thing in memory.
+        mended, used = mend(priors, pairs)
+        views, tags, factors = _solve(mended, used, control)
+        lengths = [own for ties in ties_of(views, used, FORGIVENESS[-1]) for own in ties.lengths]
+        pairs = [pair for pair, own in zip(used, lengths, strict=True) if np.median(own) < BAD_PAIR]
         if len(pairs) == len(used):
             break
-    return views
+    by_photo: dict[int, list[np.ndarray]] = {}
+    for pair, own in zip(used, lengths, strict=True):
+        for photo in (pair.first, pair.second):
+            by_photo.setdefault(photo, []).append(own)
+    errors = {photo: ROUGHNESS * float(np.median(np.concatenate(own))) for photo, own in by_photo.items()}
+    draws = _draws(views, used, tags, factors)
+    return [replace(view, draws=draws[index].T, tie_error=errors.get(index)) for index, view in enumerate(views)]
 
 
 def _prior_rows(priors: list[Prior]) -> Any:
@@ -90,37 +101,6 @@ def _prior_rows(priors: list[Prior]) -> Any:
     return sparse.csr_array((value, (row, column)))
 
 
-def _sights(views: list[View], owners: np.ndarray, pixels: np.ndarray) -> Sight:
-    order = np.argsort(owners, kind="stable")
-    photos, starts = np.unique(owners[order], return_index=True)
-    parts = [views[photo].sight(own) for photo, own in zip(photos, np.split(pixels[order], starts[1:]), strict=True)]
-    names = ("directions", "pose", "base", "stretch")
-    return Sight(*(np.concatenate([getattr(part, name) for part in parts])[np.argsort(order)] for name in names))
-
-
-def _tie_rows(
-    views: list[View], owners: list[np.ndarray], pixels: list[np.ndarray], columns: int
-) -> tuple[Any, np.ndarray]:
-    """The Jacobian, and each tie's miss in standard deviations, east, north and up."""
-    sights = [_sights(views, own, where) for own, where in zip(owners, pixels, strict=True)]
-    still = np.zeros(ADJUSTABLE)
-    reaches = [sight.reach(still) for sight in sights]
-    baseline = sights[0].pose[:, :3] - sights[1].pose[:, :3]
-
-    def misses(first: np.ndarray, second: np.ndarray, moved: np.ndarray | float) -> np.ndarray:
-        # Measured against range. In metres, the adjustment would gain by lowering every camera.
-        ranges = (np.linalg.norm(first, axis=1) + np.linalg.norm(second, axis=1)) / 2
-        return np.asarray((baseline + moved + first - second) / (ROUGHNESS * ranges[:, None]))
-
-    now, steps = misses(reaches[0], reaches[1], 0), 1e-5 * np.eye(ADJUSTABLE)
-    after = [misses(sights[0].reach(step), reaches[1], step[:3]) for step in steps]
-    after += [misses(reaches[0], sights[1].reach(step), -step[:3]) for step in steps]
-    slopes = np.nan_to_num((np.stack(after, axis=2) - now[..., None]) / 1e-5)
-    where = np.hstack([ADJUSTABLE * own[:, None] + np.arange(ADJUSTABLE) for own in owners]).repeat(3, axis=0)
-    starts = np.arange(0, slopes.size + 1, 2 * ADJUSTABLE)
-    return sparse.csr_array((slopes.ravel(), where.ravel(), starts), (now.size, columns)), np.nan_to_num(now, nan=1e3)
-
-
 def _control_rows(view: View, control: Control, columns: int) -> tuple[Any, np.ndarray]:
     sight = view.sight(control.pixel[None])
     now = sight.land(np.zeros(ADJUSTABLE))[0, :2]
@@ -131,20 +111,13 @@ def _control_rows(view: View, control: Control, columns: int) -> tuple[Any, np.n
     return sparse.csr_array(slopes / error_m), (now - control.position) / error_m
 
 
-def _solve(
-    priors: list[Prior], pairs: list[Pair], control: Control | None
-) -> tuple[list[View], list[Pair], list[float]]:
+def _solve(priors: list[Prior], pairs: list[Pair], control: Control | None) -> tuple[list[View], Any, Any]:
+    """The views; and from the last step, the weighted rows of the tags and the factors of the normal matrix."""
     from_tags = _prior_rows(priors)
     columns, own_columns = from_tags.shape[1], ADJUSTABLE * len(priors)
-    counts = [len(pair.first_px) for pair in pairs]
-    owners = [np.repeat([getattr(pair, end) for pair in pairs], counts).astype(int) for end in ("first", "second")]
-    pixels = [
-        np.vstack([np.empty((0, 2))] + [getattr(pair, end) for pair in pairs]) for end in ("first_px", "second_px")
-    ]
-    tied = np.isin(np.arange(len(priors)), owners)
+    tied = np.isin(np.arange(len(priors)), [(pair.first, pair.second) for pair in pairs])
 
-    views, change = [prior.view for prior in priors], np.zeros(columns)
-    lengths, gps_scatter = np.empty(0), GPS_DRIFT
+    views, change, gps_scatter = [prior.view for prior in priors], np.zeros(columns), GPS_DRIFT
     for forgiveness in FORGIVENESS if pairs or control else FORGIVENESS[-1:]:
         off = from_tags @ change
         gps = off[: 2 * len(priors)]
@@ -154,17 +127,16 @@ def _solve(
         trust = np.ones(len(off))
         trust[: len(gps)][tied.repeat(2)] = 1 / gps_scatter
         trust /= np.sqrt(np.maximum(abs(off) * trust / 3, 1))  # Huber: a wild tag pulls no harder than a poor one.
-        blocks = [(from_tags, off, trust)]
-        if pairs:
-            slopes, misses = _tie_rows(views, owners, pixels, columns)
-            lengths = np.linalg.norm(misses, axis=1)
-            blocks.append((slopes, misses.ravel(), (1 + (lengths / forgiveness) ** 2).repeat(3) ** -0.5))
+        tags, misses = sparse.diags_array(trust) @ from_tags, off * trust
         if control:
-            blocks.append((*_control_rows(views[control.photo], control, columns), np.ones(2)))
-        weighted = sparse.vstack([sparse.diags_array(weights) @ slopes for slopes, _, weights in blocks], "csr")
-        # Pivoting stays on the diagonal, so that L and U are a Cholesky factor but for scale.
-        factors = splu((weighted.T @ weighted).tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
-        step = -factors.solve(weighted.T @ np.concatenate([misses * weights for _, misses, weights in blocks]))
+            slopes, miss = _control_rows(views[control.photo], control, columns)
+            tags, misses = sparse.vstack([tags, slopes], "csr"), np.r_[misses, miss]
+        factors = None  # The last step's are freed first.
+        normal, gradient = normal_equations(views, pairs, forgiveness, columns)
+        normal = (normal + (tags.T @ tags).tocsr()).T  # It is symmetric, so this gives its columns without a copy.
+        factors = splu(normal, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        del normal
+        step = -factors.solve(gradient + tags.T @ misses)
         own = step[:own_columns].reshape(-1, ADJUSTABLE)
         sinking = (own[:, LEVEL] - own[:, UP]) / np.array([view.height_m for view in views])
         change += step / max(1, 2 * sinking.max(), 3 * abs(own[:, TILT_EAST : TURN + 1]).max())
@@ -172,16 +144,22 @@ def _solve(
             prior.view.adjusted(own)
             for prior, own in zip(priors, change[:own_columns].reshape(-1, ADJUSTABLE), strict=True)
         ]
+    return views, tags, factors
 
-    noise = np.random.default_rng(0).standard_normal((columns, DRAWS))
-    noise /= noise.std(axis=1, keepdims=True)
-    draws = factors.solve((factors.L @ (np.sqrt(factors.U.diagonal())[:, None] * noise))[factors.perm_r])
-    by_photo = draws[:own_columns].reshape(len(priors), ADJUSTABLE, DRAWS).astype(np.float32)
-    by_pair = np.split(lengths, np.cumsum(counts)[:-1]) if pairs else []
-    tie_lengths: dict[int, list[np.ndarray]] = {}
-    for pair, own in zip(pairs, by_pair, strict=True):
-        for photo in (pair.first, pair.second):
-            tie_lengths.setdefault(photo, []).append(own)
-    errors = {photo: ROUGHNESS * float(np.median(np.concatenate(own))) for photo, own in tie_lengths.items()}
-    views = [replace(view, draws=by_photo[index].T, tie_error=errors.get(index)) for index, view in enumerate(views)]
-    return views, pairs, [float(np.median(own)) for own in by_pair]
+
+def _draws(views: list[View], pairs: list[Pair], tags: Any, factors: Any) -> np.ndarray:
+    """For each photo, the adjustment's answers to random errors in every tag and tie: (photos, ADJUSTABLE, DRAWS)."""
+    rng, draws = np.random.default_rng(0), np.zeros((tags.shape[1], DRAWS), np.float32)
+    by_photo = draws[: ADJUSTABLE * len(views)].reshape(len(views), ADJUSTABLE, DRAWS)
+    for start in range(0, tags.shape[0], ROWS_AT_ONCE):
+        rows = tags[start : start + ROWS_AT_ONCE]
+        noise, touched = rng.standard_normal((rows.shape[0], DRAWS)), np.unique(rows.indices)
+        draws[touched] += rows[:, touched].T @ (noise / noise.std(axis=1, keepdims=True))
+    for ties in ties_of(views, pairs, FORGIVENESS[-1]):
+        # A pair's many equations act as the few of its triangular factor do.
+        few = np.swapaxes(np.linalg.qr(ties.slopes, "r"), 1, 2).astype(np.float32)
+        add_by_photo(by_photo, ties.photos, few @ rng.standard_normal((len(few), few.shape[2], DRAWS), np.float32))
+    for start in range(0, DRAWS, DRAWS_AT_ONCE):
+        part = np.s_[:, start : start + DRAWS_AT_ONCE]
+        draws[part] = factors.solve(draws[part].astype(float))
+    return by_photo

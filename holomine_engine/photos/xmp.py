@@ -3,7 +3,7 @@
 import io
 import math
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element  # nosec B405 # Only the type: defusedxml parses.
 
 from defusedxml import DefusedXmlException, ElementTree
 

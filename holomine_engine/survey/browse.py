@@ -10,7 +10,6 @@ from ..database import connect, point_of
 from .schema import is_survey, status_of
 
 Row = dict[str, Any]
-_BEST_FIRST = "coalesce(score, 1) DESC, fid"
 # How far apart two contacts may be merged, beyond their error circles.
 MERGE_MARGIN_M = 2.0
 
@@ -24,7 +23,7 @@ def holds_survey(path: Path) -> bool:
 
 def queue(database: sqlite3.Connection, status: str | None) -> list[str]:
     """The ids of the contacts with this status, or of all, best first."""
-    rows = database.execute(f"SELECT contact_id, status FROM contacts ORDER BY {_BEST_FIRST}")
+    rows = database.execute("SELECT contact_id, status FROM contacts ORDER BY coalesce(score, 1) DESC, fid")
     return [contact_id for contact_id, text in rows if status in (None, status_of(text))]
 
 
@@ -59,7 +58,7 @@ def views(database: sqlite3.Connection, contact_id: str, most: int = -1) -> list
     query = (
         "SELECT fid, source, x_px, y_px, w_px, h_px, score, jpeg, "
         "coalesce(gsd_cm, (SELECT gsd_cm FROM coverage WHERE source = sightings.source)) AS gsd_cm "
-        f"FROM sightings LEFT JOIN crops USING (fid) WHERE contact_id = ? ORDER BY {_BEST_FIRST} LIMIT ?"
+        "FROM sightings LEFT JOIN crops USING (fid) WHERE contact_id = ? ORDER BY coalesce(score, 1) DESC, fid LIMIT ?"
     )
     return [dict(row) for row in database.execute(query, (contact_id, most))]
 
@@ -78,7 +77,7 @@ def has_groups(database: sqlite3.Connection) -> bool:
 
 def lookalikes(database: sqlite3.Connection, of: Row) -> list[Row]:
     """The contact, and the others of its group that have its status."""
-    query = f"SELECT * FROM contacts WHERE lookalike = ? AND fid != ? ORDER BY {_BEST_FIRST}"
+    query = "SELECT * FROM contacts WHERE lookalike = ? AND fid != ? ORDER BY coalesce(score, 1) DESC, fid"
     others = map(_contact, database.execute(query, (of["lookalike"], of["fid"])))
     return [of, *(row for row in others if row["status"] == of["status"])]
 
@@ -90,7 +89,9 @@ def merge_reach_m(one: Row, other: Row) -> float:
 def neighbours(database: sqlite3.Connection, of: Row) -> list[Row]:
     """The contacts that could be the same object: the near ones, nearest first, or else those that look alike."""
     if not of["point"]:
-        query = f"SELECT * FROM contacts WHERE fid != ? ORDER BY lookalike IS NOT ?, {_BEST_FIRST} LIMIT 200"
+        query = (
+            "SELECT * FROM contacts WHERE fid != ? ORDER BY lookalike IS NOT ?, coalesce(score, 1) DESC, fid LIMIT 200"
+        )
         return list(map(_contact, database.execute(query, (of["fid"], of["lookalike"]))))
     near = []
     for row in database.execute("SELECT fid, contact_id, geom, error_m FROM contacts WHERE fid != ?", (of["fid"],)):

@@ -15,7 +15,7 @@ from ..errors import InputError
 from .schema import FORMAT, complete, id_for, open_survey
 
 Row = dict[str, Any]
-STANDING = "step NOT IN (SELECT step FROM reviews WHERE action = 'undo')"
+STANDING = "SELECT * FROM reviews WHERE step NOT IN (SELECT step FROM reviews WHERE action = 'undo')"
 
 
 class Step:
@@ -54,7 +54,7 @@ class Step:
 
     def delete(self, table: str, row: Row) -> None:
         self._inverse.append(("insert", table, row["fid"], row))
-        self.database.execute(f"DELETE FROM {table} WHERE fid = ?", (row["fid"],))
+        _delete(self.database, table, row["fid"])
 
     def record(self, action: str, contact_id: str, other_id: str | None = None) -> None:
         """Note the contact as it stands now, if it still exists, tied to its best sighting's pixel."""
@@ -70,16 +70,20 @@ class Step:
             _insert(self.database, "reviews", {**entry, **shared, "undo": None if index else inverse})
 
 
+# In these three, names are quoted and values are bound.
 def _insert(database: sqlite3.Connection, table: str, values: Row) -> int:
-    statement = (
-        f"INSERT INTO {quoted(table)} ({', '.join(map(quoted, values))}) VALUES ({', '.join('?' * len(values))})"
-    )
+    names, marks = ", ".join(map(quoted, values)), ", ".join("?" * len(values))
+    statement = f"INSERT INTO {quoted(table)} ({names}) VALUES ({marks})"  # nosec B608
     return database.execute(statement, list(values.values())).lastrowid or 0
 
 
 def _update(database: sqlite3.Connection, table: str, fid: int, values: Row) -> None:
     changes = ", ".join(f"{quoted(name)} = ?" for name in values)
-    database.execute(f"UPDATE {quoted(table)} SET {changes} WHERE fid = ?", [*values.values(), fid])
+    database.execute(f"UPDATE {quoted(table)} SET {changes} WHERE fid = ?", [*values.values(), fid])  # nosec B608
+
+
+def _delete(database: sqlite3.Connection, table: str, fid: int) -> None:
+    database.execute(f"DELETE FROM {quoted(table)} WHERE fid = ?", (fid,))  # nosec B608
 
 
 @contextmanager
@@ -119,7 +123,7 @@ def decide(made: Step, contact_ids: Iterable[str], field: str, value: str | None
 def undo(made: Step) -> list[str]:
     """Take back the latest step that still stands. Returns the contacts that it touched."""
     database = made.database
-    last = database.execute(f"SELECT * FROM reviews WHERE undo NOTNULL AND {STANDING} ORDER BY fid DESC").fetchone()
+    last = database.execute(f"{STANDING} AND undo NOTNULL ORDER BY fid DESC").fetchone()
     if not last or last["run"] != made.run["fid"]:
         raise InputError("There is nothing to undo since the detector last ran.")
     if last["who"] != made.who:
@@ -135,7 +139,7 @@ def undo(made: Step) -> list[str]:
         elif change == "update":
             _update(database, table, fid, values)
         else:
-            database.execute(f"DELETE FROM {quoted(table)} WHERE fid = ?", (fid,))
+            _delete(database, table, fid)
     for contact_id in touched:
         made.record("undo", contact_id)
     return touched

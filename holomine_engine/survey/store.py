@@ -118,10 +118,8 @@ def _read(path: Path, epsg: int) -> tuple[Stored, set[str]]:
         run, tables = last_run(database, path.name), tables_of(database)
         crops = dict(map(tuple, database.execute("SELECT fid, jpeg FROM crops"))) if "crops" in tables else {}
         if "action" in columns_of(database, "reviews"):
-            for contact_id, action in database.execute(
-                f"SELECT contact_id, action FROM reviews WHERE action NOTNULL AND {STANDING}"
-            ):
-                actions[contact_id].add(action)
+            for row in database.execute(STANDING):
+                actions[row["contact_id"]].add(row["action"])
     contacts, sightings = (
         read_table(path, name, epsg) if name in tables else Table({}, []) for name in ("contacts", "sightings")
     )
