@@ -72,7 +72,7 @@ def _view(source: str, scan: Scan, classifier: Classifier, permittivity: float) 
 
 def _verdict(views: list[_View], card: Card) -> dict[str, Any]:
     """Evidence adds up over headings. Scans at one heading show the same clutter, so they count once."""
-    by_heading = defaultdict(list)
+    by_heading: dict[int, list[Any]] = defaultdict(list)
     for view in (view for view in views if view.evidence is not None):
         turn_deg = (view.scan.record.heading_deg or 0) - (views[0].scan.record.heading_deg or 0)
         by_heading[round(turn_deg / 90) % HEADINGS].append(view.evidence)
@@ -120,7 +120,7 @@ def _contact(views: list[_View], card: Card, epsg: int) -> Contact:
         fix = Fix(view.scan.on_map(centre, epsg), np.zeros((DRAWS, 2)), _error_m(view.scan)) if view.scan.crs else None
         depth = {"depth_cm": round(100 * echo.depth_m, 1), "resol_cm": round(100 * echo.resolution_m, 1)}
         details = verdict | (depth if echo.is_distinct else {})
-        x, y, width, height = *centre.tolist(), *size.tolist()
+        x, y, width, height = np.r_[centre, size].tolist()
         sightings.append(Sighting(view.source, x, y, width, height, kind, verdict["p_mine"], view.crop, fix, details))
     if not (positions := [sighting.fix.position for sighting in sightings if sighting.fix]):
         return Contact(sightings, verdict["p_mine"], len(views))

@@ -46,7 +46,7 @@ def _grid(gantry: Gantry, level: np.ndarray, radar: Radar, offset_s: float) -> n
     places = gantry.places_m[:, :2].T / SPACING_M
     first, last = places[:, level].min(axis=1).round(), places[:, level].max(axis=1).round()
     columns, rows = (last - first + 1).astype(int).tolist()
-    check_size(rows, columns, "The gantry's path")
+    check_size((rows, columns), "The gantry's path")
     # The radar reads unevenly, so its signal is sampled again at even times.
     times = np.linspace(path_s[level][0], path_s[level][-1], 3 * max(level.sum(), len(radar_s) // 2))
     silence = np.diff(radar_s, prepend=-np.inf, append=np.inf)[np.searchsorted(radar_s, times)]

@@ -1,5 +1,6 @@
 """One declaration a job. This package imports only the standard library, so QGIS can load it."""
 
-from . import detectors, holograms, photos, planning, review, risk, upkeep
+from . import detectors, fieldpack, holograms, photos, planning, review, risk, sonar, upkeep
 
-JOBS = {job.name: job for group in (photos, holograms, review, detectors, risk, planning, upkeep) for job in group.JOBS}
+_SUBJECTS = (photos, sonar, holograms, review, detectors, risk, planning, fieldpack, upkeep)
+JOBS = {job.name: job for subject in _SUBJECTS for job in subject.JOBS}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .detectors import _SEED
+from .detectors import SEED
 from .photos import _SURVEY
 from .risk import TABLE_CRS
 from .spec import Job, Kind, Parameter
@@ -132,7 +132,7 @@ JOBS = (
                 "none: they are made on demand. 2d: a complex GeoTIFF each. 3d: also its depth stack and mask.",
                 default="none", choices=("none", "2d", "3d"),
             ),
-            _SEED,
+            SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
         ),
     ),
@@ -153,7 +153,7 @@ JOBS = (
                 limits=(0, 1_000_000),
             ),
             Parameter("credit", Kind.TEXT, "Credit", "Who made the scans. It is stored in the model.", advanced=True),
-            _SEED,
+            SEED,
             Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
             Parameter(
                 "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,

@@ -66,7 +66,7 @@ def read_hologram(path: Path, permittivity: float) -> Hologram:
             file = gdal.OpenEx(str(path), gdal.OF_RASTER, ["GTiff"])
             if file.RasterCount != 1 or not gdal.DataTypeIsComplex(file.GetRasterBand(1).DataType):
                 raise InputError(tr("{} is not a scan from Import radar scans.").format(path.name))
-            check_size(file.RasterYSize, file.RasterXSize, path.name)
+            check_size((file.RasterYSize, file.RasterXSize), path.name)
             values = np.frombuffer(file.ReadRaster(buf_type=gdal.GDT_CFloat32), np.complex64)
         except RuntimeError:
             raise InputError(tr("{} is missing or damaged.").format(path)) from None
