@@ -14,7 +14,7 @@ SHAPE = (51, 62)
 DIRECT = 2000  # The signal that passes straight between the antennas, in the radar's counts.
 PERMITTIVITY = 6
 # Each scan's heading, and its points: x, y and depth in metres, and strength as a share of the direct signal.
-_SCENES = (
+_SCENES: tuple[tuple[int, list[tuple[float, ...]]], ...] = (
     (0, [(0.15, 0.12, 0.06, 0.09)]),
     (25, [(0.10, 0.15, 0.11, 0.06)]),
     (90, [(0.09, 0.09, 0.05, 0.07), (0.21, 0.17, 0.09, 0.05)]),

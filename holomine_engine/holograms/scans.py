@@ -46,7 +46,7 @@ class Scan:
 def checked(values: np.ndarray, file_name: str) -> np.ndarray:
     if values.ndim != 2 or values.dtype.kind != "c":
         raise InputError(f"{file_name} holds {values.dtype} of shape {values.shape}, not one plane of complex numbers.")
-    check_size(*values.shape, file_name)
+    check_size(values.shape, file_name)
     if not np.isfinite(values := np.array(values, np.complex64, order="C")).all():
         raise InputError(f"{file_name} holds values that are missing or infinite.")
     if (values == values.flat[0]).all():
@@ -67,7 +67,7 @@ def read_scan(path: Path) -> Scan:
     with open_raster(path) as dataset:
         if dataset.count != 1 or not dataset.dtypes[0].startswith("complex"):
             raise InputError(f"{path.name} is not a scan: it does not hold one band of complex numbers.")
-        check_size(*dataset.shape, path.name)
+        check_size(dataset.shape, path.name)
         record = Record.from_tags(dataset.tags(), path.name)
         try:
             values = checked(dataset.read(1), path.name)

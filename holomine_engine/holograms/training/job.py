@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from ... import __version__
 from ...files import beside, write_whole
@@ -72,7 +73,7 @@ def _located(library: Library, tests: dict[str, Scenes], alpha: float, steps: in
         locator = train_locator(lesson, Soil(library.soil[lesson.soil]))
         for name, test in shown.items():
             chosen = held[test.scans]
-            chances = applied(lambda echoes, locator=locator: locator(echoes).sigmoid(), channels, test.fields[chosen])
+            chances = expit(applied(locator, channels, test.fields[chosen]))
             rows[name].append(np.c_[library.item[test.scans[chosen]], overlaps(chances, test.masks(library)[chosen])])
     # A circle of the objects' mean size, in the middle of the scan.
     middle = masks_of(
