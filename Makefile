@@ -7,7 +7,7 @@ SHIPPED := __init__.py run_engine.py holomine_engine holomine_qgis processing_al
 QGIS := .build/qgis-$(QGIS_VERSION)
 OLD_QGIS := .build/qgis-3.40
 
-.PHONY: demo test lint zip bundle engine model screenshot benchmark
+.PHONY: demo test lint zip bundle engine model screenshot bench
 
 demo: engine
 	rm -rf demo
@@ -40,9 +40,11 @@ model: .venv/train.done
 screenshot: demo .venv/dev.done $(QGIS)/done
 	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python tools/screenshot.py demo docs/qgis.png
 
-benchmark: .venv/train.done
+bench: .venv/train.done $(QGIS)/done
+	HOLOMINE_QGIS=$(QGIS) $(BIN)/python benchmarks/every_job.py
 	$(BIN)/python -m pip install --quiet --no-deps -r requirements/benchmark.txt
 	$(BIN)/python benchmarks/speed.py
+	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python benchmarks/risk_speed.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

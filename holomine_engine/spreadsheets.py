@@ -26,6 +26,13 @@ def folded(name: str) -> str:
     return " ".join("".join(letters).casefold().replace("_", " ").split())
 
 
+def listed(texts: Iterable[str | None], whole: Iterable[str] = ()) -> list[str]:
+    """The names in lists as users type them. A text that is one of the `whole` names keeps its commas."""
+    known = set(map(folded, whole))
+    parts = (part for text in texts if text for part in ([text] if folded(text) in known else re.split("[,;]", text)))
+    return [part.strip() for part in parts if part.strip()]
+
+
 def one_spelling(texts: Sequence[str | None]) -> np.ndarray:
     """The texts, with names that differ only as `folded` allows spelt in the commonest way. Blanks become None."""
     usual: dict[str, str] = {}

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsProcessingFeedback
 
-from ..holomine_engine.jobs.spec import Job, Kind
+from ..holomine_engine.jobs.spec import Job, command_line
 from ..holomine_engine.launching import engine_command, engine_environment, start
 from .settings import ROOT, engine_python, qgis_python, tr
 
@@ -28,22 +28,6 @@ def _proxy() -> dict[str, str]:
     return {"HTTPS_PROXY": f"http://{login}{proxy.hostName()}:{proxy.port()}"}
 
 
-def _arguments(job: Job, values: Mapping[str, Any]) -> list[str]:
-    """Written so that a value that starts with a dash is still a value."""
-    options, positional = [], ["--"]
-    for parameter in job.parameters:
-        value = values.get(parameter.name)
-        if parameter.kind is Kind.FLAG:
-            options += [parameter.flag] if value else []
-        elif parameter.positional:
-            positional += map(str, value if parameter.multiple and value else [value or ""])
-        elif parameter.multiple:
-            options += [f"{parameter.flag}={each}" for each in value or ()]
-        elif value not in (None, "") or parameter.required:
-            options.append(f"{parameter.flag}={'' if value is None else value}")
-    return [job.name, "--json-lines", *options, *(positional if positional[1:] else [])]
-
-
 def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
     """Run the job and return its figures. A job that fails or is cancelled raises, so that a batch or model stops."""
     if job.makes_engine:
@@ -54,7 +38,7 @@ def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) ->
         command, environment = engine_command(python), engine_environment(python)
     with tempfile.TemporaryFile() as log:
         try:
-            process = start([*command, *_arguments(job, values)], environment, log)
+            process = start([*command, *command_line(job, values, "--json-lines")], environment, log)
         except OSError as error:
             raise QgsProcessingException(tr("{} could not be started: {}.").format(python, error.strerror)) from None
         try:

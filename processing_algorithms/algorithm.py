@@ -19,7 +19,7 @@ from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import refresh
 from ..holomine_qgis.settings import ICON, PYTHON_KEY, tr
 from . import outputs
-from .parameters import define, processing_name, value_of
+from .parameters import define, value_of
 
 
 def group_id(title: str) -> str:
@@ -87,7 +87,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         figures = engine.run(self._job, self._values, feedback or QgsProcessingFeedback())
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_output):
             if path := self._values[parameter.name] or (parameter.always and figures[parameter.name]):
-                self._results |= {processing_name(parameter): path, **outputs.results(parameter, path, figures)}
+                self._results |= {parameter.processing_name: path, **outputs.results(parameter, path, figures)}
         if self._job.makes_engine:
             QgsSettings().setValue(PYTHON_KEY, figures["engine"])
         self._results["SUMMARY"] = figures["summary"]
@@ -95,7 +95,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_map):
-            if path := self._results.get(processing_name(parameter)):
+            if path := self._results.get(parameter.processing_name):
                 outputs.show(parameter, path, self._results, context)
         for parameter in (
             parameter for parameter in self._job.parameters if parameter.changed and self._values[parameter.name]

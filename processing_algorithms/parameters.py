@@ -10,13 +10,8 @@ from ..holomine_qgis.settings import tr
 from .layer_files import is_of_survey, layer_file, raster_file, survey_file, vector_file
 
 
-def processing_name(parameter: Parameter) -> str:
-    usual = "INPUT" if parameter.positional else "OUTPUT" if parameter.name == "out" else parameter.name.upper()
-    return parameter.alias or usual
-
-
 def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinition:
-    named, kind = (processing_name(parameter), tr(parameter.label)), parameter.kind
+    named, kind = (parameter.processing_name, tr(parameter.label)), parameter.kind
     optional = not parameter.required and parameter.default is None
     patterns = " ".join(f"*{suffix}" for suffix in parameter.suffixes)
     files = f"{parameter.label} ({patterns})" if patterns else ""
@@ -34,7 +29,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         lines = tr("{}, one on each line").format(named[1])
         made = core.QgsProcessingParameterString(named[0], lines, multiLine=True, optional=True)
     elif kind is Kind.FIELD:
-        (parent,) = (processing_name(other) for other in job.parameters if other.name == parameter.parent)
+        (parent,) = (other.processing_name for other in job.parameters if other.name == parameter.parent)
         made = core.QgsProcessingParameterField(*named, parameter.default, parent, optional=optional)
     elif kind is Kind.MAP:
         made = core.QgsProcessingParameterMapLayer(*named, types=[sources.Raster, sources.Vector])
@@ -82,7 +77,7 @@ def value_of(
     chosen: dict[str, Any],
     context: core.QgsProcessingContext,
 ) -> Any:
-    name, kind = processing_name(parameter), parameter.kind
+    name, kind = parameter.processing_name, parameter.kind
     raw = chosen.get(name)
     if raw is None or raw == "" or raw == core.NULL:
         return None

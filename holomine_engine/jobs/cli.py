@@ -107,5 +107,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         send({"type": "error", "text": "Cancelled."})
         return 130
+    except MemoryError:
+        send({"type": "error", "text": "There is not enough memory. Close other programs, or split the input."})
+        return 1
+    except Exception as error:
+        if os.environ.get("HOLOMINE_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}"
+        send({"type": "error", "text": f"HoloMine has a fault ({cause}). Set HOLOMINE_DEBUG=1 to see where it is."})
+        return 70
     send({"type": "result", **asdict(result)})
     return 0

@@ -66,6 +66,10 @@ class Parameter:
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
 
+    @property
+    def processing_name(self) -> str:
+        return self.alias or ("INPUT" if self.positional else "OUTPUT" if self.name == "out" else self.name.upper())
+
     def checked(self, value: Any) -> Any:
         """The value as the job's function takes it, or an InputError."""
         if self.multiple:
@@ -131,3 +135,19 @@ class Job:
                 if checked[other.name] == checked[output.name]:
                     raise InputError(f"{output.label} and {other.label} are the same file. Choose another name.")
         return checked
+
+
+def command_line(job: Job, values: Mapping[str, Any], *more: str) -> list[str]:
+    """The job's arguments, written so that a value that starts with a dash is still a value."""
+    options, positional = [], ["--"]
+    for parameter in job.parameters:
+        value = values.get(parameter.name)
+        if parameter.kind is Kind.FLAG:
+            options += [parameter.flag] if value else []
+        elif parameter.positional:
+            positional += map(str, value if parameter.multiple and value else [value or ""])
+        elif parameter.multiple:
+            options += [f"{parameter.flag}={each}" for each in value or ()]
+        elif value not in (None, "") or parameter.required:
+            options.append(f"{parameter.flag}={'' if value is None else value}")
+    return [job.name, *more, *options, *(positional if positional[1:] else [])]

@@ -14,7 +14,7 @@ from ..files import write_whole
 from ..geopackage import check_replaceable, record_of
 from ..layers import read_layer
 from ..progress import Progress, Result, count
-from . import comparison
+from . import comparison, plan_report
 from .clusters import Limits, tasks, workable
 from .exact import Quota
 from .land import Land, Sources, read_land
@@ -145,6 +145,6 @@ def plan_clearance(
     record = record_of("plan-clearance", parameters, objective=ours.objective, bound=bound, gap=gap, decay=decay)
     progress.update(0.93, "Writing the plan")
     write_plan(out, land, ranks, limits.move_cost, left_out, routes, record)
-    write_whole(report, comparison.page(land, problem, solution.order, outcomes, lines, warnings, record))
+    write_whole(report, plan_report.page(land, problem, solution.order, outcomes, lines, warnings, record))
     summary = [comparison.price_of_compactness(outcomes), *lines, f"The report is {report}."]
     return Result(summary, warnings, figures | {"layers": LAYERS, "report": str(report)})

@@ -12,6 +12,7 @@ from ..files import write_whole
 from ..geopackage import record_of
 from ..grids import Grid, read_grid
 from ..progress import Progress, Result
+from ..spreadsheets import listed
 from . import names, training_report, validation
 from .inputs import Form, holds_event, read_features, select_features
 from .labelled import DISTRICT, Labelled, labelled_cells
@@ -32,7 +33,7 @@ def _candidate(kind: type[Model], invariance: float, start: Model | None = None)
 
 def _kinds(wanted: list[str], no_neural: bool, has_events: bool) -> tuple[list[type[Model]], list[str]]:
     """The models that can be trained of those wanted, and a warning for the rest."""
-    keys = [part.strip().lower() for text in wanted for part in text.split(",")]
+    keys = [part.lower() for part in listed(wanted)]
     for key in set(keys) - set(KINDS):
         raise InputError(f"There is no model '{key}'. Choose from: {', '.join(KINDS)}.")
     kinds = [
@@ -55,9 +56,7 @@ def _kinds(wanted: list[str], no_neural: bool, has_events: bool) -> tuple[list[t
 
 
 def _fields(grid: Grid, texts: list[str]) -> list[str]:
-    """A field's own name may hold commas, so a value is parted only if it is no field as it stands."""
-    parts = (part for text in texts for part in ([text] if text in grid.layer.columns else text.split(",")))
-    return [grid.layer.named(part) for part in parts]
+    return [grid.layer.named(name) for name in listed(texts, grid.layer.columns)]
 
 
 def _with_features(grid: Grid, cells: Labelled, forms: dict[str, Form]) -> Labelled:

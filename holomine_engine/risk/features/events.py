@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...geodesy import WGS84, convert, in_space
 from ...grids import Grid
 from ...layers import NO_VALUE, Layer, as_text, blanks, read_layer
-from ...spreadsheets import folded
+from ...spreadsheets import folded, listed
 from .dates import happened_by, read_last_date
 
 PILE = 10  # Events at one point that mark it as a stand-in, such as a town's centre.
@@ -47,10 +47,7 @@ class Places:
 
 def _of_types(kinds: np.ndarray, wanted: list[str], name: str) -> np.ndarray:
     known = {folded(kind): kind for kind in set(kinds) if kind}
-    # A type's own name may hold commas, so a value is parted only if it is no type as it stands.
-    asked = [
-        part for text in wanted for part in ([text] if folded(text) in known else text.replace(";", ",").split(","))
-    ]
+    asked = listed(wanted, known)
     for kind in asked:
         if folded(kind) not in known:
             raise InputError(f"{name} has no event of the type '{kind}'. It has: {'; '.join(sorted(known.values()))}.")
@@ -129,8 +126,8 @@ def read_events(path: Path, choice: Choice, grid: Grid, crs: str | None) -> Plac
             f"at {lon:.6f}, {lat:.6f}."
         )
     tally = Counter(kinds[rows]).most_common()
-    listed = "; ".join(f"{kind or 'no type'} ({times:,})" for kind, times in tally[:30])
-    notes = [f"Used {len(rows):,} of {len(shapes):,} events, at {len(places):,} places. Types used: {listed}."]
+    types = "; ".join(f"{kind or 'no type'} ({times:,})" for kind, times in tally[:30])
+    notes = [f"Used {len(rows):,} of {len(shapes):,} events, at {len(places):,} places. Types used: {types}."]
     of_type = {}
     for kind in [kind for kind, _ in tally if kind][:MAX_TYPES]:
         has = np.bincount(place_of[kinds[rows] == kind], minlength=len(places)) > 0

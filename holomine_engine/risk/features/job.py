@@ -10,7 +10,7 @@ from ...grids import read_grid, write_cells
 from ...layers import Layer, blanks, read_layer
 from ...overlays import polygon_values, raster_values
 from ...progress import Progress, Result
-from ...spreadsheets import folded
+from ...spreadsheets import folded, listed
 from .. import names
 from ..make_grid import GRID_JOBS
 from .distances import distance_km
@@ -20,8 +20,8 @@ from .events import FAR_KM, Choice, read_events
 
 def _fields(layers: list[Layer], wanted: list[str]) -> list[list[str]]:
     """For each polygon layer, the fields to take: all, or those named."""
-    asked = {folded(part): part for text in wanted for part in text.split(",")}
     present = {folded(name): name for layer in layers for name in layer.columns}
+    asked = {folded(part): part for part in listed(wanted, present)}
     for key in asked.keys() - present.keys():
         raise InputError(f"No polygon layer has the field '{asked[key]}'. They have: {', '.join(present.values())}.")
     return [[name for name in layer.columns if not asked or folded(name) in asked] for layer in layers]
