@@ -88,7 +88,12 @@ def _holograms(folder: Path, times: float) -> Iterator[Workload]:
     library, steps = {"scans": folder / "library/scans"}, math.ceil(2 * times)
     yield Workload("fuse-holograms", f"{count} samples", {**library, "count": count, "write": "2d"}, "fused")
     yield Workload("train-holograms", f"{steps} steps", {**library, "steps": steps, "baseline_steps": 0}, "radar.onnx")
-    yield Workload("classify-holograms", f"{count} scans", {"scans": folder / "scans"}, "radar.gpkg")
+    yield Workload(
+        "classify-holograms",
+        f"{count} scans",
+        {"scans": folder / "scans", "model": folder / "radar.onnx"},
+        "radar.gpkg",
+    )
 
 
 def _risk(folder: Path, times: float) -> Iterator[Workload]:

@@ -10,6 +10,7 @@ import shapely
 from .errors import InputError
 from .geodesy import WGS84, convert, convert_shape, utm_epsg
 from .layers import Layer, read_layer
+from .shapes import polygons_of, repaired
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,7 @@ class Area:
         moved = convert_shape(self.shapes, self.crs, epsg)
         if not np.isfinite(shapely.get_coordinates(moved)).all():
             raise InputError(f"{self.name} lies far from the other data. Check its coordinate system.")
-        return polygons_of(shapely.union_all(shapely.make_valid(moved)))
-
-
-def polygons_of(shape: Any) -> shapely.MultiPolygon:
-    parts = shapely.get_parts(shapely.get_parts(shape))
-    return shapely.MultiPolygon([part for part in parts if part.geom_type == "Polygon" and not part.is_empty])
+        return polygons_of(shapely.union_all([*map(polygons_of, repaired(moved))]))
 
 
 def outline_of(cells: np.ndarray, bounds: tuple[int, int, int, int]) -> Any:

@@ -16,6 +16,7 @@ from . import spreadsheets
 from .errors import InputError
 from .geodesy import WGS84, convert
 from .geopackage import FORMAT, record_in
+from .shapes import repaired, the_short_way
 from .spreadsheets import folded
 
 NO_VALUE = np.array(None)
@@ -87,13 +88,14 @@ class Layer:
         return points, f"EPSG:{WGS84}"
 
     def shapes(self, crs: str | None = None) -> tuple[np.ndarray, str]:
-        """Each row's shape, or None, and their coordinate system. `crs` is for a table's x and y."""
+        """Each row's shape, repaired, or None; and their coordinate system. `crs` is for a table's x and y."""
         if self.wkb is None:
             points, crs = self.coordinates(crs)
             return np.where(np.isfinite(points).all(axis=1), shapely.points(np.nan_to_num(points)), NO_VALUE), crs
         shapes = shapely.from_wkb(self.wkb, on_invalid="fix")
         shapes[shapely.is_empty(shapes)] = None
-        return shapes, self.placed(shapely.bounds(shapes[:: 1 + len(shapes) // 1000])[:, :2])
+        crs = self.placed(shapely.bounds(shapes[:: 1 + len(shapes) // 1000])[:, :2])
+        return repaired(the_short_way(shapes) if pyproj.CRS(crs).is_geographic else shapes), crs
 
     def placed(self, points: np.ndarray) -> str:
         """The layer's coordinate system, if most of these points of it can be in that system."""

@@ -13,7 +13,7 @@ from typing import Any
 from qgis import processing
 from qgis.core import QgsApplication, QgsSettings
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTranslator
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 
@@ -22,7 +22,7 @@ from ..processing_algorithms.provider import Provider
 from .drape import drape
 from .manual import Manual
 from .sample import open_sample
-from .settings import ICON, PYTHON_KEY, tr
+from .settings import ICON, PYTHON_KEY, ROOT, tr
 from .tasks import Tasks
 
 PANELS = {"review": "review.panel:ReviewPanel", "holograms": "hologram_viewer.panel:HologramViewer"}
@@ -36,6 +36,9 @@ class Plugin:
         self._widgets: list[Any] = []
         self._panels: dict[str, Any] = {}
         self._tasks = Tasks()
+        self._translator = QTranslator()
+        if self._translator.load(f"holomine_{QgsApplication.locale()}", str(ROOT / "resources" / "translations")):
+            QgsApplication.installTranslator(self._translator)
 
     def initProcessing(self) -> None:
         if self._provider is None:
@@ -98,6 +101,7 @@ class Plugin:
 
     def unload(self) -> None:
         self._tasks.cancel()
+        QgsApplication.removeTranslator(self._translator)
         for panel in self._panels.values():
             panel.shut()
             self._iface.removeDockWidget(panel)

@@ -9,13 +9,13 @@ import pyogrio.raw
 import pyproj
 import shapely
 
-from ..areas import polygons_of
 from ..database import add_table, connect
 from ..errors import InputError
 from ..geodesy import WGS84, convert, convert_shape
 from ..geopackage import STYLES, write_layer
 from ..layers import as_text, read_layer
 from ..progress import count
+from ..shapes import polygons_of
 from ..survey.tables import TEXT, Table, columns_in
 from .contents import RESULT_FIELDS, SHAPES, Pack
 from .ground import legs

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..areas import polygons_of
 from ..geodesy import EARTH, WGS84, convert, convert_shape, in_space, utm_epsg
+from ..shapes import polygons_of, repaired, the_short_way
 
 CIRCLE_SIDES = 24
 BLOCK_M = 100
@@ -32,13 +32,9 @@ def circles(centres: np.ndarray, radii_m: np.ndarray) -> np.ndarray:
 
 def within_world(shapes: np.ndarray) -> np.ndarray:
     """Polygons that cross the 180th meridian, cut there. Otherwise they would be drawn the long way round."""
-    shapes = np.array(shapes, object)
-    bounds = shapely.bounds(shapes).reshape(-1, 4)
-    for index in np.flatnonzero((bounds[:, 2] - bounds[:, 0] > 180) | (bounds[:, 2] > 180)):
-        eastward = shapely.make_valid(
-            shapely.transform(shapes[index], lambda points: np.c_[points[:, 0] % 360, points[:, 1]])
-        )
-        west, east = (eastward.intersection(shapely.box(edge, -90, edge + 180, 90)) for edge in (0, 180))
+    shapes = repaired(the_short_way(shapes))
+    for index in np.flatnonzero(shapely.bounds(shapes).reshape(-1, 4)[:, 2] > 180):
+        west, east = (shapes[index].intersection(shapely.box(edge, -90, edge + 180, 90)) for edge in (0, 180))
         shapes[index] = polygons_of([west, shapely.transform(east, lambda points: points - (360, 0))])
     return shapes
 

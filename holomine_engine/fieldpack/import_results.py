@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..areas import polygons_of
 from ..database import columns_of, point_blob
 from ..errors import InputError
 from ..geodesy import WGS84, convert, mgrs_of
@@ -15,6 +14,7 @@ from ..grids import Grid, kind_of, read_grid
 from ..layers import layer_names
 from ..overlays import cells_met, share_covered
 from ..progress import Progress, Result, count
+from ..shapes import polygons_of
 from ..spreadsheets import folded
 from ..survey.journal import Step, step
 from ..survey.schema import epsg_of

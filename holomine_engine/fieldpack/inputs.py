@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..areas import polygons_of
 from ..errors import InputError
 from ..geodesy import EARTH, WGS84, convert_bending, convert_shape
 from ..layers import Layer, as_text, blanks, layer_names, read_layer
 from ..progress import count
+from ..shapes import polygons_of
 from ..survey.browse import holds_survey
 from ..survey.records import Status
 from ..survey.schema import LAYERS, status_of
@@ -115,7 +115,7 @@ def _add_survey(inputs: Inputs, path: Path) -> None:
 
     def joined(rows: list[Row]) -> Any:
         shapes = within_world(np.array([row["geometry"] for row in rows if row["geometry"]], object))
-        return shapely.union_all(shapely.make_valid(shapes))
+        return shapely.union_all(shapes)
 
     good, poor = (
         [row for row in saved.coverage.rows if (row["status"] == Status.IMAGED) is side] for side in (True, False)
@@ -152,7 +152,6 @@ def _add_layer(inputs: Inputs, layer: Layer) -> None:
     else:
         patterns, prefix = (_POINT_IDS, "X") if 0 in dimensions else (_AREA_IDS, "A")
         ids = ids_of(layer, patterns, prefix, len(rows))
-    repaired = 0
     for name, own, shape in zip(ids, rows, shapes, strict=True):
         degrees = shapely.get_coordinates(convert_shape(shape, crs, WGS84))
         if not len(degrees) or not (abs(degrees) <= (360, 90)).all():
@@ -164,26 +163,19 @@ def _add_layer(inputs: Inputs, layer: Layer) -> None:
             if not (layer.has("contact_id") and status_of(str(own.get("status"))) == "rejected"):
                 points = shapely.points(np.c_[(degrees[:, 0] + 180) % 360 - 180, degrees[:, 1]])
                 inputs.contacts += [{"id": name, "own": own, "geometry": point, "jpeg": None} for point in points]
-        elif (whole := _repaired(shape)).is_empty:
+        elif not (whole := polygons_of(shape)).area:
             inputs.list_apart(layer.title, name, "Its shape has no area.", own)
         elif layer.has("from_rank") and is_plan:
             route = within_world(convert_bending(np.array([whole]), crs, f"EPSG:{WGS84}"))[0]
             inputs.routes.append({"own": own, "geometry": route})
         else:
-            repaired += not shape.is_valid
             points = outline(name, whole, crs)
             inputs.areas.append(
                 {"id": name, "own": own, "geometry": area_through(points), "points": points, "is_plan": is_plan}
             )
-    if repaired:
-        inputs.warnings.append(f"Repaired {count(repaired, 'invalid shape')} of {layer.name}. Check them in the pack.")
-
-
-def _repaired(shape: Any) -> shapely.MultiPolygon:
-    """Where parts overlap or an edge crosses itself, all the ground inside is kept."""
-    if not shape.is_valid:
-        shape = shapely.union_all([shapely.make_valid(shape, method=method) for method in ("structure", "linework")])
-    return polygons_of(shape)
+    given = shapes if layer.wkb is None else shapely.from_wkb(layer.wkb, on_invalid="fix")
+    if mended := int((shapely.is_valid(shapes) & ~shapely.is_valid(given)).sum()):
+        inputs.warnings.append(f"Repaired {count(mended, 'invalid shape')} of {layer.name}. Check them in the pack.")
 
 
 def read_inputs(paths: list[Path]) -> Inputs:

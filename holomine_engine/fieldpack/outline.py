@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..areas import polygons_of
 from ..errors import InputError
 from ..geodesy import WGS84, convert
+from ..shapes import polygons_of
 from ..survey.tables import REAL, TEXT, WHOLE, Row, position_fields
 from .ground import legs, within_world
 
@@ -73,7 +73,7 @@ def area_through(points: list[Row]) -> Any:
             polygons.append([])
         polygons[-1].append([(row["lon"], row["lat"]) for row in ring])
     whole = shapely.MultiPolygon([(shell, holes) for shell, *holes in polygons])
-    return polygons_of(shapely.make_valid(within_world(np.array([whole]))[0]))
+    return polygons_of(within_world(np.array([whole]))[0])
 
 
 def benchmark_row(area_id: str, place: np.ndarray, start: Row, name: str = "BM") -> Row:

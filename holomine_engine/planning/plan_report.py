@@ -1,11 +1,12 @@
 """The plan's HTML report."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .. import report
-from .comparison import Outcome, price_of_compactness
+from .comparison import PLAN, RISKIEST, Outcome, price_of_compactness
 from .land import Land
 from .problem import Problem
 

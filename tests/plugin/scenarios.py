@@ -265,3 +265,13 @@ def pack_filtered(survey, out):
     contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "Contacts"))
     contacts.setSubsetString("fid = 1")
     return processing.run("holomine:export_field_pack", {"INPUT": [contacts.id()], "OUTPUT": out})["CONTACT_COUNT"]
+
+
+def titles():
+    algorithm = registry.algorithmById("holomine:export_field_pack")
+    review = utils.plugins["holomine"].panel("review")
+    return [
+        algorithm.displayName(),
+        algorithm.parameterDefinition("STAND_OFF").description(),
+        review.form.buttons["confirm"].text(),
+    ]
