@@ -141,12 +141,19 @@ def layer_names(file: Path) -> list[str]:
         raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
 
 
-def read_layer(path: Path, wanted: Callable[[str], bool] = lambda name: True) -> Layer:
-    """One layer, with the `wanted` fields. A file of several layers needs `|layername=NAME` after its name."""
+def read_layer(
+    path: Path,
+    wanted: Callable[[str], bool] = lambda name: True,
+    as_written: Callable[[str], bool] = lambda name: False,
+) -> Layer:
+    """One layer, with the `wanted` fields. A file of several layers needs `|layername=NAME` after its name.
+
+    A spreadsheet's columns are read as numbers where they can be, but for those that are wanted `as_written`.
+    """
     text, _, layer = str(path).partition("|layername=")
     file = Path(text)
     if file.suffix.lower() in spreadsheets.SUFFIXES:
-        return Layer(file.name, file.stem, spreadsheets.columns_of(spreadsheets.read_rows(file), file.name))
+        return Layer(file.name, file.stem, spreadsheets.columns_of(spreadsheets.read_rows(file), file.name, as_written))
     try:
         listed = pyogrio.list_layers(file)
         layers = [title for title, kind in listed if kind] or [title for title, _ in listed]
@@ -159,7 +166,7 @@ def read_layer(path: Path, wanted: Callable[[str], bool] = lambda name: True) ->
         if file.suffix.lower() in _WORKBOOKS:
             cells = pyogrio.raw.read(file, layer, HEADERS="DISABLE", FIELD_TYPES="STRING")[3]
             rows = [[cell or "" for cell in row] for row in zip(*cells, strict=True)]
-            return Layer(file.name, title, spreadsheets.columns_of(rows, file.name))
+            return Layer(file.name, title, spreadsheets.columns_of(rows, file.name, as_written))
         info = pyogrio.read_info(file, layer)
         meta, _, wkb, values = pyogrio.raw.read(
             file, layer, columns=list(filter(wanted, info["fields"])), force_2d=True

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +60,7 @@ def read_rows(path: Path) -> list[list[str]]:
     return parsed(io.StringIO(text), max(",;\t|", key=evenness))
 
 
-def columns_of(rows: list[list[str]], name: str) -> dict[str, np.ndarray]:
+def columns_of(rows: list[list[str]], name: str, as_written: Callable[[str], bool]) -> dict[str, np.ndarray]:
     """Columns of numbers or text. The header is the first row about as full as those that follow it."""
     filled = np.array([len(row) - row.count("") if "".join(row).strip() else 0 for row in rows], int)
     used = np.flatnonzero(filled)
@@ -79,7 +79,13 @@ def columns_of(rows: list[list[str]], name: str) -> dict[str, np.ndarray]:
     # Where one column shows the decimal mark beyond doubt, 1.234 in another is read to match.
     marks = {found[1] for line in lines[:1000] for cell in rows[line] if (found := _PLAIN_DECIMAL.fullmatch(cell))}
     usual = marks.pop() if len(marks) == 1 else None
-    return {title: typed(values, f"{name}, column '{title}'", lines + 1, usual) for title, values in cells if title}
+    return {
+        title: np.array([text.strip() or None for text in values], object)
+        if as_written(title)
+        else typed(values, f"{name}, column '{title}'", lines + 1, usual)
+        for title, values in cells
+        if title
+    }
 
 
 def typed(texts: Sequence[str], where: str, lines: np.ndarray, usual_mark: str | None = None) -> np.ndarray:

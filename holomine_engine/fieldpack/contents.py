@@ -14,7 +14,7 @@ from ..layers import read_layer
 from ..progress import count
 from ..survey.tables import REAL, TEXT, WHOLE, Row, Table, position_fields
 from . import ground
-from .inputs import Inputs, ids_of
+from .inputs import Inputs, ids_of, is_name
 from .names import cleaned, plain, unique
 from .outline import MAX_POINTS, POINT_FIELDS, benchmark_row, leg_fields
 
@@ -35,7 +35,7 @@ _AREA = {"area_id": TEXT, "reason": TEXT, "area_m2": REAL, "contacts": WHOLE}
 SHAPES = {
     "control_points": "Point", "contacts": "Point", "turning_points": "Point", "error_circles": "MultiPolygon",
     "stand_off": "MultiPolygon", "areas": "MultiPolygon", "blocks": "MultiPolygon", "routes": "MultiPolygon",
-    "coverage": "MultiPolygon",
+    "coverage": "MultiPolygon", "community": "MultiPolygon",
 }  # fmt: skip
 
 
@@ -53,7 +53,7 @@ class Pack:
 def read_control_points(path: Path | None) -> list[Row]:
     if not path:
         return []
-    layer = read_layer(path)
+    layer = read_layer(path, as_written=is_name)
     shapes, crs = layer.shapes()
     if not len(shapes) or (shapely.get_num_coordinates(shapes) != 1).any():
         raise InputError(f"Every feature of {layer.name} must be one point, with both coordinates.")
@@ -119,7 +119,11 @@ def _areas(inputs: Inputs, contacts: list[Row], controls: list[Row]) -> tuple[li
         shape, own, boundary = given["geometry"], given["own"], [row | {"area_id": name} for row in given["points"]]
         inside = index.query(shape, "intersects")
         reason = own.get("reason") or (
-            "objects_seen" if len(inside) else "predicted_risk" if given["is_plan"] else "marked"
+            "objects_seen"
+            if len(inside) or own.get("confirmed")
+            else "predicted_risk"
+            if given["is_plan"]
+            else "marked"
         )
         area_m2 = round(abs(EARTH.geometry_area_perimeter(shapely.orient_polygons(shape))[0]), 1)
         row: Row = {"area_id": name, "reason": str(reason), "area_m2": area_m2, "contacts": len(inside)}
@@ -151,6 +155,20 @@ def _check_control_points(controls: list[Row], stand_off: list[Row], areas: list
     ]
 
 
+def _for_the_public(areas: list[Row], blocks: list[Row]) -> list[Row]:
+    """The marked ground, in shapes from which no contact's position can be worked out."""
+    rows = [
+        {"name": row["area_id"], "reason": row["reason"]}
+        | {
+            "geometry": ground.coarsened(row["geometry"])
+            if row["contacts"] or row.get("confirmed")
+            else row["geometry"]
+        }
+        for row in areas
+    ]
+    return rows + [{"name": row["block_id"], "reason": "objects_seen", "geometry": row["geometry"]} for row in blocks]
+
+
 def assemble(inputs: Inputs, controls: list[Row], stand_off_m: float, title: str, approved_by: str | None) -> Pack:
     contacts, pictures = _contacts(inputs, stand_off_m, controls)
     areas, points = _areas(inputs, contacts, controls)
@@ -171,7 +189,8 @@ def assemble(inputs: Inputs, controls: list[Row], stand_off_m: float, title: str
 
     stand_off, error_circles, loose = circles(errors_m + stand_off_m), circles(errors_m), np.ones(len(contacts), bool)
     loose[shapely.STRtree(shapes_of(error_circles)).query(shapes_of(areas), "covers")[1]] = False
-    blocks = ground.blocks(centres[loose], errors_m[loose] + stand_off_m)
+    squares = ground.blocks(centres[loose], errors_m[loose] + stand_off_m)
+    blocks = [{"block_id": f"B-{number}", "geometry": shape} for number, shape in enumerate(squares, 1)]
     warnings = inputs.warnings + _check_control_points(controls, stand_off, areas)
     if inputs.not_on_map:
         listed = ", ".join(row["id"] for row in inputs.not_on_map[:10])
@@ -190,9 +209,8 @@ def assemble(inputs: Inputs, controls: list[Row], stand_off_m: float, title: str
         "error_circles": Table(circle_fields, error_circles),
         "stand_off": Table(circle_fields, stand_off),
         "areas": _with_own_columns(_AREA, areas, inputs.types, ("area_id", "reason", "area_m2", "contacts")),
-        "blocks": Table(
-            {"block_id": TEXT}, [{"block_id": f"B-{n}", "geometry": shape} for n, shape in enumerate(blocks, 1)]
-        ),
+        "blocks": Table({"block_id": TEXT}, blocks),
+        "community": Table({"name": TEXT, "reason": TEXT}, _for_the_public(areas, blocks)),
         "routes": _with_own_columns({}, inputs.routes, inputs.types, ()),
         "coverage": Table({"survey": TEXT, "status": TEXT}, inputs.coverage),
         "not_on_map": Table(dict.fromkeys(("layer", "id", "reason", "details"), TEXT), inputs.not_on_map),

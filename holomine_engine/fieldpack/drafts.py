@@ -12,11 +12,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..errors import InputError
-from ..geodesy import EARTH, WGS84, convert, convert_shape
+from ..geodesy import EARTH, WGS84, convert, convert_shape, utm_epsg
 from ..geopackage import check_replaceable, record_in, record_of, update, write_layer
 from ..layers import layer_names
 from ..progress import Progress, Result, count
-from ..survey.schema import status_of
+from ..survey.schema import standing_of
 from ..survey.store import read_survey
 from ..survey.tables import REAL, TEXT, WHOLE, Row, Table, columns_in
 from .contents import DRAFT, MAX_BENCHMARK_M, UNSTATED_ERROR_M, places_of, read_control_points, shapes_of
@@ -98,7 +98,9 @@ def draft_hazard_areas(
     parameters = dict(locals())
     _check_destination(out)
     saved, controls = read_survey(survey), read_control_points(control_points)
-    live: list[Row] = [row | {"status": status_of(row["status"])} for row in saved.stored.contacts.rows]
+    if saved.epsg == WGS84 and (drawn := [row for row in saved.stored.contacts.rows if row["geometry"]]):
+        saved = read_survey(survey, utm_epsg((row["lon"], row["lat"]) for row in drawn))
+    live: list[Row] = [row | {"status": standing_of(row)} for row in saved.stored.contacts.rows]
     live = [row for row in live if row["status"] != "rejected"]
     placed = [row for row in live if row["geometry"]]
     confirmed = np.array([row["status"] == "confirmed" for row in placed], bool)

@@ -1,8 +1,10 @@
 """The export-field-pack job."""
 
 import json
-import shutil
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -27,9 +29,9 @@ def _check_destination(out: Path) -> None:
     """An earlier pack is replaced, unless a team has written in it."""
     if not out.exists() or not any(out.iterdir()):
         return
-    if not (out / MANIFEST).is_file():
+    if not any((out / name).is_file() for name in (MANIFEST, "pack.gpkg")):
         raise InputError(f"{out} is not empty, and holds no field pack. Choose a new folder.")
-    if json.loads(read_text(out / MANIFEST))["format"] > FORMAT:
+    if (out / MANIFEST).is_file() and json.loads(read_text(out / MANIFEST))["format"] > FORMAT:
         raise InputError(f"The pack in {out} was made by a newer HoloMine. Choose a new folder.")
     for name in ("pack.xlsx", "pack.gpkg"):
         if (out / name).is_file() and holds_results(out / name):
@@ -48,14 +50,22 @@ def _write_kml(folder: Path, pack: Pack) -> None:
             archive.writestr(name, content)
 
 
-def _replace(draft: Path, out: Path) -> None:
-    """Nothing of the earlier pack stays to be mistaken for this one: its printed sheets go too."""
-    for sheet in (*out.glob("task-sheets-??.pdf"), *out.glob("community-map-??.pdf")):
-        sheet.unlink()
-    for part in sorted(draft.iterdir(), key=lambda part: part.name == MANIFEST):
-        if (out / part.name).is_dir():
-            shutil.rmtree(out / part.name)
-        part.replace(out / part.name)
+@contextmanager
+def _replacing(out: Path, draft: Path) -> Iterator[None]:
+    """Take away all of the earlier pack, with its printed sheets, or none of it: Windows holds on to open files."""
+    names = [MANIFEST, *(part.name for part in draft.iterdir() if part.name != MANIFEST)]
+    parts = [*(out / name for name in names), *out.glob("task-sheets-??.pdf"), *out.glob("community-map-??.pdf")]
+    with folder_beside(out) as earlier:
+        try:
+            for part in filter(Path.exists, parts):
+                part.rename(earlier / part.name)
+            yield
+        except BaseException:
+            for part in earlier.iterdir():
+                part.rename(out / part.name)
+            raise
+    for name in reversed(names):
+        (draft / name).rename(out / name)
 
 
 def export_field_pack(
@@ -98,10 +108,14 @@ def export_field_pack(
         (draft / "README.txt").write_text("\n".join([pack.title, "", *pack.about, *notes, ""]), encoding="utf-8")
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False), encoding="utf-8")
         progress.update(0.9, "Writing the GeoPackage")
-        in_use = (out / "pack.gpkg").exists()
-        update((out if in_use else draft) / "pack.gpkg", lambda path: write_geopackage(path, pack, shapes, crs, record))
+        write = partial(write_geopackage, pack=pack, shapes=shapes, crs=crs, record=record)
         check_room(out)
-        _replace(draft, out) if out.exists() else draft.rename(out)
+        if out.exists():
+            with _replacing(out, draft):
+                update(out / "pack.gpkg", write)
+        else:
+            update(draft / "pack.gpkg", write)
+            draft.rename(out)
 
     summary = [f"Packed {count(counts['contacts'], 'contact')} and {count(counts['areas'], 'area')}.", pack.about[0]]
     if not control_points:

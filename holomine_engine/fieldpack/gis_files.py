@@ -24,7 +24,7 @@ from .names import clipped, unique
 NAME_BYTES, TEXT_BYTES = 10, 254  # What a shapefile's table holds.
 MAX_ROUND_TRIP_M = 0.005
 MAX_DEGREES_OUTSIDE = 6  # Of a coordinate system's area of use: the next UTM zone is allowed.
-_STYLES = {"contacts": "pack_contacts", "areas": "pack_areas", "coverage": "pack_coverage"}
+_STYLES = {"contacts": "pack_contacts", "areas": "pack_areas", "coverage": "pack_coverage", "community": "hazard_areas"}
 Mapping = list[tuple[str | None, str, str | None]]  # Our field or None, their name, and a fixed value or None.
 
 

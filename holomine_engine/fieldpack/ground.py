@@ -12,6 +12,7 @@ from ..shapes import polygons_of, repaired, the_short_way
 
 CIRCLE_SIDES = 24
 BLOCK_M = 100
+MAX_SQUARES = 10_000  # An area wider than this many hides its contacts by its size.
 
 
 def legs(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,6 +43,19 @@ def within_world(shapes: np.ndarray) -> np.ndarray:
 def nearest(places: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each place, the index of the nearest of the others."""
     return np.asarray(KDTree(in_space(others, WGS84)).query(in_space(places, WGS84))[1])
+
+
+def coarsened(shape: Any) -> Any:
+    """The map squares that an area touches. Its own outline, if drawn round a contact, would show where that lies."""
+    epsg = utm_epsg(shapely.get_coordinates(shape)[:1])
+    on_grid = convert_shape(shape, WGS84, epsg)
+    west, south, east, north = np.floor(np.array(on_grid.bounds) / BLOCK_M)
+    if (east - west) * (north - south) > MAX_SQUARES:
+        return shape
+    corners = BLOCK_M * np.mgrid[west : east + 1, south : north + 1].reshape(2, -1)
+    squares = shapely.box(*corners, *(corners + BLOCK_M))
+    joined = shapely.union_all(squares[shapely.intersects(on_grid, squares)])
+    return within_world(np.array([convert_shape(joined, epsg, WGS84)]))[0]
 
 
 def blocks(centres: np.ndarray, radii_m: np.ndarray) -> list[Any]:

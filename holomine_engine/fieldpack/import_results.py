@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..database import columns_of, point_blob
 from ..errors import InputError
-from ..geodesy import WGS84, convert, mgrs_of
+from ..geodesy import WGS84, mgrs_of
 from ..geopackage import check_replaceable, record_of, update, write_layer
 from ..grids import Grid, kind_of, read_grid
 from ..layers import layer_names
@@ -16,10 +15,10 @@ from ..overlays import cells_met, share_covered
 from ..progress import Progress, Result, count
 from ..shapes import polygons_of
 from ..spreadsheets import folded
-from ..survey.journal import Step, step
-from ..survey.schema import epsg_of
-from ..survey.tables import REAL, TEXT, Row, Table, columns_in, place_fields, read_table
-from .contents import RESULT_FIELDS, UNSTATED_ERROR_M, shapes_of
+from ..survey.journal import step
+from ..survey.tables import TEXT, Row, Table, columns_in, read_table
+from .contents import RESULT_FIELDS, shapes_of
+from .into_survey import update_survey
 from .results import Results, read_results
 
 JOB = "import-field-results"
@@ -27,78 +26,6 @@ EVENT_TYPE = "field find"
 LAYERS = {"finds": "Point", "hazard_areas": "MultiPolygon", "surveyed": "MultiPolygon"}
 SURVEYED_SHARE = 0.5  # As make-grid's default.
 _FIELDS = {"id": TEXT, "event_type": TEXT, **RESULT_FIELDS}
-
-
-def _current_id(made: Step, name: str) -> str | None:
-    """The contact that has this id, or into which it was merged after the pack was made."""
-    seen = set()
-    while name not in seen:
-        seen.add(name)
-        query = "SELECT contact_id FROM contacts WHERE contact_id IN (?, upper(?))"
-        if found := made.database.execute(query, (name, name)).fetchone():
-            return str(found[0])
-        query = "SELECT other_id FROM reviews WHERE action = 'absorbed' AND contact_id = upper(?) ORDER BY fid DESC"
-        if merged := made.database.execute(query, (name,)).fetchone():
-            name = merged[0]
-    return None
-
-
-def _new_contact(made: Step, row: Row) -> str:
-    """The contact for a find that the survey does not list. Importing it twice makes one."""
-    epsg, lon_lat = epsg_of(made.database), row["geometry"].coords[0]
-    place = place_fields(convert(lon_lat, WGS84, epsg), UNSTATED_ERROR_M, epsg)
-    query = "SELECT contact_id FROM contacts WHERE views = 0 AND abs(lon - ?) + abs(lat - ?) < 1e-7"
-    if found := made.database.execute(query, lon_lat).fetchone():
-        return str(found[0])
-    identity, point = made.new_identity(), place.pop("geometry")
-    blob = point_blob(point.x, point.y, epsg)
-    made.insert("contacts", {**identity, **place, "geom": blob, "class": row["device"], "views": 0, "chances": 0})
-    return str(identity["contact_id"])
-
-
-def _update_survey(made: Step, rows: list[Row], reject_not_found: bool, name: str) -> list[str]:
-    """Returns warnings. Rows get the id, and if they lack one the position, that the survey has."""
-    present = {column.lower() for column in columns_of(made.database, "contacts")}
-    for field in (field for field in RESULT_FIELDS if field not in present):
-        made.database.execute(
-            f"ALTER TABLE contacts ADD COLUMN {field} {'REAL' if RESULT_FIELDS[field] == REAL else 'TEXT'}"
-        )
-    strangers = []
-    # A find comes last, so that it stands if two rows are now one contact.
-    for row in sorted(rows, key=lambda row: row["found"] == "yes"):
-        contact_id = (
-            _current_id(made, row["id"]) if row["id"] else _new_contact(made, row) if row["found"] == "yes" else None
-        )
-        if (
-            not contact_id
-            and row["id"]
-            and row["found"] == "yes"
-            and row["geometry"]
-            and row["id"].startswith(f"{made.run['id_prefix']}-")
-        ):
-            contact_id = _new_contact(made, row)  # A later run dropped it while it was unreviewed.
-        if not contact_id:
-            strangers += [row["id"]] if row["id"] else []
-            continue
-        contact = {key.lower(): value for key, value in made.contact(contact_id).items()}
-        values = {field: row[field] for field in RESULT_FIELDS if row[field] is not None}
-        if contact["found"] == "yes":
-            values.pop("found", None)  # Finding nothing on a later visit does not undo a find.
-        if row["found"] == "yes" or (row["found"] == "no" and reject_not_found and contact["found"] != "yes"):
-            values["status"] = "confirmed" if row["found"] == "yes" else "rejected"
-        if changes := {field: value for field, value in values.items() if contact[field] != value}:
-            made.update("contacts", contact, changes)
-            made.record("field", contact_id)
-        row["id"] = row["id"] or contact_id
-        if not row["geometry"] and contact["lon"] is not None:
-            row["geometry"] = shapely.Point(contact["lon"], contact["lat"])
-    if strangers and len(strangers) == len(rows):
-        raise InputError(
-            f"None of the filled-in contacts, such as {strangers[0]}, is in {name}. Is it the right survey?"
-        )
-    return (
-        [f"NOT IN THE SURVEY: {count(len(strangers), 'contact')} ({', '.join(strangers[:10])})."] if strangers else []
-    )
 
 
 def _evidence(results: Results, out: Path) -> dict[str, list[Row]]:
@@ -170,7 +97,7 @@ def import_field_results(
     warnings = []
     if survey and filled.contacts:
         with step(survey, who or f"Field results in {Path(str(results).partition('|')[0]).name}") as made:
-            warnings = _update_survey(made, filled.contacts, reject_not_found, survey.name)
+            warnings = update_survey(made, filled.contacts, reject_not_found, survey.name)
         if empty and not reject_not_found:
             summary.append(
                 "Contacts that were not found keep their status, and stay in packs until someone rejects them."

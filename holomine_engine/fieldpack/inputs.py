@@ -1,6 +1,7 @@
 """Reading the layers that go into a pack. Whatever cannot be put on a map is listed, never dropped."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from ..geodesy import EARTH, WGS84, convert_bending, convert_shape
 from ..layers import Layer, as_text, blanks, layer_names, read_layer
 from ..progress import count
 from ..shapes import polygons_of
+from ..spreadsheets import folded
 from ..survey.browse import holds_survey
 from ..survey.records import Status
-from ..survey.schema import LAYERS, status_of
+from ..survey.schema import LAYERS, standing_of
 from ..survey.store import Saved, read_survey
 from ..survey.tables import REAL, TEXT, WHOLE, Row, read_table
 from .ground import within_world
@@ -25,7 +27,7 @@ from .outline import area_through, outline
 MAX_CONTACTS, MAX_AREAS = 200_000, 20_000
 _AREA_IDS = ("area id", "task id", "id", "name|nombre|назва")
 _POINT_IDS = ("contact id", "id", "name|nombre|назва")
-_INTERNAL = ("fid", "geometry", "lookalike", "chances")
+_INTERNAL = ("fid", "geometry", "lookalike", "chances", "by_hand")
 
 
 @dataclass
@@ -51,6 +53,11 @@ class Inputs:
         for name, kind in types.items():
             before = self.types.setdefault(name, kind)
             self.types[name] = kind if kind == before else TEXT if TEXT in (kind, before) else REAL
+
+
+def is_name(field: str) -> bool:
+    """In a table, such a column is text even if it looks like numbers: 1.1 and 1.10 are two areas."""
+    return bool(re.fullmatch("|".join((*_AREA_IDS, *_POINT_IDS, "point")), folded(field)))
 
 
 def _type_of(dtype: Any) -> str:
@@ -104,7 +111,7 @@ def _add_survey(inputs: Inputs, path: Path) -> None:
     )
     for row in saved.stored.contacts.rows:
         own = {key: cleaned(value) for key, value in row.items() if key not in _INTERNAL}
-        own["status"] = status_of(row["status"])
+        own["status"] = standing_of(row)
         if own["status"] == "rejected":
             rejected += 1
         elif not row["geometry"] or row["geometry"].is_empty:
@@ -160,7 +167,7 @@ def _add_layer(inputs: Inputs, layer: Layer) -> None:
             )
         elif shapely.get_dimensions(shape) == 0:
             # In a table from elsewhere, a status may mean anything. Only a survey's own can leave a point out.
-            if not (layer.has("contact_id") and status_of(str(own.get("status"))) == "rejected"):
+            if not (layer.has("contact_id") and standing_of(own | {"status": str(own.get("status"))}) == "rejected"):
                 points = shapely.points(np.c_[(degrees[:, 0] + 180) % 360 - 180, degrees[:, 1]])
                 inputs.contacts += [{"id": name, "own": own, "geometry": point, "jpeg": None} for point in points]
         elif not (whole := polygons_of(shape)).area:
@@ -191,7 +198,7 @@ def read_inputs(paths: list[Path]) -> Inputs:
         else:
             wanted[Path(f"{file}|layername={name}") if name else file] = False
     for path, is_survey in wanted.items():
-        _add_survey(inputs, path) if is_survey else _add_layer(inputs, read_layer(path))
+        _add_survey(inputs, path) if is_survey else _add_layer(inputs, read_layer(path, as_written=is_name))
         if len(inputs.contacts) > MAX_CONTACTS:
             raise InputError(
                 f"A pack holds at most {MAX_CONTACTS:,} contacts. Review the survey, or export it in parts."

@@ -3,21 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
 from typing import Any
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_PATH_START = r"(?:[A-Za-z]:[\\/]|\\\\|file:/+|~?/(?=[^/\s\d][^/]*/))"
-_WHOLE_PATH = re.compile(rf"{_PATH_START}.*", re.DOTALL)
-_PATH_IN_TEXT = re.compile(rf"(?<![\w/:.<]){_PATH_START}(?:[^\\/\n]*[\\/])+(?=\S)")
+_ROOT = r"(?:file:/*)?(?:[A-Za-z]:/|~/|/(?:home|Users|root|tmp|var|private|opt|srv|mnt|media|Volumes|data|work)/)"
+# A folder's name may hold spaces, but not a file's ending or the end of a sentence: the words after a path must stay.
+_FOLDER = r"(?:(?!\.\w{2,5}[\s,;]|[.,;]\s)[^\\/\n:])+"
+_FOLDERS = re.compile(
+    rf"(?<![\w/\\])(?:(?:[A-Za-z]:\\|\\\\)(?:{_FOLDER}\\)*"
+    rf"|{_ROOT}(?:(?:{_FOLDER}/)*(?={_FOLDER}\.[A-Za-z]\w{{1,4}}\b)|(?:[^\s/]+/)*))"
+)
 
 
 def cleaned(value: Any) -> Any:
     """Text without control characters, and with only the last part of any path on the analyst's computer."""
-    if not isinstance(value, str):
-        return value
-    text = _NOT_IN_XML.sub(" ", value)
-    return PureWindowsPath(text).name if _WHOLE_PATH.fullmatch(text) else _PATH_IN_TEXT.sub("", text)
+    return _FOLDERS.sub("", _NOT_IN_XML.sub(" ", value)) if isinstance(value, str) else value
 
 
 def unique(names: Iterable[str], most: int = 200, taken: Iterable[str] = ()) -> list[str]:

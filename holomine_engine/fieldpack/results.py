@@ -24,6 +24,7 @@ _NO = ("no", "n", "false", "0", "not found", "nothing", "ні", "нет", "لا"
 _ANSWERS = {folded(word): answer for answer, words in (("yes", _YES), ("no", _NO)) for word in words}
 MAX_DEPTH_CM = 2000
 MAX_STRAY_KM = 50
+MAX_DISAGREEMENT_M = 3  # Between a row's degrees and its MGRS.
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,21 @@ class Results:
     areas: list[Row]
 
 
+def _is_text(field: str) -> bool:
+    return folded(field) not in ("lon", "lat", "ring", "depth cm")
+
+
 def _sheets(path: Path) -> dict[str, Layer]:
     """The sheets or layers of contacts and areas. A table on its own is known by its id column."""
     text = str(path).partition("|layername=")[0]
     names = [] if Path(text).suffix.lower() in SUFFIXES else layer_names(Path(text))
     wanted = {folded(name): name for name in names if folded(name) in ("contacts", "areas", "turning points")}
     if not wanted:
-        layer = read_layer(path)
+        layer = read_layer(path, as_written=_is_text)
         return {"contacts" if layer.has("contact_id") else "areas": layer}
     # A sheet with a header alone has one row, and is no table to read.
     filled = {key: name for key, name in wanted.items() if _size(text, name) > (not text.lower().endswith(".gpkg"))}
-    return {key: read_layer(Path(f"{text}|layername={name}")) for key, name in filled.items()}
+    return {key: read_layer(Path(f"{text}|layername={name}"), as_written=_is_text) for key, name in filled.items()}
 
 
 def _size(file: str, layer: str) -> int:
@@ -54,7 +59,8 @@ def _size(file: str, layer: str) -> int:
 
 def _texts(layer: Layer, name: str) -> list[str | None]:
     size = len(next(iter(layer.columns.values())))
-    return list(as_text(layer.columns[layer.named(name)])) if layer.has(name) else [None] * size
+    values = layer.columns[layer.named(name)] if layer.has(name) else np.full(size, None)
+    return [(text and text.strip()) or None for text in (values if values.dtype == object else as_text(values))]
 
 
 def _numbers(layer: Layer, name: str) -> list[float | None]:
@@ -67,6 +73,9 @@ def _point(layer: Layer, lon: float | None, lat: float | None, square: str | Non
     if lon is not None and lat is not None:
         if abs(lon) > 180 or abs(lat) > 90:
             raise InputError(f"{layer.name}: {lon:g}, {lat:g} is not a longitude and a latitude.")
+        by_square = _point(layer, None, None, square)
+        if by_square and legs(np.array([(lon, lat)]), np.array(by_square.coords))[1][0] > MAX_DISAGREEMENT_M:
+            raise InputError(f"{layer.name}: {square} is not at {lon:.6f}, {lat:.6f}. Empty whichever is wrong.")
         return shapely.Point(lon, lat)
     if not square:
         return None
@@ -110,9 +119,11 @@ def _filled(layer: Layer, id_field: str) -> list[Row]:
         if not name and not shape:
             raise InputError(f"{where}: a row without an id needs a position.")
         row |= {"found": answer, "id": name, "geometry": shape}
-        if rows.setdefault(folded(name) if name else index, row) != row:
+        if rows.setdefault(name.casefold() if name else index, row) != row:
             raise InputError(f"{where} is filled in twice, in two ways. Give a second object a row with no id.")
-    _check_new_places(layer, [row for row in rows.values() if not row["id"]], _texts(layer, id_field), places)
+    _check_new_places(
+        layer, [row for row in rows.values() if not row["id"] and row["geometry"]], _texts(layer, id_field), places
+    )
     return list(rows.values())
 
 

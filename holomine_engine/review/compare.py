@@ -1,14 +1,16 @@
 """The compare-surveys job."""
 
+import hashlib
+import json
+import sqlite3
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
 
-from ..database import columns_of, connect
+from ..database import connect
 from ..errors import InputError
 from ..geodesy import WGS84
 from ..geopackage import check_writable, update
@@ -21,9 +23,8 @@ from .pairing import Places, candidates, nearest_first, shared_shift
 
 CHANGE_FIELDS = {"change": TEXT, "reason": TEXT, "old_id": TEXT, "old_status": TEXT, "moved_m": REAL}
 UNSTATED_ERROR_M = 3.2  # For a contact that a person drew: a hand-held GPS unit's.
-EARLIER = (
-    "(earlier survey) "  # Before a source's name, so that it is not taken for the new survey's image of that name.
-)
+# Before a source's name, so that it is not taken for the new survey's image of that name.
+EARLIER = "(earlier survey) "
 
 
 def _places(rows: list[Row]) -> Places:
@@ -88,6 +89,8 @@ def _compare(old: Saved, new: Saved) -> tuple[list[Row], list[Row], str]:
             earlier = olds[taken[index]]
             moved_m = round(float(np.hypot(*(after.points[index] - shift - before.points[taken[index]]))), 2)
             changes[row["fid"]] = {"change": "unchanged", "moved_m": moved_m, **_was(earlier)}
+            # In case they are two objects, the circle takes in the earlier place.
+            changes[row["fid"]]["error_m"] = max(float(after.errors_m[index]), moved_m)
         else:
             reason = None if covered else "The earlier survey did not image all of this spot."
             changes[row["fid"]] = {"change": "new", "reason": reason}
@@ -119,14 +122,18 @@ def _was(row: Row) -> Row:
     return {"old_id": row["contact_id"], "old_status": status_of(row["status"])}
 
 
+def _digest(database: sqlite3.Connection) -> str:
+    return hashlib.sha256(repr([tuple(row) for row in database.execute("SELECT * FROM contacts")]).encode()).hexdigest()
+
+
 def _check_destination(out: Path) -> None:
-    """Only an earlier comparison may be replaced, and only while nobody has reviewed it."""
+    """Only an earlier comparison may be replaced, and only while nobody has changed it."""
     if not check_writable(out):
         return
     with open_survey(out) as (database, run):
-        if "change" not in columns_of(database, "contacts") or not run["summary"].startswith("Compared"):
+        if not (written := json.loads(run["parameters"]).get("compared")):
             raise InputError(f"{out.name} is not a comparison, and writing one would replace it. Choose another name.")
-        if database.execute("SELECT 1 FROM reviews WHERE run = ?", (run["fid"],)).fetchone():
+        if written != _digest(database):
             raise InputError(f"{out.name} holds decisions that would be lost. Choose another name.")
 
 
@@ -150,14 +157,15 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> R
             seen | {"source": EARLIER + (seen["source"] or ""), "contact_id": row["contact_id"]}
             for seen in old_sightings[row["old_id"]]
         ]
-    fields: Any = [
-        getattr(saved.stored, name).fields for name in ("contacts", "sightings") for saved in (earlier, later)
-    ]
     stored = replace(
         later.stored,
-        contacts=Table(FIELDS["contacts"] | fields[0] | fields[1] | CHANGE_FIELDS, found + missing),
+        contacts=Table(
+            FIELDS["contacts"] | earlier.stored.contacts.fields | later.stored.contacts.fields | CHANGE_FIELDS,
+            found + missing,
+        ),
         sightings=Table(
-            FIELDS["sightings"] | fields[2] | fields[3], [row | {"fid": fid} for fid, row in enumerate(sightings, 1)]
+            FIELDS["sightings"] | earlier.stored.sightings.fields | later.stored.sightings.fields,
+            [row | {"fid": fid} for fid, row in enumerate(sightings, 1)],
         ),
         last_number=number,
     )
@@ -183,7 +191,11 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> R
         write_table(draft, "sightings", stored.sightings, later.epsg)
         write_table(draft, "coverage", later.coverage, later.epsg)
         # The run stays the new survey's, as that says how its images are read.
-        write_run(draft, stored, folder, later.run, anchors, summary + warnings)
+        with connect(draft) as database:
+            parameters = json.loads(later.run["parameters"]) | {"compared": _digest(database)}
+        write_run(
+            draft, stored, folder, later.run | {"parameters": json.dumps(parameters)}, anchors, summary + warnings
+        )
 
     update(out, write)
     counts = {f"{change}_count": tally[change] for change in ("new", "unchanged", "not_seen", "not_imaged")}

@@ -11,16 +11,18 @@ from ..detection.sightings import crops_of
 from ..errors import InputError
 from ..progress import Progress, Result, count
 from ..survey.browse import merge_reach_m
+from ..survey.by_hand import notice_moves
 from ..survey.journal import Row, Step, step, writing
 from ..survey.lookalikes import lookalike_groups
 from ..survey.regroup import regrouped
 from ..survey.schema import STATUSES, crop_side_px, epsg_of, open_survey, status_of
 from ..survey.sources import anchors_of, on_ground, open_source
 from ..survey.store import read_survey
-from ..survey.tables import place_fields
+from ..survey.tables import FIELDS, place_fields
 from .windows import window_round
 
 DEFAULT_BOX_PX = 32
+_VERDICTS = ("found", "change", "old_status")  # Words that other jobs read. Any other texts are joined in a merge.
 
 
 def _with_shape(row: Row) -> Row:
@@ -36,7 +38,9 @@ def _as_stored(row: Row, epsg: int) -> Row:
 
 def _fused(made: Step, members: list[tuple[Row, Row]]) -> Row:
     epsg = epsg_of(made.database)
-    return _as_stored(regrouped([(_with_shape(seen), _with_shape(parent)) for seen, parent in members], epsg), epsg)
+    members = [(_with_shape(seen), _with_shape(parent)) for seen, parent in members]
+    notice_moves([parent for _, parent in members], epsg)
+    return _as_stored(regrouped(members, epsg), epsg)
 
 
 def _usual_length_px(made: Step, kind: str, gsd_cm: float | None) -> float:
@@ -113,7 +117,7 @@ def merge_contacts(*, survey: Path, contact: str, other: str, who: str, progress
         raise InputError("A contact cannot be merged with itself.")
     with step(survey, who) as made:
         pair = [made.contact(contact), made.contact(other)]
-        keep, drop = sorted(pair, key=lambda row: STATUSES.index(status_of(row["status"])))
+        keep, drop = sorted(pair, key=lambda row: (STATUSES.index(status_of(row["status"])), row.get("found") != "yes"))
         here, there = (_with_shape(row)["geometry"] for row in pair)
         if here and there and (apart_m := here.distance(there)) > merge_reach_m(*pair):
             raise InputError(
@@ -126,7 +130,9 @@ def merge_contacts(*, survey: Path, contact: str, other: str, who: str, progress
         for seen in made.sightings(drop["contact_id"]):
             made.update("sightings", seen, {"contact_id": keep["contact_id"]})
         values = {name: drop[name] for name in keep if keep[name] is None} | _fused(made, members)
-        values["note"] = "; ".join(dict.fromkeys(row["note"] for row in (keep, drop) if row["note"])) or None
+        for name in (name for name in keep if name == "note" or name not in (*FIELDS["contacts"], *_VERDICTS)):
+            if isinstance(keep[name], str) and drop[name]:
+                values[name] = "; ".join(dict.fromkeys((keep[name], str(drop[name]))))
         made.update("contacts", keep, values)
         made.delete("contacts", drop)
         made.record("merge", keep["contact_id"], drop["contact_id"])

@@ -95,7 +95,11 @@ def neighbours(database: sqlite3.Connection, of: Row) -> list[Row]:
         return list(map(_contact, database.execute(query, (of["fid"], of["lookalike"]))))
     near = []
     for row in database.execute("SELECT fid, contact_id, geom, error_m FROM contacts WHERE fid != ?", (of["fid"],)):
-        if (point := point_of(row["geom"])) and (apart_m := math.dist(point, of["point"])) <= merge_reach_m(of, row):
+        if (
+            row["contact_id"]
+            and (point := point_of(row["geom"]))
+            and (apart_m := math.dist(point, of["point"])) <= merge_reach_m(of, row)
+        ):
             near.append({**(contact(database, row["contact_id"]) or {}), "apart_m": apart_m})
     return sorted(near, key=lambda row: row["apart_m"])
 

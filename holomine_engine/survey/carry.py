@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import shapely
 
+from .by_hand import PLACE_FIELDS
 from .records import Survey
 from .regroup import regrouped
 from .schema import STATUSES, id_for, status_of
@@ -70,7 +71,7 @@ def merge(survey: Survey, old: Stored) -> Stored:
     ]
     prefix = old.prefix or _prefix(survey, [contact for contact, _ in found])
     contact_fields, sighting_fields = (FIELDS[name] | survey.detail_fields for name in ("contacts", "sightings"))
-    own_columns = ["note", *(name for name in old.contacts.fields if name not in contact_fields)]
+    own_columns = ["note", "by_hand", *(name for name in old.contacts.fields if name not in contact_fields)]
     own_sighting_columns = [name for name in old.sightings.fields if name not in sighting_fields]
     old_sightings = defaultdict(list)
     for row in old.sightings.rows:
@@ -84,6 +85,7 @@ def merge(survey: Survey, old: Stored) -> Stored:
     for index, (contact, sightings) in enumerate(found):
         if earlier := before.get(index):
             contact |= {name: earlier.get(name) for name in ("fid", "contact_id", "status", *own_columns)}
+            contact |= {name: earlier[name] for name in PLACE_FIELDS if earlier.get("by_hand")}
             was_seen = old_sightings[earlier["contact_id"]]
             renamed = all(row["class"] != earlier["class"] for row in was_seen)
             if renamed or earlier["status"] == "confirmed" or "class" in old.actions.get(earlier["contact_id"], ()):

@@ -16,6 +16,11 @@ from .schema import FORMAT, complete, id_for, open_survey
 
 Row = dict[str, Any]
 STANDING = "SELECT * FROM reviews WHERE step NOT IN (SELECT step FROM reviews WHERE action = 'undo')"
+# Drawn or copied in QGIS.
+_WITHOUT_OWN_ID = (
+    "SELECT fid FROM contacts AS one WHERE coalesce(contact_id, '') = '' "
+    "OR EXISTS (SELECT 1 FROM contacts WHERE contact_id = one.contact_id AND fid < one.fid)"
+)
 
 
 class Step:
@@ -26,10 +31,9 @@ class Step:
         self._entries: list[Row] = []
 
     def contact(self, contact_id: str) -> Row:
-        rows = self.database.execute("SELECT * FROM contacts WHERE contact_id = ?", (contact_id,)).fetchmany(2)
-        if len(rows) != 1:
-            raise InputError(f"The survey has {'several contacts' if rows else 'no contact'} called {contact_id}.")
-        return dict(rows[0])
+        if row := self.database.execute("SELECT * FROM contacts WHERE contact_id = ?", (contact_id,)).fetchone():
+            return dict(row)
+        raise InputError(f"The survey has no contact called {contact_id}.")
 
     def sightings(self, contact_id: str) -> list[Row]:
         """Best first."""
@@ -96,9 +100,7 @@ def writing(path: Path, wait_s: float | None = None) -> Iterator[tuple[sqlite3.C
         complete(database)
         if run["format"] < FORMAT:
             database.execute("UPDATE runs SET format = ? WHERE fid = ?", (FORMAT, run["fid"]))
-        for (fid,) in database.execute(
-            "SELECT fid FROM contacts WHERE contact_id IS NULL OR contact_id = ''"
-        ).fetchall():
+        for (fid,) in database.execute(_WITHOUT_OWN_ID).fetchall():
             _update(database, "contacts", fid, {"contact_id": id_for(run["id_prefix"], fid)})
         yield database, run
 

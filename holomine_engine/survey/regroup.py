@@ -11,6 +11,9 @@ def regrouped(members: list[tuple[Row, Row]], epsg: int) -> Row:
     scores = [seen["score"] for seen, _ in members if seen["score"] is not None]
     chances = max(len(members), *(parent["chances"] or 0 for _, parent in members))
     row: Row = {"score": max(scores, default=None), "views": len(members), "chances": chances}
+    # Where a person has placed a contact, that stands for its sightings' own places.
+    members = [(parent if parent.get("by_hand") else seen, parent) for seen, parent in members]
+    row["by_hand"] = max(parent.get("by_hand") or 0 for _, parent in members) or None
     placed = [(seen, parent) for seen, parent in members if seen.get("geometry") and parent.get("geometry")]
     if not placed:
         return row | dict.fromkeys(("lon", "lat", "mgrs", "geometry", "error_m"))

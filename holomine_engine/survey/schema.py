@@ -1,7 +1,7 @@
 """The survey's format version, its plain tables, and bringing an older file up to date. Standard library only."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ _PLAIN_TABLES = {
     "anchors": f"{_KEY}, source TEXT, points TEXT",
 }
 _SINCE_FORMAT_2 = {
-    "contacts": ("lookalike MEDIUMINT", "note TEXT"),
+    "contacts": ("lookalike MEDIUMINT", "note TEXT", "by_hand MEDIUMINT"),
     "sightings": ("gsd_cm REAL",),
     "coverage": ("error_m REAL",),
     "reviews": (
@@ -87,6 +87,15 @@ def id_for(prefix: str, number: int) -> str:
 def crop_side_px(width_px: float, height_px: float) -> float:
     """A sighting's crop is a square of this many of its image's pixels, centred on its box."""
     return max(3 * max(width_px, height_px), 16)
+
+
+def standing_of(contact: Mapping[str, Any]) -> str:
+    """The status by which a contact goes to the field.
+
+    In a comparison, a match may be another object near by, so rejecting it does not reject the earlier contact.
+    """
+    status = status_of(contact["status"])
+    return "unsure" if status == "rejected" and contact.get("old_status") in ("confirmed", "unsure") else status
 
 
 def status_of(text: str | None) -> str:

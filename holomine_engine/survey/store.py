@@ -12,11 +12,12 @@ import numpy as np
 from .. import __version__
 from ..database import columns_of, connect, now, tables_of
 from ..geopackage import check_writable, update
+from .by_hand import give_ids, notice_moves
 from .carry import Stored, merge
 from .journal import STANDING
 from .lookalikes import lookalike_groups
 from .records import Coverage, Survey
-from .schema import FORMAT, complete, epsg_of, id_for, last_run, open_survey
+from .schema import FORMAT, complete, epsg_of, last_run, open_survey
 from .sources import on_ground
 from .tables import Row, Table, read_table, write_table
 
@@ -91,6 +92,9 @@ def write_run(
     with connect(path) as database, database:
         complete(database)
         database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        # So that a contact that someone draws does not get the number of one that was dropped.
+        database.execute("DELETE FROM sqlite_sequence WHERE name = 'contacts'")
+        database.execute("INSERT INTO sqlite_sequence VALUES ('contacts', ?)", (stored.last_number,))
         database.execute("DELETE FROM crops")
         database.executemany("INSERT INTO crops VALUES (:fid, :crop)", stored.sightings.rows)
         database.execute("DELETE FROM anchors")
@@ -123,8 +127,8 @@ def _read(path: Path, epsg: int) -> tuple[Stored, set[str]]:
     contacts, sightings = (
         read_table(path, name, epsg) if name in tables else Table({}, []) for name in ("contacts", "sightings")
     )
-    for row in contacts.rows:
-        row["contact_id"] = row["contact_id"] or id_for(run["id_prefix"], row["fid"])
+    give_ids(contacts.rows, run.get("id_prefix", ""))
+    notice_moves(contacts.rows, epsg)
     for row in sightings.rows:
         row["crop"] = crops.get(row["fid"])
     return Stored(contacts, sightings, run.get("id_prefix", ""), run.get("id_last", 0), dict(actions)), tables

@@ -20,6 +20,7 @@ FIELDS = {
     "contacts": {
         "fid": "int64", "contact_id": TEXT, "class": TEXT, "score": REAL, "views": WHOLE, "chances": WHOLE,
         "error_m": REAL, "lon": REAL, "lat": REAL, "mgrs": TEXT, "status": TEXT, "lookalike": WHOLE, "note": TEXT,
+        "by_hand": WHOLE,
     },
     "sightings": {
         "fid": "int64", "source": TEXT, "x_px": REAL, "y_px": REAL, "w_px": REAL, "h_px": REAL, "class": TEXT,

@@ -37,7 +37,7 @@ KEYS |= {ord(letter): name for letter, name in zip("ПЬІТ", ("group", "merge"
 REPEATING = ("back", "skip")  # Any other key counts once however long it is held, so nothing is decided unseen.
 _SHOWN_ELSEWHERE = {
     "fid", "geom", "point", "contact_id", "class", "score", "views", "chances", "error_m", "lon", "lat", "mgrs",
-    "status", "lookalike", "note",
+    "status", "lookalike", "note", "by_hand",
 }  # fmt: skip
 
 

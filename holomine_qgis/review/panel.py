@@ -210,6 +210,7 @@ class ReviewPanel(QgsDockWidget):
         return [self._on_sheet[index] for index in sorted(self.form.tiles.marked)] if self._mode == "views" else []
 
     def _switch(self, session: Session, mode: str) -> None:
+        session.catch_up()
         chosen, self._mode = self._chosen_views(), mode
         self._show()
         if mode == "image":

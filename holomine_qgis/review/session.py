@@ -20,9 +20,13 @@ class Session:
         self.contact: Row | None = None
         self.epsg, self._run, self._place = 0, 0, -1
         self._queue: list[str] = []
-        with journal.writing(path, LOCK_WAIT_S):
-            pass  # An older survey is brought up to date, and a read-only one is refused before any work is done.
+        self.catch_up()  # A read-only survey is refused before any work is done.
         self.move_on()
+
+    def catch_up(self) -> None:
+        """Bring an older survey up to date, and give ids to contacts that were drawn or copied on the map."""
+        with journal.writing(self.path, LOCK_WAIT_S):
+            pass
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -46,6 +50,7 @@ class Session:
             if self._first_of(database, range(self._place + 1, len(self._queue)), self._status):
                 return
             self.contact, self._place = None, len(self._queue)
+            self.catch_up()
             if self._status and (skipped := browse.queue(database, self._status)):
                 self._queue, self._place = self._queue + skipped, self._place - 1
                 self._first_of(database, range(self._place + 1, len(self._queue)), self._status)

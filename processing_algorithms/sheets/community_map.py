@@ -41,8 +41,7 @@ def community_map(
 ) -> core.QgsPrintLayout | None:
     """None if the pack marks no ground."""
     words, kinds, reasons = pack.words, defaultdict(list), defaultdict(list)
-    marked = [(row["area_id"], row["reason"], row["shape"]) for row in pack.rows("areas")]
-    marked += [(row["block_id"], "objects_seen", row["shape"]) for row in pack.rows("blocks")]
+    marked = [(row["name"], row["reason"], row["shape"]) for row in pack.rows("community")]
     if not marked:
         return None
     for name, reason, shape in marked:

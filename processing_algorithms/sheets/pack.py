@@ -24,7 +24,7 @@ class Pack:
         if self.facts["format"] > FORMAT:
             raise core.QgsProcessingException(tr("The pack was made by a newer HoloMine. Update HoloMine to print it."))
         self.words = json.loads((ROOT / "resources" / "sheet_words.json").read_text(encoding="utf-8"))[language]
-        self.layers = {name: self._open(name) for name in (*LAYERS, "blocks", "not_on_map")}
+        self.layers = {name: self._open(name) for name in (*LAYERS, "blocks", "community", "not_on_map")}
         for name, other in (("contacts", "unreviewed"), ("coverage", "not_imaged")):
             renderer = self.layers[name].renderer()
             for index, category in enumerate(renderer.categories()):

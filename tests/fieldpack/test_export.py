@@ -2,6 +2,7 @@ import html
 import itertools
 import re
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pygeodesy
@@ -166,7 +167,11 @@ def test_users_text_stays_text(survey, tmp_path):
         (r"C:\Users\analyst\My maps\field 7.shp", "field 7.shp"),
         ("/home/analyst/maps/a.gpkg|layername=x", "a.gpkg|layername=x"),
         (r"see \\server\share\a.jpg today", "see a.jpg today"),
-        ("copied from /home/analyst/a.jpg", "copied from a.jpg"),
+        ("copied from /home/analyst/My maps/a.jpg", "copied from a.jpg"),
+        (r"See D:\flight\a.jpg. TRIPWIRE north, PMN-2/OZM-72", "See a.jpg. TRIPWIRE north, PMN-2/OZM-72"),
+        ("D:/flight/a.jpg shows a wire, seen 12/05/2026", "a.jpg shows a wire, seen 12/05/2026"),
+        ("in /home/analyst/flight a wire runs N/NE", "in flight a wire runs N/NE"),
+        ("tripwire /do not approach from N/NE", "tripwire /do not approach from N/NE"),
         *(
             (text, text)
             for text in (
@@ -294,3 +299,42 @@ def test_nothing_that_people_wrote_is_replaced_and_a_wrong_system_is_refused(sur
     sql(pack / "pack.gpkg", "UPDATE contacts SET remarks = 'flooded' WHERE fid = 2")
     with pytest.raises(InputError, match=r"pack\.gpkg holds field results"):
         export(tmp_path, survey)
+
+
+def test_a_file_that_is_open_elsewhere_leaves_the_earlier_pack_whole(survey, tmp_path, monkeypatch):
+    pack = export(tmp_path, survey, approved_by="the team leader")[0]
+    before, rename = dict(files_in(pack)), Path.rename
+
+    def as_on_windows(path, target):
+        if path == pack / "pack.xlsx":
+            raise PermissionError(13, "It is open in another program", str(path))
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", as_on_windows)
+    with pytest.raises(InputError, match="open in another program"):
+        export(tmp_path, survey, stand_off=99)
+    assert dict(files_in(pack)) == before
+
+
+def test_the_community_layer_does_not_centre_on_a_contact(tmp_path):
+    shapes = []
+    for point in ((33, 41), (62, 57)):
+        folder = tmp_path / str(point[0])
+        decide(folder / "s.gpkg", plain_survey(folder / "s.gpkg", [point]), "confirmed")
+        run_job("draft-hazard-areas", {"survey": folder / "s.gpkg", "out": folder / "a.gpkg"})
+        (row,) = read(export(folder, folder / "a.gpkg")[0] / "pack.gpkg", "community")
+        assert (row["reason"], row["geometry"].covers(read(folder / "a.gpkg", "areas")[0]["geometry"])) == (
+            "objects_seen",
+            True,
+        )
+        shapes.append(row["geometry"])
+    assert shapes[0].equals(shapes[1])
+
+
+def test_rejecting_its_match_in_a_comparison_does_not_drop_a_confirmed_mine(tmp_path):
+    decide(tmp_path / "old.gpkg", plain_survey(tmp_path / "old.gpkg", [(0, 0)]), "confirmed")
+    leaf = plain_survey(tmp_path / "new.gpkg", [(4, 0)])
+    run_job("compare-surveys", {"old": tmp_path / "old.gpkg", "new": tmp_path / "new.gpkg", "out": tmp_path / "c.gpkg"})
+    decide(tmp_path / "c.gpkg", leaf, "rejected")
+    (row,) = read(export(tmp_path, tmp_path / "c.gpkg")[0] / "pack.gpkg", "contacts")
+    assert (row["status"], row["error_m"]) == ("unsure", 4)

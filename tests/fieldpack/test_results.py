@@ -143,3 +143,39 @@ def test_the_whole_loop_from_photos_to_a_retrained_risk_model(flight, tmp_path, 
     run_job(
         "add-features", {"grid": grid, "events": f"{tmp_path / 'r.gpkg'}|layername=finds", "out": tmp_path / "g2.gpkg"}
     )
+
+
+def test_a_find_away_from_its_contact_is_a_new_one_and_two_at_one_spot_stay_two(pack, tmp_path):
+    first, second, *_ = by_id(tmp_path / "s.gpkg")
+    decide(tmp_path / "s.gpkg", [second], "rejected")
+    elsewhere = {"found": "yes", "lon": None, "lat": None, "mgrs": "36UXV6210085100"}
+    stacked = [{"found": "yes", "mgrs": "36UXV6220085200", "device": device} for device in ("TM-62", "PMN-2", "PMN-2")]
+    back = filled_in(pack, tmp_path / "back.xlsx", {second: elsewhere}, new=stacked)
+    for _ in range(2):
+        contacts, _, result = bring_back(back)
+        assert [(row["status"], row["class"]) for row in contacts[1:2] + contacts[4:]] == [
+            ("rejected", "PFM-1"), *(("confirmed", device) for device in (None, "TM-62", "PMN-2", "PMN-2")),
+        ]  # fmt: skip
+    assert result.warnings[0].startswith("NOT WHERE THE SURVEY HAS THEM")
+    with pytest.raises(InputError, match="36UXV6210085100 is not at"):
+        bring_back(filled_in(pack, tmp_path / "back.xlsx", {first: {"found": "yes", "mgrs": "36UXV6210085100"}}))
+
+
+def test_area_ids_that_look_like_numbers_stay_apart(tmp_path):
+    names = ["1.1", "1.10", *map(str, range(2, 13)), "7a"]
+    squares = [shapely.box(*(CORNER + 100 * index), *(CORNER + 100 * index + 40)) for index in range(len(names))]
+    pack = export(tmp_path, vector(tmp_path / "a.gpkg", squares, name=names))[0]
+    back = filled_in(pack, tmp_path / "back.xlsx", areas={"1.1": {"found": "no"}})
+    run_job("import-field-results", {"results": back, "out": tmp_path / "r.gpkg"})
+    (row,) = read(tmp_path / "r.gpkg", "surveyed")
+    assert (row["id"], len(row["geometry"].geoms)) == ("1.1", 1)
+
+
+def test_a_merge_keeps_a_find_and_both_remarks(pack, tmp_path):
+    first, second, *_ = by_id(tmp_path / "s.gpkg")
+    decide(tmp_path / "s.gpkg", [first], "confirmed")
+    answers = {first: {"found": "no", "remarks": "wet"}, second: {"found": "yes", "remarks": "left in place"}}
+    bring_back(filled_in(pack, tmp_path / "back.xlsx", answers))
+    run_job("merge-contacts", {"survey": tmp_path / "s.gpkg", "contact": first, "other": second, "who": "me"})
+    merged = by_id(tmp_path / "s.gpkg")[second]
+    assert (merged["found"], merged["remarks"]) == ("yes", "left in place; wet")

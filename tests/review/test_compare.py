@@ -74,7 +74,8 @@ def test_surveys_in_two_utm_zones_are_compared_and_an_empty_one_too(tmp_path):
 def test_no_survey_and_no_reviewed_comparison_is_written_over(tmp_path):
     for name in ("old", "new", "third"):
         plain_survey(tmp_path / f"{name}.gpkg", [(0, 0)])
-    decide(tmp_path / "c.gpkg", list(compare(tmp_path)[0]), "confirmed")
+    compare(tmp_path)
+    sql(tmp_path / "c.gpkg", "UPDATE contacts SET status = 'confirmed'")
     for out, cause in (("c", "holds decisions"), ("third", "not a comparison"), ("new", "three different files")):
         with pytest.raises(InputError, match=cause):
             run_job(

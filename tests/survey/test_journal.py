@@ -120,7 +120,9 @@ def test_a_format_1_survey_opens_whole(tmp_path, first_use):
         ("rejected", None),
         ("unreviewed", None),
     ]
-    assert all(after[name][key] == value for name, row in before.items() for key, value in row.items())
+    for name, row in before.items():
+        assert after[name]["error_m"] == pytest.approx(row.pop("error_m"), rel=0.03 * (first_use == "run"))
+        assert {key: after[name][key] for key in row} == row
     assert all(row["lookalike"] >= 1 for row in after.values())
     decide(survey, list(before)[2:], "unsure")
     assert sql(survey, "SELECT who, note FROM reviews") == [("team 2", "by the fence"), ("analyst", None)]
