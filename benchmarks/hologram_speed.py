@@ -1,6 +1,6 @@
-"""Importing and focusing beside the usual way to do each: python benchmarks/hologram_speed.py RAW
+"""Importing and focusing beside the usual way to do each: OMP_NUM_THREADS=1 python benchmarks/hologram_speed.py RAW
 
-RAW is the folder into which DATA/holograms/scans.tar.xz was unpacked.
+RAW is the folder into which DATA/holograms/scans.tar.xz was unpacked. With more threads, griddata is slower.
 """
 
 import subprocess
@@ -19,6 +19,8 @@ from scipy.interpolate import griddata
 from holomine_engine.holograms.focusing import DEPTHS_M, focus, wavenumber
 from holomine_engine.holograms.record import SPACING_M
 from holomine_engine.holograms.sample import point_echo
+
+HOLOMINE = ("-m", "holomine_engine")
 
 
 def with_pandas(log: Path) -> np.ndarray:
@@ -44,19 +46,19 @@ def with_ffts(field: np.ndarray, k: float) -> np.ndarray:
 
 def command_s(*arguments: object) -> float:
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "holomine_engine", *map(str, arguments)], check=True, capture_output=True)
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
     return time.perf_counter() - start
 
 
 def main(raw: Path) -> None:
     with tempfile.TemporaryDirectory() as work:
         scans = Path(work, "scans")
-        ours = command_s("import-scans", raw, "--out", scans)
+        ours = command_s(*HOLOMINE, "import-scans", raw, "--out", scans)
         logs = [log for log in raw.rglob("*.log") if (scans / f"{log.stem}.tif").exists()]
-        theirs = timeit.timeit(lambda: [np.save(Path(work, log.stem), with_pandas(log)) for log in logs], number=1)
-        print(f"import-scans, with its start: {ours:.1f} s. pandas on the {len(logs)} sound scans: {theirs:.1f} s")
+        theirs = command_s(__file__, work, *logs)
+        print(f"import-scans: {ours:.1f} s. pandas, on the {len(logs)} sound scans alone: {theirs:.1f} s")
         for job, out in (("focus-holograms", "stacks"), ("fuse-holograms", "set"), ("classify-holograms", "s.gpkg")):
-            print(f"{job}: {command_s(job, scans, '--out', Path(work, out)):.1f} s")
+            print(f"{job}: {command_s(*HOLOMINE, job, scans, '--out', Path(work, out)):.1f} s")
     for shape, permittivity in (((52, 62), 1), ((52, 62), 6), ((52, 62), 25), ((200, 200), 6)):
         k = wavenumber(1.9, permittivity)
         field = point_echo(0.1, 0.1, 0.08, k, shape)
@@ -67,4 +69,8 @@ def main(raw: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    folder, *logs = map(Path, sys.argv[1:])
+    for log in logs:  # The script runs itself, so that both sides pay for starting Python.
+        np.save(folder / log.stem, with_pandas(log))
+    if not logs:
+        main(folder)

@@ -176,6 +176,11 @@ def classify_holograms(
     ]
     if not card.beats_chance:
         notes.append("The model did not beat chance on objects and soil that it had not seen, so it gives no verdict.")
+    elif not card.beats_chance_anywhere:
+        notes.append(
+            "In tests the model beat chance only on objects that lay where those of its training did. "
+            "Do not rank really buried objects by p_mine."
+        )
     if unjudged := [view for view in views if view.remark]:
         notes.append(
             f"{count(len(unjudged), 'scan')} unlike the model's, such as {unjudged[0].source}. {unjudged[0].remark}"

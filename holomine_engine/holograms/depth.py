@@ -1,7 +1,8 @@
 """The place and depth of a scan's strongest echo, by fitting a point to it.
 
-The brightest slice lies too shallow, and a matched filter is biased by the antenna's beam. So the beam's
-width is fitted along with the point.
+The brightest slice lies too shallow, and a matched filter is biased by the antenna's beam and the object's size.
+So both are fitted along with the point: the beam as a power of the distance, and the size as an imaginary part of
+the depth, which makes the point a Gaussian spot.
 """
 
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ from .record import SPACING_M
 
 SHALLOWEST_M = 0.01
 BEAMS = (0.0, 12.0)  # The echo weakens as (depth / distance) to a power in this range. An ideal point's is 2.
+MAX_SPREAD_M = 0.2
 STARTS = 12  # Depths from which a fit may start.
 MIN_FIT = 0.5  # Where a point explains less of the scan than this, its depth means little.
-_STEPS = np.diag([1e-4, 1e-4, 1e-4, 0.02])
+_STEPS = np.diag([1e-4, 1e-4, 1e-4, 0.02, 2e-4])
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,15 @@ class Echo:
 
 
 def _misfits(points: np.ndarray, unit: np.ndarray, k: float) -> np.ndarray:
-    """What each point (x, y, depth, beam) leaves unexplained of a field of mean 0 and norm 1."""
-    x, y, depth, beam = points.T.astype(np.float32)[..., None, None]
+    """What each point (x, y, depth, beam, spread) leaves unexplained of a field of mean 0 and norm 1."""
+    x, y, depth, beam, spread = points.T.astype(np.float32)[..., None, None]
     down, along = (np.arange(side, dtype=np.float32) * np.float32(SPACING_M) for side in unit.shape)
-    distance = np.sqrt((along - x) ** 2 + (down[:, None] - y) ** 2 + depth**2)
-    echoes = without_background(turned(-k * distance) * np.exp(beam * np.log(depth / distance)))
+    squared = (along - x) ** 2 + (down[:, None] - y) ** 2 + depth**2
+    # The real part of the complex distance. Its imaginary part is depth * spread over that.
+    real = squared - spread**2
+    distance = np.sqrt((np.sqrt(real**2 + (2 * depth * spread) ** 2) + real) / 2)
+    size = np.exp(k * spread * (depth / distance - 1) + beam / 2 * np.log(depth**2 / squared))
+    echoes = without_background(turned(-k * distance) * size)
     echoes = echoes.reshape(len(points), -1)
     power = (echoes.view(np.float32) ** 2).sum(axis=1)
     return np.asarray(unit.ravel() - echoes * (echoes.conj() @ unit.ravel() / power)[:, None]).view(np.float32)
@@ -53,7 +59,7 @@ def _start(unit: np.ndarray, k: float, deepest_m: float) -> tuple[float, np.ndar
     depths = np.linspace(np.sqrt(1.5 * SHALLOWEST_M), np.sqrt(deepest_m), STARTS) ** 2
     peaks = abs(focus(unit, k, depths)).reshape(STARTS, -1).argmax(axis=1)
     rows, columns = np.unravel_index(peaks, unit.shape)
-    points = np.c_[columns * SPACING_M, rows * SPACING_M, depths, np.full(STARTS, 2.0)]
+    points = np.c_[columns * SPACING_M, rows * SPACING_M, depths, np.full(STARTS, 2.0), np.zeros(STARTS)]
     misfits = (_misfits(points, unit, k) ** 2).sum(axis=1)
     return float(misfits.min()), points[misfits.argmin()]
 
@@ -61,8 +67,10 @@ def _start(unit: np.ndarray, k: float, deepest_m: float) -> tuple[float, np.ndar
 def _fit(unit: np.ndarray, k: float, deepest_m: float) -> tuple[float, np.ndarray]:
     """Gauss-Newton steps, each halved until it helps. SciPy would do, but QGIS may lack it."""
     misfit, point = _start(unit, k, deepest_m)
-    low = np.array([0, 0, SHALLOWEST_M, BEAMS[0]])
-    high = np.array([(unit.shape[1] - 1) * SPACING_M, (unit.shape[0] - 1) * SPACING_M, deepest_m, BEAMS[1]])
+    low = np.array([0, 0, SHALLOWEST_M, BEAMS[0], 0])
+    high = np.array(
+        [(unit.shape[1] - 1) * SPACING_M, (unit.shape[0] - 1) * SPACING_M, deepest_m, BEAMS[1], MAX_SPREAD_M]
+    )
     for _ in range(25):
         here, *nudged = _misfits(np.vstack([point, point + _STEPS]), unit, k)
         slopes = np.array(nudged, float) - here
@@ -86,6 +94,6 @@ def strongest_echo(field: np.ndarray, k: float, deepest_m: float = float(DEPTHS_
     mirrored, other = _fit(unit.conj(), k, deepest_m)
     if mirrored < min(1 - MIN_FIT, misfit / 3):
         misfit, point, conjugate = mirrored, other, True
-    x, y, depth, _ = point.tolist()
+    x, y, depth = point[:3].tolist()
     at_limit = not SHALLOWEST_M + 1e-4 < depth < deepest_m - 1e-4
     return Echo(x, y, depth, depth_resolution_m(field.shape, k, depth), 1 - misfit, at_limit, conjugate)

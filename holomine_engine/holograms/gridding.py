@@ -43,12 +43,12 @@ def _fill_short_gaps(lines: np.ndarray) -> None:
 
 def _grid(gantry: Gantry, level: np.ndarray, radar: Radar, offset_s: float) -> np.ndarray:
     path_s, radar_s = gantry.times_s, radar.times_s + offset_s
-    places = gantry.places_m[:, :2].T / SPACING_M
-    first, last = places[:, level].min(axis=1).round(), places[:, level].max(axis=1).round()
+    places = np.ascontiguousarray(gantry.places_m[:, :2].T) / SPACING_M
+    first, last = np.array([(axis[level].min(), axis[level].max()) for axis in places]).round().T
     columns, rows = (last - first + 1).astype(int).tolist()
     check_size((rows, columns), "The gantry's path")
     # The radar reads unevenly, so its signal is sampled again at even times.
-    times = np.linspace(path_s[level][0], path_s[level][-1], 3 * max(level.sum(), len(radar_s) // 2))
+    times = np.linspace(path_s[level][0], path_s[level][-1], max(2 * level.sum(), len(radar_s)))
     silence = np.diff(radar_s, prepend=-np.inf, append=np.inf)[np.searchsorted(radar_s, times)]
     steady = np.append(level[:-1] & level[1:] & (np.diff(path_s) < MAX_SILENCE_S), True)
     times = times[(silence < MAX_SILENCE_S) & steady[np.searchsorted(path_s, times, "right") - 1]]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..files import read_text
 
 NO_SIGNAL = 20  # In the radar's counts. A working one gives over 1,000, and one that is off about 3.
 _RADAR_COLUMNS = {"DATE": "S32", "FREQUENCY_TX": "f8", "MOD_I": "f4", "PHASE_I": "f4", "MOD_Q": "f4", "PHASE_Q": "f4"}
-_GANTRY_ROW = re.compile(r'^"?\d{13}"?([;,\t ]+"?-?[\d.]+"?){3}[;,\t ]*$', re.MULTILINE)
+_GANTRY_ROW = re.compile(r'^"?\d{13}"?([;,\t ]+"?-?\d+"?){3}[;,\t ]*$', re.MULTILINE)
 _SPACED = str.maketrans(';,\t"', "    ")
 
 
@@ -33,11 +34,6 @@ def is_gantry_log(path: Path) -> bool:
         return bool(_GANTRY_ROW.search(file.read(500).decode("ascii", "ignore").replace("\r", "\n")))
 
 
-def _whole_lines(text: str) -> list[str]:
-    """A logger that is stopped may leave its last line unfinished."""
-    return text.split("\n")[:-1]
-
-
 def _rising(times_s: np.ndarray, path: Path) -> np.ndarray:
     if len(times_s) < 2:
         raise InputError(f"{path.name} holds no readings.")
@@ -53,13 +49,10 @@ def read_gantry(path: Path) -> Gantry:
         cause = "has no rows like 1657730468453;10004;127006;60000" if text.strip() else "is empty"
         raise InputError(f"The gantry file {path.name} {cause}.")
     try:
-        rows = np.loadtxt(
-            _whole_lines(text[first.start() :].translate(_SPACED)) or [first[0].translate(_SPACED)], ndmin=2
-        )
+        lines = text[first.start() :].translate(_SPACED).split("\n")
+        rows = np.loadtxt(lines[:-1] or lines, np.int64, comments=None, ndmin=2)  # The last may be unfinished.
     except ValueError as error:
         raise InputError(f"The gantry file {path.name} is damaged: {str(error).partition(';')[0]}") from None
-    if not np.isfinite(rows).all():
-        raise InputError(f"The gantry file {path.name} holds values that are not numbers.")
     return Gantry(_rising(rows[:, 0] / 1e3, path), rows[:, 1:] / 1e6)
 
 
@@ -78,28 +71,29 @@ def unfolded(size_i: np.ndarray, phase_i: np.ndarray, size_q: np.ndarray, phase_
     """
     signal = size_i + 1j * np.copysign(size_q, np.cos(phase_q - phase_i))
     flips = np.cumsum((signal[1:] * signal[:-1].conj()).real < 0)
-    return np.asarray(np.where(np.append(0, flips) % 2, -signal, signal))
+    return np.asarray(np.where(np.append(0, flips) & 1, -signal, signal))
 
 
 def read_radar(path: Path) -> Radar:
-    lines = _whole_lines(read_text(path).lstrip())
-    if len(lines) < 3:
+    content = path.read_bytes()
+    # A logger that is stopped may leave its last line unfinished.
+    if (whole_rows := content.count(b"\n") - 1) < 2:
         raise InputError(f"The radar log {path.name} is empty.")
-    header = lines[0].upper().split()
+    header = content[: content.index(b"\n")].decode("utf-8-sig", "replace").upper().split()
     if missing := [name for name in _RADAR_COLUMNS if name not in header]:
         raise InputError(f"{path.name} is not a radar log: its first line lacks {', '.join(missing)}.")
+    layout: dict[str, Any] = {"usecols": list(map(header.index, _RADAR_COLUMNS)), "skiprows": 1, "comments": None}
     try:
-        rows = np.loadtxt(
-            lines[1:], list(_RADAR_COLUMNS.items()), usecols=list(map(header.index, _RADAR_COLUMNS)), ndmin=1
-        )
+        most = None if content.endswith(b"\n") else whole_rows
+        rows = np.loadtxt(path, list(_RADAR_COLUMNS.items()), encoding="latin-1", max_rows=most, ndmin=1, **layout)
         times_s = _rising(_seconds(rows["DATE"]), path)
     except ValueError as error:
         raise InputError(f"The radar log {path.name} is damaged: {error}") from None
     channels = np.array([rows[name] for name in ("MOD_I", "PHASE_I", "MOD_Q", "PHASE_Q")])
-    level, frequency = np.hypot(channels[0], channels[2]), rows["FREQUENCY_TX"]
+    level, frequency = np.sqrt(channels[0] ** 2 + channels[2] ** 2), rows["FREQUENCY_TX"]
     live = (level >= NO_SIGNAL) & np.isfinite(channels).all(axis=0)
     if live.mean() < 0.5:
         raise InputError(f"The radar recorded no signal: its level is about {np.median(level):.0f}.")
     if not 0 < np.ptp(frequency) + 1 < 1e-3 * frequency[0]:
         raise InputError(f"{path.name} is not at one frequency. Split it into one log a frequency.")
-    return Radar(times_s[live], unfolded(*channels[:, live]), float(frequency[0]) / 1e9)
+    return Radar(times_s[live], unfolded(*channels.compress(live, axis=1)), float(frequency[0]) / 1e9)

@@ -42,6 +42,7 @@ class Card:
     one_heading: Calibration
     more_headings: Calibration
     beats_chance: bool  # On objects and soil that it had not seen. Without that it gives no verdict.
+    beats_chance_anywhere: bool  # Also when they were moved about the scan.
     record: dict[str, Any]
 
     def to_json(self) -> str:

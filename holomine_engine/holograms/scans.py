@@ -13,7 +13,7 @@ import shapely
 from rasterio.errors import RasterioError
 
 from ..errors import InputError
-from ..files import beside, walk
+from ..files import walk, write_whole
 from ..geodesy import convert
 from ..rasters import is_placed, open_raster
 from .record import SPACING_M, Record, check_size
@@ -84,13 +84,13 @@ def write_scan(path: Path, scan: Scan, descriptions: tuple[str, ...] = ()) -> No
     """Its values may also be a stack of bands, which `descriptions` name."""
     bands = scan.values.reshape(-1, *scan.values.shape[-2:])
     layout = {"count": len(bands), "height": bands.shape[1], "width": bands.shape[2], "dtype": bands.dtype}
-    with beside(path) as scratch:
-        with rasterio.open(scratch, "w", "GTiff", crs=scan.crs, transform=scan.placing, **layout) as dataset:
+    with rasterio.MemoryFile() as memory:
+        with memory.open("GTiff", crs=scan.crs, transform=scan.placing, **layout) as dataset:
             dataset.write(bands)
             dataset.update_tags(**scan.record.tags())
             if descriptions:
                 dataset.descriptions = descriptions
-        scratch.replace(path)
+        write_whole(path, memory.read())
 
 
 def list_scans(folder: Path) -> list[Path]:

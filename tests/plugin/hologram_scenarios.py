@@ -112,7 +112,7 @@ def look(raw, folder):
         QTest.mouseClick(viewer.drape, LEFT)
     (draped,) = (each for each in project.mapLayers().values() if isinstance(each, core.QgsRasterLayer))
     extent = draped.extent()
-    green = draped.dataProvider().block(2, extent, 200, 200).as_numpy(use_masking=False)
+    green = draped.dataProvider().block(2, extent, 200, 200).as_numpy(use_masking=False).astype("uint8")
     rows, columns = (green == green.max()).nonzero()
     brightest = [extent.xMinimum() + (columns.mean() + 0.5) * extent.width() / 200]
     seen["draped"] = [draped.name(), *brightest, extent.yMaximum() - (rows.mean() + 0.5) * extent.height() / 200]

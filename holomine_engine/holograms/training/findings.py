@@ -50,9 +50,8 @@ class Findings:
     strict: Outcome  # HoloMine's, on unseen objects in unseen soil.
     locating: dict[str, list[Figure]]  # By test: IoU of the boxes, IoU of the masks, and distance in centimetres.
 
-    @property
-    def beats_chance(self) -> bool:
-        return self.figures[STRICT][OURS]["auc"].interval[0] > 0.5
+    def beats_chance(self, test: str = STRICT) -> bool:
+        return self.figures[test][OURS]["auc"].interval[0] > 0.5
 
     def headline(self) -> list[str]:
         ours, chance = self.figures[STRICT][OURS], self.scorer.majority()
@@ -60,8 +59,9 @@ class Findings:
             f"Strict split: ROC-AUC {spelt('auc', ours['auc'])} on mine or not. The object is named in "
             f"{spelt('object', ours['object'])} of scenes, where chance is {100 * chance['object']:.1f} %.",
             "That beats chance on mine or not."
-            if self.beats_chance
+            if self.beats_chance()
             else "That does not beat chance on mine or not, so every verdict of this model is 'undecided'.",
+            f"With the objects moved and the room's echo taken out: {spelt('auc', self.figures[MOVED][OURS]['auc'])}.",
         ]
         rivals = {name: each for name, each in self.figures[STRICT].items() if name in _PAPER}
         for key in ("auc", "object") if rivals else ():
@@ -137,7 +137,7 @@ class Findings:
             for test, (box, mask, apart) in self.locating.items()
         ]
         parts = [
-            report.paragraph(f"{first} {verdict}", "verdict" if self.beats_chance else "verdict alarm"),
+            report.paragraph(f"{first} {verdict}", "verdict" if self.beats_chance() else "verdict alarm"),
             *map(report.paragraph, rest),
             report.paragraph(method, "note"),
             *(part for test in _TESTS for part in self._test(test)),

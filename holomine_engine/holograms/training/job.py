@@ -152,7 +152,8 @@ def train_holograms(
         [float(variation.min() / LATITUDE), float(variation.max() * LATITUDE)],
         scorer.calibration(findings.strict),
         scorer.calibration(pooled(unseen, item, tests[STRICT].sites)),
-        findings.beats_chance,
+        findings.beats_chance(),
+        findings.beats_chance(MOVED),
         record | {"alpha": alpha, "scans": library.air_names + library.soil_names, "held_out": findings.numbers()},
     )
     write_whole(out, pack(matcher, train_locator(lesson, matcher.soil), card))
