@@ -4,6 +4,7 @@ Panels are imported when they are first opened, so that they add nothing to QGIS
 """
 
 import importlib
+import sys
 from collections.abc import Callable
 from itertools import filterfalse
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 from qgis import processing
 from qgis.core import QgsApplication, QgsSettings
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTranslator
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 
@@ -21,7 +22,7 @@ from ..processing_algorithms.provider import Provider
 from .drape import drape
 from .manual import Manual
 from .sample import open_sample
-from .settings import ICON, PYTHON_KEY, tr
+from .settings import ICON, PYTHON_KEY, ROOT, tr
 from .tasks import Tasks
 
 PANELS = {"review": "review.panel:ReviewPanel", "holograms": "hologram_viewer.panel:HologramViewer"}
@@ -35,6 +36,9 @@ class Plugin:
         self._widgets: list[Any] = []
         self._panels: dict[str, Any] = {}
         self._tasks = Tasks()
+        self._translator = QTranslator()
+        if self._translator.load(f"holomine_{QgsApplication.locale()}", str(ROOT / "resources" / "translations")):
+            QgsApplication.installTranslator(self._translator)
 
     def initProcessing(self) -> None:
         if self._provider is None:
@@ -97,6 +101,7 @@ class Plugin:
 
     def unload(self) -> None:
         self._tasks.cancel()
+        QgsApplication.removeTranslator(self._translator)
         for panel in self._panels.values():
             panel.shut()
             self._iface.removeDockWidget(panel)
@@ -109,6 +114,9 @@ class Plugin:
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider("holomine")
             self._provider = None
+        # QGIS forgets only the modules that it saw imported. The rest would outlive an update of the plugin.
+        for name in [name for name in sys.modules if name.startswith(f"{__name__.partition('.')[0]}.")]:
+            del sys.modules[name]
 
     def drape(self, layer_id: str, feature_id: int) -> None:
         """Called by the action that is stored in surveys' styles, so its name and arguments must stay."""
