@@ -7,7 +7,7 @@ SHIPPED := __init__.py run_engine.py holomine_engine holomine_qgis processing_al
 QGIS := .build/qgis-$(QGIS_VERSION)
 OLD_QGIS := .build/qgis-3.40
 
-.PHONY: demo test lint zip bundle engine model screenshot bench
+.PHONY: demo test lint zip bundle engine model screenshots bench
 
 demo: engine
 	rm -rf demo
@@ -37,8 +37,8 @@ engine: .venv/engine.done
 model: .venv/train.done
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash tools/rebuild_model.sh $(DATA) .build/model
 
-screenshot: demo .venv/dev.done $(QGIS)/done
-	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python tools/screenshot.py demo docs/qgis.png
+screenshots: .venv/dev.done $(QGIS)/done
+	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python tools/screenshots.py docs
 
 bench: .venv/train.done $(QGIS)/done
 	HOLOMINE_QGIS=$(QGIS) $(BIN)/python benchmarks/every_job.py

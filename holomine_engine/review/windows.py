@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..files import beside
+from ..files import beside, put_in_place
 from ..images import Picture
 from ..progress import Progress, Result
 from ..survey.schema import open_survey
@@ -32,6 +32,6 @@ def show_source(
     window = (0, 0, width, height) if whole else window_round(picture, x, y, WINDOW_PX)
     with beside(out) as draft:
         Image.fromarray(picture.read(*window)).save(draft, quality=95, subsampling=0)
-        draft.replace(out)
+        put_in_place(draft, out)
     figures = {"left": window[0], "top": window[1], "width": width, "height": height}
     return Result([f"Cut columns {window[0]} to {window[2]} and rows {window[1]} to {window[3]}."], figures=figures)

@@ -11,6 +11,7 @@ import rasterio
 
 from ..errors import InputError
 from ..files import write_whole
+from ..holograms.sample import write_sample
 from ..jobs.cli import run_job
 from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
 from ..progress import Progress, Result
@@ -50,7 +51,6 @@ def _flights(out: Path, run: Run) -> list[Part]:
     return [
         _part("Drone survey", True, ("may.gpkg", "contacts"), ("may.gpkg", "coverage")),
         _part("Changes a month later", False, ("changes.gpkg", "contacts")),
-        _part("Base map", True, ("ground.tif", "Ground")),
     ]
 
 
@@ -65,6 +65,22 @@ def _field_pack(out: Path, run: Run) -> list[Part]:
     run("export-field-pack", layers=layers, control_points=gate, stand_off=25, title="Sample", out=out / "pack")
     names = ("control_points", "contacts", "turning_points", "stand_off", "areas")
     return [_part("Field pack", False, *(("pack/pack.gpkg", name) for name in names))]
+
+
+def _holograms(out: Path, run: Run) -> list[Part]:
+    positions = write_sample(out / "radar-logs", Field.corner[0] + 0.00006, Field.corner[1] - 0.00002)
+    run("import-scans", folder=out / "radar-logs", positions=positions, out=out / "scans")
+    run("classify-holograms", scans=out / "scans", out=out / "radar.gpkg")
+    return [_part("Radar holograms", True, ("radar.gpkg", "contacts"), ("scans/footprints.gpkg", "scans"))]
+
+
+def _sonar(out: Path, run: Run) -> list[Part]:
+    run("simulate-sonar", survey=True, out=out / "sonar-lines")
+    run("mosaic-sonar", records=out / "sonar-lines", out=out / "seabed.tif")
+    run("detect-sonar", records=out / "sonar-lines", out=out / "sonar.gpkg")
+    return [
+        _part("Sidescan sonar", True, ("sonar.gpkg", "contacts"), ("sonar.gpkg", "coverage"), ("seabed.tif", "Seabed"))
+    ]
 
 
 def _risk(out: Path, run: Run) -> list[Part]:
@@ -93,10 +109,11 @@ def _risk(out: Path, run: Run) -> list[Part]:
 def make_sample(*, out: Path, progress: Progress) -> Result:
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Choose a new folder.")
-    makers = (_flights, _field_pack, _risk)
+    makers = (_flights, _field_pack, _holograms, _sonar, _risk)
     parts = []
     for number, make in enumerate(makers):
         progress.update(number / len(makers), "Making the sample")
         parts += make(out, lambda job, **values: run_job(job, values))
+    parts.append(_part("Base map", True, ("ground.tif", "Ground")))
     write_whole(out / "contents.json", json.dumps(parts, indent=1))
     return Result([f"Made a sample of each kind of input and output in {out}. All of it is made up."])

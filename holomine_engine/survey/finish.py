@@ -51,7 +51,10 @@ def finish(survey: Survey, out: Path, noun: str, notes: list[str], json_path: Pa
     if imaged.is_empty:
         summary = [f"No mapped ground was imaged well enough, so the {found} say nothing of what else lies there."]
     else:
-        summary = [f"{found}; {imaged.area:,.{2 * (imaged.area < 10)}f} m2 imaged. Ground with no contact is not known to be safe."]
+        summary = [
+            f"{found}; {imaged.area:,.{2 * (imaged.area < 10)}f} m2 imaged. Ground with no contact is not known to be "
+            "safe."
+        ]
     if unplaced := sum(contact.position is None for contact in survey.contacts):
         summary.append(f"{count(unplaced, 'contact')} without a position: in the contacts table, but not on the map.")
     if remarks := sum(bool(item.reason) for item in survey.coverage if item.status is Status.IMAGED):

@@ -44,7 +44,7 @@ class HologramViewer(gui.QgsDockWidget):
         self._canvas, self._project = iface.mapCanvas(), core.QgsProject.instance()
         self._shown: list[Hologram] = []
         self._footprints_id = ""
-        self._picker = Picker(self._canvas)
+        self._picker, self._pan = Picker(self._canvas), iface.actionPan()
         self._outlines = [gui.QgsRubberBand(self._canvas, core.Qgis.GeometryType.Polygon) for _ in OUTLINES]
         for outline, colour in zip(self._outlines, OUTLINES, strict=True):
             outline.setStrokeColor(colour)
@@ -113,7 +113,7 @@ class HologramViewer(gui.QgsDockWidget):
         self.openedStateChanged.disconnect(self._opened)
         self._project.layersAdded.disconnect(self._refresh)
         self._project.cleared.disconnect(self._forget)
-        self._canvas.unsetMapTool(self._picker)
+        self._hand_back_the_map()
         self._picker.deleteLater()
         while self._outlines:
             self._canvas.scene().removeItem(self._outlines.pop())
@@ -143,8 +143,12 @@ class HologramViewer(gui.QgsDockWidget):
         self._refresh()
 
     def _opened(self, shown: bool) -> None:
-        (self._canvas.setMapTool if shown else self._canvas.unsetMapTool)(self._picker)
+        self._canvas.setMapTool(self._picker) if shown else self._hand_back_the_map()
         self._outline()
+
+    def _hand_back_the_map(self) -> None:
+        if self._canvas.mapTool() is self._picker:
+            self._pan.trigger()
 
     def _picked(self, found: dict[Path, str], second: bool) -> None:
         if not found:

@@ -79,7 +79,11 @@ class ReviewPanel(QgsDockWidget):
 
     def _list_surveys(self, *_: Any) -> None:
         """Offer the project's surveys. A hidden panel opens none, so that it never moves the map."""
-        sources = map(source_of, QgsProject.instance().mapLayers().values())
+        project = QgsProject.instance()
+        from_the_top = [
+            node.layer() for node in project.layerTreeRoot().findLayers() if project.mapLayer(node.layerId())
+        ]
+        sources = map(source_of, [*from_the_top, *project.mapLayers().values()])
         paths = list(
             dict.fromkeys(path for path, name in sources if path and name == "contacts" and browse.holds_survey(path))
         )

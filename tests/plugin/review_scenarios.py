@@ -161,7 +161,7 @@ def timings(survey, presses):
     return spans
 
 
-def sample(pictures=None):
+def sample():
     laptop()
     menu_item("Open sample project").trigger()
     wait(lambda: project.fileName())
@@ -171,19 +171,6 @@ def sample(pictures=None):
         group.name(): [node.layer().isValid() for node in group.children()]
         for group in project.layerTreeRoot().children()
     }
-    if pictures:
-        utils.iface.messageBar().clearWidgets()
-        press(Key.Key_1, Key.Key_1, Key.Key_2, Key.Key_1)
-        for name, key in (
-            ("views", Key.Key_Escape),
-            ("group", Key.Key_G),
-            ("merge", Key.Key_M),
-            ("image", Key.Key_Space),
-        ):
-            press(key)
-            wait(lambda name=name: name != "image" or panel.form.browser.source, 60)
-            settle()
-            utils.iface.mainWindow().grab().save(f"{pictures}/{name}.png")
     return {
         "tree": tree,
         "contact": current(panel),
@@ -192,11 +179,9 @@ def sample(pictures=None):
     }
 
 
-def help_pages(picture=None):
+def help_pages():
     menu_item("Help").trigger()
     pages = utils.iface.mainWindow().findChild(QTextBrowser, "HoloMineManual")
     first = pages.toPlainText()
-    if picture:
-        pages.window().grab().save(picture)
     pages.setSource(QUrl("docs/review.md"))
     return [first, pages.toPlainText()]

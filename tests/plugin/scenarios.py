@@ -9,7 +9,7 @@ from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QSize
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QTextBrowser, QToolBar
 
-from user import layer, log_of, menu_item, photograph, project, run_dialog, wait
+from user import layer, log_of, menu_item, project, run_dialog, wait
 
 registry = core.QgsApplication.processingRegistry()
 
@@ -191,7 +191,7 @@ def set_up_and_detect(parameters, bundle=None):
     return seen | {"doctor": log_of(dialog)}
 
 
-def risk_map(grid, events, training, folder, budget, picture=None):
+def risk_map(grid, events, training, folder, budget):
     """From the toolbox: features from a filtered table of events, a model, the map and a plan."""
     table = core.QgsVectorLayer(
         f"{Path(events).as_uri()}?xField=lon&yField=lat&crs=EPSG:4326", "events", "delimitedtext"
@@ -207,8 +207,6 @@ def risk_map(grid, events, training, folder, budget, picture=None):
             ("plan_clearance", {"INPUT": f"{folder}/risk.tif", "BUDGET": budget, "OUTPUT": f"{folder}/plan.gpkg"}),
         )
     ]
-    if picture:
-        photograph(layer("risk").extent(), picture)
     return {
         "logs": logs,
         "layers": {each.name(): each.renderer().type() for each in project.layerTreeRoot().layerOrder()},
@@ -230,16 +228,6 @@ def own_features(folder):
         cells = run("joinbynearest", INPUT=cells, INPUT_2=other, PREFIX=Path(other).stem)
     run("rastersampling", INPUT=cells, RASTERCOPY=f"{folder}/height.tif", OUTPUT=f"{folder}/own.gpkg")
     return time.perf_counter() - started
-
-
-def screenshot(parameters, picture):
-    dialog, _ = run_dialog("holomine:detect_photos", parameters)
-    dialog.close()
-    for feature in list(layer("Coverage").getFeatures())[6:8]:
-        drape_from("Coverage", feature)
-    extent = layer("Coverage").extent()
-    extent.combineExtentWith(layer("Gaps").extent())
-    photograph(extent, picture)
 
 
 def batch(algorithm, rows):

@@ -1,9 +1,8 @@
-"""What every scenario does in the QGIS desktop: waiting, running a dialog and taking a picture."""
+"""What every scenario does in the QGIS desktop: waiting, and using the menu and the dialogs."""
 
 import time
 
 from qgis import core, processing, utils
-from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QProgressBar, QTextEdit
 
 project = core.QgsProject.instance()
@@ -56,21 +55,3 @@ def run_dialog(algorithm, parameters, meanwhile=lambda dialog, bar: None):
 
 def log_of(dialog):
     return dialog.findChild(QTextEdit, "txtLog").toPlainText()
-
-
-def photograph(extent, picture):
-    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
-    window.resize(1500, 900)
-    for dock in window.findChildren(QDockWidget):
-        dock.setVisible(dock.objectName() in ("Layers", "ProcessingToolbox"))
-    toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
-    toolbox.searchBox.setText("holomine")
-    window.resizeDocks([toolbox], [350], Qt.Orientation.Horizontal)
-    utils.iface.messageBar().clearWidgets()
-    settled = time.monotonic() + 1
-    wait(lambda: time.monotonic() > settled)
-    canvas.setExtent(extent.buffered(0.03 * extent.width()))
-    canvas.refresh()
-    settled = time.monotonic() + 1
-    wait(lambda: time.monotonic() > settled and not canvas.isDrawing())
-    window.grab().save(picture)
