@@ -16,6 +16,7 @@ from . import spreadsheets
 from .errors import InputError
 from .geodesy import WGS84, convert
 from .geopackage import FORMAT, record_in
+from .shapes import repaired, the_short_way
 from .spreadsheets import folded
 
 NO_VALUE = np.array(None)
@@ -87,13 +88,14 @@ class Layer:
         return points, f"EPSG:{WGS84}"
 
     def shapes(self, crs: str | None = None) -> tuple[np.ndarray, str]:
-        """Each row's shape, or None, and their coordinate system. `crs` is for a table's x and y."""
+        """Each row's shape, repaired, or None; and their coordinate system. `crs` is for a table's x and y."""
         if self.wkb is None:
             points, crs = self.coordinates(crs)
             return np.where(np.isfinite(points).all(axis=1), shapely.points(np.nan_to_num(points)), NO_VALUE), crs
         shapes = shapely.from_wkb(self.wkb, on_invalid="fix")
         shapes[shapely.is_empty(shapes)] = None
-        return shapes, self.placed(shapely.bounds(shapes[:: 1 + len(shapes) // 1000])[:, :2])
+        crs = self.placed(shapely.bounds(shapes[:: 1 + len(shapes) // 1000])[:, :2])
+        return repaired(the_short_way(shapes) if pyproj.CRS(crs).is_geographic else shapes), crs
 
     def placed(self, points: np.ndarray) -> str:
         """The layer's coordinate system, if most of these points of it can be in that system."""
@@ -139,12 +141,19 @@ def layer_names(file: Path) -> list[str]:
         raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
 
 
-def read_layer(path: Path, wanted: Callable[[str], bool] = lambda name: True) -> Layer:
-    """One layer, with the `wanted` fields. A file of several layers needs `|layername=NAME` after its name."""
+def read_layer(
+    path: Path,
+    wanted: Callable[[str], bool] = lambda name: True,
+    as_written: Callable[[str], bool] = lambda name: False,
+) -> Layer:
+    """One layer, with the `wanted` fields. A file of several layers needs `|layername=NAME` after its name.
+
+    A spreadsheet's columns are read as numbers where they can be, but for those that are wanted `as_written`.
+    """
     text, _, layer = str(path).partition("|layername=")
     file = Path(text)
     if file.suffix.lower() in spreadsheets.SUFFIXES:
-        return Layer(file.name, file.stem, spreadsheets.columns_of(spreadsheets.read_rows(file), file.name))
+        return Layer(file.name, file.stem, spreadsheets.columns_of(spreadsheets.read_rows(file), file.name, as_written))
     try:
         listed = pyogrio.list_layers(file)
         layers = [title for title, kind in listed if kind] or [title for title, _ in listed]
@@ -157,7 +166,7 @@ def read_layer(path: Path, wanted: Callable[[str], bool] = lambda name: True) ->
         if file.suffix.lower() in _WORKBOOKS:
             cells = pyogrio.raw.read(file, layer, HEADERS="DISABLE", FIELD_TYPES="STRING")[3]
             rows = [[cell or "" for cell in row] for row in zip(*cells, strict=True)]
-            return Layer(file.name, title, spreadsheets.columns_of(rows, file.name))
+            return Layer(file.name, title, spreadsheets.columns_of(rows, file.name, as_written))
         info = pyogrio.read_info(file, layer)
         meta, _, wkb, values = pyogrio.raw.read(
             file, layer, columns=list(filter(wanted, info["fields"])), force_2d=True

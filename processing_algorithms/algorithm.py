@@ -10,15 +10,16 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputString,
+    QgsSettings,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs.spec import Job
 from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import refresh
-from ..holomine_qgis.settings import ICON, tr
+from ..holomine_qgis.settings import ICON, PYTHON_KEY, tr
 from . import outputs
-from .parameters import define, processing_name, value_of
+from .parameters import define, value_of
 
 
 def group_id(title: str) -> str:
@@ -86,13 +87,15 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         figures = engine.run(self._job, self._values, feedback or QgsProcessingFeedback())
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_output):
             if path := self._values[parameter.name] or (parameter.always and figures[parameter.name]):
-                self._results |= {processing_name(parameter): path, **outputs.results(parameter, path, figures)}
+                self._results |= {parameter.processing_name: path, **outputs.results(parameter, path, figures)}
+        if self._job.makes_engine:
+            QgsSettings().setValue(PYTHON_KEY, figures["engine"])
         self._results["SUMMARY"] = figures["summary"]
         return self._results
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_map):
-            if path := self._results.get(processing_name(parameter)):
+            if path := self._results.get(parameter.processing_name):
                 outputs.show(parameter, path, self._results, context)
         for parameter in (
             parameter for parameter in self._job.parameters if parameter.changed and self._values[parameter.name]

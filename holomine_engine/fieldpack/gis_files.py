@@ -9,13 +9,13 @@ import pyogrio.raw
 import pyproj
 import shapely
 
-from ..areas import polygons_of
 from ..database import add_table, connect
 from ..errors import InputError
 from ..geodesy import WGS84, convert, convert_shape
 from ..geopackage import STYLES, write_layer
 from ..layers import as_text, read_layer
 from ..progress import count
+from ..shapes import polygons_of
 from ..survey.tables import TEXT, Table, columns_in
 from .contents import RESULT_FIELDS, SHAPES, Pack
 from .ground import legs
@@ -24,7 +24,7 @@ from .names import clipped, unique
 NAME_BYTES, TEXT_BYTES = 10, 254  # What a shapefile's table holds.
 MAX_ROUND_TRIP_M = 0.005
 MAX_DEGREES_OUTSIDE = 6  # Of a coordinate system's area of use: the next UTM zone is allowed.
-_STYLES = {"contacts": "pack_contacts", "areas": "pack_areas", "coverage": "pack_coverage"}
+_STYLES = {"contacts": "pack_contacts", "areas": "pack_areas", "coverage": "pack_coverage", "community": "hazard_areas"}
 Mapping = list[tuple[str | None, str, str | None]]  # Our field or None, their name, and a fixed value or None.
 
 

@@ -1,6 +1,7 @@
 """Reading the layers that go into a pack. Whatever cannot be put on a map is listed, never dropped."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,15 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..areas import polygons_of
 from ..errors import InputError
 from ..geodesy import EARTH, WGS84, convert_bending, convert_shape
 from ..layers import Layer, as_text, blanks, layer_names, read_layer
 from ..progress import count
+from ..shapes import polygons_of
+from ..spreadsheets import folded
 from ..survey.browse import holds_survey
 from ..survey.records import Status
-from ..survey.schema import LAYERS, status_of
+from ..survey.schema import LAYERS, standing_of
 from ..survey.store import Saved, read_survey
 from ..survey.tables import REAL, TEXT, WHOLE, Row, read_table
 from .ground import within_world
@@ -25,7 +27,7 @@ from .outline import area_through, outline
 MAX_CONTACTS, MAX_AREAS = 200_000, 20_000
 _AREA_IDS = ("area id", "task id", "id", "name|nombre|назва")
 _POINT_IDS = ("contact id", "id", "name|nombre|назва")
-_INTERNAL = ("fid", "geometry", "lookalike", "chances")
+_INTERNAL = ("fid", "geometry", "lookalike", "chances", "by_hand")
 
 
 @dataclass
@@ -51,6 +53,11 @@ class Inputs:
         for name, kind in types.items():
             before = self.types.setdefault(name, kind)
             self.types[name] = kind if kind == before else TEXT if TEXT in (kind, before) else REAL
+
+
+def is_name(field: str) -> bool:
+    """In a table, such a column is text even if it looks like numbers: 1.1 and 1.10 are two areas."""
+    return bool(re.fullmatch("|".join((*_AREA_IDS, *_POINT_IDS, "point")), folded(field)))
 
 
 def _type_of(dtype: Any) -> str:
@@ -104,7 +111,7 @@ def _add_survey(inputs: Inputs, path: Path) -> None:
     )
     for row in saved.stored.contacts.rows:
         own = {key: cleaned(value) for key, value in row.items() if key not in _INTERNAL}
-        own["status"] = status_of(row["status"])
+        own["status"] = standing_of(row)
         if own["status"] == "rejected":
             rejected += 1
         elif not row["geometry"] or row["geometry"].is_empty:
@@ -115,7 +122,7 @@ def _add_survey(inputs: Inputs, path: Path) -> None:
 
     def joined(rows: list[Row]) -> Any:
         shapes = within_world(np.array([row["geometry"] for row in rows if row["geometry"]], object))
-        return shapely.union_all(shapely.make_valid(shapes))
+        return shapely.union_all(shapes)
 
     good, poor = (
         [row for row in saved.coverage.rows if (row["status"] == Status.IMAGED) is side] for side in (True, False)
@@ -152,7 +159,6 @@ def _add_layer(inputs: Inputs, layer: Layer) -> None:
     else:
         patterns, prefix = (_POINT_IDS, "X") if 0 in dimensions else (_AREA_IDS, "A")
         ids = ids_of(layer, patterns, prefix, len(rows))
-    repaired = 0
     for name, own, shape in zip(ids, rows, shapes, strict=True):
         degrees = shapely.get_coordinates(convert_shape(shape, crs, WGS84))
         if not len(degrees) or not (abs(degrees) <= (360, 90)).all():
@@ -161,29 +167,22 @@ def _add_layer(inputs: Inputs, layer: Layer) -> None:
             )
         elif shapely.get_dimensions(shape) == 0:
             # In a table from elsewhere, a status may mean anything. Only a survey's own can leave a point out.
-            if not (layer.has("contact_id") and status_of(str(own.get("status"))) == "rejected"):
+            if not (layer.has("contact_id") and standing_of(own | {"status": str(own.get("status"))}) == "rejected"):
                 points = shapely.points(np.c_[(degrees[:, 0] + 180) % 360 - 180, degrees[:, 1]])
                 inputs.contacts += [{"id": name, "own": own, "geometry": point, "jpeg": None} for point in points]
-        elif (whole := _repaired(shape)).is_empty:
+        elif not (whole := polygons_of(shape)).area:
             inputs.list_apart(layer.title, name, "Its shape has no area.", own)
         elif layer.has("from_rank") and is_plan:
             route = within_world(convert_bending(np.array([whole]), crs, f"EPSG:{WGS84}"))[0]
             inputs.routes.append({"own": own, "geometry": route})
         else:
-            repaired += not shape.is_valid
             points = outline(name, whole, crs)
             inputs.areas.append(
                 {"id": name, "own": own, "geometry": area_through(points), "points": points, "is_plan": is_plan}
             )
-    if repaired:
-        inputs.warnings.append(f"Repaired {count(repaired, 'invalid shape')} of {layer.name}. Check them in the pack.")
-
-
-def _repaired(shape: Any) -> shapely.MultiPolygon:
-    """Where parts overlap or an edge crosses itself, all the ground inside is kept."""
-    if not shape.is_valid:
-        shape = shapely.union_all([shapely.make_valid(shape, method=method) for method in ("structure", "linework")])
-    return polygons_of(shape)
+    given = shapes if layer.wkb is None else shapely.from_wkb(layer.wkb, on_invalid="fix")
+    if mended := int((shapely.is_valid(shapes) & ~shapely.is_valid(given)).sum()):
+        inputs.warnings.append(f"Repaired {count(mended, 'invalid shape')} of {layer.name}. Check them in the pack.")
 
 
 def read_inputs(paths: list[Path]) -> Inputs:
@@ -199,7 +198,7 @@ def read_inputs(paths: list[Path]) -> Inputs:
         else:
             wanted[Path(f"{file}|layername={name}") if name else file] = False
     for path, is_survey in wanted.items():
-        _add_survey(inputs, path) if is_survey else _add_layer(inputs, read_layer(path))
+        _add_survey(inputs, path) if is_survey else _add_layer(inputs, read_layer(path, as_written=is_name))
         if len(inputs.contacts) > MAX_CONTACTS:
             raise InputError(
                 f"A pack holds at most {MAX_CONTACTS:,} contacts. Review the survey, or export it in parts."

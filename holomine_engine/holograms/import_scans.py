@@ -57,7 +57,7 @@ def _from_array(path: Path, spacing_mm: float) -> np.ndarray:
     from scipy.ndimage import map_coordinates  # Few imports need it, and it is slow to load.
 
     sides = [round((side - 1) * zoom) + 1 for side in values.shape]
-    check_size(*sides, path.name)
+    check_size(sides, path.name)
     return np.asarray(map_coordinates(checked(values, path.name), np.indices(sides) / zoom, mode="nearest"))
 
 

@@ -1,7 +1,7 @@
 """What a scan's GeoTIFF says about itself, in its HOLOMINE tag."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -41,7 +41,8 @@ class Record:
             raise InputError(f"The description inside {file_name} is damaged.") from None
 
 
-def check_size(rows: int, columns: int, file_name: str) -> None:
+def check_size(shape: Sequence[int], file_name: str) -> None:
+    rows, columns = shape
     if min(rows, columns) < MIN_SIDE_PX or max(rows, columns) > MAX_SIDE_PX:
         cm = 100 * SPACING_M
         raise InputError(

@@ -13,7 +13,7 @@ import shapely
 from rasterio.errors import RasterioError
 
 from ..errors import InputError
-from ..files import beside, walk
+from ..files import walk, write_whole
 from ..geodesy import convert
 from ..rasters import is_placed, open_raster
 from .record import SPACING_M, Record, check_size
@@ -46,7 +46,7 @@ class Scan:
 def checked(values: np.ndarray, file_name: str) -> np.ndarray:
     if values.ndim != 2 or values.dtype.kind != "c":
         raise InputError(f"{file_name} holds {values.dtype} of shape {values.shape}, not one plane of complex numbers.")
-    check_size(*values.shape, file_name)
+    check_size(values.shape, file_name)
     if not np.isfinite(values := np.array(values, np.complex64, order="C")).all():
         raise InputError(f"{file_name} holds values that are missing or infinite.")
     if (values == values.flat[0]).all():
@@ -67,7 +67,7 @@ def read_scan(path: Path) -> Scan:
     with open_raster(path) as dataset:
         if dataset.count != 1 or not dataset.dtypes[0].startswith("complex"):
             raise InputError(f"{path.name} is not a scan: it does not hold one band of complex numbers.")
-        check_size(*dataset.shape, path.name)
+        check_size(dataset.shape, path.name)
         record = Record.from_tags(dataset.tags(), path.name)
         try:
             values = checked(dataset.read(1), path.name)
@@ -84,13 +84,13 @@ def write_scan(path: Path, scan: Scan, descriptions: tuple[str, ...] = ()) -> No
     """Its values may also be a stack of bands, which `descriptions` name."""
     bands = scan.values.reshape(-1, *scan.values.shape[-2:])
     layout = {"count": len(bands), "height": bands.shape[1], "width": bands.shape[2], "dtype": bands.dtype}
-    with beside(path) as scratch:
-        with rasterio.open(scratch, "w", "GTiff", crs=scan.crs, transform=scan.placing, **layout) as dataset:
+    with rasterio.MemoryFile() as memory:
+        with memory.open("GTiff", crs=scan.crs, transform=scan.placing, **layout) as dataset:
             dataset.write(bands)
             dataset.update_tags(**scan.record.tags())
             if descriptions:
                 dataset.descriptions = descriptions
-        scratch.replace(path)
+        write_whole(path, memory.read())
 
 
 def list_scans(folder: Path) -> list[Path]:

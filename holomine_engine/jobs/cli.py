@@ -20,7 +20,6 @@ from . import JOBS
 from .spec import Kind
 
 
-
 def _named(name: str) -> Any:
     """A function of the engine. Importing it only now keeps this package light enough for QGIS to load."""
     module, _, function = name.partition(":")
@@ -108,5 +107,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         send({"type": "error", "text": "Cancelled."})
         return 130
+    except MemoryError:
+        send({"type": "error", "text": "There is not enough memory. Close other programs, or split the input."})
+        return 1
+    except Exception as error:
+        if os.environ.get("HOLOMINE_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}"
+        send({"type": "error", "text": f"HoloMine has a fault ({cause}). Set HOLOMINE_DEBUG=1 to see where it is."})
+        return 70
     send({"type": "result", **asdict(result)})
     return 0

@@ -12,11 +12,12 @@ import numpy as np
 from .. import __version__
 from ..database import columns_of, connect, now, tables_of
 from ..geopackage import check_writable, update
+from .by_hand import give_ids, notice_moves
 from .carry import Stored, merge
 from .journal import STANDING
 from .lookalikes import lookalike_groups
 from .records import Coverage, Survey
-from .schema import FORMAT, complete, epsg_of, id_for, last_run, open_survey
+from .schema import FORMAT, complete, epsg_of, last_run, open_survey
 from .sources import on_ground
 from .tables import Row, Table, read_table, write_table
 
@@ -91,10 +92,15 @@ def write_run(
     with connect(path) as database, database:
         complete(database)
         database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        # So that a contact that someone draws does not get the number of one that was dropped.
+        database.execute("DELETE FROM sqlite_sequence WHERE name = 'contacts'")
+        database.execute("INSERT INTO sqlite_sequence VALUES ('contacts', ?)", (stored.last_number,))
         database.execute("DELETE FROM crops")
         database.executemany("INSERT INTO crops VALUES (:fid, :crop)", stored.sightings.rows)
         database.execute("DELETE FROM anchors")
-        database.executemany("INSERT INTO anchors VALUES (NULL, ?, ?)", anchors.items())
+        database.executemany(
+            "INSERT INTO anchors VALUES (?, ?, ?)", [(fid, *row) for fid, row in enumerate(anchors.items(), 1)]
+        )
 
 
 def _add_scales(sightings: list[Row], coverage: list[Coverage]) -> None:
@@ -116,15 +122,13 @@ def _read(path: Path, epsg: int) -> tuple[Stored, set[str]]:
         run, tables = last_run(database, path.name), tables_of(database)
         crops = dict(map(tuple, database.execute("SELECT fid, jpeg FROM crops"))) if "crops" in tables else {}
         if "action" in columns_of(database, "reviews"):
-            for contact_id, action in database.execute(
-                f"SELECT contact_id, action FROM reviews WHERE action NOTNULL AND {STANDING}"
-            ):
-                actions[contact_id].add(action)
+            for row in database.execute(STANDING):
+                actions[row["contact_id"]].add(row["action"])
     contacts, sightings = (
         read_table(path, name, epsg) if name in tables else Table({}, []) for name in ("contacts", "sightings")
     )
-    for row in contacts.rows:
-        row["contact_id"] = row["contact_id"] or id_for(run["id_prefix"], row["fid"])
+    give_ids(contacts.rows, run.get("id_prefix", ""))
+    notice_moves(contacts.rows, epsg)
     for row in sightings.rows:
         row["crop"] = crops.get(row["fid"])
     return Stored(contacts, sightings, run.get("id_prefix", ""), run.get("id_last", 0), dict(actions)), tables

@@ -8,9 +8,9 @@ import numpy as np
 import pyogrio.raw
 import shapely
 
-from ..areas import polygons_of
 from ..geodesy import WGS84, convert, convert_shape, mgrs_of
 from ..geopackage import write_layer
+from ..shapes import polygons_of
 from .records import Contact, Coverage, Sighting, Status, Survey
 
 Row = dict[str, Any]  # Its shape is under "geometry".
@@ -20,6 +20,7 @@ FIELDS = {
     "contacts": {
         "fid": "int64", "contact_id": TEXT, "class": TEXT, "score": REAL, "views": WHOLE, "chances": WHOLE,
         "error_m": REAL, "lon": REAL, "lat": REAL, "mgrs": TEXT, "status": TEXT, "lookalike": WHOLE, "note": TEXT,
+        "by_hand": WHOLE,
     },
     "sightings": {
         "fid": "int64", "source": TEXT, "x_px": REAL, "y_px": REAL, "w_px": REAL, "h_px": REAL, "class": TEXT,

@@ -79,7 +79,11 @@ class ReviewPanel(QgsDockWidget):
 
     def _list_surveys(self, *_: Any) -> None:
         """Offer the project's surveys. A hidden panel opens none, so that it never moves the map."""
-        sources = map(source_of, QgsProject.instance().mapLayers().values())
+        project = QgsProject.instance()
+        from_the_top = [
+            node.layer() for node in project.layerTreeRoot().findLayers() if project.mapLayer(node.layerId())
+        ]
+        sources = map(source_of, [*from_the_top, *project.mapLayers().values()])
         paths = list(
             dict.fromkeys(path for path, name in sources if path and name == "contacts" and browse.holds_survey(path))
         )
@@ -210,6 +214,7 @@ class ReviewPanel(QgsDockWidget):
         return [self._on_sheet[index] for index in sorted(self.form.tiles.marked)] if self._mode == "views" else []
 
     def _switch(self, session: Session, mode: str) -> None:
+        session.catch_up()
         chosen, self._mode = self._chosen_views(), mode
         self._show()
         if mode == "image":

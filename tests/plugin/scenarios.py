@@ -7,8 +7,9 @@ from pathlib import Path
 import pyplugin_installer
 from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QSize
+from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QTextBrowser, QToolBar
 
-from user import layer, log_of, photograph, project, run_dialog, wait
+from user import layer, log_of, menu_item, project, run_dialog, wait
 
 registry = core.QgsApplication.processingRegistry()
 
@@ -141,16 +142,56 @@ def dialogs_and_unload():
     algorithms = [algorithm.id() for algorithm in registry.providerById("holomine").algorithms()]
     for algorithm in algorithms:
         processing.createAlgorithmDialog(algorithm).close()
+    window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
 
-    def menus():
-        return [action.text() for action in utils.iface.mainWindow().menuBar().actions() if "Mine" in action.text()]
+    def census():
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        widgets = window.findChildren((QDockWidget, QToolBar, QTextBrowser))
+        return {
+            "widgets": sorted(each.objectName() for each in widgets if each.objectName().startswith("HoloMine")),
+            "menus": [action.text() for action in window.menuBar().actions() if "Mine" in action.text()],
+            "provider": bool(registry.providerById("holomine")),
+            "modules": any(name.startswith("holomine.") for name in sys.modules),
+            "on_map": len(canvas.scene().items()),
+            "listeners": project.receivers(project.layersAdded),
+            "tool": type(canvas.mapTool()).__name__,
+        }
 
-    before = menus()
+    states = []
+    for _ in range(2):
+        assert utils.unloadPlugin("holomine")
+        states.append(census())
+        started = time.perf_counter()
+        assert utils.loadPlugin("holomine") and utils.startPlugin("holomine")
+        start_s = time.perf_counter() - started
+        for title in ("Review contacts", "View holograms", "Help"):
+            menu_item(title).trigger()
+        states.append(census())
     assert utils.unloadPlugin("holomine")
-    return {"algorithms": algorithms, "menus": [before, menus()], "left": bool(registry.providerById("holomine"))}
+    return {"algorithms": algorithms, "states": [*states, census()], "start_s": start_s}
 
 
-def risk_map(grid, events, training, folder, budget, picture=None):
+def set_up_and_detect(parameters, bundle=None):
+    """Try a job too early, cancel a set-up half way, set up, and run the job."""
+    seen = {"too_early": log_of(run_dialog("holomine:detect_photos", parameters)[0])}
+
+    def press_cancel(dialog, bar):
+        wait(lambda: bar.value() >= 25 or dialog.runButton().isEnabled())
+        dialog.cancelButton().click()
+
+    seen["cancelled"] = log_of(run_dialog("holomine:set_up_engine", {"BUNDLE": bundle}, press_cancel)[0])
+    dialog, seen["progress"] = run_dialog("holomine:set_up_engine", {"BUNDLE": bundle})
+    seen["set_up"] = log_of(dialog)
+    seen["detect"] = log_of(run_dialog("holomine:detect_photos", parameters)[0])
+    menu_item("Check the engine").trigger()
+    (dialog,) = (
+        each for each in QApplication.topLevelWidgets() if each.isVisible() and "Check the" in each.windowTitle()
+    )
+    wait(lambda: dialog.runButton().isEnabled())
+    return seen | {"doctor": log_of(dialog)}
+
+
+def risk_map(grid, events, training, folder, budget):
     """From the toolbox: features from a filtered table of events, a model, the map and a plan."""
     table = core.QgsVectorLayer(
         f"{Path(events).as_uri()}?xField=lon&yField=lat&crs=EPSG:4326", "events", "delimitedtext"
@@ -166,8 +207,6 @@ def risk_map(grid, events, training, folder, budget, picture=None):
             ("plan_clearance", {"INPUT": f"{folder}/risk.tif", "BUDGET": budget, "OUTPUT": f"{folder}/plan.gpkg"}),
         )
     ]
-    if picture:
-        photograph(layer("risk").extent(), picture)
     return {
         "logs": logs,
         "layers": {each.name(): each.renderer().type() for each in project.layerTreeRoot().layerOrder()},
@@ -189,16 +228,6 @@ def own_features(folder):
         cells = run("joinbynearest", INPUT=cells, INPUT_2=other, PREFIX=Path(other).stem)
     run("rastersampling", INPUT=cells, RASTERCOPY=f"{folder}/height.tif", OUTPUT=f"{folder}/own.gpkg")
     return time.perf_counter() - started
-
-
-def screenshot(parameters, picture):
-    dialog, _ = run_dialog("holomine:detect_photos", parameters)
-    dialog.close()
-    for feature in list(layer("Coverage").getFeatures())[6:8]:
-        drape_from("Coverage", feature)
-    extent = layer("Coverage").extent()
-    extent.combineExtentWith(layer("Gaps").extent())
-    photograph(extent, picture)
 
 
 def batch(algorithm, rows):
@@ -224,3 +253,13 @@ def pack_filtered(survey, out):
     contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "Contacts"))
     contacts.setSubsetString("fid = 1")
     return processing.run("holomine:export_field_pack", {"INPUT": [contacts.id()], "OUTPUT": out})["CONTACT_COUNT"]
+
+
+def titles():
+    algorithm = registry.algorithmById("holomine:export_field_pack")
+    review = utils.plugins["holomine"].panel("review")
+    return [
+        algorithm.displayName(),
+        algorithm.parameterDefinition("STAND_OFF").description(),
+        review.form.buttons["confirm"].text(),
+    ]

@@ -62,7 +62,7 @@ def _vit(size: tuple[int, int], patch: int, inputs: int, classes: int) -> nn.Mod
     return VisionTransformer(size, patch, inputs, classes, embed_dim=48, depth=3, num_heads=3, mlp_ratio=2)
 
 
-NETWORKS: dict[str, tuple[Callable[[int], nn.Module], Callable[[np.ndarray, float], np.ndarray]]] = {
+NETWORKS: dict[str, tuple[Callable[[int], nn.Module], Callable[..., np.ndarray]]] = {
     "U-Net": (partial(_unet, 2), plane),
     "ResNet": (lambda classes: ResNet(BasicBlock, (1, 1, 1, 1), classes, 1, channels=(16, 32, 48, 64)), plane),
     "EfficientNet": (lambda classes: create_model("test_efficientnet", in_chans=1, num_classes=classes), plane),

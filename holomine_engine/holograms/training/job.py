@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from ... import __version__
 from ...files import beside, write_whole
@@ -72,7 +73,7 @@ def _located(library: Library, tests: dict[str, Scenes], alpha: float, steps: in
         locator = train_locator(lesson, Soil(library.soil[lesson.soil]))
         for name, test in shown.items():
             chosen = held[test.scans]
-            chances = applied(lambda echoes, locator=locator: locator(echoes).sigmoid(), channels, test.fields[chosen])
+            chances = expit(applied(locator, channels, test.fields[chosen]))
             rows[name].append(np.c_[library.item[test.scans[chosen]], overlaps(chances, test.masks(library)[chosen])])
     # A circle of the objects' mean size, in the middle of the scan.
     middle = masks_of(
@@ -151,7 +152,8 @@ def train_holograms(
         [float(variation.min() / LATITUDE), float(variation.max() * LATITUDE)],
         scorer.calibration(findings.strict),
         scorer.calibration(pooled(unseen, item, tests[STRICT].sites)),
-        findings.beats_chance,
+        findings.beats_chance(),
+        findings.beats_chance(MOVED),
         record | {"alpha": alpha, "scans": library.air_names + library.soil_names, "held_out": findings.numbers()},
     )
     write_whole(out, pack(matcher, train_locator(lesson, matcher.soil), card))

@@ -31,6 +31,7 @@ class Matcher(nn.Module):
     templates: torch.Tensor
     absent: torch.Tensor
     mixing: torch.Tensor
+    priors: torch.Tensor
 
     def __init__(self, lesson: Lesson) -> None:
         super().__init__()
