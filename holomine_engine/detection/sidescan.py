@@ -1,16 +1,19 @@
 """Sonar pictures as the detector takes them: grey, at one scale, with plain seabed at one level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from .boxes import Boxes
 from .palettes import palette_of, water_column
 
 PIXEL_M = 0.04
 SEABED = 80  # The grey of plain seabed. Echoes up to three times as strong keep their shape.
 SWATH_PX = (1024, 2048)  # A whole swath of unknown scale is brought to a width in this range.
 MAX_ENLARGEMENT = 2.5
+ECHO = 1.35  # Times the seabed around it.
+TRIMMED_PX, OFF_ECHO = 160, 0.3  # The longest box that is trimmed, and the share of its offset from the echo that stays.
 DARKEST_SEABED = 12  # Of 255. A darker picture shows no seabed, and brightening it would only show its noise.
 MAX_GAIN = 2.0  # More would lift the noise in the water column, and in a wreck's shadow, to look like seabed.
 
@@ -55,6 +58,26 @@ def level(picture: np.ndarray, shadows: str = "auto") -> Levelled:
     profile[half - edge : half + edge] = usual
     profile = cv2.GaussianBlur(profile[None], (0, 0), len(profile) / 100)
     return Levelled(to_grey(strength / np.maximum(profile, usual / MAX_GAIN)), water_px)
+
+
+def about_echoes(grey: np.ndarray, boxes: Boxes) -> Boxes:
+    """The boxes with most of their shadows trimmed off, so that their middles lie on the objects."""
+    corners = boxes.corners.copy()
+    for box in corners:
+        left, top, right, bottom = box.round().astype(int)
+        if not 4 < min(right - left, bottom - top) <= max(right - left, bottom - top) <= TRIMMED_PX:
+            continue
+        seabed = np.median(grey[max(top - 12, 0) : bottom + 12, max(left - 12, 0) : right + 12])
+        smooth = cv2.GaussianBlur(grey[top:bottom, left:right].astype(np.float32), (0, 0), 1.5)
+        echo = cv2.moments((smooth - ECHO * float(seabed)).clip(0) ** 2)
+        if echo["m00"] > 0:
+            middle = np.array([left + echo["m10"] / echo["m00"], top + echo["m01"] / echo["m00"]]) + 0.5
+            middle += OFF_ECHO * ((box[:2] + box[2:]) / 2 - middle)
+            # Only along its length, where the shadow is.
+            axis = int(bottom - top > right - left)
+            half = min(middle[axis] - box[axis], box[axis + 2] - middle[axis])
+            box[axis::2] = middle[axis] - half, middle[axis] + half
+    return replace(boxes, corners=corners)
 
 
 def as_rgb(grey: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from ..detection.card import SONAR
 from ..detection.fusion import NORMAL_95
 from ..detection.model import Detector
 from ..detection.search import SONAR_OVERLAP, at_seam, search, spans
-from ..detection.sidescan import as_rgb
+from ..detection.sidescan import about_echoes, as_rgb
 from ..detection.sightings import crops_of, sightings_of
 from ..errors import InputError
 from ..images import rescale
@@ -107,8 +107,8 @@ def _search_window(source: Source, bounds: Bounds, task: Task) -> _Part:
         )
         shadow = None if found.shadow is None else found.shadow * back + bounds[:2]
         outlines.append(Outline(found.centre * back + bounds[:2], length, width, shadow))
-    cut = at_seam(placed, bounds, source.size)
-    return _Part(source.shown(bounds, grey), placed, cut, crops_of(picture, boxes), outlines)
+    cut, boxes = at_seam(placed, bounds, source.size), about_echoes(scaled, boxes)
+    return _Part(source.shown(bounds, grey), boxes.moved(back, bounds[:2]), cut, crops_of(picture, boxes), outlines)
 
 
 def _described(sighting: Sighting, found: Outline, source: Source, task: Task) -> Sighting:

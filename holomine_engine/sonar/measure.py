@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from scipy.ndimage import median_filter
 
-from ..detection.sidescan import SEABED
+from ..detection.sidescan import ECHO, SEABED
 
 LONGEST_PX = 110  # A larger object is measured in a shrunk copy, in which its parts run together.
 MARGIN_PX = 12
 SHADOW_REACH_PX = 250  # Beyond the box, which often holds only the start of a shadow.
-DARK, BRIGHT = 0.8, 1.35  # Times the seabed around it.
+DARK = 0.8  # Times the seabed around it.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def _direction(grey: np.ndarray, corners: np.ndarray) -> np.ndarray | None:
     if not (box := grey[top:bottom, left:right]).size:
         return None
     smooth = cv2.GaussianBlur(box, (0, 0), 1.5).astype(np.float32) / max(float(np.median(box)), SEABED / 2)
-    moments = [cv2.moments(each.clip(0) ** 2) for each in (smooth - BRIGHT, (DARK - smooth) * (box > 0))]
+    moments = [cv2.moments(each.clip(0) ** 2) for each in (smooth - ECHO, (DARK - smooth) * (box > 0))]
     if min(each["m00"] for each in moments) <= 0:
         return None
     way = np.subtract(*(np.array([each["m10"], each["m01"]]) / each["m00"] for each in moments[::-1]))
@@ -72,7 +72,7 @@ def outline(grey: np.ndarray, corners: np.ndarray, away: np.ndarray | None) -> O
     dark = _main_parts(cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))), box)
     rows = np.flatnonzero(dark.any(axis=1))
     starts, ends = dark[rows].argmax(axis=1), width - dark[rows, ::-1].argmax(axis=1)
-    bright = box & (smooth > max(BRIGHT * seabed, seabed + 2 * (high - low), seabed + 0.3 * (brightest - seabed)))
+    bright = box & (smooth > max(ECHO * seabed, seabed + 2 * (high - low), seabed + 0.3 * (brightest - seabed)))
     bright[:, int(np.median(ends)) if len(rows) else width :] = False
     echo = np.argwhere(_main_parts(bright, smooth - seabed))[:, ::-1] + 0.5
 

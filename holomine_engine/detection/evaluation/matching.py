@@ -13,7 +13,7 @@ from ..datasets import Sample
 from ..fingerprints import fingerprint
 from ..model import Detector
 from ..search import search
-from ..sidescan import as_rgb, level
+from ..sidescan import about_echoes, as_rgb, level
 
 LOWEST_SCORE = 0.02
 # A box on the image's edge is a sliver if it has less than this share of the usual box's area.
@@ -68,8 +68,9 @@ def _find(detector: Detector, picture: np.ndarray, sample: Sample) -> Boxes:
     card = detector.card
     if card.sensor == SONAR:
         levelled = level(picture, "dark" if sample.simulated else "auto")
-        scaled = as_rgb(images.rescale(levelled.grey, levelled.scale(sample.gsd_cm)))
-        return search(detector, scaled, None, LOWEST_SCORE).moved(np.divide(sample.size, scaled.shape[1::-1]))
+        grey = images.rescale(levelled.grey, levelled.scale(sample.gsd_cm))
+        found = about_echoes(grey, search(detector, as_rgb(grey), None, LOWEST_SCORE))
+        return found.moved(np.divide(sample.size, grey.shape[::-1]))
     length = 100 * card.object_m / sample.gsd_cm if card.object_m and sample.gsd_cm else None
     return search(detector, picture, (length, length) if length else None, LOWEST_SCORE)
 
