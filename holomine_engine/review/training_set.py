@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from .. import __version__
+from ..detection.card import SONAR
 from ..detection.datasets import MANIFEST, MANIFEST_FORMAT
 from ..detection.labels import yolo_text
 from ..errors import InputError
@@ -126,6 +127,8 @@ def export_training_set(*, survey: Path, folder: Path | None, out: Path, progres
         (draft / "classes.txt").write_text("".join(f"{name}\n" for name in cutter.classes), encoding="utf-8")
         made = {"format": MANIFEST_FORMAT, "version": __version__, "parameters": {"survey": survey.name}}
         manifest = {**made, "model_hash": saved.run["model_hash"], "images": facts}
+        if saved.run["job"] == "detect-sonar":
+            manifest["sensor"] = SONAR
         (draft / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
         if site.exists():
             shutil.rmtree(site)
