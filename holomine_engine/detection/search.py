@@ -12,6 +12,7 @@ from ..images import cut_out, rescale
 from .boxes import SAME_OBJECT_OVERLAP, Boxes, best_of_each_object, join
 from .card import SONAR, Card
 from .model import Detector
+from .sidescan import softened
 
 Lengths = tuple[float, float]  # The shortest and longest that the object can be in a picture, in pixels.
 
@@ -147,12 +148,14 @@ def _other_views(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.nd
     """The mean of each box's score and its scores when centred, resized and mirrored. Speckle does not hold up."""
     size, total = LEVEL_PX[1], boxes.scores.copy()
     for enlargement, mirroring in SONAR_LOOKS:
-        zooms = enlargement * np.minimum(1, 0.7 * size / boxes.sizes.max(axis=1))
+        lengths = boxes.sizes.max(axis=1)
+        zooms = enlargement * np.minimum(1, np.where(lengths > size, 0.55, 0.7) * size / lengths)
         crops = [
             cv2.flip(cut_out(picture, x, y, size / zoom, size), mirroring)
             for (x, y), zoom in zip(boxes.centres, zooms, strict=True)
         ]
-        output = detector.scout(crops)
+        wrecks = lengths > PYRAMID_STEP * size
+        output = detector.scout([softened(crop) if wreck else crop for crop, wreck in zip(crops, wrecks, strict=True)])
         reach = np.maximum(boxes.sizes * zooms[:, None] / 2, 8)[..., None]
         central = (abs(output[:, :2] - size / 2) < reach).all(axis=1)
         # A small object inside a large box does not vouch for it.

@@ -13,7 +13,10 @@ SEABED = 80  # The grey of plain seabed. Echoes up to three times as strong keep
 SWATH_PX = (1024, 2048)  # A whole swath of unknown scale is brought to a width in this range.
 MAX_ENLARGEMENT = 2.5
 ECHO = 1.35  # Times the seabed around it.
-TRIMMED_PX, OFF_ECHO = 160, 0.3  # The longest box that is trimmed, and the share of its offset from the echo that stays.
+TRIMMED_PX, OFF_ECHO = (
+    160,
+    0.3,
+)  # The longest box that is trimmed, and the share of its offset from the echo that stays.
 DARKEST_SEABED = 12  # Of 255. A darker picture shows no seabed, and brightening it would only show its noise.
 MAX_GAIN = 2.0  # More would lift the noise in the water column, and in a wreck's shadow, to look like seabed.
 
@@ -78,6 +81,12 @@ def about_echoes(grey: np.ndarray, boxes: Boxes) -> Boxes:
             half = min(middle[axis] - box[axis], box[axis + 2] - middle[axis])
             box[axis::2] = middle[axis] - half, middle[axis] + half
     return replace(boxes, corners=corners)
+
+
+def softened(picture: np.ndarray) -> np.ndarray:
+    """Much shrunk, a real wreck has sharper and harsher detail than a rendered one, and is taken for rock."""
+    curve = SEABED * (np.arange(256) / SEABED) ** 0.7
+    return cv2.GaussianBlur(cv2.LUT(picture, curve.round().astype(np.uint8)), (0, 0), 0.7)
 
 
 def as_rgb(grey: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ from ..images import rescale
 from ..progress import Progress
 from ..survey.records import DRAWS, Coverage, Fix, Sighting, Status
 from ..threads import WORKERS, in_parallel
-from .measure import Outline, height_from_shadow, outline
+from .measure import Outline, height_from_shadow, outline, tails
 from .navigation import Settings
 from .picture import open_source
 from .source import Bounds, Patches, Placed, Source
@@ -195,6 +195,7 @@ def examine(task: Task, progress: Progress | None = None) -> Findings:
     crops, outlines = [crop for part in parts for crop in part.crops], [one for part in parts for one in part.outlines]
     kept = best_of_each_object(boxes, np.concatenate([part.cut for part in parts]), SONAR_OVERLAP)
     kept = kept[np.argsort(-boxes.scores[kept], kind="stable")]
+    kept = kept[~tails([outlines[index] for index in kept], boxes.sizes[kept].min(axis=1))]
     seen = sightings_of(
         task.source, boxes[kept], detector_at(task.model).card.classes, [crops[index] for index in kept]
     )

@@ -97,6 +97,20 @@ def outline(grey: np.ndarray, corners: np.ndarray, away: np.ndarray | None) -> O
     return Outline(origin + frame @ centre, shrink * max(*sides, 1), shrink * max(min(sides), 1), shadow)
 
 
+def tails(outlines: list[Outline], breadths: np.ndarray) -> np.ndarray:
+    """Which of these, best first, are only the far end of a better one's shadow. `breadths` are their boxes'."""
+    shadows = np.array([np.full((2, 2), np.nan) if one.shadow is None else one.shadow for one in outlines])
+    starts, ends = shadows.reshape(-1, 2, 2).transpose(1, 0, 2)
+    lengths = np.hypot(*(ends - starts).T)
+    return np.array(
+        [
+            ((np.hypot(*(ends[:at] - ends[at]).T) < 0.7 * breadths[:at]) & (lengths[:at] > lengths[at] + 15)).any()
+            for at in range(len(outlines))
+        ],
+        bool,
+    )
+
+
 def height_from_shadow(altitude_m: float, start_m: float, end_m: float) -> float:
     """The object's top and its shadow's end lie on one ray, at these slant ranges."""
     return altitude_m * (1 - start_m / end_m)

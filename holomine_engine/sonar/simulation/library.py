@@ -148,8 +148,8 @@ def _scrap(rng: Rng) -> Mesh:
 def _wreck(rng: Rng) -> Mesh:
     """A hull, decked or fallen in, with ribs, deckhouses and spars."""
     length = log_uniform(rng, 6, 30)
-    beam = length * rng.uniform(0.16, 0.38)
-    depth, deck = min(3, beam * rng.uniform(0.15, 0.5)), rng.choice([0.05, 0.4, 0.95])
+    beam = length * rng.uniform(0.16, 0.42)
+    depth, deck = min(3, beam * rng.uniform(0.15, 0.5)), rng.choice([0.05, 0.2, 0.5, 0.95])
     x = np.linspace(-0.5, 0.5, 15)
     half = beam / 2 * (1 - abs(2 * x) ** np.where(x > 0, 2.5, rng.uniform(2.5, 14))).clip(0.01)
     across, up = np.array([(-0.6, 0), (-1, 1), (-0.87, 1), (-0.8, deck), (0.8, deck), (0.87, 1), (1, 1), (0.6, 0)]).T
@@ -163,6 +163,10 @@ def _wreck(rng: Rng) -> Mesh:
         block = box(*rng.uniform(0.1, 0.6) * rng.uniform(0.4, 1, 3) * (1.5 * beam, beam, 2 * depth)) + place
         spar = rod(place, place + rng.normal((0, 0, 0.2), 0.4) * (beam, beam, depth), length / 150)
         parts.append(turned(block - place, 2, rng.normal(0, 0.8 - 0.8 * deck)) + place if rng.random() < 0.7 else spar)
+    for _ in range(rng.integers(25)):  # What has fallen in and around it, and the masts.
+        place = rng.normal((rng.uniform(-0.4, 0.2), 0, 0), (0.12, 0.35, 0)) * (length, beam, 0)
+        lump, reach = rock(rng, length * rng.uniform(0.02, 0.07)), rng.normal(0, 0.25 * beam, 2)
+        parts.append(lump + place if rng.random() < 0.6 else rod(place, place + np.r_[reach, depth], length / 130))
     return turned(dented(joined(*parts), rng, beam * rng.uniform(0, 0.05), beam), 0, rng.normal(0, 0.15))
 
 

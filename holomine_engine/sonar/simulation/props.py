@@ -79,7 +79,9 @@ def man_made(mesh: Mesh, rng: Rng, grazing: float) -> Body:
     if rng.random() < DARK_SHARE:
         return Body(mesh, grazing**2 * log_uniform(rng, 0.03, 0.4))
     diffuse = grazing**1.5 * log_uniform(rng, 2, 60)
-    smooth = rng.uniform(0.5, 1.3) if extent(mesh).max() > LARGE_M else rng.uniform(0.8, 2.8)  # Wrecks are overgrown.
+    smooth = rng.uniform(0.8, 2.8)
+    if extent(mesh).max() > LARGE_M:  # Wrecks are overgrown, and silted like the seabed.
+        diffuse, smooth = grazing * log_uniform(rng, 0.7, 8), rng.uniform(0.8, 1.6)
     return Body(mesh, diffuse, diffuse * log_uniform(rng, 0.1, 6), rng.uniform(0, 1), smooth)
 
 
