@@ -5,11 +5,9 @@ survey. SAHI's is its loop over the photos alone, after it has loaded and warmed
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -24,6 +22,13 @@ HOLOMINE = [sys.executable, "-m", "holomine_engine"]
 DRONES = {"12 MP": Drone(size=(4000, 3000)), "20 MP": Drone(size=(5280, 3956))}
 OBJECT_PX = 24
 BLOCK_PX, BLOCKS = 4096, 11
+# A small process of its own, as a child's peak memory starts at that of its parent.
+STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, sep="\\n")
+"""
 
 
 def render(folder: Path) -> None:
@@ -48,13 +53,11 @@ def render(folder: Path) -> None:
 
 def measured(*command: object) -> tuple[float, float, str]:
     """Seconds, peak memory in GB, and the last line printed."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, output.splitlines()[-1]
+    done = subprocess.run([sys.executable, "-S", "-c", STOPWATCH, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}\n{done.stderr[-1000:]}")
+    *_, line, seconds, memory_kb = done.stdout.splitlines()
+    return float(seconds), int(memory_kb) * 1024 / 1e9, line
 
 
 def recall_and_false(sightings: list[dict], labels: Path, drone: Drone) -> tuple[float, int]:

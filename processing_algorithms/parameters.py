@@ -51,7 +51,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         made = core.QgsProcessingParameterString(*named, parameter.default, optional=optional)
     elif kind is Kind.CHOICE:
         made = core.QgsProcessingParameterEnum(
-            *named, parameter.choices, defaultValue=parameter.default, usesStaticStrings=True
+            *named, parameter.choices, defaultValue=parameter.default, optional=optional, usesStaticStrings=True
         )
     elif kind is Kind.FLAG:
         made = core.QgsProcessingParameterBoolean(*named, False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
-from scipy.stats import poisson
+from scipy.special import pdtrc
 
 AGREEMENT_M = 0.5  # Pairs whose offsets differ by less than this vote for one shift.
 MIN_VOTES = 4
@@ -49,7 +49,7 @@ def shared_shift(old: Places, new: Places, pairs: np.ndarray) -> tuple[np.ndarra
     agreeing = offsets[apart_m <= AGREEMENT_M]
     reach_m = max(float(np.median(np.hypot(old.errors_m[voters[:, 0]], new.errors_m[voters[:, 1]]))), AGREEMENT_M)
     by_chance = len(offsets) * (AGREEMENT_M / reach_m) ** 2
-    if len(agreeing) < MIN_VOTES or poisson.sf(len(agreeing) - 2, by_chance) * len(offsets) > MAX_CHANCE:
+    if len(agreeing) < MIN_VOTES or pdtrc(len(agreeing) - 2, by_chance) * len(offsets) > MAX_CHANCE:
         return None
     shift = np.median(agreeing, axis=0)
     return shift, max(AGREEMENT_M, 3 * float(np.median(np.hypot(*(agreeing - shift).T))))

@@ -142,6 +142,15 @@ def dialogs_and_unload():
     algorithms = [algorithm.id() for algorithm in registry.providerById("holomine").algorithms()]
     for algorithm in algorithms:
         processing.createAlgorithmDialog(algorithm).close()
+    optional = core.Qgis.ProcessingParameterFlag.Optional
+    needed = {
+        name: [
+            each.name()
+            for each in registry.algorithmById(name).parameterDefinitions()
+            if not each.flags() & optional and each.defaultValue() is None
+        ]
+        for name in algorithms
+    }
     window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
 
     def census():
@@ -168,7 +177,7 @@ def dialogs_and_unload():
             menu_item(title).trigger()
         states.append(census())
     assert utils.unloadPlugin("holomine")
-    return {"algorithms": algorithms, "states": [*states, census()], "start_s": start_s}
+    return {"algorithms": algorithms, "needed": needed, "states": [*states, census()], "start_s": start_s}
 
 
 def set_up_and_detect(parameters, bundle=None):

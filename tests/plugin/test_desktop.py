@@ -72,6 +72,9 @@ def test_every_job_has_a_dialog_and_unloading_removes_all(qgis):
     names = {f"holomine:{name.replace('-', '_')}" for name in JOBS}
     models = [path.stem for path in (ROOT / "resources/models").glob("*.model3")]
     assert set(seen["algorithms"]) == names | {f"holomine:{name}" for name in (*models, "print_task_sheets")}
+    for job in JOBS.values():
+        required = [each.processing_name for each in job.parameters if each.required]
+        assert seen["needed"][f"holomine:{job.name.replace('-', '_')}"] == required, job.name
     without, loaded, unloaded, reloaded, last = seen["states"]
     assert (without["widgets"], without["menus"], without["provider"], without["modules"]) == ([], [], False, False)
     assert (len(loaded["widgets"]), loaded["menus"]) == (4, ["Holo&Mine"])
