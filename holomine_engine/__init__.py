@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # ONNX Runtime reports its use from native code unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

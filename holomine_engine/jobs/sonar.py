@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .detectors import SEED
-from .photos import _BOUNDARY, _SURVEY, GSD, MIN_SCORE, MODEL
+from .photos import _BOUNDARY, _SURVEY, GSD, MIN_SCORE, MODEL, SCHEDULER
 from .spec import Job, Kind, Parameter
 
 GROUP = "Sidescan sonar"
@@ -64,6 +64,7 @@ JOBS = (
                 "The radius that holds 95 % of the errors in the recorded positions, or in a mosaic's.",
                 default=2.5, advanced=True, limits=(0.01, 1000),
             ),
+            SCHEDULER,
             _SURVEY,
         ),
     ),

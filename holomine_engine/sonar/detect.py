@@ -1,7 +1,9 @@
 """The detect-sonar job."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +11,19 @@ import numpy as np
 import shapely
 
 from ..areas import read_area
+from ..detection.card import SONAR
 from ..detection.fusion import fuse
+from ..detection.loaded import Model
 from ..errors import InputError
 from ..geodesy import WGS84, convert, convert_shape, within_reach
 from ..progress import Progress, Result
-from ..rasters import gdal_settings
+from ..rasters import gdal_settings, open_raster
 from ..survey.finish import finish
 from ..survey.records import Contact, Coverage, Run, Sighting, Status, Survey
 from ..survey.store import check_destination
 from ..survey.tables import REAL, WHOLE
-from ..threads import in_parallel
-from .examine import Findings, Task, detector_at, examine
+from ..work.run import work_for
+from .examine import Findings, Task, examine
 from .navigation import Settings
 from .picture import SUFFIXES, list_records
 from .waterfall import UNDER_THE_SONAR
@@ -79,6 +83,17 @@ def _measured(contact: Contact) -> Contact:
     return replace(contact, details={name: round(float(np.median(own)), 2) for name, own in values.items() if own})
 
 
+def _parts(path: Path) -> list[Path]:
+    if path.suffix.lower() != ".xtf":
+        with suppress(InputError), open_raster(path) as dataset:  # The search says what is wrong with it.
+            return [Path(name) for name in dataset.files]
+    return []
+
+
+def _damaged(found: Findings) -> bool:
+    return any(row.status is Status.UNREADABLE for row in found.coverage)
+
+
 def detect_sonar(
     *,
     records: Path,
@@ -86,23 +101,25 @@ def detect_sonar(
     model: Path | None,
     min_score: float | None,
     position_error: float,
+    scheduler: str | None,
     out: Path,
     progress: Progress,
     **reading: Any,
 ) -> Result:
     check_destination(out)
-    settings, detector, area = Settings(**reading), detector_at(model), read_area(boundary) if boundary else None
+    settings, chosen, area = Settings(**reading), Model.at(model, SONAR), read_area(boundary) if boundary else None
+    detector = chosen.detector
     folder, paths = list_records(records, SUFFIXES, "XTF file, mosaic or picture")
     threshold = min_score or detector.card.threshold
     progress.info(f"Model {detector.name} on {detector.device}, least score {threshold:g}.")
     tasks = [
-        Task(path, path.relative_to(folder).as_posix(), settings, model, threshold, position_error) for path in paths
+        Task(path, path.relative_to(folder).as_posix(), settings, chosen, threshold, position_error, _parts(path))
+        for path in paths
     ]
-    with gdal_settings():
-        if len(tasks) == 1:
-            findings = [examine(tasks[0], progress.part(0, 0.97))]
-        else:
-            findings = list(in_parallel(examine, tasks, progress.part(0, 0.97), "Searching files"))
+    searching = progress.part(0, 0.97)
+    with gdal_settings(), work_for(out, scheduler) as work:
+        one_by_one = partial(examine, progress=searching) if len(tasks) == 1 and work.is_local else examine
+        findings = [found for _, found in work.map(one_by_one, tasks, _damaged, searching, "Searching files")]
     if all(row.status is Status.UNREADABLE for found in findings for row in found.coverage):
         raise InputError(("" if len(paths) == 1 else "No file can be read. ") + findings[0].coverage[0].reason)
 
@@ -111,11 +128,11 @@ def detect_sonar(
     findings = [_in_zone(found, epsg) for found in findings]
     coverage = _less_what_others_saw([row for found in findings for row in found.coverage])
     contacts = fuse([seen for found in findings for seen in found.sightings], coverage, different_objects)
-    parameters = {"records": records, "boundary": boundary, "model": detector.name, "min_score": threshold}
+    parameters = {"records": records, "boundary": boundary, **chosen.record(threshold)}
     run = Run(
         "detect-sonar", folder, parameters | asdict(settings) | {"position_error": position_error}, detector.sha256
     )
     survey = Survey(epsg, [*map(_measured, contacts)], coverage, run, area and area.in_crs(epsg), FIELDS)
-    result = finish(survey, out, "swath part", [])
+    result = finish(survey, out, "swath part", work.notes())
     remarks = [f"{row.source}: {row.reason}" for row in coverage if row.status is Status.IMAGED and row.reason]
     return replace(result, warnings=result.warnings + remarks[:10])

@@ -4,7 +4,6 @@ import math
 import threading
 import zlib
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,8 @@ import numpy as np
 import shapely
 
 from ..detection.boxes import Boxes, best_of_each_object, join
-from ..detection.card import SONAR
 from ..detection.fusion import NORMAL_95
-from ..detection.model import Detector
+from ..detection.loaded import Model
 from ..detection.search import SONAR_OVERLAP, at_seam, search, spans
 from ..detection.sidescan import about_echoes, as_rgb
 from ..detection.sightings import crops_of, sightings_of
@@ -44,9 +42,10 @@ class Task:
     path: Path
     source: str
     settings: Settings
-    model: Path | None
+    model: Model
     min_score: float
     position_error_m: float
+    parts: list[Path]  # Other files that it depends on, such as a mosaic's world file.
 
 
 @dataclass(frozen=True)
@@ -67,15 +66,6 @@ class _Part:
     outlines: list[Outline] = field(default_factory=list)  # Their lengths and widths are in metres.
 
 
-@lru_cache(1)
-def _loaded(model: Path | None, modified_ns: int | None) -> Detector:
-    return Detector(model, SONAR)
-
-
-def detector_at(model: Path | None) -> Detector:
-    return _loaded(model, model.stat().st_mtime_ns if model else None)
-
-
 def _windows(source: Source) -> list[Bounds]:
     overlap = math.ceil(OVERLAP_PX / source.scale.min())
     pixels = min(WINDOW_PIXELS / source.scale.prod(), MAX_READ_PIXELS)
@@ -93,7 +83,7 @@ def _search_window(source: Source, bounds: Bounds, task: Task) -> _Part:
     scaled = rescale(grey, float(source.scale.max()))
     scaled = scaled if scaled.shape[::-1] == tuple(size) else cv2.resize(scaled, size.tolist())
     picture, back = as_rgb(scaled), grey.shape[::-1] / size
-    boxes = search(detector_at(task.model), picture, None, task.min_score)
+    boxes = search(task.model.detector, picture, None, task.min_score)
     placed = boxes.moved(back, bounds[:2])
     real = np.array([not source.is_artefact(corners) for corners in placed.corners], bool)
     boxes, placed = boxes[real], placed[real]
@@ -195,8 +185,6 @@ def examine(task: Task, progress: Progress | None = None) -> Findings:
     crops, outlines = [crop for part in parts for crop in part.crops], [one for part in parts for one in part.outlines]
     kept = best_of_each_object(boxes, np.concatenate([part.cut for part in parts]), SONAR_OVERLAP)
     kept = kept[np.argsort(-boxes.scores[kept], kind="stable")]
-    seen = sightings_of(
-        task.source, boxes[kept], detector_at(task.model).card.classes, [crops[index] for index in kept]
-    )
+    seen = sightings_of(task.source, boxes[kept], task.model.detector.card.classes, [crops[index] for index in kept])
     sightings = [_described(each, outlines[index], source, task) for each, index in zip(seen, kept, strict=True)]
     return Findings(_coverage(source, parts, task), sightings, source.epsg)

@@ -17,7 +17,7 @@ from rasterio.windows import Window
 
 from .. import __version__
 from ..errors import InputError
-from ..files import beside
+from ..files import beside, put_in_place
 from ..progress import Progress, Result, count
 from ..rasters import gdal_settings
 from ..threads import in_parallel
@@ -170,7 +170,7 @@ def mosaic_sonar(*, records: Path, gsd: float | None, out: Path, progress: Progr
             )
         if not pixels:
             raise InputError("The files hold no echoes: every sample is zero.")
-        draft.replace(out)
+        put_in_place(draft, out)
     out.with_name(f"{out.name}.aux.xml").unlink(missing_ok=True)  # QGIS's statistics of the mosaic that was there.
     area_m2, pings = pixels * pixel_m**2, sum(len(line.recording.pings) for line in lines)
     summary = (

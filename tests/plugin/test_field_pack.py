@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 from desktop import ROOT
+from holomine_engine.jobs.cli import run_job
 from holomine_engine.sample.province import write_province
 from minefields import vector
 from packs import NOTES, export, read
@@ -82,6 +83,15 @@ def test_the_photo_model_runs_in_batch_and_a_filter_hides_no_contact(qgis, fligh
         assert has(pages(qgis, row["pack"] / "task-sheets-en.pdf")[0], "the detector found")
     packed = qgis.drive("pack_filtered", survey=rows[0]["survey"], out=tmp_path / "filtered")
     assert packed == len(by_id(rows[0]["survey"]))
+
+
+def test_the_sonar_model_runs_under_qgis_process(qgis, tmp_path):
+    run_job("simulate-sonar", {"survey": True, "line_length": 30, "out": tmp_path / "lines"})
+    outputs = {"survey": tmp_path / "s.gpkg", "pack": tmp_path / "pack"}
+    done = qgis.process("holomine:sonar_to_field_pack", {"INPUT": tmp_path / "lines", **outputs})
+    assert done.returncode == 0, done.stderr
+    sheets = pages(qgis, tmp_path / "pack/task-sheets-en.pdf")
+    assert {any(has(page, row["mgrs"]) for page in sheets) for row in by_id(outputs["survey"]).values()} == {True}
 
 
 def test_the_risk_model_runs_under_qgis_process(qgis, tmp_path):

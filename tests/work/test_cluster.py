@@ -42,11 +42,17 @@ def test_two_workers_give_the_same_survey_also_when_one_is_killed(cluster, fligh
     picture = with_mines(ground((6000, 400)), [(200, 300), (5500, 200)]).transpose(2, 0, 1)
     raster = raster_file(tmp_path / "o.tif", picture, placing, "EPSG:32636", tiled=True)
 
+    run_job("simulate-sonar", {"survey": True, "line_length": 20, "out": tmp_path / "lines"})
+
     def kill_one(event):
         if event["text"].startswith("Searching photos: 1 "):
             doomed.kill()
 
-    for job, values in (("detect-raster", {"raster": raster}), ("detect-photos", {"folder": flight[1] / "photos"})):
+    for job, values in (
+        ("detect-raster", {"raster": raster}),
+        ("detect-sonar", {"records": tmp_path / "lines"}),
+        ("detect-photos", {"folder": flight[1] / "photos"}),
+    ):
         run_job(job, {**values, "out": tmp_path / f"{job}-here.gpkg"})
         run_job(job, {**values, "out": tmp_path / f"{job}-there.gpkg", "scheduler": address}, Progress(kill_one))
         assert contents(tmp_path / f"{job}-there.gpkg") == contents(tmp_path / f"{job}-here.gpkg")
