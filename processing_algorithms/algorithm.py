@@ -14,7 +14,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..holomine_engine.jobs.spec import Job
+from ..holomine_engine.jobs.spec import Job, Kind
 from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import refresh
 from ..holomine_qgis.settings import ICON, PYTHON_KEY, tr
@@ -62,7 +62,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in self._job.parameters:
-            self.addParameter(define(parameter, self._job))
+            self.addParameter(define(parameter, self._job), createOutput=parameter.kind is not Kind.FILE_OUT)
             for output in outputs.definitions(parameter):
                 self.addOutput(output)
         self.addOutput(QgsProcessingOutputString("SUMMARY", tr("Summary")))

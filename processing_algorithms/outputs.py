@@ -6,7 +6,7 @@ from typing import Any
 from qgis import core
 from qgis.core import Qgis
 
-from ..holomine_engine.jobs.spec import Parameter
+from ..holomine_engine.jobs.spec import Kind, Parameter
 from ..holomine_qgis.project_layers import refresh, title_of
 from ..holomine_qgis.settings import tr
 
@@ -15,7 +15,10 @@ _SHAPES = {"points": Qgis.ProcessingSourceType.VectorPoint, "polygons": Qgis.Pro
 
 def definitions(parameter: Parameter) -> list[core.QgsProcessingOutputDefinition]:
     """The layers and counts that come with an output."""
+    # Left to QGIS, a report would be an HTML output, on which its batch dialog raises an error in 3.40 and 3.44.
+    file = core.QgsProcessingOutputFile(parameter.processing_name, tr(parameter.label))
     return [
+        *[file] * (parameter.kind is Kind.FILE_OUT),
         *(
             core.QgsProcessingOutputVectorLayer(name.upper(), tr(title_of(name)), _SHAPES[shape])
             for name, shape in parameter.layers

@@ -30,7 +30,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         made = core.QgsProcessingParameterString(named[0], lines, multiLine=True, optional=True)
     elif kind is Kind.FIELD:
         (parent,) = (other.processing_name for other in job.parameters if other.name == parameter.parent)
-        made = core.QgsProcessingParameterField(*named, parameter.default, parent, optional=optional)
+        made = core.QgsProcessingParameterField(*named, parameter.default, parent, optional=not parameter.required)
     elif kind is Kind.MAP:
         made = core.QgsProcessingParameterMapLayer(*named, types=[sources.Raster, sources.Vector])
     elif kind in (Kind.FOLDER, Kind.FILE_OR_FOLDER):  # A file's path can be typed or dropped into a folder box.

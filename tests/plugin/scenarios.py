@@ -254,7 +254,7 @@ def batch(algorithm, rows):
             else:
                 panel.wrappers[number][panel.parameter_to_column[name]].setParameterValue(value, context)
     dialog.runButton().click()
-    wait(lambda: "Batch execution completed" in log_of(dialog))
+    wait(lambda: "Batch execution completed" in log_of(dialog), 120)
     return log_of(dialog)
 
 
@@ -272,3 +272,9 @@ def titles():
         algorithm.parameterDefinition("STAND_OFF").description(),
         review.form.buttons["confirm"].text(),
     ]
+
+
+def import_results(results, survey):
+    contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "Contacts"))
+    run_dialog("holomine:import_field_results", {"INPUT": results, "SURVEY": contacts.id()})
+    return [feature["status"] for feature in contacts.getFeatures() if feature["found"] == "yes"]

@@ -10,7 +10,7 @@ import shapely
 from desktop import ROOT
 from holomine_engine.jobs.cli import run_job
 from holomine_engine.sample.province import write_province
-from minefields import vector
+from minefields import table, vector
 from packs import NOTES, export, read
 from reviews import CORNER, by_id, decide, plain_survey
 
@@ -103,7 +103,7 @@ def test_the_risk_model_runs_under_qgis_process(qgis, tmp_path):
         "EVENTS": "events",
         "DISTANCE_TO": "front",
     }
-    outputs = {"pack": "pack", "plan": "plan.gpkg", "risk": "risk.tif", "report": "report.html"}
+    outputs = {"pack": "pack", "plan": "plan.gpkg", "risk": "risk.tif"}
     parameters = {key: f"{tmp_path / 'p.gpkg'}|layername={name}" for key, name in inputs.items()}
     done = qgis.process(
         "holomine:risk_to_field_pack",
@@ -113,3 +113,16 @@ def test_the_risk_model_runs_under_qgis_process(qgis, tmp_path):
     areas = read(tmp_path / "pack/pack.gpkg", "areas")
     assert sum(row["area_m2"] for row in areas) == pytest.approx(4e6, rel=0.01)
     assert len(pages(qgis, tmp_path / "pack/task-sheets-en.pdf")) > len(areas)
+
+
+def test_results_are_imported_from_the_dialog_and_a_report_is_made_in_batch(qgis, tmp_path):
+    names = plain_survey(tmp_path / "s.gpkg", [(0, 0)])
+    results = table(tmp_path / "back.csv", contact_id=names, found=["yes"])
+    assert qgis.drive("import_results", results=results, survey=tmp_path / "s.gpkg") == ["confirmed"]
+    cells = table(tmp_path / "risk.csv", lon=[36, 36.01, 36.02], lat=[49] * 3, risk=[0.1, 0.9, 0.2])
+    qgis.drive(
+        "batch",
+        algorithm="holomine:plan_clearance",
+        rows=[{"INPUT": cells, "BUDGET": 1, "OUTPUT": tmp_path / "p.gpkg", "REPORT": tmp_path / "p.html"}],
+    )
+    assert "<h1>" in (tmp_path / "p.html").read_text()
