@@ -142,6 +142,15 @@ def dialogs_and_unload():
     algorithms = [algorithm.id() for algorithm in registry.providerById("holomine").algorithms()]
     for algorithm in algorithms:
         processing.createAlgorithmDialog(algorithm).close()
+    optional = core.Qgis.ProcessingParameterFlag.Optional
+    needed = {
+        name: [
+            each.name()
+            for each in registry.algorithmById(name).parameterDefinitions()
+            if not each.flags() & optional and each.defaultValue() is None
+        ]
+        for name in algorithms
+    }
     window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
 
     def census():
@@ -168,7 +177,7 @@ def dialogs_and_unload():
             menu_item(title).trigger()
         states.append(census())
     assert utils.unloadPlugin("holomine")
-    return {"algorithms": algorithms, "states": [*states, census()], "start_s": start_s}
+    return {"algorithms": algorithms, "needed": needed, "states": [*states, census()], "start_s": start_s}
 
 
 def set_up_and_detect(parameters, bundle=None):
@@ -245,7 +254,7 @@ def batch(algorithm, rows):
             else:
                 panel.wrappers[number][panel.parameter_to_column[name]].setParameterValue(value, context)
     dialog.runButton().click()
-    wait(lambda: "Batch execution completed" in log_of(dialog))
+    wait(lambda: "Batch execution completed" in log_of(dialog), 120)
     return log_of(dialog)
 
 
@@ -263,3 +272,9 @@ def titles():
         algorithm.parameterDefinition("STAND_OFF").description(),
         review.form.buttons["confirm"].text(),
     ]
+
+
+def import_results(results, survey):
+    contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "Contacts"))
+    run_dialog("holomine:import_field_results", {"INPUT": results, "SURVEY": contacts.id()})
+    return [feature["status"] for feature in contacts.getFeatures() if feature["found"] == "yes"]
