@@ -18,7 +18,7 @@ from holomine_engine.detection.model import Detector
 from holomine_engine.progress import Progress
 
 RATES = (0.25, 0.5, 1, 2, 4)
-MODELS = {"holomine": "without-{}.onnx", "renders": "renders-only.onnx", "yolo": "yolo-without-{}.onnx"}
+MODELS = {"holomine": "without-{}.onnx", "yolo": "yolo-without-{}.onnx"}
 
 
 def labelled(folder: Path) -> list[Sample]:
@@ -33,6 +33,7 @@ def main() -> None:
     arguments = parser.parse_args()
     real, new_kinds = labelled(arguments.data), labelled(arguments.work / "new-kinds")
     years = sorted({sample.site for sample in real})
+    shipped = Detector(sensor=SONAR).card.threshold
     for name in arguments.models:
         detectors = {year: Detector(arguments.work / MODELS[name].format(year), SONAR) for year in years}
         outcomes = {
@@ -46,15 +47,17 @@ def main() -> None:
             print(f"{name}: PD {share:.3f} ({low:.2f} to {high:.2f}) at {rate} false alarms an image, from {score:.3f}")
         threshold = pooled.within(pooled.images)[1]
         for year, own in outcomes.items():
-            found, false = (tally := Tally(own)).counts(threshold)
-            print(f"  {year}: {found} of {tally.objects}, with {false / tally.images:.2f} false alarms an image")
+            tally = Tally(own)
+            print(f"  {year}, {tally.objects} objects: PD {tally.within(tally.images)[0]:.2f} at its own threshold")
+            for score in (threshold, shipped):
+                found, false = tally.counts(score)
+                print(f"    From {score:.2f}: {found} found, with {false / tally.images:.2f} false alarms an image")
         # Each fold's model searches a third of the set.
         parts = zip(detectors.values(), (new_kinds[start :: len(years)] for start in range(len(years))), strict=True)
         tally = Tally([outcome for detector, part in parts for outcome in run_on(detector, part, Progress())])
         km2 = sum(np.prod(sample.size) * sample.gsd_cm**2 for sample in new_kinds) / 1e10
-        found, false = tally.counts(threshold)
-        print(f"  New kinds: {found} of {tally.objects} at that threshold, with {false / km2:,.0f} false alarms a km2")
-        print(f"  New kinds: PD {tally.within(1000 * km2)[0]:.3f} at 1,000 a km2, in {km2:.4f} km2", flush=True)
+        share, rate = tally.within(tally.images)[0], tally.images / km2
+        print(f"  New kinds, {tally.objects}: PD {share:.2f} at one false alarm an image ({rate:,.0f} a km2)")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 import csv
-import pickle
+import json
 import shutil
 
 import cv2
@@ -16,7 +16,6 @@ from holomine_engine.errors import InputError
 from holomine_engine.jobs.cli import run_job
 from holomine_engine.sonar import examine
 from holomine_engine.sonar.detect import different_objects
-from holomine_engine.sonar.navigation import Settings
 from holomine_engine.sonar.picture import open_picture
 from holomine_engine.survey.records import Sighting
 from scenes import GEOD, moved, offset, polygon_file, raster_file, rows, sql
@@ -98,8 +97,8 @@ def test_anchors_place_any_pixel_of_a_turning_line(tmp_path):
         ping["SensorHeading"] += 9 * np.cos(number / 40)
 
     path = LINE.write(tmp_path / "a.xtf", weaving)
-    found = pickle.loads(pickle.dumps(examine.examine(examine.Task(path, "a", Settings(), None, 0.5, 2))))
-    anchors, line = found.coverage[0].anchors, open_picture(path, {})
+    anchors = np.array(json.loads(sql(detect(path)[0], "SELECT points FROM anchors")[0][0]))
+    line = open_picture(path, {})
     pixels = np.random.default_rng(0).uniform(0, line.size, (2000, 2))
     placed = LinearNDInterpolator(anchors[:, :2], anchors[:, 2:])(pixels)
     assert np.hypot(*(placed - line.to_map(pixels)).T).max() < 0.2
