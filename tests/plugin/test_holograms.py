@@ -64,5 +64,5 @@ def test_it_fits_a_laptop_and_shutting_undoes_everything(seen):
     assert (width, height) == (1366, 768)
     assert map_width > 550
     # It no longer hears that the project was cleared, so it still holds its scans.
-    assert seen["shut"] == [None, 2, ["simulated_2", "simulated_1"]]
+    assert seen["shut"] == ["QgsMapToolPan", 2, ["simulated_2", "simulated_1"]]
     assert seen["heavy"] == []

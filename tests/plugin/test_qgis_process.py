@@ -40,7 +40,7 @@ def test_a_missing_engine_says_how_to_set_one(qgis, tmp_path):
         "holomine:detect_photos", {"INPUT": tmp_path, "OUTPUT": tmp_path / "s.gpkg"}, HOLOMINE_PYTHON=""
     )
     assert done.returncode != 0
-    assert "Choose engine environment" in done.stdout + done.stderr
+    assert "Run HoloMine > Set up engine" in done.stdout + done.stderr
 
 
 def test_the_engine_may_be_named_in_the_settings(qgis, tmp_path):

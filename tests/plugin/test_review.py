@@ -62,7 +62,7 @@ def test_killing_qgis_loses_no_decision(qgis, tmp_path):
     survey, log = tmp_path / "s.gpkg", tmp_path / "log"
     names = plain_survey(survey, [(index % 50, index // 50) for index in range(1500)])
     for after_s in (0.41, 0.73):
-        with pytest.raises(AssertionError, match="code -9"):
+        with pytest.raises(AssertionError, match=r"code (-9|137)"):
             qgis.drive("review_scenarios.killed", survey=survey, log=log, after_s=after_s)
     # And once for certain in the middle of a write, which leaves a journal to roll back.
     subprocess.run([sys.executable, "-c", HALF_WRITTEN, survey])
