@@ -24,7 +24,9 @@ def mend(priors: list[Prior], pairs: list[Pair]) -> tuple[list[Prior], list[Pair
     if not pairs:
         return priors, pairs
     by_ends = {(pair.first, pair.second): pair for pair in pairs}
-    costs = [1 + 50 / pair.inliers for pair in pairs]
+    # A false match, as on repeating ground, would turn every photo beyond it. So a pair that contradicts the
+    # compasses is chained only where there is no other way.
+    costs = [1 + 50 / pair.inliers + len(priors) * (abs(cmath.phase(pair.factor)) > WRONG_YAW_RAD) for pair in pairs]
     graph = coo_array((costs, tuple(np.array(list(by_ends), np.int32).T)), shape=(len(priors),) * 2).tocsr()
     blocks = csgraph.connected_components(graph, directed=False)[1]
     mended, scaleless = list(priors), set()

@@ -1,6 +1,7 @@
 import csv
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,11 @@ from PIL import Image
 from holomine_engine.errors import InputError
 from holomine_engine.geodesy import WGS84, convert
 from holomine_engine.jobs.cli import run_job
+from holomine_engine.photos.headings import mend
+from holomine_engine.photos.matching import Pair
+from holomine_engine.photos.priors import make_priors
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
+from holomine_engine.photos.tags import read_tags
 from scenes import label, locate, moved, offset, photo, rows
 
 
@@ -124,3 +129,15 @@ def test_brighton_is_reported_as_too_coarse_before_anything_else(data, tmp_path)
     assert [row["status"] for row in rows(tmp_path / "s.gpkg", "coverage")] == ["too_coarse"] * 6
     assert result.warnings[0] == "NOT IMAGED: 6 of 6 photos (6 too coarse)."
     assert result.summary[0].startswith("No mapped ground was imaged well enough")
+
+
+def test_one_false_match_turns_no_photo(block):
+    """A line of photos that all agree with their compasses, but for one strong match that is half a turn out."""
+    priors = make_priors(
+        [read_tags(path) for path in sorted((block[1] / "photos").iterdir())], block[0].epsg, None, None, None
+    )
+    places = [complex(*prior.view.centre[:2]) / 10 for prior in priors]
+    ends = [(first, first + step) for step in (1, 2) for first in range(len(priors) - step)]
+    pairs = [Pair(*both, None, None, 50, 1 + 0j, places[both[1]] - places[both[0]]) for both in ends]
+    pairs[6] = replace(pairs[6], inliers=5000, factor=-1 + 0j)
+    assert [prior.yaw_rad for prior in mend(priors, pairs)[0]] == [prior.yaw_rad for prior in priors]
