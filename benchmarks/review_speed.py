@@ -17,6 +17,8 @@ from reviews import plain_survey
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         qgis = with_plugin(Path(name))
+        starts = [qgis.drive("start_up_seconds") for _ in range(4)][1:]  # The first also compiles it.
+        print(f"The plugin adds {1000 * np.median(starts):.0f} ms to QGIS's start")
         for count in (1_000, 50_000):
             survey = Path(name, f"{count}.gpkg")
             plain_survey(survey, np.random.default_rng(0).random((count, 2)) * 5 * count**0.5, views=4)

@@ -170,14 +170,12 @@ def dialogs_and_unload():
     for _ in range(2):
         assert utils.unloadPlugin("holomine")
         states.append(census())
-        started = time.perf_counter()
         assert utils.loadPlugin("holomine") and utils.startPlugin("holomine")
-        start_s = time.perf_counter() - started
         for title in ("Review contacts", "View holograms", "Help"):
             menu_item(title).trigger()
         states.append(census())
     assert utils.unloadPlugin("holomine")
-    return {"algorithms": algorithms, "needed": needed, "states": [*states, census()], "start_s": start_s}
+    return {"algorithms": algorithms, "needed": needed, "states": [*states, census()]}
 
 
 def set_up_and_detect(parameters, bundle=None):
@@ -278,3 +276,14 @@ def import_results(results, survey):
     contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "Contacts"))
     run_dialog("holomine:import_field_results", {"INPUT": results, "SURVEY": contacts.id()})
     return [feature["status"] for feature in contacts.getFeatures() if feature["found"] == "yes"]
+
+
+def start_up_seconds():
+    """What QGIS's own profiler charged to the plugin while QGIS started."""
+    profiler = core.QgsApplication.profiler()
+    groups = profiler.childGroups("", "startup")
+    return next(
+        profiler.profileTime(f"{group}/holomine", "startup")
+        for group in groups
+        if "holomine" in profiler.childGroups(group, "startup")
+    )
