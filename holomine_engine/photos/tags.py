@@ -94,7 +94,7 @@ def read_tags(path: Path) -> Tags:
     if (
         altitude is None
         and (altitude := number(gps.get(GPS.GPSAltitude)))
-        and gps.get(GPS.GPSAltitudeRef) in (1, b"\x01")
+        and gps.get(GPS.GPSAltitudeRef) in (1, 3, b"\x01", b"\x03")  # Both mean below the reference.
     ):
         altitude = -abs(altitude)
     lon_lat = _position(
