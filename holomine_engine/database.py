@@ -10,6 +10,7 @@ from pathlib import Path
 from .errors import InputError
 
 LOCK_WAIT_S = 30
+KEY = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"  # The first column of a table without shapes.
 _EMPTY_FLAG = 0x10
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)
 

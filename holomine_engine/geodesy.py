@@ -31,6 +31,11 @@ def mgrs_of(lon: float, lat: float) -> str:
     return str(_MGRS.toMGRS(lat, (lon + 180) % 360 - 180))
 
 
+def ground_area_m2(shape: Any) -> float:
+    """Of polygons in degrees, on the ellipsoid."""
+    return float(abs(EARTH.geometry_area_perimeter(shapely.orient_polygons(shape))[0]))
+
+
 def within_reach(epsg: int, lon: float) -> bool:
     meridian = epsg % 100 * 6 - 183
     return abs((lon - meridian + 180) % 360 - 180) < MAX_DEGREES_FROM_MERIDIAN

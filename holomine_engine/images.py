@@ -8,6 +8,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -41,6 +42,20 @@ class Picture(Protocol):
 
     def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         """The RGB pixels of a window that lies within the picture."""
+
+
+@dataclass(frozen=True)
+class ArrayPicture:
+    """A Picture that is held whole in memory."""
+
+    pixels: np.ndarray
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        return self.pixels[top:bottom, left:right]
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import shapely
 
 from .. import __version__
 from ..errors import InputError
-from ..geodesy import EARTH, WGS84, convert_shape
+from ..geodesy import WGS84, convert_shape, ground_area_m2
 from ..layers import read_layer
 from ..progress import count
 from ..survey.tables import REAL, TEXT, WHOLE, Row, Table, position_fields
@@ -125,7 +125,7 @@ def _areas(inputs: Inputs, contacts: list[Row], controls: list[Row]) -> tuple[li
             if given["is_plan"]
             else "marked"
         )
-        area_m2 = round(abs(EARTH.geometry_area_perimeter(shapely.orient_polygons(shape))[0]), 1)
+        area_m2 = round(ground_area_m2(shape), 1)
         row: Row = {"area_id": name, "reason": str(reason), "area_m2": area_m2, "contacts": len(inside)}
         rows.append(row | {"own": own, "geometry": shape, "inside": inside})
         if controls:

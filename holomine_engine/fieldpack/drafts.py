@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..errors import InputError
-from ..geodesy import EARTH, WGS84, convert, convert_shape, utm_epsg
+from ..geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg
 from ..geopackage import check_replaceable, record_in, record_of, update, write_layer
 from ..layers import layer_names
 from ..progress import Progress, Result, count
@@ -127,7 +127,7 @@ def draft_hazard_areas(
         benchmark = benchmark_row(task_id, convert(spot, saved.epsg, WGS84), own[0])
         boundary += [benchmark, *own]
         row = {"task_id": task_id, "status": DRAFT, "confirmed": len(members), "benchmark": benchmark["mgrs"]}
-        row |= {"area_m2": round(abs(EARTH.geometry_area_perimeter(area_through(own))[0]), 1), "geometry": shape}
+        row |= {"area_m2": round(ground_area_m2(area_through(own)), 1), "geometry": shape}
         row |= {
             "unresolved": len(unresolved.query(polygon, "intersects")),
             "devices": ", ".join(np.unique(classes[members])),

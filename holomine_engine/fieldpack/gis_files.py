@@ -9,7 +9,7 @@ import pyogrio.raw
 import pyproj
 import shapely
 
-from ..database import add_table, connect
+from ..database import KEY, add_table, connect
 from ..errors import InputError
 from ..geodesy import WGS84, convert, convert_shape
 from ..geopackage import STYLES, write_layer
@@ -139,9 +139,8 @@ def write_geopackage(path: Path, pack: Pack, shapes: dict[str, np.ndarray], crs:
         )
     listed = [(row["layer"], row["id"], row["reason"], row["details"]) for row in pack.tables["not_on_map"].rows]
     with connect(path) as database, database:
-        key = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"
-        add_table(database, "about", f"{key}, text TEXT")
-        add_table(database, "not_on_map", f"{key}, layer TEXT, id TEXT, reason TEXT, details TEXT")
+        add_table(database, "about", f"{KEY}, text TEXT")
+        add_table(database, "not_on_map", f"{KEY}, layer TEXT, id TEXT, reason TEXT, details TEXT")
         database.execute("DELETE FROM about")
         database.execute("DELETE FROM not_on_map")
         database.executemany("INSERT INTO about VALUES (NULL, ?)", [(line,) for line in (pack.title, *pack.about)])

@@ -30,9 +30,8 @@ _FIELDS = {"id": TEXT, "event_type": TEXT, **RESULT_FIELDS}
 
 def _evidence(results: Results, out: Path) -> dict[str, list[Row]]:
     """These results, added to those that the file already holds."""
-    earlier = {
-        name: read_table(out, name, WGS84).rows if out.exists() and name in layer_names(out) else [] for name in LAYERS
-    }
+    present = layer_names(out) if out.exists() else []
+    earlier = {name: read_table(out, name, WGS84).rows if name in present else [] for name in LAYERS}
 
     def keyed(rows: list[Row]) -> dict[tuple[str, str], Row]:
         # By place too, as every plan has an area called P-1.

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..geodesy import EARTH, WGS84, convert_bending, convert_shape
+from ..geodesy import WGS84, convert_bending, convert_shape, ground_area_m2
 from ..layers import Layer, as_text, blanks, layer_names, read_layer
 from ..progress import count
 from ..shapes import polygons_of
@@ -132,7 +132,7 @@ def _add_survey(inputs: Inputs, path: Path) -> None:
     for status, shape in (("imaged", imaged), ("not_imaged", polygons_of(joined(poor + gaps).difference(imaged)))):
         if not shape.is_empty:
             inputs.coverage.append({"survey": name, "status": status, "geometry": shape})
-    area_m2 = abs(EARTH.geometry_area_perimeter(shapely.orient_polygons(imaged))[0])
+    area_m2 = ground_area_m2(imaged)
     inputs.tests.append(_test_of(saved))
     inputs.about += [
         f"Survey {name}: {area_m2:,.0f} m2 imaged; {count(len(poor), 'image')} not good enough; "

@@ -1,28 +1,15 @@
 """A scan as a picture: its amplitude, focused on its strongest echo."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..images import Picture
+from ..images import ArrayPicture, Picture
 from .colours import AMPLITUDE, coloured
 from .depth import Echo, strongest_echo
 from .focusing import focus, relative, wavenumber
 from .scans import Scan, read_scan
-
-
-@dataclass(frozen=True)
-class _Pixels:
-    rgb: np.ndarray
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.rgb.shape[1], self.rgb.shape[0]
-
-    def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
-        return self.rgb[top:bottom, left:right]
 
 
 def focused_picture(scan: Scan, permittivity: float) -> tuple[np.ndarray, Echo]:
@@ -34,4 +21,4 @@ def focused_picture(scan: Scan, permittivity: float) -> tuple[np.ndarray, Echo]:
 
 def open_picture(path: Path, parameters: dict[str, Any]) -> Picture:
     """`parameters` are those that classify-holograms recorded."""
-    return _Pixels(focused_picture(read_scan(path), parameters["permittivity"])[0])
+    return ArrayPicture(focused_picture(read_scan(path), parameters["permittivity"])[0])

@@ -14,18 +14,6 @@ from .orthomosaic import Orthomosaic, open_orthomosaic
 
 
 @dataclass(frozen=True)
-class _Photo:
-    pixels: np.ndarray
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.pixels.shape[1], self.pixels.shape[0]
-
-    def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
-        return self.pixels[top:bottom, left:right]
-
-
-@dataclass(frozen=True)
 class _Orthophoto:
     mosaic: Orthomosaic
 
@@ -42,7 +30,7 @@ class _Orthophoto:
 
 
 def open_photo(path: Path, parameters: dict[str, Any]) -> images.Picture:
-    return _Photo(images.read_rgb(path))
+    return images.ArrayPicture(images.read_rgb(path))
 
 
 def open_orthophoto(path: Path, parameters: dict[str, Any]) -> images.Picture:

@@ -6,20 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..database import add_table, columns_of, connect, tables_of
+from ..database import KEY, add_table, columns_of, connect, tables_of
 from ..errors import InputError
 
 FORMAT = 2
 STATUSES = ("confirmed", "unsure", "unreviewed", "rejected")  # From the most cautious down.
 LAYERS = ("contacts", "sightings", "coverage", "gaps")
 
-_KEY = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"
 _PLAIN_TABLES = {
-    "reviews": f'{_KEY}, source TEXT, x_px REAL, y_px REAL, who TEXT, "when" DATETIME, status TEXT, note TEXT',
-    "runs": f"{_KEY}, format INTEGER, version TEXT, time DATETIME, job TEXT, parameters TEXT, model_hash TEXT, "
+    "reviews": f'{KEY}, source TEXT, x_px REAL, y_px REAL, who TEXT, "when" DATETIME, status TEXT, note TEXT',
+    "runs": f"{KEY}, format INTEGER, version TEXT, time DATETIME, job TEXT, parameters TEXT, model_hash TEXT, "
     "folder TEXT, folder_rel TEXT, id_prefix TEXT, id_last INTEGER, summary TEXT",
-    "crops": f"{_KEY}, jpeg BLOB",
-    "anchors": f"{_KEY}, source TEXT, points TEXT",
+    "crops": f"{KEY}, jpeg BLOB",
+    "anchors": f"{KEY}, source TEXT, points TEXT",
 }
 _SINCE_FORMAT_2 = {
     "contacts": ("lookalike MEDIUMINT", "note TEXT", "by_hand MEDIUMINT"),
