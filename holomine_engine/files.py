@@ -56,6 +56,11 @@ def remove(path: Path) -> None:
     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
+def check_empty(out: Path) -> None:
+    if out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty. Choose a new folder, so that two data sets are not mixed.")
+
+
 def check_room(path: Path) -> None:
     """Fail if the disk that `path` is on is full."""
     try:

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from .errors import InputError
 from .geodesy import WGS84, convert, utm_epsg
+
+ANCHORS_A_SIDE = 17
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)  # Jobs say so themselves.
 
@@ -53,6 +56,11 @@ def grid_of(dataset: Any, path: Path) -> Grid:
     epsg = utm_epsg(lon_lat)
     on_grid = to_zone(middle, dataset.transform, crs, epsg)
     return Grid(dataset.transform, crs, epsg, np.hypot(*(on_grid[1:] - on_grid[0]).T))
+
+
+def anchor_pixels(size: tuple[int, int]) -> np.ndarray:
+    """Pixels spread evenly over a raster, between which its place on the map can be interpolated."""
+    return np.array(list(product(*(np.linspace(0, side, ANCHORS_A_SIDE) for side in size))))
 
 
 def gdal_settings() -> Any:

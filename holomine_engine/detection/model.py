@@ -9,6 +9,7 @@ import numpy as np
 import onnxruntime
 
 from ..errors import InputError
+from ..images import GREY
 from ..threads import CORES, WORKERS
 from .boxes import Boxes
 from .card import METADATA_KEY, PHOTOS, SONAR, Card
@@ -19,7 +20,7 @@ GPU_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider")
 JUDGE_PREFIX = "judge/"
 JUDGE_INPUT = JUDGE_PREFIX + "images"
 STRIDE_PX = 32
-PADDING = (114, 114, 114)  # The grey that Ultralytics pads with.
+PADDING = (GREY, GREY, GREY)  # The grey that Ultralytics pads with.
 # One picture a thread is faster than many threads on one picture.
 THREADS = max(1, CORES // WORKERS)
 cv2.setNumThreads(THREADS)

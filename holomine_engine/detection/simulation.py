@@ -49,11 +49,6 @@ def read_mesh(path: Path) -> Any:
     return mesh
 
 
-def check_empty(out: Path) -> None:
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty. Choose a new folder, so that two data sets are not mixed.")
-
-
 def write_image(out: Path, name: str, jpeg: bytes, boxes: np.ndarray, size_px: int) -> str:
     """One square image of a data set with one class, and its labels. Returns its file's name."""
     write_whole(out / "labels" / f"{name}.txt", yolo_text(boxes, [0] * len(boxes), size_px, size_px))

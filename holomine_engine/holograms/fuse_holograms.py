@@ -10,7 +10,7 @@ import rasterio
 import shapely
 
 from ..errors import InputError
-from ..files import beside, write_whole
+from ..files import beside, check_empty, write_whole
 from ..geopackage import record_of
 from ..progress import Progress, Result
 from . import focusing
@@ -126,8 +126,7 @@ def fuse_holograms(
     progress: Progress,
 ) -> Result:
     record = record_of("fuse-holograms", locals(), format=FORMAT)
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty. Choose a new folder, so that two data sets are not mixed.")
+    check_empty(out)
     if alpha and buried:
         raise InputError("Give alpha, or a buried scan to fit it to, but not both.")
     library, warnings = read_library(scans, objects)

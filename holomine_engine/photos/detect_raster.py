@@ -20,7 +20,7 @@ from ..detection.search import ENOUGH_DETAIL, Lengths, at_seam, spans
 from ..detection.sightings import crops_of, sightings_of
 from ..errors import InputError
 from ..progress import Progress, Result
-from ..rasters import gdal_settings, open_raster
+from ..rasters import anchor_pixels, gdal_settings, open_raster
 from ..survey.finish import finish
 from ..survey.records import Contact, Coverage, Run, Status, Survey
 from ..survey.store import check_destination
@@ -33,7 +33,6 @@ from .target import Target
 WINDOW_PX = 2700  # After scaling.
 OVERLAP_PX = 96
 DAMAGED = (Status.UNREADABLE, "This part of the file is damaged or cut short.")
-ANCHORS_A_SIDE = 17
 CELL_PX = 64  # Coverage is drawn to this fineness.
 
 
@@ -131,7 +130,7 @@ def _coverage(
         if footprint is None or not footprint.is_empty:
             rows.append(Coverage(mosaic.path.name, status, reason, gsd_cm, footprint))
     if mosaic.crs and rows:
-        pixels = np.array(list(product(*(np.linspace(0, side, ANCHORS_A_SIDE) for side in mosaic.size))))
+        pixels = anchor_pixels(mosaic.size)
         rows = [replace(row, error_m=error_m) for row in rows]
         rows[0] = replace(rows[0], anchors=np.c_[pixels, mosaic.to_map(pixels)])
     return rows

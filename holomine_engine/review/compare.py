@@ -16,7 +16,7 @@ from ..geodesy import WGS84
 from ..geopackage import check_writable, update
 from ..progress import Progress, Result, count
 from ..survey.records import Status
-from ..survey.schema import open_survey, status_of
+from ..survey.schema import open_survey, source_folders, status_of
 from ..survey.store import Saved, read_survey, write_run
 from ..survey.tables import FIELDS, REAL, TEXT, Row, Table, write_table
 from .pairing import Places, candidates, nearest_first, shared_shift
@@ -183,8 +183,8 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> R
     ]
     with connect(new) as database:
         anchors = dict(map(tuple, database.execute("SELECT source, points FROM anchors")))
-    moved_with_it = new.parent / (later.run["folder_rel"] or "")
-    folder = moved_with_it.resolve() if moved_with_it.is_dir() else Path(later.run["folder"])
+    moved_with_it, recorded = source_folders(new, later.run)
+    folder = moved_with_it.resolve() if moved_with_it.is_dir() else recorded
 
     def write(draft: Path) -> None:
         write_table(draft, "contacts", stored.contacts, later.epsg, "changes")

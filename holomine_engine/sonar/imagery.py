@@ -1,6 +1,5 @@
 """Sonar records that are already pictures: plain waterfalls, and mosaics that lie on the map."""
 
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,13 @@ from ..detection.palettes import palette_of
 from ..detection.sidescan import level, scale_for, seabed_level, to_grey
 from ..errors import InputError
 from ..images import read_rgb
-from ..rasters import grid_of, open_raster, to_zone
+from ..rasters import anchor_pixels, grid_of, open_raster, to_zone
 from ..survey.records import Status
 from .navigation import Settings
 from .source import Bounds, Look, Patches, Placed, Source
 
 SAMPLE_PX = 1500  # A mosaic's palette and brightness are found from a copy this wide.
 CELL_M = 0.4  # A mosaic's coverage is drawn to this fineness.
-ANCHORS_A_SIDE = 17
 
 
 class Plain(Source):
@@ -104,7 +102,7 @@ class Mosaic(Placed):
         return to_zone(pixels, self._grid.placing, self._grid.crs, self._grid.epsg)
 
     def anchor_pixels(self) -> np.ndarray:
-        return np.array(list(product(*(np.linspace(0, side, ANCHORS_A_SIDE) for side in self.size))))
+        return anchor_pixels(self.size)
 
     def shown(self, bounds: Bounds, grey: np.ndarray) -> Patches:
         cells = (np.array(grey.shape[::-1]) * self._grid.pixel_m / CELL_M).clip(1, grey.shape[::-1]).astype(int)

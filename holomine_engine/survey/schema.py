@@ -60,6 +60,11 @@ def open_survey(path: Path, wait_s: float | None = None) -> Iterator[tuple[sqlit
         yield database, last_run(database, path.name)
 
 
+def source_folders(survey: Path, run: Mapping[str, Any]) -> list[Path]:
+    """The relative path comes first, so that a survey moved together with its images still finds them."""
+    return [survey.parent / (run["folder_rel"] or ""), Path(run["folder"])]
+
+
 def epsg_of(database: sqlite3.Connection) -> int:
     return int(database.execute("SELECT srs_id FROM gpkg_contents WHERE table_name = 'contacts'").fetchone()[0])
 

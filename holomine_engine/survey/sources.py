@@ -11,6 +11,7 @@ from scipy.spatial import Delaunay, QhullError
 
 from ..errors import InputError
 from ..images import Picture
+from .schema import source_folders
 
 # The function that opens each job's inputs. It is named, not imported, as the subjects build on this package.
 _OPENERS = {
@@ -24,8 +25,7 @@ _OPENERS = {
 
 def open_source(survey: Path, run: dict[str, Any], source: str, folder: Path | None) -> Picture:
     """`folder` is where the images are now, if they have moved."""
-    # The relative path comes first, so that a survey moved together with its images still finds them.
-    folders = [folder] if folder else [survey.parent / (run["folder_rel"] or ""), Path(run["folder"])]
+    folders = [folder] if folder else source_folders(survey, run)
     path = next((place / source for place in folders if (place / source).is_file()), None)
     if not path:
         raise InputError(f"{source} is not in {folders[-1]}. If the images have moved, give their folder.")

@@ -9,7 +9,7 @@ from qgis import core, gui
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 
 from ...holomine_engine.errors import InputError
-from ...holomine_engine.survey.schema import open_survey
+from ...holomine_engine.survey.schema import open_survey, source_folders
 from ..project_layers import source_of
 
 WAIT_S = 0.2  # For a survey that is being written.
@@ -20,8 +20,7 @@ def _classified(survey: Path, source: str = "") -> tuple[list[Path], dict[str, A
     with suppress(InputError), open_survey(survey, WAIT_S) as (database, run):
         if run["job"] == "classify-holograms":
             row = database.execute("SELECT * FROM sightings WHERE source = ?", (source,)).fetchone()
-            folders = [survey.parent / (run["folder_rel"] or ""), Path(run["folder"])]
-            return folders, row and {**dict(row), "time": run["time"]}
+            return source_folders(survey, run), row and {**dict(row), "time": run["time"]}
     return [], None
 
 

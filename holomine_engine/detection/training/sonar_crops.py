@@ -95,7 +95,9 @@ class SonarCrops(Crops):
         extent, reach = np.array(picture.shape[::-1]), size / 2 / scale
         margin = np.minimum(reach * (1 if rng.random() < 0.85 else 0.6), extent / 2)
         centre = (spot + rng.uniform(-0.65, 0.65, 2) * reach).clip(margin, extent - margin)
-        crop, boxes = self._warped(picture, chip.boxes, linear, centre, int(rng.choice([0, SEABED, 114])), scale)
+        crop, boxes = self._warped(
+            picture, chip.boxes, linear, centre, int(rng.choice([0, SEABED, images.GREY])), scale
+        )
         return as_rgb(another_sonar(crop, rng)), boxes[boxes.sizes.max(axis=1) >= SMALLEST_PX]
 
 

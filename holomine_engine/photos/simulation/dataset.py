@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ... import images
-from ...detection.simulation import Rng, check_empty, log_uniform, write_image, write_manifest
+from ...detection.simulation import Rng, log_uniform, write_image, write_manifest
 from ...errors import InputError
-from ...files import write_whole
+from ...files import check_empty, write_whole
 from ...progress import Progress, Result
 from ...threads import in_parallel
 from . import user_shapes

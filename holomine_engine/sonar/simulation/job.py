@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ...detection.simulation import check_empty
 from ...errors import InputError
+from ...files import check_empty
 from ...progress import Progress, Result
 from .dataset import write_dataset
 from .props import catalogue
