@@ -9,6 +9,8 @@ from ..errors import InputError
 METADATA_KEY = "holomine"
 FORMAT = 2  # Format 1 has no `sensor`, and is always for photos.
 PHOTOS, SONAR = "photos", "sonar"
+# Ends the verdict of a test on renders. Stored cards hold these words, so they must stay.
+ON_RENDERS = "They are renders, like those that it was trained on, and say little about real ground."
 
 
 @dataclass(frozen=True)

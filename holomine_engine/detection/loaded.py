@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .card import ON_RENDERS
 from .model import Detector
 
 _LOADING = threading.Lock()
@@ -30,12 +31,13 @@ class Model:
         return detector
 
     def record(self, min_score: float) -> dict[str, Any]:
-        """What a survey notes of its detector. Field packs state the held-out recall from this."""
+        """What a survey notes of its detector. Field packs state its recall from this, so renders do not count."""
         card = self.detector.card
+        tested = {} if card.held_out.get("verdict", "").endswith(ON_RENDERS) else card.held_out
         return {
             "model": self.detector.name,
             "min_score": min_score,
-            "held_out": card.held_out | {"threshold": card.threshold},
+            "held_out": tested | {"threshold": card.threshold},
         }
 
 

@@ -94,7 +94,7 @@ def _test_of(saved: Saved) -> Row:
 
 def _recall(test: Row) -> str:
     if test["recall"] is None:
-        return "The survey records no test of its detector, so the share of objects that it misses is not known."
+        return "Its detector records no test on real data, so the share of objects that it misses is not known."
     text = (
         f"The model {test['model']} found {test['recall']:.0%} of {test['objects']} objects that it was not trained on."
     )

@@ -214,3 +214,11 @@ def test_the_scotsman_lies_to_starboard_with_a_contact_on_it(data, tmp_path):
     largest = max(contacts, key=lambda row: np.nan_to_num(row["length_m"]))
     assert GEOD.inv(*wreck, largest["lon"], largest["lat"])[2] < 10
     assert largest["length_m"] == pytest.approx(23, rel=0.3)  # The mound at its bow is measured with it.
+
+
+def test_a_pack_does_not_pass_off_recall_on_renders_as_the_detectors(tmp_path):
+    survey, _ = detect(LINE.write(tmp_path / "a.xtf"))
+    run_job("export-field-pack", {"layers": [survey], "out": tmp_path / "pack"})
+    assert "the share of objects that it misses is not known" in (tmp_path / "pack" / "README.txt").read_text("utf-8")
+    # The printed sheets take their figure from here.
+    assert [test["recall"] for test in json.loads((tmp_path / "pack" / "pack.json").read_bytes())["tests"]] == [None]
