@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import chi2
 
-from holomine_engine import images
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.detection.evaluation.matching import on_edge, truth_of
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.files import images
+from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
-from holomine_engine.progress import Progress
 from holomine_engine.survey.tables import read_table
+from holomine_engine.work.progress import Progress
 
 PIXEL_M = 0.12 / 44  # The labelled mines are about 44 px long.
 RENDERED = 60

@@ -13,13 +13,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from holomine_engine import images
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.detection.evaluation.matching import judge, on_edge, truth_of
 from holomine_engine.detection.model import Detector
 from holomine_engine.detection.search import search
+from holomine_engine.files import images
 from holomine_engine.photos.quality import sharpness
-from holomine_engine.progress import Progress
+from holomine_engine.work.progress import Progress
 
 LENGTH_PX = 44
 

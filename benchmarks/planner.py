@@ -22,7 +22,7 @@ from holomine_engine.planning.pairs import Pairs
 from holomine_engine.planning.problem import Problem
 from holomine_engine.planning.search import tabu
 from holomine_engine.planning.solver import solve
-from holomine_engine.progress import Progress
+from holomine_engine.work.progress import Progress
 
 
 def drop_the_weakest(matrix: np.ndarray, costs: np.ndarray, budget: float) -> np.ndarray:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from holomine_engine.geodesy import WGS84, convert
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.geometry.geodesy import WGS84, convert
+from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
 
 DRONE = Drone(size=(640, 480))  # Alignment works at this size whatever the camera's.

@@ -15,7 +15,6 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 
-from holomine_engine import images
 from holomine_engine.detection.boxes import best_of_each_object
 from holomine_engine.detection.card import Card
 from holomine_engine.detection.datasets import Sample, read_dataset
@@ -23,8 +22,9 @@ from holomine_engine.detection.evaluation.matching import LOWEST_SCORE, Outcome,
 from holomine_engine.detection.evaluation.metrics import Tally
 from holomine_engine.detection.labels import yolo_text
 from holomine_engine.detection.model import Detector
-from holomine_engine.files import write_whole
-from holomine_engine.progress import Progress
+from holomine_engine.files import images
+from holomine_engine.files.disk import write_whole
+from holomine_engine.work.progress import Progress
 
 CLASSES = ["PFM-1"]
 EPOCHS = 30

@@ -19,10 +19,10 @@ from holomine_engine.detection.datasets import Sample, read_dataset
 from holomine_engine.detection.evaluation.matching import on_edge, run_on, truth_of
 from holomine_engine.detection.evaluation.metrics import Tally
 from holomine_engine.detection.model import SHIPPED, Detector
-from holomine_engine.jobs.cli import run_job
-from holomine_engine.progress import Progress
+from holomine_engine.jobs.api import run_job
 from holomine_engine.survey import journal
 from holomine_engine.survey.store import read_survey
+from holomine_engine.work.progress import Progress
 
 GSD_CM = 0.273
 REVIEW_SCORE = 0.1  # Lower than the model's own, which gives more to learn from.

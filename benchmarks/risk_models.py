@@ -8,8 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from holomine_engine.grids import read_grid, write_cells
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.grids.cells import read_grid, write_cells
+from holomine_engine.jobs.api import run_job
 
 
 def train(title: str, grid: Path, **options: object) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from holomine_engine.detection.model import SHIPPED
 from holomine_engine.detection.training import network  # It puts Ultralytics offline, so it comes first.
-from holomine_engine.threads import CORES
+from holomine_engine.work.threads import CORES
 
 # isort: split
 import torch

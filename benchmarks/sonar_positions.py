@@ -11,7 +11,7 @@ import numpy as np
 import pyogrio.raw
 import pyproj
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 
 SURVEYS = 6
 MATCH_M = 2.5

@@ -15,7 +15,7 @@ from holomine_engine.detection.datasets import ANY_OBJECT, Sample, as_one_class,
 from holomine_engine.detection.evaluation.matching import run_on
 from holomine_engine.detection.evaluation.metrics import Tally, binomial
 from holomine_engine.detection.model import Detector
-from holomine_engine.progress import Progress
+from holomine_engine.work.progress import Progress
 
 RATES = (0.25, 0.5, 1, 2, 4)
 MODELS = {"holomine": "without-{}.onnx", "yolo": "yolo-without-{}.onnx"}

@@ -11,7 +11,7 @@ from pathlib import Path
 from holomine_engine.detection.card import SONAR, Card
 from holomine_engine.detection.datasets import ANY_OBJECT, as_one_class, read_dataset
 from holomine_engine.detection.training import loop, model_file, network, sonar_crops
-from holomine_engine.progress import Progress
+from holomine_engine.work.progress import Progress
 
 
 def main() -> None:

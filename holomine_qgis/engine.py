@@ -13,7 +13,7 @@ from urllib.parse import quote
 from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsProcessingFeedback
 
 from ..holomine_engine.jobs.spec import Job, command_line
-from ..holomine_engine.launching import engine_command, engine_environment, start
+from ..holomine_engine.work.launching import engine_command, engine_environment, start
 from .settings import ROOT, engine_python, qgis_python, tr
 
 GRACE_S = 2

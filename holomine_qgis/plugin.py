@@ -17,7 +17,7 @@ from qgis.PyQt.QtCore import Qt, QTranslator
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 
-from ..holomine_engine.launching import python_in
+from ..holomine_engine.work.launching import python_in
 from ..processing_algorithms.provider import Provider
 from .drape import drape
 from .manual import Manual

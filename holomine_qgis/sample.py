@@ -8,6 +8,7 @@ from typing import Any
 
 from qgis import core
 
+from ..holomine_engine.files.layer_paths import layer_path
 from .project_layers import add_group, title_of
 from .settings import tr
 from .tasks import Tasks
@@ -45,4 +46,4 @@ def open_sample(iface: Any, tasks: Tasks, opened: Callable[[], None]) -> None:
 def _layer(folder: Path, file: str, name: str) -> core.QgsMapLayer:
     if file.endswith(".tif"):
         return core.QgsRasterLayer(str(folder / file), tr(name))
-    return core.QgsVectorLayer(f"{folder / file}|layername={name}", tr(title_of(name)))
+    return core.QgsVectorLayer(layer_path(folder / file, name), tr(title_of(name)))

@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingException, QgsSettings
 from qgis.PyQt.QtCore import QCoreApplication
 
 from ..holomine_engine.installing.platforms import NAME, data_folder, pins
-from ..holomine_engine.launching import PINS_FILE, python_in
+from ..holomine_engine.work.launching import PINS_FILE, python_in
 
 ROOT = Path(__file__).parents[1]
 ICON = str(ROOT / "resources" / "icons" / "holomine.svg")

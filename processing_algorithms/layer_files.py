@@ -6,6 +6,7 @@ from pathlib import Path
 from qgis import core
 from qgis.core import Qgis, QgsProcessingException
 
+from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Parameter
 from ..holomine_engine.survey.browse import holds_survey
 from ..holomine_engine.survey.schema import LAYERS
@@ -56,7 +57,7 @@ def _own_file(layer: core.QgsVectorLayer) -> str | None:
         or not Path(parts["path"]).is_file()
     ):
         return None
-    return f"{parts['path']}|layername={parts['layerName']}" if parts.get("layerName") else str(parts["path"])
+    return layer_path(parts["path"], parts.get("layerName"))
 
 
 def vector_file(

@@ -6,6 +6,7 @@ from typing import Any
 from qgis import core
 from qgis.core import Qgis
 
+from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Kind, Parameter
 from ..holomine_qgis.project_layers import refresh, title_of
 from ..holomine_qgis.settings import tr
@@ -28,7 +29,7 @@ def definitions(parameter: Parameter) -> list[core.QgsProcessingOutputDefinition
 
 
 def results(parameter: Parameter, path: str, figures: dict[str, Any]) -> dict[str, Any]:
-    layers = {name.upper(): f"{path}|layername={name}" for name, _ in parameter.layers if name in figures["layers"]}
+    layers = {name.upper(): layer_path(path, name) for name, _ in parameter.layers if name in figures["layers"]}
     return layers | {name.upper(): figures[name] for name, _ in parameter.counts}
 
 
@@ -48,7 +49,7 @@ def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.Qg
     elif already:
         layers = []
     elif Path(path).suffix.lower() == ".gpkg":
-        layers = [core.QgsVectorLayer(f"{path}|layername=cells", title)]
+        layers = [core.QgsVectorLayer(layer_path(path, "cells"), title)]
     else:
         layers = [core.QgsRasterLayer(path, title)]
     for order, layer in enumerate(reversed(layers), 1):

@@ -6,7 +6,7 @@ import numpy as np
 import pyogrio.raw
 import shapely
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 
 STEP = 0.008
 ORIGIN = np.array([36.0, 49.0])

@@ -7,7 +7,7 @@ import pyproj
 import shapely
 import xlsxwriter
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 
 NOTES = ["=1+1", "<b>Обережно, міни!</b> & ґанок", "لغم قرب البئر", "cañón ¿aquí? [% 1+1 %]"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import rasterio
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 
 START_S = 1_657_730_468
 SHAPE = (51, 62)

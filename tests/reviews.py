@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from holomine_engine.images import to_jpeg
+from holomine_engine.files.images import to_jpeg
 from holomine_engine.survey import journal
 from holomine_engine.survey.finish import finish
 from holomine_engine.survey.records import Contact, Coverage, Run, Sighting, Status, Survey

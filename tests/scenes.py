@@ -14,7 +14,7 @@ import shapely
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.simulation.painting import Finish, Light, paint
 from holomine_engine.photos.simulation.shapes import pfm1
 

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from holomine_engine.detection.fusion import fuse
 from holomine_engine.detection.labels import read_boxes, yolo_text
-from holomine_engine.geodesy import WGS84, convert, mgrs_of, utm_epsg
-from holomine_engine.layers import read_layer
+from holomine_engine.files.layers import read_layer
+from holomine_engine.geometry.geodesy import WGS84, convert, mgrs_of, utm_epsg
 from holomine_engine.photos.camera import Camera, attitude
 from holomine_engine.photos.view import View
 from holomine_engine.survey.records import DRAWS, Fix, Sighting

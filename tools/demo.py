@@ -9,10 +9,10 @@ import numpy as np
 import shapely
 from PIL import Image, ImageDraw, ImageFont
 
-from holomine_engine.geodesy import WGS84, convert_shape
+from holomine_engine.geometry.geodesy import WGS84, convert_shape
+from holomine_engine.geometry.shapes import polygons_of
 from holomine_engine.jobs.cli import main as holomine
 from holomine_engine.photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
-from holomine_engine.shapes import polygons_of
 from holomine_engine.survey.tables import read_table
 
 PX_PER_M = 44

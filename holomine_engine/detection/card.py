@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..errors import InputError
+from ..files.formats import check_format
 
 METADATA_KEY = "holomine"
 FORMAT = 2  # Format 1 has no `sensor`, and is always for photos.
@@ -33,8 +34,7 @@ class Card:
     def from_json(cls, text: str, file_name: str) -> "Card":
         try:
             values = json.loads(text)
-            if values.pop("format") > FORMAT:
-                raise InputError(f"{file_name} was made by a newer HoloMine. Update HoloMine to use it.")
+            check_format(values.pop("format"), FORMAT, file_name)
             return cls(**values)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"The description inside {file_name} is damaged: {error}.") from None

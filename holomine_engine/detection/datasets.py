@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags
 
-from .. import images
 from ..errors import InputError
-from ..files import read_text, walk
-from ..progress import Progress
+from ..files import images
+from ..files.disk import read_text, walk
+from ..work.progress import Progress
 from .labels import class_names, name_of, read_boxes
 
 MANIFEST = "holomine.json"

@@ -9,7 +9,7 @@ import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
 from ..errors import InputError
-from ..files import read_text
+from ..files.disk import read_text
 
 NAME_LISTS = ("classes.txt", "obj.names", "labels.txt")
 

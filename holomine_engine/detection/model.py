@@ -9,8 +9,8 @@ import numpy as np
 import onnxruntime
 
 from ..errors import InputError
-from ..images import GREY
-from ..threads import CORES, WORKERS
+from ..files.images import GREY
+from ..work.threads import CORES, WORKERS
 from .boxes import Boxes
 from .card import METADATA_KEY, PHOTOS, SONAR, Card
 

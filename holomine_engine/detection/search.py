@@ -8,7 +8,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from ..images import cut_out, rescale
+from ..files.images import cut_out, rescale
 from .boxes import SAME_OBJECT_OVERLAP, Boxes, best_of_each_object, join
 from .card import SONAR, Card
 from .model import Detector

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..images import cut_out, to_jpeg
+from ..files.images import cut_out, to_jpeg
 from ..survey.records import Sighting
 from ..survey.schema import crop_side_px
 from .boxes import Boxes

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import __version__
 from ..errors import InputError
-from ..files import write_whole
+from ..files.disk import write_whole
 from .datasets import MANIFEST, MANIFEST_FORMAT
 from .labels import yolo_text
 

@@ -9,10 +9,10 @@ import shapely
 
 from .. import __version__
 from ..errors import InputError
-from ..geodesy import WGS84, convert_shape, ground_area_m2
-from ..layers import read_layer
-from ..progress import count
+from ..files.layers import read_layer
+from ..geometry.geodesy import WGS84, convert_shape, ground_area_m2
 from ..survey.tables import REAL, TEXT, WHOLE, Row, Table, position_fields
+from ..work.progress import count
 from . import ground
 from .inputs import Inputs, ids_of, is_name
 from .names import cleaned, plain, unique

@@ -12,13 +12,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg
-from ..geopackage import check_replaceable, record_in, record_of, update, write_layer
-from ..layers import layer_names
-from ..progress import Progress, Result, count
+from ..files.geopackage import check_replaceable, record_in, record_of, update, write_layer
+from ..files.layers import layer_names
+from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg
+from ..results import LooseResult, Result
 from ..survey.schema import standing_of
 from ..survey.store import read_survey
 from ..survey.tables import REAL, TEXT, WHOLE, Row, Table, columns_in
+from ..work.progress import Progress, count
 from .contents import DRAFT, MAX_BENCHMARK_M, UNSTATED_ERROR_M, places_of, read_control_points, shapes_of
 from .outline import POINT_FIELDS, area_through, benchmark_row, outline
 
@@ -158,4 +159,4 @@ def draft_hazard_areas(
         f"Drafted {count(len(areas), 'area')} round {count(int(confirmed.sum()), 'confirmed contact')}, {margin:g} m "
         "beyond their error circles. They are drafts: an analyst decides what is a hazardous area."
     )
-    return Result([summary], warnings, {"layers": ["areas", "points"], "area_count": len(areas)})
+    return LooseResult([summary], warnings, {"layers": ["areas", "points"], "area_count": len(areas)})

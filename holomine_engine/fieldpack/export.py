@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import check_room, folder_beside, read_text
-from ..geopackage import record_of, update
-from ..layers import checked_crs
-from ..progress import Progress, Result, count
+from ..files.disk import check_room, folder_beside, read_text
+from ..files.geopackage import record_of, update
+from ..files.layers import checked_crs
+from ..results import LooseResult, Result
+from ..work.progress import Progress, count
 from . import FORMAT, MANIFEST
 from .contents import Pack, assemble, read_control_points
 from .gis_files import read_mapping, shapes_in, write_geopackage, write_shapefiles
@@ -121,4 +122,4 @@ def export_field_pack(
     if not control_points:
         summary.append("The pack has no control points, so it gives teams nowhere to navigate to.")
     figures = {"contact_count": counts["contacts"], "area_count": counts["areas"], "not_on_map": counts["not_on_map"]}
-    return Result(summary + notes, pack.warnings, figures)
+    return LooseResult(summary + notes, pack.warnings, figures)

@@ -9,14 +9,14 @@ import pyogrio.raw
 import pyproj
 import shapely
 
-from ..database import KEY, add_table, connect
 from ..errors import InputError
-from ..geodesy import WGS84, convert, convert_shape
-from ..geopackage import STYLES, write_layer
-from ..layers import as_text, read_layer
-from ..progress import count
-from ..shapes import polygons_of
+from ..files.database import KEY, add_table, connect
+from ..files.geopackage import STYLES, write_layer
+from ..files.layers import as_text, read_layer
+from ..geometry.geodesy import WGS84, convert, convert_shape
+from ..geometry.shapes import polygons_of
 from ..survey.tables import TEXT, Table, columns_in
+from ..work.progress import count
 from .contents import RESULT_FIELDS, SHAPES, Pack
 from .ground import legs
 from .names import clipped, unique

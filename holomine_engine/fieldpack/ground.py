@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..geodesy import EARTH, WGS84, convert, convert_shape, in_space, utm_epsg
-from ..shapes import polygons_of, repaired, the_short_way
+from ..geometry.geodesy import EARTH, WGS84, convert, convert_shape, in_space, utm_epsg
+from ..geometry.shapes import polygons_of, repaired, the_short_way
 
 CIRCLE_SIDES = 24
 BLOCK_M = 100

@@ -7,16 +7,17 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..geodesy import WGS84, mgrs_of
-from ..geopackage import check_replaceable, record_of, update, write_layer
-from ..grids import Grid, kind_of, read_grid
-from ..layers import layer_names
-from ..overlays import cells_met, share_covered
-from ..progress import Progress, Result, count
-from ..shapes import polygons_of
-from ..spreadsheets import folded
+from ..files.geopackage import check_replaceable, record_of, update, write_layer
+from ..files.layers import layer_names
+from ..files.spreadsheets import folded
+from ..geometry.geodesy import WGS84, mgrs_of
+from ..geometry.shapes import polygons_of
+from ..grids.cells import Grid, kind_of, read_grid
+from ..grids.overlays import cells_met, share_covered
+from ..results import LooseResult, Result
 from ..survey.journal import step
 from ..survey.tables import TEXT, Row, Table, columns_in, read_table
+from ..work.progress import Progress, count
 from .contents import RESULT_FIELDS, shapes_of
 from .into_survey import update_survey
 from .results import Results, read_results
@@ -102,7 +103,7 @@ def import_field_results(
                 "Contacts that were not found keep their status, and stay in packs until someone rejects them."
             )
     if not out:
-        return Result(summary, warnings)
+        return LooseResult(summary, warnings)
 
     if lost := [row["id"] for row in filled.contacts if row["found"] == "yes" and not row["geometry"]]:
         warnings.append(f"NO POSITION, so no event: {', '.join(lost)}.")
@@ -122,4 +123,4 @@ def import_field_results(
 
     update(out, write)
     figures = {"layers": [*LAYERS, *(["cells"] if cells else [])], "find_count": len(evidence["finds"])}
-    return Result([*summary, *filter(None, [text])], warnings, figures)
+    return LooseResult([*summary, *filter(None, [text])], warnings, figures)

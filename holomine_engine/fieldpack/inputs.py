@@ -10,16 +10,17 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert_bending, convert_shape, ground_area_m2
-from ..layers import Layer, as_text, blanks, layer_names, read_layer
-from ..progress import count
-from ..shapes import polygons_of
-from ..spreadsheets import folded
+from ..files.layer_paths import layer_path, split_layer_path
+from ..files.layers import Layer, as_text, blanks, layer_names, read_layer
+from ..files.spreadsheets import folded
+from ..geometry.geodesy import WGS84, convert_bending, convert_shape, ground_area_m2
+from ..geometry.shapes import polygons_of
 from ..survey.browse import holds_survey
 from ..survey.records import Status
 from ..survey.schema import LAYERS, standing_of
 from ..survey.store import Saved, read_survey
 from ..survey.tables import REAL, TEXT, WHOLE, Row, read_table
+from ..work.progress import count
 from .ground import within_world
 from .names import cleaned
 from .outline import area_through, outline
@@ -189,14 +190,14 @@ def read_inputs(paths: list[Path]) -> Inputs:
     """Any of a survey's own layers stands for the whole survey."""
     inputs, wanted = Inputs(), {}
     for path in paths:
-        text, _, name = str(path).partition("|layername=")
-        file = Path(text).resolve()
+        file, name = split_layer_path(path)
+        file = file.resolve()
         if holds_survey(file) and (not name or name in LAYERS):
             wanted[file] = True
         elif not name and (layers := _main_layers(file)):
-            wanted |= {Path(f"{file}|layername={layer}"): False for layer in layers}
+            wanted |= {Path(layer_path(file, layer)): False for layer in layers}
         else:
-            wanted[Path(f"{file}|layername={name}") if name else file] = False
+            wanted[Path(layer_path(file, name))] = False
     for path, is_survey in wanted.items():
         _add_survey(inputs, path) if is_survey else _add_layer(inputs, read_layer(path, as_written=is_name))
         if len(inputs.contacts) > MAX_CONTACTS:

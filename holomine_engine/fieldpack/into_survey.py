@@ -5,13 +5,13 @@ from collections import defaultdict
 import numpy as np
 import shapely
 
-from ..database import columns_of, point_blob, point_of
 from ..errors import InputError
-from ..geodesy import WGS84, convert
-from ..progress import count
+from ..files.database import columns_of, point_blob, point_of
+from ..geometry.geodesy import WGS84, convert
 from ..survey.journal import Step
 from ..survey.schema import epsg_of
 from ..survey.tables import REAL, Row, place_fields
+from ..work.progress import count
 from .contents import RESULT_FIELDS, UNSTATED_ERROR_M
 from .ground import legs
 

@@ -7,7 +7,7 @@ from typing import Any
 import shapely
 from PIL import Image, ImageDraw
 
-from ..shapes import polygons_of
+from ..geometry.shapes import polygons_of
 from ..survey.tables import Row, Table
 from .contents import DRAFT, SHAPES, Pack
 

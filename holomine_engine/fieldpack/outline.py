@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert
-from ..shapes import polygons_of
+from ..geometry.geodesy import WGS84, convert
+from ..geometry.shapes import polygons_of
 from ..survey.tables import REAL, TEXT, WHOLE, Row, position_fields
 from .ground import legs, within_world
 

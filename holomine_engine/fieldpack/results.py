@@ -11,9 +11,10 @@ import pyogrio
 import shapely
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert_shape
-from ..layers import Layer, as_text, layer_names, read_layer
-from ..spreadsheets import SUFFIXES, folded
+from ..files.layer_paths import layer_path, split_layer_path
+from ..files.layers import Layer, as_text, layer_names, read_layer
+from ..files.spreadsheets import SUFFIXES, folded
+from ..geometry.geodesy import WGS84, convert_shape
 from ..survey.tables import Row
 from .contents import RESULT_FIELDS
 from .ground import legs, nearest
@@ -41,7 +42,7 @@ def _is_text(field: str) -> bool:
 
 def _sheets(path: Path) -> dict[str, Layer]:
     """The sheets or layers of contacts and areas. A table on its own is known by its id column."""
-    text = str(path).partition("|layername=")[0]
+    text = str(split_layer_path(path)[0])
     names = [] if Path(text).suffix.lower() in SUFFIXES else layer_names(Path(text))
     wanted = {folded(name): name for name in names if folded(name) in ("contacts", "areas", "turning points")}
     if not wanted:
@@ -49,7 +50,7 @@ def _sheets(path: Path) -> dict[str, Layer]:
         return {"contacts" if layer.has("contact_id") else "areas": layer}
     # A sheet with a header alone has one row, and is no table to read.
     filled = {key: name for key, name in wanted.items() if _size(text, name) > (not text.lower().endswith(".gpkg"))}
-    return {key: read_layer(Path(f"{text}|layername={name}"), as_written=_is_text) for key, name in filled.items()}
+    return {key: read_layer(Path(layer_path(text, name)), as_written=_is_text) for key, name in filled.items()}
 
 
 def _size(file: str, layer: str) -> int:

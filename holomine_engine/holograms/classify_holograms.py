@@ -13,11 +13,12 @@ from scipy.special import softmax
 from ..detection.boxes import Boxes
 from ..detection.sightings import crops_of
 from ..errors import InputError
-from ..progress import Progress, Result, count
+from ..results import Result
 from ..survey.finish import finish
 from ..survey.records import DRAWS, Contact, Coverage, Fix, Run, Sighting, Status, Survey
 from ..survey.store import check_destination
 from ..survey.tables import REAL, TEXT, WHOLE
+from ..work.progress import Progress, count
 from .depth import Echo
 from .focusing import relative
 from .footprints import skipped_in, zone_of

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..files import read_text
+from ..files.disk import read_text
+from ..files.formats import check_format
 from .focusing import DEPTHS_M, focus, wavenumber, without_background
 from .fusion import fused, moved
 from .library import masks_of
@@ -43,8 +43,7 @@ class FusedSet:
 
     def __init__(self, folder: Path | str) -> None:
         coco = json.loads(read_text(Path(folder, ANNOTATIONS)))
-        if coco["info"]["format"] > FORMAT:
-            raise InputError(f"{folder} was written by a newer HoloMine. Update HoloMine to use it.")
+        check_format(coco["info"]["format"], FORMAT, folder)
         self.info: dict[str, Any] = coco["info"]
         self._images = coco["images"]
         self._labels = {label["image_id"]: label for label in coco["annotations"]}

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..files import write_whole
-from ..geopackage import record_of
-from ..progress import Progress, Result, count
+from ..files.disk import write_whole
+from ..files.geopackage import record_of
+from ..results import LooseResult, Result
+from ..work.progress import Progress, count
 from .depth import Echo, strongest_echo
 from .focusing import focus, wavenumber, without_background
 from .record import SPACING_M
@@ -95,4 +96,4 @@ def focus_holograms(
         for row in rows[:LISTED]
     ]
     warnings = [f"SKIPPED: {len(skipped)} of {count(len(paths), 'scan')}.", *skipped] if skipped else []
-    return Result(summary, warnings, {"depths": rows})
+    return LooseResult(summary, warnings, {"depths": rows})

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..geodesy import WGS84, utm_epsg
-from ..geopackage import check_replaceable, update, write_layer
-from ..layers import read_layer
+from ..files.geopackage import check_replaceable, update, write_layer
+from ..files.layer_paths import layer_path
+from ..files.layers import read_layer
+from ..geometry.geodesy import WGS84, utm_epsg
 from .scans import Scan
 
 FILE, LAYER = "footprints.gpkg", "scans"
@@ -29,7 +30,7 @@ def skipped_in(folder: Path) -> dict[str, str]:
     """The scans that could not be imported into the folder, and why."""
     if not (folder / FILE).exists():
         return {}
-    columns = read_layer(Path(f"{folder / FILE}|layername={LAYER}")).columns
+    columns = read_layer(Path(layer_path(folder / FILE, LAYER))).columns
     rows = zip(columns["source"], columns["status"], columns["reason"], strict=True)
     return {source: reason for source, status, reason in rows if status == SKIPPED and not (folder / source).exists()}
 

@@ -10,9 +10,10 @@ import rasterio
 import shapely
 
 from ..errors import InputError
-from ..files import beside, check_empty, write_whole
-from ..geopackage import record_of
-from ..progress import Progress, Result
+from ..files.disk import beside, check_empty, write_whole
+from ..files.geopackage import record_of
+from ..results import LooseResult, Result
+from ..work.progress import Progress
 from . import focusing
 from .dataset import ANNOTATIONS, FORMAT, SOURCES, FusedSet
 from .fusion import alpha_for, fitted_alpha, random_gains, random_shifts
@@ -152,4 +153,4 @@ def fuse_holograms(
         f"{len(library.items)} {'listed' if objects else 'published'} objects and {len(library.soil)} of soil.",
         f"Alpha is {alpha:.3f}, {origin}.",
     ]
-    return Result(summary, warnings, {"samples": made, "alpha": alpha})
+    return LooseResult(summary, warnings, {"samples": made, "alpha": alpha})

@@ -8,9 +8,10 @@ import numpy as np
 import rasterio
 
 from ..errors import InputError
-from ..files import walk
-from ..geopackage import record_of
-from ..progress import Progress, Result, count
+from ..files.disk import walk
+from ..files.geopackage import record_of
+from ..results import LooseResult, Result
+from ..work.progress import Progress, count
 from . import footprints as listing
 from .gridding import on_grid, scan_height_m
 from .logs import is_gantry_log, read_gantry, read_radar
@@ -155,4 +156,4 @@ def import_scans(
     if replaced := [name for name in scans if f"{name}.tif" in earlier]:
         summary.append(f"Replaced the earlier import of {_some(replaced)}")
     figures = {"imported": len(scans), "skipped": len(skipped), "causes": skipped, "layers": [listing.LAYER]}
-    return Result(summary, warnings, figures | {"footprints": str(footprints or out / listing.FILE)})
+    return LooseResult(summary, warnings, figures | {"footprints": str(footprints or out / listing.FILE)})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..files import read_text
+from ..files.disk import read_text
 
 NO_SIGNAL = 20  # In the radar's counts. A working one gives over 1,000, and one that is off about 3.
 _RADAR_COLUMNS = {"DATE": "S32", "FREQUENCY_TX": "f8", "MOD_I": "f4", "PHASE_I": "f4", "MOD_Q": "f4", "PHASE_Q": "f4"}

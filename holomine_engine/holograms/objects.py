@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..layers import as_text, read_layer
-from ..spreadsheets import folded
+from ..files.layers import as_text, read_layer
+from ..files.spreadsheets import folded
 
 KINDS = ("mine", "clutter", "pottery")
 _SPELLINGS = {**{kind: kind for kind in KINDS}, "archeology": "pottery", "archaeology": "pottery"}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..images import ArrayPicture, Picture
+from ..files.images import ArrayPicture, Picture
 from .colours import AMPLITUDE, coloured
 from .depth import Echo, strongest_echo
 from .focusing import focus, relative, wavenumber

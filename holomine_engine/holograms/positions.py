@@ -9,9 +9,9 @@ import rasterio
 import shapely
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert, grid_factors, utm_epsg
-from ..layers import Layer, as_text, read_layer
-from ..spreadsheets import folded
+from ..files.layers import Layer, as_text, read_layer
+from ..files.spreadsheets import folded
+from ..geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
 from .record import SPACING_M
 from .scans import Scan
 

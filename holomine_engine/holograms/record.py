@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
+from ..files.formats import check_format
 
 FORMAT = 1
 TAG = "HOLOMINE"
@@ -33,8 +34,7 @@ class Record:
         """A complex raster from another program has no tag, and gets the defaults."""
         try:
             values = json.loads(tags.get(TAG, "{}"))
-            if values.pop("format", FORMAT) > FORMAT:
-                raise InputError(f"{file_name} was written by a newer HoloMine. Update HoloMine to use it.")
+            check_format(values.pop("format", FORMAT), FORMAT, file_name)
             values.pop("version", None)
             return cls(**values)
         except (ValueError, TypeError, AttributeError):

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from ..files import write_whole
-from ..geodesy import WGS84, convert, utm_epsg
+from ..files.disk import write_whole
+from ..geometry.geodesy import WGS84, convert, utm_epsg
 from .focusing import wavenumber
 from .record import SPACING_M, USUAL_GHZ
 

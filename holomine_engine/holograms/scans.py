@@ -13,9 +13,9 @@ import shapely
 from rasterio.errors import RasterioError
 
 from ..errors import InputError
-from ..files import walk, write_whole
-from ..geodesy import convert
-from ..rasters import is_placed, open_raster
+from ..files.disk import walk, write_whole
+from ..files.rasters import is_placed, open_raster
+from ..geometry.geodesy import convert
 from .record import SPACING_M, Record, check_size
 
 SUFFIXES = (".tif", ".tiff", ".npy")

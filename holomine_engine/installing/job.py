@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import SCRATCH, folder_beside, read_text
-from ..launching import PINS_FILE, engine_command, engine_environment, python_in, start
-from ..progress import Progress, Result
+from ..files.disk import SCRATCH, folder_beside, read_text
+from ..results import LooseResult, Result
+from ..work.launching import PINS_FILE, engine_command, engine_environment, python_in, start
+from ..work.progress import Progress
 from .platforms import BUNDLE_FORMAT, NAME, PLATFORMS, PYTHON, REQUIREMENTS, data_folder, pins, this_platform
 
 FREE_GB = {False: 1.5, True: 12 if sys.platform == "linux" else 4}  # Without and with the training libraries.
@@ -141,7 +142,7 @@ def set_up_engine(
             target.rename(scratch / "old")
         prefix.rename(target)
     shutil.rmtree(scratch.parent, ignore_errors=True)
-    return Result(
+    return LooseResult(
         [f"The engine is set up in {target}, with Python {PYTHON} and {len(wanted)} libraries."],
         figures={"engine": str(target)},
     )

@@ -1,46 +1,19 @@
 """The `holomine` command. With --json-lines it speaks JSON lines, which is how the plugin runs it."""
 
 import argparse
-import importlib
 import json
 import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from .. import __version__
 from ..errors import InputError
-from ..files import SCRATCH
-from ..libraries import missing_library
-from ..progress import Event, Progress, Result
+from ..work.progress import Event, Progress
 from . import JOBS
+from .api import run_job
 from .spec import Kind
-
-
-def _named(name: str) -> Any:
-    """A function of the engine. Importing it only now keeps this package light enough for QGIS to load."""
-    module, _, function = name.partition(":")
-    return getattr(importlib.import_module(f"..{module}", __package__), function)
-
-
-def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = None) -> Result:
-    """Check the values against the job's declaration, then import and run it."""
-    job = JOBS[name]
-    arguments = job.checked(values)
-    outputs = [arguments[each.name] for each in job.parameters if each.kind.is_output and arguments[each.name]]
-    folders = {folder for path in outputs for folder in (path.parent, path)}
-    try:
-        if left := [path for folder in folders for path in folder.glob(f"{SCRATCH}*-*")]:
-            _named("work.sweep:sweep")(left)
-        result: Result = _named(job.function)(**arguments, progress=progress or Progress())
-    except ModuleNotFoundError as error:
-        raise InputError(missing_library(error.name or "")) from None
-    except OSError as error:
-        raise InputError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from None
-    return result
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,8 +23,7 @@ def _parser() -> argparse.ArgumentParser:
     for job in JOBS.values():
         command = commands.add_parser(job.name, help=job.title, description=job.help)
         for parameter in job.parameters:
-            default = "" if parameter.default is None else f" Default: {parameter.default}."
-            text = f"{parameter.label}. {parameter.help}{default}".replace("%", "%%")
+            text = parameter.description.replace("%", "%%")
             if parameter.positional:
                 several = "+" if parameter.multiple else None
                 command.add_argument(parameter.name, metavar=parameter.name.upper(), nargs=several, help=text)
@@ -69,7 +41,7 @@ def _json_lines() -> Callable[[Event], None]:
     # Libraries print too. Their output moves to stderr, so that stdout carries events alone.
     events = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
-    return lambda event: print(json.dumps(event), file=events, flush=True)
+    return lambda event: print(json.dumps(event, default=str), file=events, flush=True)
 
 
 def _terminal() -> Callable[[Event], None]:
@@ -98,9 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     values = vars(_parser().parse_args(arguments))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a cancelled job removes its scratch files.
-    send = _json_lines() if values["json_lines"] else _terminal()
+    send = _json_lines() if values.pop("json_lines") else _terminal()
     try:
-        result = run_job(values["job"], values, Progress(send))
+        result = run_job(values.pop("job"), values, Progress(send))
     except InputError as error:
         send({"type": "error", "text": str(error)})
         return 1
@@ -116,5 +88,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = f"{type(error).__name__}: {error}"
         send({"type": "error", "text": f"HoloMine has a fault ({cause}). Set HOLOMINE_DEBUG=1 to see where it is."})
         return 70
-    send({"type": "result", **asdict(result)})
+    send({"type": "result", "summary": result.summary, "warnings": result.warnings, "figures": result.figures})
     return 0

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files.layer_paths import split_layer_path
+from ..results import Result
 
 
 class Kind(Enum):
@@ -67,6 +69,12 @@ class Parameter:
         return "--" + self.name.replace("_", "-")
 
     @property
+    def description(self) -> str:
+        """Its label, help and default, for the command line's and Python's help."""
+        default = "" if self.default is None else f" Default: {self.default}."
+        return f"{self.label}. {self.help}{default}"
+
+    @property
     def processing_name(self) -> str:
         return self.alias or ("INPUT" if self.positional else "OUTPUT" if self.name == "out" else self.name.upper())
 
@@ -105,7 +113,7 @@ class Parameter:
 
     def _path(self, path: Path) -> Path:
         layered = self.kind in (Kind.POLYGONS, Kind.TABLE, Kind.LAYERS, Kind.MAP, Kind.SURVEY)
-        file = Path(str(path).partition("|layername=")[0]) if layered else path
+        file = split_layer_path(path)[0] if layered else path
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
             raise InputError(f"{self.label}: {file} does not exist.")
@@ -126,6 +134,11 @@ class Job:
     parameters: tuple[Parameter, ...]
     hidden: bool = False  # From the toolbox, as a panel runs it.
     makes_engine: bool = False  # So QGIS must run it on its own Python.
+    returns: type[Result] = Result
+
+    @property
+    def python_name(self) -> str:
+        return self.name.replace("-", "_")
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         checked = {parameter.name: parameter.checked(values.get(parameter.name)) for parameter in self.parameters}

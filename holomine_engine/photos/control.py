@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert
+from ..geometry.geodesy import WGS84, convert
 from .adjustment import Control
 from .folder import Photo
 from .priors import Prior

@@ -5,9 +5,10 @@ from typing import Any
 
 from ..detection.card import PHOTOS
 from ..detection.loaded import Model
-from ..progress import Progress, Result
+from ..results import Result
 from ..survey.records import Run
 from ..survey.store import check_destination
+from ..work.progress import Progress
 from ..work.watch import watch as watch_folder
 from .flight import Finder, Options, recorded, survey_photos
 from .folder import SUFFIXES, list_photos

@@ -12,18 +12,19 @@ import numpy as np
 import shapely
 from rasterio.errors import RasterioError
 
-from ..areas import outline_of, read_area
 from ..detection.boxes import Boxes, best_of_each_object, join
 from ..detection.card import PHOTOS
 from ..detection.loaded import Model
 from ..detection.search import ENOUGH_DETAIL, Lengths, at_seam, spans
 from ..detection.sightings import crops_of, sightings_of
 from ..errors import InputError
-from ..progress import Progress, Result
-from ..rasters import anchor_pixels, gdal_settings, open_raster
+from ..files.areas import outline_of, read_area
+from ..files.rasters import anchor_pixels, gdal_settings, open_raster
+from ..results import Result
 from ..survey.finish import finish
 from ..survey.records import Contact, Coverage, Run, Status, Survey
 from ..survey.store import check_destination
+from ..work.progress import Progress
 from ..work.run import work_for
 from . import quality
 from .look import Searcher

@@ -7,12 +7,14 @@ import numpy as np
 import rasterio
 from scipy.interpolate import CloughTocher2DInterpolator
 
-from .. import __version__, images
+from .. import __version__
 from ..errors import InputError
-from ..files import beside, put_in_place
-from ..progress import Progress, Result
+from ..files import images
+from ..files.disk import beside, put_in_place
+from ..results import Result
 from ..survey.schema import epsg_of, open_survey
 from ..survey.sources import anchors_of, open_source
+from ..work.progress import Progress
 
 MAX_SIDE_PX = 6000
 MAX_SOURCE_PX = 32_766  # OpenCV warps nothing longer.

@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ..areas import read_area
 from ..detection.boxes import Boxes
 from ..detection.fusion import fuse
 from ..detection.labels import yolo_text
 from ..detection.search import Lengths
 from ..detection.sightings import sightings_of
 from ..errors import InputError
-from ..files import write_whole
-from ..geodesy import WGS84, utm_epsg, within_reach
-from ..progress import Progress, Result, count
+from ..files.areas import read_area
+from ..files.disk import write_whole
+from ..geometry.geodesy import WGS84, utm_epsg, within_reach
+from ..results import Result
 from ..survey.finish import finish
 from ..survey.records import Coverage, Run, Sighting, Status, Survey
 from ..survey.store import check_destination
+from ..work.progress import Progress, count
 from ..work.run import Work, work_for
 from .adjustment import Control, adjust
 from .control import MAX_SHIFT_M, read_control

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import images
 from ..errors import InputError
-from ..files import walk
+from ..files import images
+from ..files.disk import walk
 from ..survey.records import Coverage, Status
 from .tags import Tags, read_tags
 

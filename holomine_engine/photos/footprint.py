@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from ..detection.fusion import radius_95
-from ..geodesy import WGS84, convert, grid_factors
+from ..geometry.geodesy import WGS84, convert, grid_factors
 from ..survey.records import Coverage, Status
 from .folder import Photo
 from .priors import Prior

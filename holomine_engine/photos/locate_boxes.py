@@ -10,9 +10,10 @@ import numpy as np
 from ..detection.boxes import Boxes
 from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, split_names
 from ..errors import InputError
-from ..files import walk
-from ..progress import Progress, Result, count
+from ..files.disk import walk
+from ..results import Result
 from ..survey.records import Run
+from ..work.progress import Progress, count
 from .flight import Finder, Options, recorded, survey_photos
 from .folder import Photo, list_photos, no_readable_photo
 from .target import Target

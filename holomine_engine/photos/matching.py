@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..images import rescale
-from ..progress import Progress
-from ..threads import in_parallel
+from ..files.images import rescale
+from ..work.progress import Progress
+from ..work.threads import in_parallel
 from .priors import Prior
 from .view import View
 

@@ -15,8 +15,8 @@ from rasterio.windows import Window
 
 from ..detection.model import PADDING
 from ..errors import InputError
-from ..geodesy import WGS84
-from ..rasters import grid_of, is_placed, open_raster, to_zone
+from ..files.rasters import grid_of, is_placed, open_raster, to_zone
+from ..geometry.geodesy import WGS84
 
 MAX_PIXELS = 10**11
 Bounds = tuple[int, int, int, int]  # Left, top, right and bottom, in the raster's pixels.

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from rasterio.errors import RasterioError
 
-from .. import images
 from ..errors import InputError
-from ..rasters import open_raster
+from ..files import images
+from ..files.rasters import open_raster
 from .orthomosaic import Orthomosaic, open_orthomosaic
 
 

@@ -12,12 +12,13 @@ import shapely
 from shapely import affinity
 
 from .. import __version__
-from ..areas import read_area
 from ..detection.model import Detector
 from ..errors import InputError
-from ..files import write_whole
-from ..geodesy import WGS84, convert
-from ..progress import Progress, Result
+from ..files.areas import read_area
+from ..files.disk import write_whole
+from ..geometry.geodesy import WGS84, convert
+from ..results import LooseResult, Result
+from ..work.progress import Progress
 from .camera import Camera, focal_from_35mm
 from .tags import read_tags
 from .target import Target
@@ -184,4 +185,4 @@ def plan_flight(
         "interval": interval,
     }
     write_whole(out, _kml(lines, polygons.epsg, math.floor(10 * plan.height_m) / 10, summary, facts | figures))
-    return Result(summary, figures=figures)
+    return LooseResult(summary, figures=figures)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..geodesy import WGS84, convert, grid_factors
+from ..geometry.geodesy import WGS84, convert, grid_factors
 from .camera import turned_clockwise
 from .tags import RTK_GPS_M, Tags
 from .view import View

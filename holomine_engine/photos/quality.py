@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..images import cut_out
+from ..files.images import cut_out
 
 # Judged on a copy in which the object is this long.
 OBJECT_PX = 24

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL.ExifTags import GPS, IFD, Base
 
-from .. import images
+from ..files import images
 from .camera import Camera, attitude
 from .lens import read_lens, usual_lens
 from .xmp import flatten, number

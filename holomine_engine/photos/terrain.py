@@ -13,8 +13,8 @@ from rasterio.vrt import WarpedVRT
 from scipy import ndimage
 
 from ..errors import InputError
-from ..geodesy import convert
-from ..rasters import is_placed, open_raster
+from ..files.rasters import is_placed, open_raster
+from ..geometry.geodesy import convert
 
 BLOCK_M = 200  # Photos in one such square share a piece of the model,
 REACH_M = 300  # which reaches this far beyond the square.

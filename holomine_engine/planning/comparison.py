@@ -7,8 +7,8 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import Delaunay
 
-from ..geodesy import over_ground
-from ..progress import count
+from ..geometry.geodesy import over_ground
+from ..work.progress import count
 from .clusters import touching
 from .land import Land
 from .problem import Plan, Problem

@@ -10,10 +10,11 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..files import write_whole
-from ..geopackage import check_replaceable, record_of
-from ..layers import read_layer
-from ..progress import Progress, Result, count
+from ..files.disk import write_whole
+from ..files.geopackage import check_replaceable, record_of
+from ..files.layers import read_layer
+from ..results import LooseResult, Result
+from ..work.progress import Progress, count
 from . import comparison, plan_report
 from .clusters import Limits, tasks, workable
 from .exact import Quota
@@ -147,4 +148,4 @@ def plan_clearance(
     write_plan(out, land, ranks, limits.move_cost, left_out, routes, record)
     write_whole(report, plan_report.page(land, problem, solution.order, outcomes, lines, warnings, record))
     summary = [comparison.price_of_compactness(outcomes), *lines, f"The report is {report}."]
-    return Result(summary, warnings, figures | {"layers": LAYERS, "report": str(report)})
+    return LooseResult(summary, warnings, figures | {"layers": LAYERS, "report": str(report)})

@@ -7,10 +7,10 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..geodesy import EARTH_KM, WGS84, convert, in_space, km_per_unit
-from ..grids import Grid, read_grid, read_raster_grid
-from ..layers import as_text, read_layer
-from ..overlays import cells_met, district_names, polygons_on, raster_values
+from ..files.layers import as_text, read_layer
+from ..geometry.geodesy import EARTH_KM, WGS84, convert, in_space, km_per_unit
+from ..grids.cells import Grid, read_grid, read_raster_grid
+from ..grids.overlays import cells_met, district_names, polygons_on, raster_values
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.

@@ -12,9 +12,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ..errors import InputError
-from ..geodesy import over_ground
-from ..progress import Progress
-from ..threads import in_parallel
+from ..geometry.geodesy import over_ground
+from ..work.progress import Progress
+from ..work.threads import in_parallel
 
 # Cells lie in cubes this many decay lengths wide. Pairs in cubes that do not touch are left to `tail`.
 WIDE, NARROW, MANY_CELLS = 20, 11, 50_000

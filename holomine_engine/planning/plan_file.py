@@ -7,9 +7,9 @@ import numpy as np
 import rasterio.features
 import shapely
 
-from .. import geopackage
-from ..geodesy import WGS84, convert
-from ..grids import Lattice, kind_of
+from ..files import geopackage
+from ..geometry.geodesy import WGS84, convert
+from ..grids.cells import Lattice, kind_of
 from .land import Land
 from .routes import Routes
 

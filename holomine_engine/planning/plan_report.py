@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import report
+from ..files import report
 from .comparison import PLAN, RISKIEST, Outcome, price_of_compactness
 from .land import Land
 from .problem import Problem

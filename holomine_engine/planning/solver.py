@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
-from ..progress import Progress
+from ..work.progress import Progress
 from . import search
 from .bound import SLACK, bounds
 from .exact import Quota, optimum

@@ -10,15 +10,16 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ..database import connect
 from ..errors import InputError
-from ..geodesy import WGS84
-from ..geopackage import check_writable, update
-from ..progress import Progress, Result, count
+from ..files.database import connect
+from ..files.geopackage import check_writable, update
+from ..geometry.geodesy import WGS84
+from ..results import LooseResult, Result
 from ..survey.records import Status
 from ..survey.schema import open_survey, source_folders, status_of
 from ..survey.store import Saved, read_survey, write_run
 from ..survey.tables import FIELDS, REAL, TEXT, Row, Table, write_table
+from ..work.progress import Progress, count
 from .pairing import Places, candidates, nearest_first, shared_shift
 
 CHANGE_FIELDS = {"change": TEXT, "reason": TEXT, "old_id": TEXT, "old_status": TEXT, "moved_m": REAL}
@@ -199,4 +200,4 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> R
 
     update(out, write)
     counts = {f"{change}_count": tally[change] for change in ("new", "unchanged", "not_seen", "not_imaged")}
-    return Result(summary, warnings, {"layers": ["contacts", "coverage"], **counts})
+    return LooseResult(summary, warnings, {"layers": ["contacts", "coverage"], **counts})

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ..database import point_blob, point_of
 from ..detection.boxes import Boxes
 from ..detection.sightings import crops_of
 from ..errors import InputError
-from ..progress import Progress, Result, count
+from ..files.database import point_blob, point_of
+from ..results import Result
 from ..survey.browse import merge_reach_m
 from ..survey.by_hand import notice_moves
 from ..survey.journal import Row, Step, step, writing
@@ -19,6 +19,7 @@ from ..survey.schema import STATUSES, crop_side_px, epsg_of, open_survey, status
 from ..survey.sources import anchors_of, on_ground, open_source
 from ..survey.store import read_survey
 from ..survey.tables import FIELDS, place_fields
+from ..work.progress import Progress, count
 from .windows import window_round
 
 DEFAULT_BOX_PX = 32

@@ -14,14 +14,15 @@ from ..detection.card import SONAR
 from ..detection.datasets import MANIFEST, MANIFEST_FORMAT
 from ..detection.labels import yolo_text
 from ..errors import InputError
-from ..files import folder_beside
-from ..images import GREY, Picture, to_jpeg
-from ..progress import Progress, Result, count
+from ..files.disk import folder_beside
+from ..files.images import GREY, Picture, to_jpeg
+from ..results import LooseResult, Result
 from ..survey.schema import status_of
 from ..survey.sources import open_source
 from ..survey.store import Saved, read_survey
 from ..survey.tables import Row
-from ..threads import in_parallel
+from ..work.progress import Progress, count
+from ..work.threads import in_parallel
 from .windows import window_round
 
 TILE_LENGTHS = 10  # Training crops reach this many object lengths across.
@@ -142,4 +143,4 @@ def export_training_set(*, survey: Path, folder: Path | None, out: Path, progres
         summary.append(f"Left out {count(tally[None], 'tile')} that may show a contact without a box in that image.")
     if gone := sum(number for source, number in decided.items() if source not in listed):
         summary.append(f"Left out {count(gone, 'sighting')} in images that the latest run did not include.")
-    return Result(summary, figures={"objects": tally["confirmed"], "negatives": tally["rejected"]})
+    return LooseResult(summary, figures={"objects": tally["confirmed"], "negatives": tally["rejected"]})

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..files import beside, put_in_place
-from ..images import Picture
-from ..progress import Progress, Result
+from ..files.disk import beside, put_in_place
+from ..files.images import Picture
+from ..results import LooseResult, Result
 from ..survey.schema import open_survey
 from ..survey.sources import open_source
+from ..work.progress import Progress
 
 WHOLE_PIXELS = 52_000_000  # Drone photos are shown whole.
 WINDOW_PX = 4096
@@ -34,4 +35,6 @@ def show_source(
         Image.fromarray(picture.read(*window)).save(draft, quality=95, subsampling=0)
         put_in_place(draft, out)
     figures = {"left": window[0], "top": window[1], "width": width, "height": height}
-    return Result([f"Cut columns {window[0]} to {window[2]} and rows {window[1]} to {window[3]}."], figures=figures)
+    return LooseResult(
+        [f"Cut columns {window[0]} to {window[2]} and rows {window[1]} to {window[3]}."], figures=figures
+    )

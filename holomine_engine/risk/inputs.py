@@ -8,10 +8,10 @@ from enum import StrEnum
 import numpy as np
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert
-from ..grids import Grid
-from ..layers import NO_VALUE, X_NAMES, Y_NAMES, Layer, as_numbers, as_text
-from ..spreadsheets import folded
+from ..files.layers import NO_VALUE, X_NAMES, Y_NAMES, Layer, as_numbers, as_text
+from ..files.spreadsheets import folded
+from ..geometry.geodesy import WGS84, convert
+from ..grids.cells import Grid
 from . import names
 from .metrics import figures
 

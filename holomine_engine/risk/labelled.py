@@ -7,8 +7,8 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from ..errors import InputError
-from ..grids import Grid
-from ..layers import as_text
+from ..files.layers import as_text
+from ..grids.cells import Grid
 from .inputs import Columns, holds_event, take
 
 DISTRICT = "district"  # As make-grid names it.

@@ -6,14 +6,15 @@ import numpy as np
 import shapely
 from rasterio import Affine
 
-from ..areas import read_area
 from ..errors import InputError
-from ..geodesy import WGS84, convert, convert_bending, km_per_unit, utm_epsg
-from ..geopackage import check_replaceable, record_of
-from ..grids import MAX_CELLS, Lattice, squares, write_cells
-from ..layers import blanks, checked_crs, read_layer
-from ..overlays import cells_met, district_names, polygons_on, share_covered
-from ..progress import Progress, Result
+from ..files.areas import read_area
+from ..files.geopackage import check_replaceable, record_of
+from ..files.layers import blanks, checked_crs, read_layer
+from ..geometry.geodesy import WGS84, convert, convert_bending, km_per_unit, utm_epsg
+from ..grids.cells import MAX_CELLS, Lattice, squares, write_cells
+from ..grids.overlays import cells_met, district_names, polygons_on, share_covered
+from ..results import LooseResult, Result
+from ..work.progress import Progress
 
 GRID_JOBS = ("make-grid", "add-features")
 UTM_WIDTH_DEG = 4  # Of longitude. Wider areas get an equal-area projection of their own.
@@ -85,4 +86,4 @@ def make_grid(
         f"{len(outlines):,} cells of {cell_size:g} m: {positive:,} meet a hazard (label 1), "
         f"{negative:,} were surveyed without a find (label 0), and {unknown:,} are unknown."
     )
-    return Result([summary], warnings, {"cells": len(outlines), "positive": positive, "negative": negative})
+    return LooseResult([summary], warnings, {"cells": len(outlines), "positive": positive, "negative": negative})

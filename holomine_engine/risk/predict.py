@@ -8,12 +8,13 @@ import numpy as np
 import rasterio
 
 from ..errors import InputError
-from ..files import beside, put_in_place, write_whole
-from ..geodesy import WGS84, convert
-from ..geopackage import RECORD_KEY, STYLES, check_replaceable, record_of
-from ..grids import Grid, read_grid, write_cells
-from ..progress import Progress, Result
-from ..threads import in_parallel
+from ..files.disk import beside, put_in_place, write_whole
+from ..files.geopackage import RECORD_KEY, STYLES, check_replaceable, record_of
+from ..geometry.geodesy import WGS84, convert
+from ..grids.cells import Grid, read_grid, write_cells
+from ..results import LooseResult, Result
+from ..work.progress import Progress
+from ..work.threads import in_parallel
 from . import names
 from .inputs import Columns, holds_event, is_needed, read_features, take
 from .reasons import reasons
@@ -108,4 +109,4 @@ def predict_risk(
         f"Risk for {count:,} cells, by the model '{trained.whole.model.title}'. A low risk does not make land safe.",
         f"The riskiest {len(top):,} are in {cells}, with reasons.",
     ]
-    return Result(summary, warnings, {"count": count, "unlike": int(unlike.sum()), "cells": str(cells)})
+    return LooseResult(summary, warnings, {"count": count, "unlike": int(unlike.sum()), "cells": str(cells)})

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..spreadsheets import folded
+from ..files.spreadsheets import folded
 from . import names
 from .inputs import Columns, Form
 from .models import KINDS, Model

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..files import write_whole
-from ..geopackage import record_of
-from ..grids import Grid, read_grid
-from ..progress import Progress, Result
-from ..spreadsheets import listed
+from ..files.disk import write_whole
+from ..files.geopackage import record_of
+from ..files.spreadsheets import listed
+from ..grids.cells import Grid, read_grid
+from ..results import LooseResult, Result
+from ..work.progress import Progress
 from . import names, training_report, validation
 from .inputs import Form, holds_event, read_features, select_features
 from .labelled import DISTRICT, Labelled, labelled_cells
@@ -181,6 +182,6 @@ def train_risk(
         report, training_report.page(source.layer.name, summary, warnings, left_out, trials, importance, record, model)
     )
     result = {"model": best, "report": str(report), "features": list(forms), "figures": list(figures.values())}
-    return Result(
+    return LooseResult(
         [*summary, *(line for line in left_out if line not in warnings), f"The report is {report}."], warnings, result
     )

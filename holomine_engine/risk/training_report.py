@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import report
+from ..files import report
 from . import metrics, names
 from .labelled import Labelled
 from .models.logistic import calibrated, calibration

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..progress import Progress
-from ..threads import WORKERS, in_parallel
+from ..work.progress import Progress
+from ..work.threads import WORKERS, in_parallel
 from . import metrics
 from .labelled import Labelled
 from .models import Model

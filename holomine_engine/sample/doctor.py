@@ -11,8 +11,9 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
-from ..libraries import ENGINE, EXTRAS, TICKS
-from ..progress import Progress, Result
+from ..results import Result
+from ..work.libraries import ENGINE, EXTRAS, TICKS
+from ..work.progress import Progress
 
 AGAIN = "Run HoloMine > Set up engine again, or install requirements/engine.txt."
 LEAST_MEMORY_GB, LEAST_FREE_GB = 4, 2
@@ -53,7 +54,7 @@ def _extra(name: str) -> str:
 def _computer() -> str:
     import psutil
 
-    from ..threads import CORES
+    from ..work.threads import CORES
 
     memory_gb, free_gb = psutil.virtual_memory().total / 1e9, shutil.disk_usage(tempfile.gettempdir()).free / 1e9
     remark = ". Large jobs may fail" if memory_gb < LEAST_MEMORY_GB or free_gb < LEAST_FREE_GB else ""

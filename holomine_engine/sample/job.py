@@ -10,12 +10,14 @@ import numpy as np
 import rasterio
 
 from ..errors import InputError
-from ..files import write_whole
+from ..files.disk import write_whole
+from ..files.layer_paths import layer_path
 from ..holograms.sample import write_sample
-from ..jobs.cli import run_job
+from ..jobs.api import run_job
 from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
-from ..progress import Progress, Result
+from ..results import Result
 from ..survey import browse, journal
+from ..work.progress import Progress
 from .province import write_province
 
 Part = dict[str, Any]
@@ -86,8 +88,7 @@ def _sonar(out: Path, run: Run) -> list[Part]:
 def _risk(out: Path, run: Run) -> list[Part]:
     write_province(out / "province.gpkg", Field.corner, np.random.default_rng(2))
     layer = {
-        name: f"{out / 'province.gpkg'}|layername={name}"
-        for name in ("districts", "front", "events", "surveyed", "finds")
+        name: layer_path(out / "province.gpkg", name) for name in ("districts", "front", "events", "surveyed", "finds")
     }
     grid, model, risk = out / "grid.gpkg", out / "risk-model.json", out / "risk.tif"
     run(

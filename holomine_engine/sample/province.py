@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ..geodesy import WGS84, convert, utm_epsg
-from ..geopackage import write_layer
+from ..files.geopackage import write_layer
+from ..geometry.geodesy import WGS84, convert, utm_epsg
 
 SIDE_M = 20_000
 

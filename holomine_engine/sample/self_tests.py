@@ -16,7 +16,7 @@ def _expect(holds: bool, failure: str) -> None:
 def coordinates() -> str:
     from rasterio.warp import transform
 
-    from ..geodesy import WGS84, convert, mgrs_of
+    from ..geometry.geodesy import WGS84, convert, mgrs_of
 
     # Where a zone's central meridian meets the equator. pyproj and rasterio each have their own database.
     points = [convert((33, 0), WGS84, 32636), np.ravel(transform("EPSG:4326", "EPSG:32636", [33], [0]))]
@@ -40,7 +40,7 @@ def detection() -> str:
     import shapely
 
     from ..detection.model import Detector
-    from ..jobs.cli import run_job
+    from ..jobs.api import run_job
     from ..photos.simulation.flight import Drone, fly, make_field
     from ..survey.store import read_survey
 

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..areas import read_area
 from ..detection.card import SONAR
 from ..detection.fusion import fuse
 from ..detection.loaded import Model
 from ..errors import InputError
-from ..geodesy import WGS84, convert, convert_shape, within_reach
-from ..progress import Progress, Result
-from ..rasters import gdal_settings, open_raster
+from ..files.areas import read_area
+from ..files.rasters import gdal_settings, open_raster
+from ..geometry.geodesy import WGS84, convert, convert_shape, within_reach
+from ..results import Result
 from ..survey.finish import finish
 from ..survey.records import Contact, Coverage, Run, Sighting, Status, Survey
 from ..survey.store import check_destination
 from ..survey.tables import REAL, WHOLE
+from ..work.progress import Progress
 from ..work.run import work_for
 from .examine import Findings, Task, examine
 from .navigation import Settings

@@ -19,10 +19,10 @@ from ..detection.search import SONAR_OVERLAP, at_seam, search, spans
 from ..detection.sidescan import about_echoes, as_rgb
 from ..detection.sightings import crops_of, sightings_of
 from ..errors import InputError
-from ..images import rescale
-from ..progress import Progress
+from ..files.images import rescale
 from ..survey.records import DRAWS, Coverage, Fix, Sighting, Status
-from ..threads import WORKERS, in_parallel
+from ..work.progress import Progress
+from ..work.threads import WORKERS, in_parallel
 from .measure import Outline, height_from_shadow, outline, tails
 from .navigation import Settings
 from .picture import open_source

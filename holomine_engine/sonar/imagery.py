@@ -10,12 +10,12 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
-from ..areas import outline_of
 from ..detection.palettes import palette_of
 from ..detection.sidescan import level, scale_for, seabed_level, to_grey
 from ..errors import InputError
-from ..images import read_rgb
-from ..rasters import anchor_pixels, grid_of, open_raster, to_zone
+from ..files.areas import outline_of
+from ..files.images import read_rgb
+from ..files.rasters import anchor_pixels, grid_of, open_raster, to_zone
 from ..survey.records import Status
 from .navigation import Settings
 from .source import Bounds, Look, Patches, Placed, Source

@@ -17,10 +17,11 @@ from rasterio.windows import Window
 
 from .. import __version__
 from ..errors import InputError
-from ..files import beside, put_in_place
-from ..progress import Progress, Result, count
-from ..rasters import gdal_settings
-from ..threads import in_parallel
+from ..files.disk import beside, put_in_place
+from ..files.rasters import gdal_settings
+from ..results import LooseResult, Result
+from ..work.progress import Progress, count
+from ..work.threads import in_parallel
 from .navigation import Settings, axes
 from .picture import FOREIGN_SUFFIXES, XTF, list_records, open_source
 from .waterfall import STRIP_PX, Waterfall
@@ -177,4 +178,4 @@ def mosaic_sonar(*, records: Path, gsd: float | None, out: Path, progress: Progr
         f"{count(len(lines), 'line')} of {count(pings, 'ping')} at {lines[0].recording.frequency_khz:g} kHz: "
         f"{area_m2:,.0f} m2 at {100 * pixel_m:.3g} cm a pixel."
     )
-    return Result([summary], warnings, {"lines": len(lines), "pings": pings, "area_m2": area_m2})
+    return LooseResult([summary], warnings, {"lines": len(lines), "pings": pings, "area_m2": area_m2})

@@ -7,7 +7,7 @@ import pyproj
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 
 from ..errors import InputError
-from ..geodesy import WGS84, convert, grid_factors, utm_epsg, within_reach
+from ..geometry.geodesy import WGS84, convert, grid_factors, utm_epsg, within_reach
 from .xtf import Recording
 
 TICK_S = 0.1

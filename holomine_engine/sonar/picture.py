@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from .. import images
 from ..errors import InputError
-from ..files import walk
-from ..rasters import is_placed, open_raster
+from ..files import images
+from ..files.disk import walk
+from ..files.rasters import is_placed, open_raster
 from .imagery import Mosaic, Plain
 from .navigation import Settings
 from .source import Source

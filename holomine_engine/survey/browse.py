@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..database import connect, point_of
+from ..files.database import connect, point_of
 from .schema import is_survey, status_of
 
 Row = dict[str, Any]

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from ..geodesy import WGS84, convert_shape
+from ..geometry.geodesy import WGS84, convert_shape
 from .schema import id_for
 from .tables import Row, position_fields
 

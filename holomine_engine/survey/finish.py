@@ -8,9 +8,10 @@ from typing import Any
 import shapely
 
 from .. import __version__
-from ..files import write_whole
-from ..geodesy import WGS84, convert_shape
-from ..progress import Result, count
+from ..files.disk import write_whole
+from ..geometry.geodesy import WGS84, convert_shape
+from ..results import LooseResult, Result
+from ..work.progress import count
 from .carry import Stored
 from .records import Status, Survey
 from .schema import FORMAT
@@ -72,7 +73,7 @@ def finish(survey: Survey, out: Path, noun: str, notes: list[str], json_path: Pa
     figures["sightings"] = len(stored.sightings.rows)
     figures["layers"] = ["contacts", "sightings", "coverage", *([] if survey.boundary is None else ["gaps"])]
     figures |= {"not_imaged": len(failed), "gaps_m2": None if survey.boundary is None else gaps_m2}
-    return Result(summary, warnings, figures)
+    return LooseResult(summary, warnings, figures)
 
 
 def _as_json(survey: Survey, stored: Stored, layers: dict[str, Table]) -> str:

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..database import allow_point_edits, now, quoted
 from ..errors import InputError
+from ..files.database import allow_point_edits, now, quoted
 from .schema import FORMAT, complete, id_for, open_survey
 
 Row = dict[str, Any]

@@ -6,7 +6,7 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from ..images import from_jpeg
+from ..files.images import from_jpeg
 from .tables import Row
 
 SIDE_PX = 48  # A crop is three boxes wide, so the object is the middle 16.

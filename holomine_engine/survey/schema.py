@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..database import KEY, add_table, columns_of, connect, tables_of
 from ..errors import InputError
+from ..files.database import KEY, add_table, columns_of, connect, tables_of
+from ..files.formats import check_format
 
 FORMAT = 2
 STATUSES = ("confirmed", "unsure", "unreviewed", "rejected")  # From the most cautious down.
@@ -35,8 +36,7 @@ def last_run(database: sqlite3.Connection, name: str) -> dict[str, Any]:
     tables = tables_of(database)
     run = database.execute("SELECT * FROM runs ORDER BY rowid DESC").fetchone() if "runs" in tables else None
     if run and "id_prefix" in dict(run):
-        if run["format"] > FORMAT:
-            raise InputError(f"{name} was written by a newer HoloMine. Update HoloMine to use it.")
+        check_format(run["format"], FORMAT, name)
         return dict(run)
     if tables & {*LAYERS, *_PLAIN_TABLES}:
         raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
 from ..errors import InputError
-from ..images import Picture
+from ..files.images import Picture
 from .schema import source_folders
 
 # The function that opens each job's inputs. It is named, not imported, as the subjects build on this package.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from .. import __version__
-from ..database import columns_of, connect, now, tables_of
-from ..geopackage import check_writable, update
+from ..files.database import columns_of, connect, now, tables_of
+from ..files.geopackage import check_writable, update
 from .by_hand import give_ids, notice_moves
 from .carry import Stored, merge
 from .journal import STANDING

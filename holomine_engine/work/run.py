@@ -6,11 +6,11 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..progress import Progress
-from ..threads import in_parallel
 from .cache import Cache
 from .codec import encode
 from .identity import engine_digest, stamp_of
+from .progress import Progress
+from .threads import in_parallel
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psutil
 
-from ..files import SCRATCH, remove
+from ..files.disk import SCRATCH, remove
 
 
 def sweep(scratch_files: list[Path]) -> None:

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import walk
-from ..progress import Progress, Result
+from ..files.disk import walk
+from ..results import Result
+from .progress import Progress
 
 POLL_S = 1.0
 SETTLE_S = 3.0  # A file that has not changed for this long is taken to be whole.

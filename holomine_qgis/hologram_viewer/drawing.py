@@ -8,6 +8,7 @@ from qgis.PyQt.QtCore import QPointF, QRectF, QSize, Qt
 from qgis.PyQt.QtGui import QImage, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QSizePolicy, QWidget
 
+from ...holomine_engine.geometry.rounding import round_up
 from ...holomine_engine.holograms.colours import coloured
 
 BAR_PX = 8
@@ -27,9 +28,7 @@ class Scale:
 
 
 def ticks(low: float, high: float, most: int, step: float | None = None) -> list[float]:
-    least = (high - low) / max(most, 1)
-    decade = 10 ** math.floor(math.log10(least))
-    step = step or next(size * decade for size in (1, 2, 5, 10) if size * decade >= least)
+    step = step or round_up((high - low) / max(most, 1))
     return [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 

@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QRectF, QTimer
 from qgis.PyQt.QtWidgets import QFileDialog
 
 from ...holomine_engine.errors import InputError
+from ...holomine_engine.files.layer_paths import layer_path
 from ...holomine_engine.survey import browse
 from ...holomine_engine.survey.browse import Row
 from ..project_layers import add_group, layers_of, source_of, title_of
@@ -100,7 +101,7 @@ class ReviewPanel(QgsDockWidget):
             raise InputError(tr("{} is not a HoloMine survey.").format(path.name))
         if not any(source_of(layer)[1] == "contacts" for layer in layers_of(path, QgsProject.instance())):
             names = ("contacts", "coverage")
-            add_group(path.stem, [QgsVectorLayer(f"{path}|layername={name}", tr(title_of(name))) for name in names])
+            add_group(path.stem, [QgsVectorLayer(layer_path(path, name), tr(title_of(name))) for name in names])
         self.form.surveys.setCurrentIndex(self.form.surveys.findData(str(path)))
         self._reopen()
 

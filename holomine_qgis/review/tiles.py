@@ -7,6 +7,7 @@ from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from qgis.PyQt.QtWidgets import QWidget
 
+from ...holomine_engine.geometry.rounding import round_down
 from ...holomine_engine.survey.browse import Row
 from ...holomine_engine.survey.schema import crop_side_px
 from ..settings import tr
@@ -24,8 +25,7 @@ class Tile:
 
 def scale_bar(width_cm: float) -> tuple[float, str]:
     """A round length of up to two fifths of the width: its share of the width, and its label."""
-    decade = 10 ** math.floor(math.log10(0.4 * width_cm))
-    length_cm = max(step * decade for step in (1, 2, 5) if step * decade <= 0.4 * width_cm * (1 + 1e-9))
+    length_cm = round_down(0.4 * width_cm)
     return length_cm / width_cm, tr("{:g} m").format(length_cm / 100) if length_cm >= 100 else tr("{:g} cm").format(
         length_cm
     )

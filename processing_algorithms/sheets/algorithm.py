@@ -7,7 +7,7 @@ from qgis import core
 from qgis.core import Qgis
 from qgis.PyQt.QtGui import QIcon
 
-from ...holomine_engine.files import beside
+from ...holomine_engine.files.disk import beside
 from ...holomine_engine.jobs.fieldpack import GROUP
 from ...holomine_qgis.settings import ICON, tr
 from ..algorithm import group_id

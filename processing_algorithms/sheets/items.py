@@ -1,6 +1,5 @@
 """The parts that both kinds of sheet are made of. Places and sizes are millimetres on A4, landscape."""
 
-import math
 from typing import Any
 
 from qgis import core
@@ -8,6 +7,7 @@ from qgis.core import Qgis
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QFont
 
+from ...holomine_engine.geometry.rounding import round_down
 from ...holomine_qgis.settings import ROOT
 from .pack import Pack
 
@@ -62,8 +62,7 @@ def framed(bounds: core.QgsRectangle) -> core.QgsRectangle:
 
 
 def grid_interval_m(across_m: float) -> float:
-    decade = 10 ** math.floor(math.log10(across_m / 4))
-    return float(max(step * decade for step in (1, 2, 5) if step * decade <= across_m / 4))
+    return round_down(across_m / 4)
 
 
 def add_map(layout: core.QgsLayout, layers: list[core.QgsMapLayer], crs: str) -> core.QgsLayoutItemMap:

@@ -8,6 +8,7 @@ from typing import Any
 from qgis import core
 
 from ...holomine_engine.fieldpack import FORMAT, MANIFEST
+from ...holomine_engine.files.layer_paths import layer_path
 from ...holomine_qgis.settings import ROOT, tr
 
 # From the top of the map down.
@@ -31,7 +32,7 @@ class Pack:
                 renderer.updateCategoryLabel(index, self.words[category.value() or other])
 
     def _open(self, name: str) -> core.QgsVectorLayer:
-        layer = core.QgsVectorLayer(f"{self.folder / 'pack.gpkg'}|layername={name}", self.words.get(name, name))
+        layer = core.QgsVectorLayer(layer_path(self.folder / "pack.gpkg", name), self.words.get(name, name))
         if not layer.isValid():
             raise core.QgsProcessingException(tr("pack.gpkg is missing or damaged. Export the pack again."))
         return layer

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from holomine_engine import images
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.detection.fingerprints import fingerprint, found_in
 from holomine_engine.errors import InputError
-from holomine_engine.progress import Progress
+from holomine_engine.files import images
+from holomine_engine.work.progress import Progress
 from scenes import ground
 
 VOC = """<annotation><size><width>{}</width><height>{}</height></size><object><name>PMN &amp; co</name>

@@ -7,7 +7,7 @@ from holomine_engine.detection.boxes import Boxes
 from holomine_engine.detection.evaluation.matching import FALSE, HIT, IGNORED, Outcome, judge
 from holomine_engine.detection.evaluation.metrics import Tally, binomial
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from scenes import ground, with_mines
 
 

@@ -9,7 +9,7 @@ from holomine_engine.detection.evaluation.matching import Outcome, judge
 from holomine_engine.detection.evaluation.metrics import Tally
 from holomine_engine.detection.labels import read_boxes
 from holomine_engine.detection.model import SHIPPED_FOR, Detector
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from holomine_engine.detection.model import SHIPPED, Detector
 from holomine_engine.detection.search import search
 from holomine_engine.detection.training import loop, model_file
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
-from holomine_engine.progress import Progress
+from holomine_engine.jobs.api import run_job
+from holomine_engine.work.progress import Progress
 from scenes import ground, with_mines
 
 OBJECT = "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"

@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from minefields import vector
 from reviews import CORNER, decide, plain_survey
 from scenes import rows, sql

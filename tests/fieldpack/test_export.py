@@ -12,7 +12,7 @@ import shapely
 
 from holomine_engine.errors import InputError
 from holomine_engine.fieldpack.names import cleaned
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from minefields import table, vector
 from packs import NOTES, export, filled_in, read, sheet
 from reviews import CORNER, by_id, decide, plain_survey

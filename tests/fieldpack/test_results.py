@@ -4,8 +4,8 @@ import rasterio
 import shapely
 
 from holomine_engine.errors import InputError
-from holomine_engine.geodesy import WGS84, convert
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.geometry.geodesy import WGS84, convert
+from holomine_engine.jobs.api import run_job
 from minefields import cells_of, province, vector
 from packs import export, filled_in, read
 from reviews import CORNER, by_id, decide, plain_survey, undo

@@ -11,7 +11,7 @@ from holomine_engine.holograms import classify_holograms
 from holomine_engine.holograms.model import SHIPPED, Calibration, Classifier
 from holomine_engine.holograms.picture import open_picture
 from holomine_engine.holograms.sample import rough_ground, write_sample
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from radar import bands, hologram, import_arrays, imported
 from scenes import HOME, moved, offset, rows
 

@@ -9,7 +9,7 @@ from holomine_engine.errors import InputError
 from holomine_engine.holograms.depth import strongest_echo
 from holomine_engine.holograms.focusing import depth_resolution_m, focus, wavenumber
 from holomine_engine.holograms.sample import rough_ground
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from radar import SHAPE, bands, hologram, import_arrays
 
 

@@ -9,7 +9,7 @@ from holomine_engine.holograms.dataset import FusedSet
 from holomine_engine.holograms.depth import strongest_echo
 from holomine_engine.holograms.focusing import wavenumber
 from holomine_engine.holograms.fusion import moved
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from radar import bands, hologram
 
 

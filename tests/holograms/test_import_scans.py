@@ -7,7 +7,7 @@ import rasterio
 import shapely
 
 from holomine_engine.errors import InputError
-from holomine_engine.geodesy import WGS84, convert
+from holomine_engine.geometry.geodesy import WGS84, convert
 from radar import bands, hologram, import_arrays, imported, scene, write_logs
 from scenes import HOME, offset, rows
 

@@ -10,7 +10,7 @@ from holomine_engine.holograms.training import job, trials
 from holomine_engine.holograms.training.baselines import NETWORKS
 from holomine_engine.holograms.training.scoring import Outcome, Scorer
 from holomine_engine.holograms.training.soil import Soil
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from radar import bands, import_arrays
 from scenes import rows
 

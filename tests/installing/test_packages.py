@@ -9,7 +9,7 @@ import pytest
 from desktop import ROOT
 from holomine_engine.errors import InputError
 from holomine_engine.installing.platforms import pins
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from scenes import rows
 
 sys.path.append(str(ROOT / "tools"))

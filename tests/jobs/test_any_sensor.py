@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from holomine_engine.holograms.sample import write_sample
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from packs import export, read
 from reviews import by_id, decide
 from scenes import HOME, rows, sql

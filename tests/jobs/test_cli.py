@@ -11,7 +11,8 @@ from desktop import ROOT
 from holomine_engine import __version__
 from holomine_engine.errors import InputError
 from holomine_engine.jobs import JOBS
-from holomine_engine.jobs.cli import main, run_job
+from holomine_engine.jobs.api import run_job
+from holomine_engine.jobs.cli import main
 from scenes import dji, photo
 
 

@@ -14,13 +14,13 @@ import pytest
 from desktop import NO_NETWORK, ROOT
 from holomine_engine.errors import InputError
 from holomine_engine.jobs import JOBS
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.jobs.spec import Kind
 
 EVERY_JOB = """
 import json, sys
 from pathlib import Path
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from workloads import workloads
 
 folder, done = Path(sys.argv[1]), {}

@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from minefields import cells_of
 from packs import read
 from scenes import GEOD, HOME, label, moved, photo, rows

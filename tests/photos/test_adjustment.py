@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from holomine_engine.errors import InputError
-from holomine_engine.geodesy import WGS84, convert
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.geometry.geodesy import WGS84, convert
+from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.headings import mend
 from holomine_engine.photos.matching import Pair
 from holomine_engine.photos.priors import make_priors

@@ -8,7 +8,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from scenes import FOCAL_PX, dji, ground, moved, offset, photo, polygon_file, rows, sql, with_mines
 
 LOW_M = 0.12 * FOCAL_PX / 32  # From here a mine is 32 px long.

@@ -4,7 +4,7 @@ import rasterio
 from rasterio.warp import calculate_default_transform, reproject
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.photos import detect_raster
 from scenes import ground, local_crs, offset, polygon_file, raster_file, rows, with_mines
 

@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from scenes import dji, offset, photo, polygon_file, rows
 
 CORNERS = [(0, 0), (80, 30), (70, 60), (40, 45), (30, 70), (-10, 40)]

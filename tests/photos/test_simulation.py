@@ -7,13 +7,13 @@ from PIL import Image, ImageDraw
 
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.errors import InputError
-from holomine_engine.images import read_rgb
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.files.images import read_rgb
+from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.simulation import shapes, user_shapes
 from holomine_engine.photos.simulation.ground import read_ground, real_ground
 from holomine_engine.photos.simulation.painting import random_light
 from holomine_engine.photos.simulation.scene import Scene, box_and_cover, make_props
-from holomine_engine.progress import Progress
+from holomine_engine.work.progress import Progress
 from scenes import ground
 
 

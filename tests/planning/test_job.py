@@ -5,8 +5,8 @@ import shapely
 from scipy import ndimage
 
 from holomine_engine.errors import InputError
-from holomine_engine.geodesy import convert
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.geometry.geodesy import convert
+from holomine_engine.jobs.api import run_job
 from minefields import table, vector
 from scenes import GEOD, raster_file, rows
 

@@ -5,7 +5,7 @@ import planner
 from holomine_engine.planning import bound, pairs, solver
 from holomine_engine.planning.pairs import Pairs
 from holomine_engine.planning.problem import Problem
-from holomine_engine.progress import Progress
+from holomine_engine.work.progress import Progress
 
 RADIUS_KM = 6371.0088
 

@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 from desktop import ROOT
-from holomine_engine.geodesy import WGS84, convert_shape
+from holomine_engine.geometry.geodesy import WGS84, convert_shape
 from holomine_engine.jobs import JOBS
 from minefields import province
 from scenes import rows, sql

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from desktop import ROOT
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.sample.province import write_province
 from minefields import table, vector
 from packs import NOTES, export, read

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from reviews import CORNER, by_id, plain_survey
 from scenes import rows, sql
 

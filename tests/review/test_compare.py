@@ -3,7 +3,7 @@ import pyproj
 import pytest
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from reviews import CORNER, by_id, decide, plain_survey
 from scenes import rows, sql
 

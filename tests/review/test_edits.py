@@ -6,8 +6,8 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from holomine_engine.errors import InputError
-from holomine_engine.images import from_jpeg
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.files.images import from_jpeg
+from holomine_engine.jobs.api import run_job
 from reviews import by_id, decide, plain_survey, undo
 from scenes import FOCAL_PX, dji, ground, label, land, locate, moved, offset, photo, raster_file, rows, sql
 

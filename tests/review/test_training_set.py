@@ -3,9 +3,9 @@ import pytest
 
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.errors import InputError
-from holomine_engine.images import read_rgb
-from holomine_engine.jobs.cli import run_job
-from holomine_engine.progress import Progress
+from holomine_engine.files.images import read_rgb
+from holomine_engine.jobs.api import run_job
+from holomine_engine.work.progress import Progress
 from reviews import by_id, decide
 from scenes import dji, ground, label, locate, photo, rows
 

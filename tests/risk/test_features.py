@@ -4,8 +4,8 @@ import rasterio
 import shapely
 
 from holomine_engine.errors import InputError
-from holomine_engine.geodesy import convert, convert_shape
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.geometry.geodesy import convert, convert_shape
+from holomine_engine.jobs.api import run_job
 from minefields import ORIGIN, STEP, cells_of, table, vector
 from scenes import GEOD, raster_file
 

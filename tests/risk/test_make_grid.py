@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 from holomine_engine.errors import InputError
-from holomine_engine.geodesy import convert_shape
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.geometry.geodesy import convert_shape
+from holomine_engine.jobs.api import run_job
 from minefields import cells_of, vector
 
 

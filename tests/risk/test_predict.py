@@ -6,7 +6,7 @@ import pytest
 import rasterio
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from minefields import cells_of, featured, province, table, train
 
 

@@ -3,13 +3,13 @@ import pytest
 import torch
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
-from holomine_engine.progress import Progress
+from holomine_engine.jobs.api import run_job
 from holomine_engine.risk import train as training
 from holomine_engine.risk import validation
 from holomine_engine.risk.labelled import Labelled
 from holomine_engine.risk.models.networks import invariant_loss
 from holomine_engine.risk.risk_model import read_model
+from holomine_engine.work.progress import Progress
 from minefields import cells_of, featured, table, train
 
 

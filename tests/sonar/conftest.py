@@ -1,6 +1,6 @@
 import pytest
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import numpy as np
 import pyproj
 import rasterio
 
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.sonar.simulation.writer import file_header, ping_packet
 from scenes import HOME, moved, offset
 

@@ -13,7 +13,7 @@ from scipy.interpolate import LinearNDInterpolator
 
 from holomine_engine.detection.model import SHIPPED
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.sonar import examine
 from holomine_engine.sonar.detect import different_objects
 from holomine_engine.sonar.picture import open_picture

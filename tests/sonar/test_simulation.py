@@ -8,12 +8,12 @@ from PIL import Image
 
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
-from holomine_engine.progress import Progress
+from holomine_engine.jobs.api import run_job
 from holomine_engine.sonar.simulation import library, meshes
 from holomine_engine.sonar.simulation.seabed import relief_of
 from holomine_engine.sonar.simulation.sensor import Sensor
 from holomine_engine.sonar.simulation.tracing import Body, View, trace
+from holomine_engine.work.progress import Progress
 
 VIEW = View(altitude_m=4, near_m=8, pixel_m=0.04, ping_m=0.04, shape=(120, 400))
 

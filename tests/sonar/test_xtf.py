@@ -9,7 +9,7 @@ import pyxtf
 import rasterio
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.sonar.navigation import Settings
 from holomine_engine.sonar.simulation.writer import file_header
 from holomine_engine.sonar.waterfall import Waterfall

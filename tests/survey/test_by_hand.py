@@ -3,8 +3,8 @@ import pyogrio.raw
 import pytest
 import shapely
 
-from holomine_engine.database import allow_point_edits, connect, point_blob
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.files.database import allow_point_edits, connect, point_blob
+from holomine_engine.jobs.api import run_job
 from reviews import by_id, decide
 from scenes import label, land, locate, photo, rows
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 from holomine_engine.survey import journal
 from reviews import by_id, decide, plain_survey, undo
 from scenes import label, locate, photo, rows, sql

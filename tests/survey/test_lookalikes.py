@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from holomine_engine.images import to_jpeg
+from holomine_engine.files.images import to_jpeg
 from holomine_engine.survey.lookalikes import lookalike_groups
 from scenes import ground
 

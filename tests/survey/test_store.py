@@ -8,8 +8,9 @@ import pyogrio.raw
 import pytest
 import shapely
 
-from holomine_engine import __version__, database
+from holomine_engine import __version__
 from holomine_engine.errors import InputError
+from holomine_engine.files import database
 from holomine_engine.survey import store
 from scenes import HOME, label, locate, moved, photo, polygon_file, rows, sql
 

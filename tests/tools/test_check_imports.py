@@ -10,12 +10,12 @@ from desktop import ROOT
 @pytest.mark.parametrize(
     ("file", "planted", "complaint"),
     [
-        ("holomine_engine/files.py", "import math", None),
+        ("holomine_engine/files/disk.py", "import math", None),
         ("holomine_engine/photos/view.py", "import qgis.core", "never imports QGIS or Qt BROKEN"),
         ("holomine_engine/detection/boxes.py", "from ..photos import camera", "Engine layers BROKEN"),
         ("holomine_engine/detection/model.py", "import torch", "Only training imports torch BROKEN"),
         ("holomine_qgis/settings.py", "from ..processing_algorithms import provider", "one way BROKEN"),
-        ("holomine_engine/jobs/spec.py", "from .. import images", "needs cv2, which QGIS may lack"),
+        ("holomine_engine/jobs/spec.py", "from ..files import images", "needs cv2, which QGIS may lack"),
         ("holomine_engine/photos/view.py", "import holomine_engine.errors", "absolutely"),
     ],
 )

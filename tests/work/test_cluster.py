@@ -9,8 +9,8 @@ from distributed import Client, LocalCluster
 
 from desktop import ROOT
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
-from holomine_engine.progress import Progress
+from holomine_engine.jobs.api import run_job
+from holomine_engine.work.progress import Progress
 from scenes import contents, ground, raster_file, with_mines
 
 

@@ -14,10 +14,10 @@ import rasterio
 
 from desktop import ROOT
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
-from holomine_engine.progress import Progress
+from holomine_engine.jobs.api import run_job
 from holomine_engine.work import watch
 from holomine_engine.work.cache import Cache
+from holomine_engine.work.progress import Progress
 from scenes import contents, ground, raster_file, rows, sql, with_mines
 
 HOLOMINE = [sys.executable, ROOT / "run_engine.py"]
@@ -98,7 +98,7 @@ FILLING = """
 import json, shutil, subprocess, sys
 from pathlib import Path
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.cli import run_job
+from holomine_engine.jobs.api import run_job
 
 disk, photos, kept = map(Path, sys.argv[1:])
 subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64k", "tmpfs", disk], check=True)

@@ -9,10 +9,12 @@ import cv2
 import numpy as np
 from scipy.special import gammaincinv
 
-from ... import __version__, images, report
+from ... import __version__
 from ...errors import InputError
-from ...files import write_whole
-from ...progress import Progress, Result
+from ...files import images, report
+from ...files.disk import write_whole
+from ...results import LooseResult, Result
+from ...work.progress import Progress
 from ..card import SONAR
 from ..datasets import ANY_OBJECT, Sample, as_one_class, read_dataset
 from ..labels import split_names
@@ -133,9 +135,9 @@ def evaluate_detector(
         points = ", ".join(f"{share:.2f} at {rate:,g}" for rate, share, _ in trade)
         summary.append(f"PD against false alarms {unit}: {points}.")
     return (
-        Result([overlap.verdict, *summary], figures=figures)
+        LooseResult([overlap.verdict, *summary], figures=figures)
         if overlap.out_of_sample
-        else Result(summary, [overlap.verdict], figures)
+        else LooseResult(summary, [overlap.verdict], figures)
     )
 
 

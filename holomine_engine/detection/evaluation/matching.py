@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import images
-from ...progress import Progress
-from ...threads import in_parallel
+from ...files import images
+from ...work.progress import Progress
+from ...work.threads import in_parallel
 from ..boxes import Boxes, shared_area
 from ..card import SONAR
 from ..datasets import Sample

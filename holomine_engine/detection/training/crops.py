@@ -7,9 +7,9 @@ from itertools import product
 import cv2
 import numpy as np
 
-from ... import images
-from ...progress import Progress
-from ...threads import in_parallel
+from ...files import images
+from ...work.progress import Progress
+from ...work.threads import in_parallel
 from ..boxes import Boxes
 from ..datasets import Sample
 from ..evaluation.matching import on_edge, truth_of

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from ... import __version__, images
+from ... import __version__
 from ...errors import InputError
-from ...files import beside, write_whole
-from ...progress import Progress, Result
+from ...files import images
+from ...files.disk import beside, write_whole
+from ...results import LooseResult, Result
+from ...work.progress import Progress
 from ..card import PHOTOS, SONAR, Card
 from ..datasets import ANY_OBJECT, Dataset, Sample, as_one_class, read_dataset
 from ..evaluation.matching import run_on
@@ -164,7 +166,7 @@ def train_detector(
     write_whole(out, pack(scout, judge, card))
     for checkpoint in checkpoints:
         checkpoint.unlink(missing_ok=True)
-    return Result(summary, warnings, {"threshold": card.threshold, **card.held_out})
+    return LooseResult(summary, warnings, {"threshold": card.threshold, **card.held_out})
 
 
 def _loaded(model: bytes, out: Path) -> Detector:

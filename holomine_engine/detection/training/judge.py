@@ -8,9 +8,9 @@ import numpy as np
 import timm
 import torch
 
-from ... import images
-from ...progress import Progress
-from ...threads import in_parallel
+from ...files import images
+from ...work.progress import Progress
+from ...work.threads import in_parallel
 from ..boxes import Boxes, shared_area
 from ..model import PADDING, Detector
 from ..search import JUDGE_OBJECT_PX, JUDGE_PX, candidates

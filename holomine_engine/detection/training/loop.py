@@ -12,9 +12,9 @@ import torch
 from ultralytics.utils.torch_utils import ModelEMA
 
 from ...errors import InputError
-from ...files import write_whole
-from ...progress import Progress
-from ...threads import CORES
+from ...files.disk import write_whole
+from ...work.progress import Progress
+from ...work.threads import CORES
 
 CHECKPOINT_EVERY_S = 30
 WEIGHT_DECAY = 0.03

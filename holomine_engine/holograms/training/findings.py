@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import report
+from ...files import report
 from ..library import Library
 from .scoring import Figure, Outcome, Scorer
 from .trials import AIR, MOVED, SHARED, STRICT, tested_soil

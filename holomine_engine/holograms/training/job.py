@@ -11,9 +11,10 @@ import numpy as np
 from scipy.special import expit
 
 from ... import __version__
-from ...files import beside, write_whole
-from ...geopackage import record_of
-from ...progress import Progress, Result
+from ...files.disk import beside, write_whole
+from ...files.geopackage import record_of
+from ...results import LooseResult, Result
+from ...work.progress import Progress
 from ..focusing import relative
 from ..fusion import alpha_for, moved, random_shifts
 from ..library import Library, masks_of, read_library
@@ -159,6 +160,6 @@ def train_holograms(
     write_whole(out, pack(matcher, train_locator(lesson, matcher.soil), card))
     write_whole(report, findings.page(record))
     shutil.rmtree(work)
-    return Result(
+    return LooseResult(
         [*findings.headline(), f"The report is {report}."], warnings, {"report": str(report), **findings.numbers()}
     )

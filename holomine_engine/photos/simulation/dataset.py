@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ... import images
 from ...detection.simulation import Rng, log_uniform, write_image, write_manifest
 from ...errors import InputError
-from ...files import check_empty, write_whole
-from ...progress import Progress, Result
-from ...threads import in_parallel
+from ...files import images
+from ...files.disk import check_empty, write_whole
+from ...results import LooseResult, Result
+from ...work.progress import Progress
+from ...work.threads import in_parallel
 from . import user_shapes
 from .ground import KINDS, GroundPhoto, made_ground, read_ground, real_ground
 from .painting import random_light
@@ -102,4 +103,4 @@ def simulate_photos(
         images=facts,
     )
     on = f"{len(photos)} ground photos and procedural ground" if photos else "procedural ground"
-    return Result([f"Rendered {count} images of {class_name} on {on}."], figures={"images": count})
+    return LooseResult([f"Rendered {count} images of {class_name} on {on}."], figures={"images": count})

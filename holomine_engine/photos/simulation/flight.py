@@ -12,8 +12,8 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from ...detection.labels import yolo_text
 from ...detection.simulation import Rng
-from ...files import write_whole
-from ...geodesy import WGS84, convert, grid_factors, utm_epsg
+from ...files.disk import write_whole
+from ...geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
 from ..camera import attitude, focal_from_35mm
 from .ground import made_ground
 from .painting import random_light

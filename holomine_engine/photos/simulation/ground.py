@@ -6,13 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ... import images
 from ...detection.datasets import label_path
 from ...detection.fingerprints import fingerprint
 from ...detection.labels import read_boxes
 from ...detection.simulation import Rng, fractal, log_uniform, noise
 from ...errors import InputError
-from ...files import walk
+from ...files import images
+from ...files.disk import walk
 from .painting import Light, paint_blades
 from .texture import FOLIAGE, SOIL, STRAW, blend, pick_colour
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ... import images
 from ...detection.simulation import Rng, read_mesh
 from ...errors import InputError
-from ...files import walk
+from ...files import images
+from ...files.disk import walk
 from .shapes import GRID_PX, LENGTH_PX, Relief, pillow, relief
 
 SURFACE_SAMPLES = 200_000  # Enough that every grid cell under the mesh is hit.

@@ -5,10 +5,10 @@ import shapely
 from scipy.spatial import KDTree
 
 from ...errors import InputError
-from ...geodesy import in_space, km_per_unit, over_ground
-from ...grids import Grid
-from ...layers import Layer
-from ...threads import CORES
+from ...files.layers import Layer
+from ...geometry.geodesy import in_space, km_per_unit, over_ground
+from ...grids.cells import Grid
+from ...work.threads import CORES
 
 VERTICES_A_CELL = 5
 MAX_ADDED_VERTICES = 5_000_000

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ...geodesy import WGS84, convert, over_ground
-from ...grids import Grid
-from ...progress import Progress
-from ...threads import CORES, in_parallel
+from ...geometry.geodesy import WGS84, convert, over_ground
+from ...grids.cells import Grid
+from ...work.progress import Progress
+from ...work.threads import CORES, in_parallel
 from .. import names
 from .events import Places
 

@@ -9,10 +9,10 @@ import shapely
 from scipy.spatial import KDTree
 
 from ...errors import InputError
-from ...geodesy import WGS84, convert, in_space
-from ...grids import Grid
-from ...layers import NO_VALUE, Layer, as_text, blanks, read_layer
-from ...spreadsheets import folded, listed
+from ...files.layers import NO_VALUE, Layer, as_text, blanks, read_layer
+from ...files.spreadsheets import folded, listed
+from ...geometry.geodesy import WGS84, convert, in_space
+from ...grids.cells import Grid
 from .dates import happened_by, read_last_date
 
 PILE = 10  # Events at one point that mark it as a stand-in, such as a town's centre.

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...geopackage import check_replaceable, record_of
-from ...grids import read_grid, write_cells
-from ...layers import Layer, blanks, read_layer
-from ...overlays import polygon_values, raster_values
-from ...progress import Progress, Result
-from ...spreadsheets import folded, listed
+from ...files.geopackage import check_replaceable, record_of
+from ...files.layers import Layer, blanks, read_layer
+from ...files.spreadsheets import folded, listed
+from ...grids.cells import read_grid, write_cells
+from ...grids.overlays import polygon_values, raster_values
+from ...results import LooseResult, Result
+from ...work.progress import Progress
 from .. import names
 from ..make_grid import GRID_JOBS
 from .distances import distance_km
@@ -92,4 +93,4 @@ def add_features(
     style = "grid" if "label" in kept else "plain_grid"
     write_cells(out, kept | added, cells.outlines(), cells.crs, style, record)
     summary = f"Added {len(added)} features to {len(cells.centres):,} cells of about {1000 * cells.cell_km:,.0f} m."
-    return Result([summary, *notes], warnings, {"cells": len(cells.centres), "features": list(added)})
+    return LooseResult([summary, *notes], warnings, {"cells": len(cells.centres), "features": list(added)})

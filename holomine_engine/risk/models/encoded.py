@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...spreadsheets import folded
+from ...files.spreadsheets import folded
 from .. import names
 from ..inputs import Columns
 from ..labelled import Labelled

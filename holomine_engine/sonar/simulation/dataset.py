@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ... import images
 from ...detection.card import SONAR
 from ...detection.datasets import ANY_OBJECT
 from ...detection.sidescan import as_rgb
 from ...detection.simulation import write_image, write_manifest
-from ...files import write_whole
-from ...progress import Progress, Result
-from ...threads import in_parallel
+from ...files import images
+from ...files.disk import write_whole
+from ...results import LooseResult, Result
+from ...work.progress import Progress
+from ...work.threads import in_parallel
 from .ground import read_ground
 from .props import Catalogue
 from .scene import SIZE_PX, render
@@ -36,4 +37,4 @@ def write_dataset(
     write_manifest(out, sensor=SONAR, parameters=parameters, ground=marks, images=facts)
     objects = sum(len(each["kinds"]) for each in facts.values())
     on = f"{len(marks)} real waterfalls" if marks else "made-up seabed"
-    return Result([f"Rendered {count} images with {objects} objects on {on}."], figures={"images": count})
+    return LooseResult([f"Rendered {count} images with {objects} objects on {on}."], figures={"images": count})

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ... import images
 from ...detection.boxes import Boxes
 from ...detection.datasets import label_path
 from ...detection.fingerprints import fingerprint
@@ -13,7 +12,8 @@ from ...detection.labels import read_boxes
 from ...detection.sidescan import PIXEL_M, SEABED, level
 from ...detection.simulation import Rng
 from ...errors import InputError
-from ...files import walk
+from ...files import images
+from ...files.disk import walk
 from .tracing import View
 
 LOWEST_M = 1.5

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from ...errors import InputError
-from ...files import check_empty
-from ...progress import Progress, Result
+from ...files.disk import check_empty
+from ...results import Result
+from ...work.progress import Progress
 from .dataset import write_dataset
 from .props import catalogue
 from .survey import Plan, write_survey

@@ -8,7 +8,7 @@ import numpy as np
 from ...detection.labels import split_names
 from ...detection.simulation import Rng, log_uniform, read_mesh
 from ...errors import InputError
-from ...files import walk
+from ...files.disk import walk
 from . import library
 from .meshes import Mesh, dented, extent, grounded, turned
 from .tracing import Body

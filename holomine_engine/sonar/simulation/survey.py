@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from ...detection.simulation import Rng, noise
-from ...files import beside, write_whole
-from ...geodesy import WGS84, convert, grid_factors, utm_epsg
-from ...progress import Progress, Result, count
-from ...threads import in_parallel
+from ...files.disk import beside, write_whole
+from ...geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
+from ...results import LooseResult, Result
+from ...work.progress import Progress, count
+from ...work.threads import in_parallel
 from ..navigation import KNOT_M_S, axes
 from . import library
 from .meshes import extent, turned
@@ -155,4 +156,4 @@ def write_survey(out: Path, plan: Plan, kinds: Catalogue, objects: int, seed: in
     write_whole(out / "truth.csv", table.getvalue())
     summary = f"Wrote {count(plan.lines, 'line')} of {plan.length_m:g} m over {count(len(world.truth), 'object')}."
     warnings = [f"Only {len(world.truth)} objects fit, {APART_M} m apart."] if len(world.truth) < objects else []
-    return Result([summary], warnings, {"objects": len(world.truth)})
+    return LooseResult([summary], warnings, {"objects": len(world.truth)})

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .errors import InputError
+from ..errors import InputError
 
 ROOM_BYTES = 2**17
 SCRATCH = f".holomine-{zlib.crc32(platform.node().encode()):08x}-"  # For this computer. The process's id follows.

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PINS_FILE = "holomine-pins.txt"  # In an environment that set-up-engine made.
 # These would make the engine load QGIS's libraries and data in place of its own.
 _QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "QT_PLUGIN_PATH", "LD_LIBRARY_PATH", "DYLD_")

@@ -10,11 +10,11 @@ from rasterio.enums import ColorInterp, Resampling
 from rasterio.errors import RasterioError
 from rasterio.vrt import WarpedVRT
 
-from .areas import polygons_in
-from .errors import InputError
-from .grids import Grid, Lattice
-from .layers import NO_VALUE, Layer, as_numbers, as_text, read_layer
-from .rasters import is_placed, open_raster
+from ..errors import InputError
+from ..files.areas import polygons_in
+from ..files.layers import NO_VALUE, Layer, as_numbers, as_text, read_layer
+from ..files.rasters import is_placed, open_raster
+from .cells import Grid, Lattice
 
 MAX_BANDS = 50
 MAX_CATEGORIES = 300

@@ -17,7 +17,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from .errors import InputError
+from ..errors import InputError
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".bmp", ".webp"})
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "BMP", "WEBP")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .errors import InputError
-from .files import read_text
+from ..errors import InputError
+from .disk import read_text
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "<null>"}

@@ -12,11 +12,13 @@ import pyogrio.raw
 import pyproj
 import shapely
 
+from ..errors import InputError
+from ..geometry.geodesy import WGS84, convert
+from ..geometry.shapes import repaired, the_short_way
 from . import spreadsheets
-from .errors import InputError
-from .geodesy import WGS84, convert
+from .formats import check_format
 from .geopackage import FORMAT, record_in
-from .shapes import repaired, the_short_way
+from .layer_paths import split_layer_path
 from .spreadsheets import folded
 
 NO_VALUE = np.array(None)
@@ -150,8 +152,7 @@ def read_layer(
 
     A spreadsheet's columns are read as numbers where they can be, but for those that are wanted `as_written`.
     """
-    text, _, layer = str(path).partition("|layername=")
-    file = Path(text)
+    file, layer = split_layer_path(path)
     if file.suffix.lower() in spreadsheets.SUFFIXES:
         return Layer(file.name, file.stem, spreadsheets.columns_of(spreadsheets.read_rows(file), file.name, as_written))
     try:
@@ -174,8 +175,7 @@ def read_layer(
     except RuntimeError as error:  # The base of all pyogrio's errors.
         raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
     record = record_in(info)
-    if record.get("format", FORMAT) > FORMAT:
-        raise InputError(f"{file.name} was written by a newer HoloMine. Update HoloMine to use it.")
+    check_format(record.get("format", FORMAT), FORMAT, file.name)
     columns = {
         # pyogrio turns whole numbers into floats if any is blank.
         name: np.ma.array(np.nan_to_num(column).astype(dtype), mask=np.isnan(column))

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from .errors import InputError
-from .geodesy import WGS84, convert, convert_shape, utm_epsg
+from ..errors import InputError
+from ..geometry.geodesy import WGS84, convert, convert_shape, utm_epsg
+from ..geometry.shapes import polygons_of, repaired
 from .layers import Layer, read_layer
-from .shapes import polygons_of, repaired
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 
-from .errors import InputError
+from ..errors import InputError
 
 LOCK_WAIT_S = 30
 KEY = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"  # The first column of a table without shapes.

@@ -1,7 +1,7 @@
 """How a running job talks to whoever started it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 Event = dict[str, Any]
@@ -30,15 +30,6 @@ class Progress:
 
     def _overall(self, fraction: float) -> float:
         return self.start + fraction * (self.end - self.start)
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a finished job reports. Warnings are shown before the summary."""
-
-    summary: list[str]
-    warnings: list[str] = field(default_factory=list)
-    figures: dict[str, Any] = field(default_factory=dict)
 
 
 def count(number: int, noun: str) -> str:

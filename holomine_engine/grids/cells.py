@@ -13,12 +13,12 @@ from rasterio import Affine
 from rasterio.errors import RasterioError
 from scipy.spatial import KDTree
 
-from . import geopackage
-from .errors import InputError
-from .geodesy import WGS84, convert, convert_bending, in_space, km_per_unit, utm_epsg
-from .layers import Layer, as_text, read_layer
-from .rasters import is_placed, open_raster
-from .spreadsheets import folded
+from ..errors import InputError
+from ..files import geopackage
+from ..files.layers import Layer, as_text, read_layer
+from ..files.rasters import is_placed, open_raster
+from ..files.spreadsheets import folded
+from ..geometry.geodesy import WGS84, convert, convert_bending, in_space, km_per_unit, utm_epsg
 
 MAX_CELLS = 10_000_000
 MAX_PIXELS = 100_000_000

@@ -10,8 +10,8 @@ import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from .errors import InputError
-from .geodesy import WGS84, convert, utm_epsg
+from ..errors import InputError
+from ..geometry.geodesy import WGS84, convert, utm_epsg
 
 ANCHORS_A_SIDE = 17
 

@@ -17,16 +17,16 @@ from typing import Any, TypeVar
 import numpy as np
 import pyogrio.raw
 
-from . import __version__
+from .. import __version__
+from ..errors import InputError
 from .database import add_table, connect, tables_of
-from .errors import InputError
-from .files import beside, put_in_place
+from .disk import beside, put_in_place
 
 Outcome = TypeVar("Outcome")
 
 FORMAT = 1  # Of the layers that carry a record: grids, risk cells and plans. Surveys have their own.
 RECORD_KEY = "HOLOMINE"
-STYLES = Path(__file__).with_name("styles")
+STYLES = Path(__file__).parents[1] / "styles"
 # As QGIS defines it.
 _STYLE_COLUMNS = (
     "id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256), "

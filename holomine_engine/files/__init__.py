@@ -1,0 +1,1 @@
+"""Users' tables, layers, rasters and images in; GeoPackages and reports out; format versions."""

@@ -1,0 +1,1 @@
+"""Geodesy and shapes. Nothing here reads or writes a file."""

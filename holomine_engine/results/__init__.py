@@ -1,0 +1,32 @@
+"""What each job returns. Standard library only, so that the declarations in `jobs/` can name these types."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a finished job reports. A job that has figures returns a subclass, with a field for each.
+
+    `summary` and `warnings` are lines for a person to read. Warnings are shown first.
+    """
+
+    summary: list[str]
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """Every field but the summary and the warnings, by name, as `--json-lines` prints them."""
+        return {name: value for name, value in asdict(self).items() if name not in ("summary", "warnings")}
+
+
+class LooseResult(Result):
+    """A result whose figures have no declared fields."""
+
+    def __init__(self, summary: list[str], warnings: list[str] | None = None, figures: Any = None) -> None:
+        super().__init__(summary, warnings or [])
+        self.loose = figures or {}
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return dict(self.loose)

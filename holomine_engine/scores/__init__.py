@@ -1,0 +1,1 @@
+"""Judging and calibrating any model's scores."""
