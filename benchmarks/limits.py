@@ -15,10 +15,10 @@ import numpy as np
 
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.detection.evaluation.matching import judge, on_edge, truth_of
-from holomine_engine.detection.model import Detector
-from holomine_engine.detection.search import search
 from holomine_engine.files import images
 from holomine_engine.photos.quality import sharpness
+from holomine_engine.photos.search import search
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.work.progress import Progress
 
 LENGTH_PX = 44
@@ -30,7 +30,7 @@ def shrunk(picture: np.ndarray, length_px: int) -> np.ndarray:
 
 
 def main(site: Path, model: Path) -> None:
-    detector, tiles = Detector(model), []
+    detector, tiles = PHOTOS.detector(model), []
     for sample in read_dataset(site, ["KSF-1", "PFM-1"], Progress()).samples:
         truth = truth_of(sample, ["PFM-1"])[0]
         if len(truth := truth[~on_edge(truth, sample.size)]):

@@ -24,6 +24,7 @@ from holomine_engine.detection.labels import yolo_text
 from holomine_engine.detection.model import Detector
 from holomine_engine.files import images
 from holomine_engine.files.disk import write_whole
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.work.progress import Progress
 
 CLASSES = ["PFM-1"]
@@ -77,7 +78,9 @@ def main() -> None:
     if not (work / "model.onnx").exists():
         train([sample for sample in samples if sample.site != arguments.test_date], work)
     detector = Detector(work / "model.onnx")
-    outcomes = run_on(detector, [sample for sample in samples if sample.site == arguments.test_date], Progress())
+    outcomes = run_on(
+        PHOTOS, detector, [sample for sample in samples if sample.site == arguments.test_date], Progress()
+    )
     for name, side_px in (("tile at 640 px", None), ("as part of a 4000 px photo at 640 px", 4000)):
         tally = Tally([shrunk_whole(detector, outcome, side_px or np.max(outcome.sample.size)) for outcome in outcomes])
         print(arguments.test_date, name, tally.figures(0.25), f"recall at precision 0.85: {tally.recall_at(0.85):.2f}")

@@ -18,8 +18,9 @@ import numpy as np
 from holomine_engine.detection.datasets import Sample, read_dataset
 from holomine_engine.detection.evaluation.matching import on_edge, run_on, truth_of
 from holomine_engine.detection.evaluation.metrics import Tally
-from holomine_engine.detection.model import SHIPPED, Detector
+from holomine_engine.detection.model import Detector
 from holomine_engine.jobs.api import run_job
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.survey import journal
 from holomine_engine.survey.store import read_survey
 from holomine_engine.work.progress import Progress
@@ -56,7 +57,7 @@ def review(survey: Path, samples: list[Sample]) -> None:
     )
 
 
-def main(site: Path, model: Path = SHIPPED) -> None:
+def main(site: Path, model: Path = PHOTOS.shipped) -> None:
     samples = [replace(sample, gsd_cm=GSD_CM) for sample in read_dataset(site, ["KSF-1", "PFM-1"], Progress()).samples]
     outcomes, counts = defaultdict(list), defaultdict(lambda: np.zeros(2, int))
     for flight in sorted({sample.path.name[:3] for sample in samples}):
@@ -77,7 +78,7 @@ def main(site: Path, model: Path = SHIPPED) -> None:
                 "train-detector", {"data": folder / "set", "weights": model, "steps": STEPS, "out": folder / "new.onnx"}
             )
             for title, detector in (("before", Detector(model)), ("after", Detector(folder / "new.onnx"))):
-                outcomes[title] += (tested := run_on(detector, other, Progress()))
+                outcomes[title] += (tested := run_on(PHOTOS, detector, other, Progress()))
                 counts[title] += Tally(tested).counts(detector.card.threshold)
     for title, tested in outcomes.items():
         tally, (hits, false) = Tally(tested), counts[title]

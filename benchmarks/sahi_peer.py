@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
-from holomine_engine.detection.model import SHIPPED
 from holomine_engine.detection.training import network  # It puts Ultralytics offline, so it comes first.
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.work.threads import CORES
 
 # isort: split
@@ -24,7 +24,7 @@ def main(folder: Path, weights: str, scale: float, tuned: bool) -> None:
     # YOLO11n is untrained. That takes as long to run, and spares SAHI the merging of boxes.
     model, threshold = YOLO("yolo11n.yaml"), 0.25
     if weights == "scout":
-        start = network.from_file(SHIPPED, ["PFM-1"])
+        start = network.from_file(PHOTOS.recipe(), PHOTOS.shipped, ["PFM-1"])
         model.model, threshold = start.scout.eval(), start.card.threshold
         model.model.args = {}
     peer = AutoDetectionModel.from_pretrained("ultralytics", model=model, confidence_threshold=threshold, device="cpu")

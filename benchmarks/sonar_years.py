@@ -10,11 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from holomine_engine.detection.card import SONAR
 from holomine_engine.detection.datasets import ANY_OBJECT, Sample, as_one_class, read_dataset
 from holomine_engine.detection.evaluation.matching import run_on
 from holomine_engine.detection.evaluation.metrics import Tally, binomial
-from holomine_engine.detection.model import Detector
+from holomine_engine.sonar.sensor import SONAR
 from holomine_engine.work.progress import Progress
 
 RATES = (0.25, 0.5, 1, 2, 4)
@@ -33,11 +32,11 @@ def main() -> None:
     arguments = parser.parse_args()
     real, new_kinds = labelled(arguments.data), labelled(arguments.work / "new-kinds")
     years = sorted({sample.site for sample in real})
-    shipped = Detector(sensor=SONAR).card.threshold
+    shipped = SONAR.detector().card.threshold
     for name in arguments.models:
-        detectors = {year: Detector(arguments.work / MODELS[name].format(year), SONAR) for year in years}
+        detectors = {year: SONAR.detector(arguments.work / MODELS[name].format(year)) for year in years}
         outcomes = {
-            year: run_on(detector, [sample for sample in real if sample.site == year], Progress())
+            year: run_on(SONAR, detector, [sample for sample in real if sample.site == year], Progress())
             for year, detector in detectors.items()
         }
         pooled = Tally([outcome for own in outcomes.values() for outcome in own])
@@ -54,7 +53,7 @@ def main() -> None:
                 print(f"    From {score:.2f}: {found} found, with {false / tally.images:.2f} false alarms an image")
         # Each fold's model searches a third of the set.
         parts = zip(detectors.values(), (new_kinds[start :: len(years)] for start in range(len(years))), strict=True)
-        tally = Tally([outcome for detector, part in parts for outcome in run_on(detector, part, Progress())])
+        tally = Tally([outcome for detector, part in parts for outcome in run_on(SONAR, detector, part, Progress())])
         km2 = sum(np.prod(sample.size) * sample.gsd_cm**2 for sample in new_kinds) / 1e10
         share, rate = tally.within(tally.images)[0], tally.images / km2
         print(f"  New kinds, {tally.objects}: PD {share:.2f} at one false alarm an image ({rate:,.0f} a km2)")

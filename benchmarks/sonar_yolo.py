@@ -8,9 +8,11 @@ It starts from random weights, and gets the same levelled pictures and crops as 
 import argparse
 from pathlib import Path
 
-from holomine_engine.detection.card import SONAR, Card
+from holomine_engine.detection.card import Card
 from holomine_engine.detection.datasets import ANY_OBJECT, as_one_class, read_dataset
-from holomine_engine.detection.training import loop, model_file, network, sonar_crops
+from holomine_engine.detection.training import loop, model_file, network
+from holomine_engine.sonar.sensor import SONAR
+from holomine_engine.sonar.training import crops as sonar_crops
 from holomine_engine.work.progress import Progress
 
 
@@ -32,7 +34,7 @@ def main() -> None:
         yolo = network.build(network.tasks.yaml_model_load("yolov8n.yaml"), 1)
         draw = sonar_crops.SonarCrops(chips, 128, 16).batch
         yolo = loop.fit(yolo, draw, arguments.steps, 2.5e-3, 0, out.with_suffix(".checkpoint"), Progress())
-        out.write_bytes(model_file.pack(yolo, None, Card([ANY_OBJECT], tile_px=1024, sensor=SONAR)))
+        out.write_bytes(model_file.pack(yolo, None, Card([ANY_OBJECT], tile_px=1024, sensor=SONAR.name)))
         print(out.name, flush=True)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import rasterio
 
 from holomine_engine.detection.labels import read_boxes
-from holomine_engine.detection.model import SHIPPED
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
 
 HOLOMINE = [sys.executable, "-m", "holomine_engine"]
@@ -34,7 +34,7 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 def render(folder: Path) -> None:
     from holomine_engine.detection.training import model_file, network
 
-    shipped = network.from_file(SHIPPED, ["PFM-1"])
+    shipped = network.from_file(PHOTOS.recipe(), PHOTOS.shipped, ["PFM-1"])
     (folder / "scout.onnx").write_bytes(model_file.pack(shipped.scout, None, shipped.card))
     rng = np.random.default_rng(11)
     field = make_field((24, 22), 0.003, 60, rng)

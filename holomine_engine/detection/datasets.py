@@ -12,12 +12,13 @@ from PIL import ExifTags
 from ..errors import InputError
 from ..files import images
 from ..files.disk import read_text, walk
+from ..files.formats import check_format
 from ..work.progress import Progress
 from .labels import class_names, name_of, read_boxes
 
 MANIFEST = "holomine.json"
 MANIFEST_FORMAT = 1
-ANY_OBJECT = "object"  # The one class of a sonar model that finds man-made objects of any kind.
+ANY_OBJECT = "object"  # The one class of a model that finds man-made objects of any kind.
 _LABEL_FOLDERS = {"images": ("labels", "annotations", "Annotations"), "jpegimages": ("Annotations", "labels")}
 # Folder names that say nothing of where a picture was taken. Ready-made splits are usually random ones.
 _NOT_SITES = {*_LABEL_FOLDERS, "train", "val", "valid", "validation", "test"}
@@ -60,11 +61,9 @@ def _manifest(site_folder: Path) -> dict[str, Any]:
         return {}
     try:
         manifest: dict[str, Any] = json.loads(read_text(path))
-        newer = manifest["format"] > MANIFEST_FORMAT
+        check_format(manifest["format"], MANIFEST_FORMAT, str(path))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
-    if newer:
-        raise InputError(f"{path} was written by a newer HoloMine. Update HoloMine to read it.")
     return manifest
 
 

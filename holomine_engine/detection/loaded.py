@@ -7,20 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .card import ON_RENDERS
+from .card import Card, TestedOn
 from .model import Detector
+from .sensor import Sensor
 
 _LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Model:
+    """Names a model file. Each process loads it once, and refuses it if it has changed."""
+
     path: Path | None  # None is the sensor's shipped model.
-    sensor: str
+    sensor: Sensor
     sha256: str
 
     @classmethod
-    def at(cls, path: Path | None, sensor: str) -> "Model":
+    def at(cls, path: Path | None, sensor: Sensor) -> "Model":
         return cls(path, sensor, _load(path, sensor).sha256)
 
     @property
@@ -33,19 +36,28 @@ class Model:
     def record(self, min_score: float) -> dict[str, Any]:
         """What a survey notes of its detector. Field packs state its recall from this, so renders do not count."""
         card = self.detector.card
-        tested = {} if card.held_out.get("verdict", "").endswith(ON_RENDERS) else card.held_out
+        tested = card.held_out if card.tested_on is TestedOn.REAL else {}
         return {
             "model": self.detector.name,
             "min_score": min_score,
             "held_out": tested | {"threshold": card.threshold},
+            "sought": [_sought(card, name) for name in card.classes],
         }
 
 
-def _load(path: Path | None, sensor: str) -> Detector:
+def _sought(card: Card, name: str) -> dict[str, Any]:
+    """A class that a run searched for, and its recall if that was measured on real pictures."""
+    pooled = {name: card.held_out.get("recall")} if len(card.classes) == 1 else {}
+    recall = card.held_out.get("class_recall", pooled).get(name) if card.tested_on is TestedOn.REAL else None
+    untested = "class_recall" in card.held_out and name not in card.held_out["class_recall"]
+    return {"class": name, "recall": recall, "tested_on": (TestedOn.NOTHING if untested else card.tested_on).value}
+
+
+def _load(path: Path | None, sensor: Sensor) -> Detector:
     with _LOADING:
         return _latest(path, sensor, path and path.stat().st_mtime_ns)
 
 
 @lru_cache(1)
-def _latest(path: Path | None, sensor: str, modified_ns: int | None) -> Detector:
-    return Detector(path, sensor)
+def _latest(path: Path | None, sensor: Sensor, modified_ns: int | None) -> Detector:
+    return sensor.detector(path)

@@ -12,10 +12,9 @@ from ..errors import InputError
 from ..files.images import GREY
 from ..work.threads import CORES, WORKERS
 from .boxes import Boxes
-from .card import METADATA_KEY, PHOTOS, SONAR, Card
+from .card import METADATA_KEY, Card
 
-SHIPPED = Path(__file__).parents[1] / "models" / "pfm1.onnx"
-SHIPPED_FOR = {PHOTOS: SHIPPED, SONAR: SHIPPED.with_name("sonar.onnx")}
+MODELS = Path(__file__).parents[1] / "models"
 GPU_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider")
 JUDGE_PREFIX = "judge/"
 JUDGE_INPUT = JUDGE_PREFIX + "images"
@@ -29,9 +28,7 @@ cv2.setNumThreads(THREADS)
 class Detector:
     """A HoloMine model, or any Ultralytics detection model exported to ONNX. Threads may share one."""
 
-    def __init__(self, path: Path | None = None, sensor: str | None = PHOTOS) -> None:
-        """A HoloMine model that is not for `sensor` is refused: it would run, and find nothing. None allows any."""
-        path = path or SHIPPED_FOR[sensor or PHOTOS]
+    def __init__(self, path: Path) -> None:
         content = path.read_bytes()
         self.name, self.sha256 = path.name, hashlib.sha256(content).hexdigest()
         options = onnxruntime.SessionOptions()
@@ -50,8 +47,6 @@ class Detector:
         self.has_judge = self._session.get_inputs()[-1].name == JUDGE_INPUT
         if METADATA_KEY in metadata:
             self.card = Card.from_json(metadata[METADATA_KEY], path.name)
-            if sensor not in (None, self.card.sensor):
-                raise InputError(f"{path.name} was trained for {self.card.sensor}, not for {sensor}.")
         elif metadata.get("task") == "detect" and self._input.shape[1:2] == [3]:
             names = ast.literal_eval(metadata["names"])
             self.card = Card(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..results.detectors import EvaluationResult, TrainingResult
 from .photos import GSD, MIN_SCORE, MODEL
 from .spec import Job, Kind, Parameter
 
@@ -63,7 +64,7 @@ JOBS = (
         "train-detector", "Train a detector", GROUP,
         "Trains a detector and writes it as one ONNX file. A whole site is held out to set its threshold. "
         "Run it again with the same settings to resume after a stop.",
-        "detection.training.job:train_detector",
+        "detectors.train:train_detector",
         (
             _DATA,
             Parameter(
@@ -123,16 +124,18 @@ JOBS = (
             SEED,
             Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
         ),
+        returns=TrainingResult,
     ),
     Job(
         "evaluate-detector", "Evaluate a detector", GROUP,
         "Scores a detector on labelled images, shows what it missed, and checks that it was not trained on them.",
-        "detection.evaluation.job:evaluate_detector",
+        "detectors.evaluate:evaluate_detector",
         (
             _DATA, _CLASSES, _SENSOR,
             replace(MODEL, advanced=False, help=MODEL.help.replace("PFM-1 model", "model for the sensor")), MIN_SCORE,
             replace(GSD, help="The images' scale. Without it they are searched at several, and areas are unknown."),
             Parameter("out", Kind.FILE_OUT, "Report", "The HTML file to write.", required=True, suffixes=(".html",)),
         ),
+        returns=EvaluationResult,
     ),
 )

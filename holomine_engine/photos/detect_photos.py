@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from ..detection.card import PHOTOS
 from ..detection.loaded import Model
 from ..results import Result
 from ..survey.records import Run
@@ -13,6 +12,7 @@ from ..work.watch import watch as watch_folder
 from .flight import Finder, Options, recorded, survey_photos
 from .folder import SUFFIXES, list_photos
 from .look import Searcher
+from .sensor import PHOTOS
 from .target import Target
 
 

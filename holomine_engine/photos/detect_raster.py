@@ -2,8 +2,7 @@
 
 import math
 import threading
-from dataclasses import dataclass, field, replace
-from itertools import product
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,10 @@ import numpy as np
 import shapely
 from rasterio.errors import RasterioError
 
-from ..detection.boxes import Boxes, best_of_each_object, join
-from ..detection.card import PHOTOS
 from ..detection.loaded import Model
-from ..detection.search import ENOUGH_DETAIL, Lengths, at_seam, spans
+from ..detection.search import at_seam, tiles
 from ..detection.sightings import crops_of, sightings_of
+from ..detection.windows import DAMAGED, WindowResult, anchored, merged_boxes, merged_patches
 from ..errors import InputError
 from ..files.areas import outline_of, read_area
 from ..files.rasters import anchor_pixels, gdal_settings, open_raster
@@ -29,22 +27,13 @@ from ..work.run import work_for
 from . import quality
 from .look import Searcher
 from .orthomosaic import Bounds, Orthomosaic, open_orthomosaic
+from .search import ENOUGH_DETAIL, Lengths
+from .sensor import PHOTOS
 from .target import Target
 
 WINDOW_PX = 2700  # After scaling.
 OVERLAP_PX = 96
-DAMAGED = (Status.UNREADABLE, "This part of the file is damaged or cut short.")
 CELL_PX = 64  # Coverage is drawn to this fineness.
-
-
-@dataclass(frozen=True)
-class _Part:
-    """One window's result, in the raster's pixels."""
-
-    shapes: dict[tuple[Status, str], Any]
-    boxes: Boxes = field(default_factory=Boxes)
-    cut: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
-    crops: list[bytes] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -68,18 +57,18 @@ def _dataset(mosaic: Orthomosaic) -> Any:
     return _OPEN.dataset
 
 
-def _search_window(task: _Task) -> _Part:
+def _search_window(task: _Task) -> WindowResult:
     mosaic, bounds = task.mosaic, task.bounds
     try:
         picture, valid = mosaic.read(_dataset(mosaic), bounds, task.scale)
     except RasterioError:
-        return _Part({DAMAGED: shapely.box(*bounds)})
+        return WindowResult({DAMAGED: shapely.box(*bounds)})
     if not valid.any():
-        return _Part({})
+        return WindowResult({})
     boxes = task.searcher.boxes(picture, task.lengths)
     placed = boxes.moved(np.subtract(bounds[2:], bounds[:2]) / picture.shape[1::-1], bounds[:2])
     shapes = _ground_shown(picture, valid, bounds, task.judged_px)
-    return _Part(shapes, placed, at_seam(placed, bounds, mosaic.size), crops_of(picture, boxes))
+    return WindowResult(shapes, placed, at_seam(placed, bounds, mosaic.size), crops_of(picture, boxes))
 
 
 def _windows(mosaic: Orthomosaic, scale: np.ndarray) -> list[Bounds]:
@@ -88,8 +77,7 @@ def _windows(mosaic: Orthomosaic, scale: np.ndarray) -> list[Bounds]:
     if mosaic.striped and mosaic.size[0] > width:
         # Low enough that a row of windows stays in GDAL's cache.
         width, height = 3 * width, max(4 * overlap, min(height // 3, 30_000_000 // mosaic.size[0]))
-    across, down = spans(mosaic.size[0], width, overlap), spans(mosaic.size[1], height, overlap)
-    return [(left, top, right, bottom) for (top, bottom), (left, right) in product(down, across)]
+    return tiles(mosaic.size, (width, height), overlap)
 
 
 def _ground_shown(
@@ -107,14 +95,10 @@ def _ground_shown(
 
 
 def _coverage(
-    mosaic: Orthomosaic, parts: list[_Part], target: Target, gsd_cm: float | None, boundary: Any, error_m: float
+    mosaic: Orthomosaic, parts: list[WindowResult], target: Target, gsd_cm: float | None, boundary: Any, error_m: float
 ) -> list[Coverage]:
     """One row for each state that some of the raster is in."""
-    merged: dict[tuple[Status, str], list[Any]] = {}
-    for part in parts:
-        for key, shape in part.shapes.items():
-            if not shape.is_empty:
-                merged.setdefault(key, []).append(shape)
+    merged = merged_patches(parts)
     if not merged:
         raise InputError(f"{mosaic.path.name} holds only no-data{' within the boundary' if boundary else ''}.")
     if all(status is Status.UNREADABLE for status, _ in merged):
@@ -132,8 +116,7 @@ def _coverage(
             rows.append(Coverage(mosaic.path.name, status, reason, gsd_cm, footprint))
     if mosaic.crs and rows:
         pixels = anchor_pixels(mosaic.size)
-        rows = [replace(row, error_m=error_m) for row in rows]
-        rows[0] = replace(rows[0], anchors=np.c_[pixels, mosaic.to_map(pixels)])
+        rows = anchored(rows, pixels, mosaic.to_map(pixels), error_m)
     return rows
 
 
@@ -182,20 +165,18 @@ def detect_raster(
     tasks = [_Task(mosaic, bounds, scale, judged_px, lengths, Searcher(chosen, threshold)) for bounds in windows]
     with gdal_settings(), work_for(out, scheduler) as work:
         found = work.map(
-            _search_window, tasks, lambda part: DAMAGED in part.shapes, progress.part(0, 0.97), "Searching windows"
+            _search_window, tasks, lambda part: DAMAGED in part.patches, progress.part(0, 0.97), "Searching windows"
         )
         parts = [part for _, part in found]
 
-    boxes, crops = join([part.boxes for part in parts]), [crop for part in parts for crop in part.crops]
-    kept = best_of_each_object(boxes, np.concatenate([part.cut for part in parts]))
-    kept = kept[np.argsort(-boxes.scores[kept], kind="stable")]
-    sightings = sightings_of(raster.name, boxes[kept], card.classes, [crops[index] for index in kept])
+    boxes, crops, _ = merged_boxes(parts)
+    sightings = sightings_of(raster.name, boxes, card.classes, crops)
     contacts = [Contact([sighting], sighting.score, 1) for sighting in sightings]
     if mosaic.crs and contacts:
-        outlines = shapely.transform(shapely.box(*boxes[kept].corners.T), mosaic.to_map)
+        outlines = shapely.transform(shapely.box(*boxes.corners.T), mosaic.to_map)
         contacts = [
             replace(contact, position=position, error_m=position_error)
-            for contact, position, outline in zip(contacts, mosaic.to_map(boxes[kept].centres), outlines, strict=True)
+            for contact, position, outline in zip(contacts, mosaic.to_map(boxes.centres), outlines, strict=True)
             if not area or area.intersects(outline)
         ]
     gsd_cm = None if pixel_m is None else 100 * float(np.sqrt(pixel_m.prod()))

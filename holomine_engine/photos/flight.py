@@ -10,7 +10,6 @@ import numpy as np
 from ..detection.boxes import Boxes
 from ..detection.fusion import fuse
 from ..detection.labels import yolo_text
-from ..detection.search import Lengths
 from ..detection.sightings import sightings_of
 from ..errors import InputError
 from ..files.areas import read_area
@@ -29,6 +28,7 @@ from .footprint import describe, mesh_of
 from .look import Look, Searcher, Task, look_at
 from .matching import NO_FEATURES, Features, Pair, match_photos
 from .priors import Prior, make_priors
+from .search import Lengths
 from .target import SEARCHED_SHARE, Target
 from .view import View
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from ..detection.boxes import Boxes
 from ..detection.loaded import Model
-from ..detection.search import Lengths, detail_needed, search
 from ..detection.sightings import crops_of
 from ..errors import InputError
 from ..files import images
 from . import quality
 from .footprint import COLUMNS, ROWS
 from .matching import FEATURE_WIDTH_PX, NO_FEATURES, Features, find_features
+from .search import Lengths, detail_needed, search
 from .target import Target
 
 

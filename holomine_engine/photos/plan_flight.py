@@ -12,7 +12,6 @@ import shapely
 from shapely import affinity
 
 from .. import __version__
-from ..detection.model import Detector
 from ..errors import InputError
 from ..files.areas import read_area
 from ..files.disk import write_whole
@@ -20,6 +19,7 @@ from ..geometry.geodesy import WGS84, convert
 from ..results import LooseResult, Result
 from ..work.progress import Progress
 from .camera import Camera, focal_from_35mm
+from .sensor import PHOTOS
 from .tags import read_tags
 from .target import Target
 
@@ -147,7 +147,7 @@ def plan_flight(
     out: Path,
     progress: Progress,
 ) -> Result:
-    lens, detector, polygons = _camera(photo, camera), Detector(model), read_area(area)
+    lens, detector, polygons = _camera(photo, camera), PHOTOS.detector(model), read_area(area)
     if out.resolve() == area.resolve():
         raise InputError("The flight lines would replace the area's file. Choose another name.")
     card, target = detector.card, Target.of(detector.card)

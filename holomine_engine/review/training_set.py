@@ -10,7 +10,6 @@ import numpy as np
 import shapely
 
 from .. import __version__
-from ..detection.card import SONAR
 from ..detection.datasets import MANIFEST, MANIFEST_FORMAT
 from ..detection.labels import yolo_text
 from ..errors import InputError
@@ -129,7 +128,7 @@ def export_training_set(*, survey: Path, folder: Path | None, out: Path, progres
         made = {"format": MANIFEST_FORMAT, "version": __version__, "parameters": {"survey": survey.name}}
         manifest = {**made, "model_hash": saved.run["model_hash"], "images": facts}
         if saved.run["job"] == "detect-sonar":
-            manifest["sensor"] = SONAR
+            manifest["sensor"] = "sonar"
         (draft / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
         if site.exists():
             shutil.rmtree(site)

@@ -39,8 +39,8 @@ def models() -> str:
 def detection() -> str:
     import shapely
 
-    from ..detection.model import Detector
     from ..jobs.api import run_job
+    from ..photos.sensor import PHOTOS
     from ..photos.simulation.flight import Drone, fly, make_field
     from ..survey.store import read_survey
 
@@ -55,7 +55,7 @@ def detection() -> str:
         )
     misses_m = shapely.distance(found, shapely.points(field.on_grid(field.mines)))
     _expect(bool((misses_m < 0.3).all()), "The two rendered mines were not found where they lie.")
-    return f"two rendered mines found within {misses_m.max():.2f} m, on the {Detector().device}"
+    return f"two rendered mines found within {misses_m.max():.2f} m, on the {PHOTOS.detector().device}"
 
 
 def risk() -> str:

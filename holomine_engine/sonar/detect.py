@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..detection.card import SONAR
 from ..detection.fusion import fuse
 from ..detection.loaded import Model
 from ..errors import InputError
@@ -27,6 +26,7 @@ from ..work.run import work_for
 from .examine import Findings, Task, examine
 from .navigation import Settings
 from .picture import SUFFIXES, list_records
+from .sensor import SONAR
 from .waterfall import UNDER_THE_SONAR
 
 SIZES = ("length_m", "width_m", "height_m")

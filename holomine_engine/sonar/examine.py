@@ -4,7 +4,6 @@ import math
 import threading
 import zlib
 from dataclasses import dataclass, field, replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +11,22 @@ import cv2
 import numpy as np
 import shapely
 
-from ..detection.boxes import Boxes, best_of_each_object, join
 from ..detection.fusion import NORMAL_95
 from ..detection.loaded import Model
-from ..detection.search import SONAR_OVERLAP, at_seam, search, spans
-from ..detection.sidescan import about_echoes, as_rgb
+from ..detection.search import at_seam, tiles
 from ..detection.sightings import crops_of, sightings_of
+from ..detection.windows import DAMAGED, WindowResult, anchored, merged_boxes, merged_patches
 from ..errors import InputError
 from ..files.images import rescale
 from ..survey.records import DRAWS, Coverage, Fix, Sighting, Status
 from ..work.progress import Progress
 from ..work.threads import WORKERS, in_parallel
+from .levelling import about_echoes, as_rgb
 from .measure import Outline, height_from_shadow, outline, tails
 from .navigation import Settings
 from .picture import open_source
-from .source import Bounds, Patches, Placed, Source
+from .search import SONAR_OVERLAP, search
+from .source import Bounds, Placed, Source
 
 WINDOW_PIXELS, WINDOW_WIDTH_PX, OVERLAP_PX = 9_000_000, 4096, 384  # After scaling.
 MAX_READ_PIXELS = 30_000_000
@@ -55,35 +55,22 @@ class Findings:
     epsg: int | None = None
 
 
-@dataclass(frozen=True)
-class _Part:
-    """One window's result, in the source's pixels."""
-
-    patches: Patches
-    boxes: Boxes = field(default_factory=Boxes)
-    cut: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
-    crops: list[bytes] = field(default_factory=list)
-    outlines: list[Outline] = field(default_factory=list)  # Their lengths and widths are in metres.
-
-
 def _windows(source: Source) -> list[Bounds]:
     overlap = math.ceil(OVERLAP_PX / source.scale.min())
     pixels = min(WINDOW_PIXELS / source.scale.prod(), MAX_READ_PIXELS)
     width = min(source.size[0], max(3 * overlap, int(WINDOW_WIDTH_PX * math.sqrt(pixels / WINDOW_PIXELS))))
-    across = spans(source.size[0], width, min(overlap, width // 2))
-    down = spans(source.size[1], max(3 * overlap, int(pixels / width)), overlap)
-    return [(left, top, right, bottom) for (top, bottom), (left, right) in product(down, across)]
+    return tiles(source.size, (max(width, 3 * overlap), max(3 * overlap, int(pixels / width))), overlap)
 
 
-def _search_window(source: Source, bounds: Bounds, task: Task) -> _Part:
+def _search_window(source: Source, bounds: Bounds, task: Task) -> WindowResult:
     grey = source.grey(*bounds)
     if not grey.any():
-        return _Part({})
+        return WindowResult({})
     size = np.maximum(np.round(grey.shape[::-1] * source.scale), 1).astype(int)
     scaled = rescale(grey, float(source.scale.max()))
     scaled = scaled if scaled.shape[::-1] == tuple(size) else cv2.resize(scaled, size.tolist())
     picture, back = as_rgb(scaled), grey.shape[::-1] / size
-    boxes = search(task.model.detector, picture, None, task.min_score)
+    boxes = search(task.model.detector, picture, task.min_score)
     placed = boxes.moved(back, bounds[:2])
     real = np.array([not source.is_artefact(corners) for corners in placed.corners], bool)
     boxes, placed = boxes[real], placed[real]
@@ -98,7 +85,9 @@ def _search_window(source: Source, bounds: Bounds, task: Task) -> _Part:
         shadow = None if found.shadow is None else found.shadow * back + bounds[:2]
         outlines.append(Outline(found.centre * back + bounds[:2], length, width, shadow))
     cut, boxes = at_seam(placed, bounds, source.size), about_echoes(scaled, boxes)
-    return _Part(source.shown(bounds, grey), boxes.moved(back, bounds[:2]), cut, crops_of(picture, boxes), outlines)
+    return WindowResult(
+        source.shown(bounds, grey), boxes.moved(back, bounds[:2]), cut, crops_of(picture, boxes), outlines
+    )
 
 
 def _described(sighting: Sighting, found: Outline, source: Source, task: Task) -> Sighting:
@@ -137,15 +126,11 @@ def _spread_m(source: Placed, task: Task, x_px: float, y_px: float) -> float:
     return math.hypot(task.position_error_m / NORMAL_95, source.doubt_m(x_px, y_px))
 
 
-def _coverage(source: Source, parts: list[_Part], task: Task) -> list[Coverage]:
+def _coverage(source: Source, parts: list[WindowResult], task: Task) -> list[Coverage]:
     """One row for each state that some of the source is in. The first has its remarks and anchors."""
-    merged: dict[tuple[Status, str], list[Any]] = {}
-    for key, shape in (item for part in parts for item in part.patches.items()):
-        if shape is None or not shape.is_empty:
-            merged.setdefault(key, []).append(shape)
     gsd_cm = None if source.pixel_m is None else 100 * float(np.sqrt(source.pixel_m.prod()))
     rows = []
-    for (status, reason), shapes in sorted(merged.items()):
+    for (status, reason), shapes in sorted(merged_patches(parts).items()):
         if status is Status.IMAGED and not source.epsg:
             status = Status.NO_POSITION
         elif status is Status.IMAGED and source.resolution_m and source.resolution_m > COARSEST_M:
@@ -159,8 +144,7 @@ def _coverage(source: Source, parts: list[_Part], task: Task) -> list[Coverage]:
     rows[0] = replace(rows[0], reason=" ".join([rows[0].reason, *source.remarks]).strip())
     if isinstance(source, Placed) and source.epsg:
         pixels, error_m = source.anchor_pixels(), NORMAL_95 * _spread_m(source, task, 0, source.size[1] / 2)
-        rows = [replace(row, error_m=error_m) for row in rows]
-        rows[0] = replace(rows[0], anchors=np.c_[pixels, source.to_map(pixels)])
+        rows = anchored(rows, pixels, source.to_map(pixels), error_m)
     return rows
 
 
@@ -172,20 +156,17 @@ def examine(task: Task, progress: Progress | None = None) -> Findings:
     except (InputError, OSError) as error:
         return Findings([Coverage(task.source, Status.UNREADABLE, getattr(error, "strerror", None) or str(error))])
 
-    def work(bounds: Bounds) -> _Part:
+    def work(bounds: Bounds) -> WindowResult:
         with _SEARCHING:
             try:
                 return _search_window(source, bounds, task)
             except InputError:
                 lost = isinstance(source, Placed) and shapely.transform(shapely.box(*bounds), source.to_map)
-                return _Part({(Status.UNREADABLE, "This part of the file is damaged or cut short."): lost or None})
+                return WindowResult({DAMAGED: lost or None})
 
     parts = list(in_parallel(work, _windows(source), progress or Progress(), f"Searching {task.source}"))
-    boxes = join([part.boxes for part in parts])
-    crops, outlines = [crop for part in parts for crop in part.crops], [one for part in parts for one in part.outlines]
-    kept = best_of_each_object(boxes, np.concatenate([part.cut for part in parts]), SONAR_OVERLAP)
-    kept = kept[np.argsort(-boxes.scores[kept], kind="stable")]
-    kept = kept[~tails([outlines[index] for index in kept], boxes.sizes[kept].min(axis=1))]
-    seen = sightings_of(task.source, boxes[kept], task.model.detector.card.classes, [crops[index] for index in kept])
-    sightings = [_described(each, outlines[index], source, task) for each, index in zip(seen, kept, strict=True)]
+    boxes, crops, outlines = merged_boxes(parts, SONAR_OVERLAP)
+    seen = sightings_of(task.source, boxes, task.model.detector.card.classes, crops)
+    is_tail = tails(outlines, boxes.sizes.min(axis=1))
+    sightings = [_described(seen[index], outlines[index], source, task) for index in np.flatnonzero(~is_tail)]
     return Findings(_coverage(source, parts, task), sightings, source.epsg)

@@ -10,14 +10,14 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
-from ..detection.palettes import palette_of
-from ..detection.sidescan import level, scale_for, seabed_level, to_grey
 from ..errors import InputError
 from ..files.areas import outline_of
 from ..files.images import read_rgb
 from ..files.rasters import anchor_pixels, grid_of, open_raster, to_zone
 from ..survey.records import Status
+from .levelling import level, scale_for, seabed_level, to_grey
 from .navigation import Settings
+from .palettes import palette_of
 from .source import Bounds, Look, Patches, Placed, Source
 
 SAMPLE_PX = 1500  # A mosaic's palette and brightness are found from a copy this wide.

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import median_filter
 
-from ..detection.sidescan import ECHO, SEABED
+from .levelling import ECHO, SEABED
 
 LONGEST_PX = 110  # A larger object is measured in a shrunk copy, in which its parts run together.
 MARGIN_PX = 12

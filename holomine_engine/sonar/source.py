@@ -2,15 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..detection.sidescan import as_rgb
+from ..detection.search import Bounds
+from ..detection.windows import Patches
 from ..survey.records import Status
-
-Bounds = tuple[int, int, int, int]  # Left, top, right and bottom.
-Patches = dict[tuple[Status, str], Any]  # The shape on the map that has each status and reason.
+from .levelling import as_rgb
 
 
 @dataclass(frozen=True)

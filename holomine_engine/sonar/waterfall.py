@@ -13,11 +13,11 @@ import cv2
 import numpy as np
 import shapely
 
-from ..detection.sidescan import MAX_ENLARGEMENT, PIXEL_M, to_grey
 from ..errors import InputError
 from ..survey.records import Status
 from .bottom import altitudes, oriented
 from .gain import Gain, evened, fit_gain
+from .levelling import MAX_ENLARGEMENT, PIXEL_M, to_grey
 from .navigation import Settings, axes, interpolated, track_of
 from .source import Bounds, Look, Patches, Placed
 from .xtf import PORT, read_xtf

@@ -1,9 +1,14 @@
+import json
+
 import cv2
 import pytest
 
 import holomine_engine.detection.training  # noqa: F401 (it puts Ultralytics offline)
-from holomine_engine.detection.model import SHIPPED, Detector
+from holomine_engine.detection.card import Card
+from holomine_engine.detection.loaded import Model
+from holomine_engine.detection.model import Detector
 from holomine_engine.errors import InputError
+from holomine_engine.photos.sensor import PHOTOS
 from scenes import ground
 
 
@@ -55,7 +60,7 @@ def test_an_ultralytics_export_gives_the_box_that_ultralytics_gives(tmp_path, ar
 
 
 def test_a_file_that_is_no_detector_is_refused(tmp_path):
-    (tmp_path / "cut.onnx").write_bytes(SHIPPED.read_bytes()[:1000])
+    (tmp_path / "cut.onnx").write_bytes(PHOTOS.shipped.read_bytes()[:1000])
     with pytest.raises(InputError, match="not a usable ONNX model"):
         Detector(tmp_path / "cut.onnx")
     with pytest.raises(InputError, match="its task is segment"):
@@ -63,8 +68,35 @@ def test_a_file_that_is_no_detector_is_refused(tmp_path):
 
 
 def test_the_shipped_model_is_small_and_says_what_it_is():
-    card = Detector().card
-    assert SHIPPED.stat().st_size <= 8_000_000
+    card = PHOTOS.detector().card
+    assert PHOTOS.shipped.stat().st_size <= 8_000_000
     assert (card.classes, card.object_m) == (["PFM-1"], 0.12)
-    assert card.held_out["verdict"].startswith(("Out-of-sample", "Not out-of-sample"))
+    assert card.held_out["verdict"].startswith("Out-of-sample")
+    assert card.tested_on == "real"
+    assert not set(card.held_out["sites"]) & {site for run in card.training for site in run["sites"]}
     assert "Binghamton" in card.training[-1]["credit"]
+
+
+@pytest.mark.parametrize(
+    ("held_out", "tested_on"),
+    [
+        ({}, "nothing"),
+        ({"verdict": "Out-of-sample: other photos of the same place would go unnoticed."}, "real"),
+        (
+            {"verdict": "They are renders, and say little about real ground."},
+            "renders",
+        ),
+    ],
+)
+def test_a_card_of_format_2_says_what_it_was_tested_on(held_out, tested_on):
+    card = Card.from_json(
+        json.dumps({"format": 2, "classes": ["a"], "sensor": "sonar", "held_out": held_out}), "a.onnx"
+    )
+    assert (card.tested_on, card.sensor) == (tested_on, "sonar")
+    assert Card.from_json(card.to_json(), "b.onnx") == card
+
+
+def test_a_run_records_what_it_sought():
+    sought = {each["class"]: each for each in Model.at(None, PHOTOS).record(0.3)["sought"]}
+    assert sought["PFM-1"]["tested_on"] == "real"
+    assert 0.8 < sought["PFM-1"]["recall"] <= 1

@@ -5,8 +5,9 @@ import pytest
 
 from holomine_engine.detection.boxes import Boxes
 from holomine_engine.detection.card import Card
-from holomine_engine.detection.model import Detector
-from holomine_engine.detection.search import LEVEL_REACH, candidates, scales, search, spans
+from holomine_engine.detection.search import Sweep, candidates, spans
+from holomine_engine.photos.search import search, sweep
+from holomine_engine.photos.sensor import PHOTOS
 from scenes import ground, with_mines
 
 
@@ -20,13 +21,14 @@ def test_tiles_cover_the_picture_and_overlap_enough(length):
 
 @pytest.mark.parametrize("lengths", [(20, 20), (30, 33), (22, 140), (300, 300), None])
 def test_every_likely_size_is_seen_at_a_scale_that_the_model_knows(lengths):
-    levels = np.array(scales(Card(["mine"], object_px=24), (4000, 3000), lengths))
+    levels = np.array(sweep(Card(["mine"], object_px=24), (4000, 3000), lengths).scales)
     for length in np.geomspace(*(lengths or (20, 2000)), 40):
-        assert ((length * levels >= 24 * LEVEL_REACH[0] - 1e-9) & (length * levels <= 24 * LEVEL_REACH[1] + 1e-9)).any()
+        # Below 18 px too many are missed, and training shows no object longer than 45 px.
+        assert ((length * levels >= 18) & (length * levels <= 42)).any()
 
 
 def test_a_mine_on_a_tile_seam_gives_one_whole_box():
-    detector = Detector()
+    detector = PHOTOS.detector()
     (_, first_end), (second_start, _) = spans(1100, detector.card.tile_px, 41)
     across = np.linspace(second_start - 14, first_end + 14, 12)
     centres = np.c_[across, 40 + 60 * np.arange(12)]
@@ -52,6 +54,6 @@ def test_a_whole_box_beats_a_cut_one_wherever_the_object_lies():
     for left in range(0, 276, 3):
         picture = np.zeros((300, 300, 3), np.uint8)
         picture[left : left + 12, left : left + 24] = 255
-        assert candidates(BrightSpots(), picture, (24, 24), 0.1).corners.tolist() == [
+        assert candidates(BrightSpots(), picture, Sweep([1.0], 41), 0.1).corners.tolist() == [
             [left, left, left + 24, left + 12]
         ]

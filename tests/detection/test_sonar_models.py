@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from holomine_engine.detection.boxes import Boxes
-from holomine_engine.detection.card import PHOTOS, SONAR, Card
+from holomine_engine.detection.card import Card
 from holomine_engine.detection.evaluation.matching import Outcome, judge
 from holomine_engine.detection.evaluation.metrics import Tally
 from holomine_engine.detection.labels import read_boxes
-from holomine_engine.detection.model import SHIPPED_FOR, Detector
 from holomine_engine.jobs.api import run_job
+from holomine_engine.sonar.sensor import SONAR
 
 
 @pytest.fixture(scope="module")
@@ -21,12 +21,12 @@ def renders(tmp_path_factory):
 
 
 def test_a_card_of_format_1_is_for_photos():
-    assert Card.from_json(json.dumps({"format": 1, "classes": ["PFM-1"]}), "old.onnx").sensor == PHOTOS
+    assert Card.from_json(json.dumps({"format": 1, "classes": ["PFM-1"]}), "old.onnx").sensor == "photos"
 
 
 def test_the_shipped_sonar_model_is_small_and_credits_its_data():
-    card = Detector(sensor=SONAR).card
-    assert SHIPPED_FOR[SONAR].stat().st_size <= 8_000_000
+    card = SONAR.detector().card
+    assert SONAR.shipped.stat().st_size <= 8_000_000
     assert (card.classes, "Santos" in card.training[-1]["credit"]) == (["object"], True)
 
 
@@ -61,12 +61,12 @@ def test_pd_is_given_by_the_image_on_unscaled_waterfalls_and_every_class_is_an_o
     assert (figures["pd"]["false_alarms"], figures["objects"], figures["out_of_sample"]) == ("an image", labels, False)
 
 
-@pytest.mark.parametrize("start", [{"weights": SHIPPED_FOR[SONAR]}, {"sensor": "sonar"}])
+@pytest.mark.parametrize("start", [{"weights": SONAR.shipped}, {"sensor": "sonar"}])
 def test_tuning_the_sonar_model_on_plain_tiles_keeps_what_it_knew(renders, tmp_path, start):
     for path in [*renders.glob("*/images/*"), *renders.glob("*/labels/*")]:
         (site := tmp_path / "tiles" / path.parts[-3]).mkdir(parents=True, exist_ok=True)
         (site / path.name).write_bytes(path.read_bytes())
     result = run_job("train-detector", {"data": tmp_path / "tiles", "steps": 3, "out": tmp_path / "m.onnx", **start})
-    tuned, shipped = Detector(tmp_path / "m.onnx", SONAR), Detector(sensor=SONAR)
+    tuned, shipped = SONAR.detector(tmp_path / "m.onnx"), SONAR.detector()
     assert tuned.card.training[-1]["start_sha256"] == shipped.sha256
     assert min(result.figures["recall"], result.figures["precision"]) > 0.6

@@ -6,11 +6,12 @@ import pytest
 from PIL import Image
 
 from holomine_engine.detection.card import METADATA_KEY
-from holomine_engine.detection.model import SHIPPED, Detector
-from holomine_engine.detection.search import search
+from holomine_engine.detection.model import Detector
 from holomine_engine.detection.training import loop, model_file
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
+from holomine_engine.photos.search import search
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.work.progress import Progress
 from scenes import ground, with_mines
 
@@ -95,7 +96,7 @@ def test_continuing_from_the_shipped_model_keeps_what_it_knew(tmp_path):
     for seed in (1, 2):
         run_job("simulate-photos", {"count": 4, "seed": seed, "out": tmp_path / f"data/{seed}"})
     train(tmp_path / "data", tmp_path / "m.onnx", steps=5, judge_steps=5)
-    before, after = Detector(), Detector(tmp_path / "m.onnx")
+    before, after = PHOTOS.detector(), Detector(tmp_path / "m.onnx")
     found = search(after, with_mines(ground(), [(300, 200)]), (32, 32), 0.5)
     assert found.centres == pytest.approx(np.array([[300, 200]]), abs=4)
     assert after.card.training[:-1] == before.card.training
@@ -105,7 +106,7 @@ def test_continuing_from_the_shipped_model_keeps_what_it_knew(tmp_path):
 def test_training_starts_from_the_imagenet_backbone(shapes, tmp_path):
     import timm
 
-    from holomine_engine.detection.training.network import BACKBONE
+    from holomine_engine.photos.training.recipe import BACKBONE
 
     try:
         stem = timm.create_model(BACKBONE, pretrained=True).conv_stem.weight.detach()
@@ -141,7 +142,7 @@ def test_weights_that_would_run_code_are_refused(shapes, tmp_path):
 def test_a_model_of_a_newer_format_is_refused(tmp_path):
     import onnx
 
-    model = onnx.load(SHIPPED)
+    model = onnx.load(PHOTOS.shipped)
     onnx.helper.set_model_props(model, {METADATA_KEY: '{"format": 99}'})
     onnx.save(model, tmp_path / "m.onnx")
     with pytest.raises(InputError, match="newer HoloMine"):

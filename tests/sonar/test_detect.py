@@ -11,9 +11,9 @@ import shapely
 from PIL import Image
 from scipy.interpolate import LinearNDInterpolator
 
-from holomine_engine.detection.model import SHIPPED
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.sonar import examine
 from holomine_engine.sonar.detect import different_objects
 from holomine_engine.sonar.picture import open_picture
@@ -188,8 +188,8 @@ def test_files_that_cannot_be_read_or_placed_are_listed_and_the_rest_are_searche
 
 def test_a_model_for_the_other_sensor_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"pfm1\.onnx was trained for photos, not for sonar"):
-        detect(LINE.write(tmp_path / "a.xtf"), model=SHIPPED)
-    sonar = SHIPPED.with_name("sonar.onnx")
+        detect(LINE.write(tmp_path / "a.xtf"), model=PHOTOS.shipped)
+    sonar = PHOTOS.shipped.with_name("sonar.onnx")
     with pytest.raises(InputError, match="trained for sonar, not for photos"):
         run_job("detect-photos", {"folder": tmp_path, "model": sonar, "out": tmp_path / "s.gpkg"})
 

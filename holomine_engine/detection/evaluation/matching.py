@@ -8,12 +8,10 @@ from ...files import images
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..boxes import Boxes, shared_area
-from ..card import SONAR
 from ..datasets import Sample
 from ..fingerprints import fingerprint
 from ..model import Detector
-from ..search import search
-from ..sidescan import about_echoes, as_rgb, level
+from ..sensor import Sensor
 
 LOWEST_SCORE = 0.02
 # A box on the image's edge is a sliver if it has less than this share of the usual box's area.
@@ -64,18 +62,8 @@ def on_edge(boxes: Boxes, size: tuple[int, int]) -> np.ndarray:
     return np.asarray((abs(boxes.corners - (0, 0, *size)) < 2).any(axis=1))
 
 
-def _find(detector: Detector, picture: np.ndarray, sample: Sample) -> Boxes:
-    card = detector.card
-    if card.sensor == SONAR:
-        levelled = level(picture, "dark" if sample.simulated else "auto")
-        grey = images.rescale(levelled.grey, levelled.scale(sample.gsd_cm))
-        found = about_echoes(grey, search(detector, as_rgb(grey), None, LOWEST_SCORE))
-        return found.moved(np.divide(sample.size, grey.shape[::-1]))
-    length = 100 * card.object_m / sample.gsd_cm if card.object_m and sample.gsd_cm else None
-    return search(detector, picture, (length, length) if length else None, LOWEST_SCORE)
-
-
-def run_on(detector: Detector, samples: list[Sample], progress: Progress) -> list[Outcome]:
+def run_on(sensor: Sensor, detector: Detector, samples: list[Sample], progress: Progress) -> list[Outcome]:
+    """Search each labelled image, and pair what is found with its labels."""
     card = detector.card
     truths = [truth_of(sample, card.classes)[0] for sample in samples]
 
@@ -92,7 +80,7 @@ def run_on(detector: Detector, samples: list[Sample], progress: Progress) -> lis
     def run(index: int) -> Outcome:
         sample, truth = samples[index], truths[index]
         picture = images.read_rgb(sample.path)
-        found = _find(detector, picture, sample)
+        found = sensor.find(detector, picture, sample, LOWEST_SCORE)
         small = areas(index) < SLIVER_AREA * np.array([usual.get((sample.site, kind), 0) for kind in truth.classes])
         counted = ~(on_edge(truth, sample.size) & small)
         verdicts, best = judge(found, truth, counted, by_centre=True)

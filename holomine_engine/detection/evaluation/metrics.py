@@ -85,6 +85,11 @@ class Tally:
         allowed = np.cumsum(~hit) <= false_alarms
         return float(hit[allowed].sum() / max(self.objects, 1)), float(scores[allowed].min(initial=1))
 
+    def class_recall(self, threshold: float, classes: list[str]) -> dict[str, float]:
+        """The recall of each class that has any objects."""
+        found = self.best_scores >= threshold
+        return {classes[kind]: float(found[self._true_class == kind].mean()) for kind in np.unique(self._true_class)}
+
     def threshold_for(self, recall: float) -> float:
         """The highest threshold that finds this share of the objects; 0 if none does."""
         return float(np.sort(self.best_scores)[::-1][int(np.ceil(recall * self.objects - 1e-9)) - 1])

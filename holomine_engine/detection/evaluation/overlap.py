@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..card import ON_RENDERS, Card
+from ..card import Card
 from ..fingerprints import found_in
 from .matching import Outcome
 
@@ -42,5 +42,5 @@ def trained_on(card: Card, outcomes: list[Outcome], ground: Iterable[str] = ()) 
             None, f"Unknown whether out-of-sample: nothing records what {card.training[0]['start']} was trained on."
         )
     if any(outcome.sample.simulated for outcome in outcomes) and any(site["simulated"] for _, site in sites):
-        verdict += f" {ON_RENDERS}"
+        verdict += " They are renders, like those that it was trained on, and say little about real ground."
     return Overlap(True, verdict)

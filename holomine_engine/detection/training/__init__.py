@@ -1,4 +1,4 @@
-"""Training detectors on Ultralytics' networks and loss. Only this package imports torch."""
+"""Training detectors on Ultralytics' networks and loss. Importing this package puts Ultralytics offline."""
 
 import importlib
 import os

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ...detection.card import SONAR
 from ...detection.datasets import ANY_OBJECT
-from ...detection.sidescan import as_rgb
 from ...detection.simulation import write_image, write_manifest
 from ...files import images
 from ...files.disk import write_whole
 from ...results import LooseResult, Result
 from ...work.progress import Progress
 from ...work.threads import in_parallel
+from ..levelling import as_rgb
+from ..sensor import SONAR
 from .ground import read_ground
 from .props import Catalogue
 from .scene import SIZE_PX, render
@@ -34,7 +34,7 @@ def write_dataset(
     facts = dict(in_parallel(write, range(count), progress, "Rendering"))
     marks = sorted({side.fingerprint for side in sides})
     parameters = {"count": count, "seed": seed, "kinds": [*kinds.small, *kinds.large]}
-    write_manifest(out, sensor=SONAR, parameters=parameters, ground=marks, images=facts)
+    write_manifest(out, sensor=SONAR.name, parameters=parameters, ground=marks, images=facts)
     objects = sum(len(each["kinds"]) for each in facts.values())
     on = f"{len(marks)} real waterfalls" if marks else "made-up seabed"
     return LooseResult([f"Rendered {count} images with {objects} objects on {on}."], figures={"images": count})

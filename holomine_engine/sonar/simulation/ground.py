@@ -9,11 +9,11 @@ from ...detection.boxes import Boxes
 from ...detection.datasets import label_path
 from ...detection.fingerprints import fingerprint
 from ...detection.labels import read_boxes
-from ...detection.sidescan import PIXEL_M, SEABED, level
 from ...detection.simulation import Rng
 from ...errors import InputError
 from ...files import images
 from ...files.disk import walk
+from ..levelling import PIXEL_M, SEABED, level
 from .tracing import View
 
 LOWEST_M = 1.5

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ...detection.sidescan import PIXEL_M, SEABED, seabed_level, to_grey
 from ...detection.simulation import Rng, log_uniform, noise
+from ..levelling import PIXEL_M, SEABED, seabed_level, to_grey
 from .ground import Ground, pick_patch
 from .meshes import extent
 from .props import Catalogue, look_alikes, man_made, settled

@@ -8,14 +8,16 @@ import numpy as np
 import timm
 import torch
 
+from ...detection.boxes import Boxes, shared_area
+from ...detection.model import PADDING, Detector
+from ...detection.search import candidates
+from ...detection.training.crops import Chip
+from ...detection.training.loop import half_precision
 from ...files import images
 from ...work.progress import Progress
 from ...work.threads import in_parallel
-from ..boxes import Boxes, shared_area
-from ..model import PADDING, Detector
-from ..search import JUDGE_OBJECT_PX, JUDGE_PX, candidates
-from .crops import OBJECT_PX, REAL_SHARE, Chip, recolour
-from .loop import half_precision
+from ..search import JUDGE_OBJECT_PX, JUDGE_PX, sweep
+from .crops import OBJECT_PX, REAL_SHARE, recolour
 
 BACKBONE = "resnet18.a1_in1k"
 MISTAKE_SCORE = 0.04
@@ -57,7 +59,7 @@ def _cases(scout: Detector, chip: Chip, rng: np.random.Generator) -> list[_Case]
     """The chip's objects, what the scout takes for objects, and one spot at random."""
     picture = images.from_jpeg(chip.jpeg)
     lengths = (chip.object_px, chip.object_px) if chip.simulated else None
-    found = candidates(scout, picture, lengths, MISTAKE_SCORE)
+    found = candidates(scout, picture, sweep(scout.card, (picture.shape[1], picture.shape[0]), lengths), MISTAKE_SCORE)
     spot = np.tile(rng.random(2) * picture.shape[1::-1], 2) + np.array([-0.5, -0.5, 0.5, 0.5]) * chip.object_px
     found = Boxes(np.vstack([found.corners, spot]), np.append(found.scores, 0.02), np.append(found.classes, 0))
     # A box that lies mostly on an object, even a hidden one, is neither right nor a mistake.

@@ -6,16 +6,17 @@ from itertools import product
 import cv2
 import numpy as np
 
+from ...detection.boxes import Boxes
+from ...detection.datasets import Sample
+from ...detection.evaluation.matching import truth_of
+from ...detection.fingerprints import fingerprint
+from ...detection.search import spans
+from ...detection.training.crops import CHIP_PX, Chip, Crops, visible
 from ...files import images
 from ...work.progress import Progress
 from ...work.threads import in_parallel
-from ..boxes import Boxes
-from ..datasets import Sample
-from ..evaluation.matching import truth_of
-from ..fingerprints import fingerprint
-from ..search import PYRAMID_STEP, spans
-from ..sidescan import PIXEL_M, SEABED, Levelled, as_rgb, level
-from .crops import CHIP_PX, Chip, Crops, visible
+from ..levelling import PIXEL_M, SEABED, Levelled, as_rgb, level
+from ..search import PYRAMID_STEP
 
 CELL_PX = 32
 SHRUNK_SHARE = 0.08  # Of the crops, which show the seabed as the search's coarser levels do.

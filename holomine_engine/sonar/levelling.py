@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from .boxes import Boxes
+from ..detection.boxes import Boxes
 from .palettes import palette_of, water_column
 
 PIXEL_M = 0.04

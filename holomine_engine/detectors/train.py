@@ -1,0 +1,104 @@
+"""The train-detector job."""
+
+from pathlib import Path
+
+from ..detection.card import Card
+from ..detection.datasets import read_dataset
+from ..detection.evaluation.overlap import Overlap
+from ..detection.labels import split_names
+from ..detection.model import Detector
+from ..detection.sensor import Sensor
+from ..detection.training.material import Material, gather
+from ..detection.training.run import Settings, TrainingRun
+from ..errors import InputError
+from ..results.detectors import TrainingResult
+from ..work.progress import Progress
+from .sensors import choose_sensor
+
+
+def train_detector(
+    *,
+    data: Path,
+    extra_data: Path | None,
+    classes: str | None,
+    only: str | None,
+    sensor: str | None,
+    start: str,
+    weights: Path | None,
+    object_size: float | None,
+    hold_out: str | None,
+    steps: int,
+    judge_steps: int | None,
+    recall: float,
+    threshold: float | None,
+    credit: str | None,
+    seed: int,
+    out: Path,
+    progress: Progress,
+) -> TrainingResult:
+    """Train a model on all sites but the held-out ones, test it on those, and write it."""
+    sets = [read_dataset(folder, split_names(classes), progress) for folder in (data, extra_data) if folder]
+    own_model = weights if weights and weights.suffix.lower() == ".onnx" else None
+    chosen = choose_sensor(sensor, own_model, sets)
+    own = chosen.detector(own_model) if own_model else None
+    settings = Settings(
+        source=weights or (chosen.shipped if start == "shipped" else None),
+        start=start,
+        steps=steps,
+        judge_steps=_judge_steps(chosen, judge_steps, steps, weights, own),
+        seed=seed,
+        object_m=object_size / 100 if object_size else None,
+        recall=recall,
+        threshold=threshold,
+        credit=credit,
+        out=out,
+    )
+    material = gather(chosen, sets, split_names(only), split_names(hold_out), progress.part(0, 0.05))
+    card, overlap = TrainingRun(chosen, material, settings).train(progress.part(0.05, 1))
+    return TrainingResult(
+        summary=_summary(card, material, settings),
+        warnings=_warnings(card, overlap, recall),
+        threshold=card.threshold,
+        **card.held_out,
+    )
+
+
+def _judge_steps(sensor: Sensor, given: int | None, steps: int, weights: Path | None, own: Detector | None) -> int:
+    if not sensor.recipe().has_judge:
+        if given:
+            raise InputError(f"A {sensor.name} model has no judge. Leave its training steps empty.")
+        return 0
+    if given is not None:
+        return given
+    # Weights that come without a judge get none: one trained from nothing in so few steps would do harm.
+    return 0 if weights and not (own and own.has_judge) else steps
+
+
+def _summary(card: Card, material: Material, settings: Settings) -> list[str]:
+    images = sum(site["images"] for site in material.sites.values())
+    summary = [f"Trained on {images} images from {', '.join(material.sites)} for {settings.steps} steps."]
+    if material.copies:
+        summary.append(f"{material.copies} training images were copies of held-out ones, and were left out.")
+    if test := card.held_out:
+        origin = "as given" if settings.threshold else "which was set on them"
+        summary.append(
+            f"Held out {', '.join(test['sites'])} ({test['objects']} objects): recall {test['recall']:.2f} and "
+            f"precision {test['precision']:.2f} at the threshold {card.threshold:.2f}, {origin}."
+        )
+    return summary
+
+
+def _warnings(card: Card, overlap: Overlap | None, wanted_recall: float) -> list[str]:
+    if overlap is None:
+        return [
+            "The data hold one site, so nothing was held out: the model is untested and its threshold is a guess. "
+            "Put each flight or site in its own sub-folder."
+        ]
+    warnings = []
+    if (recall := card.held_out["recall"]) < wanted_recall:
+        warnings.append(
+            f"The model finds {recall:.0%} of the held-out objects, short of the {wanted_recall:.0%} asked for."
+        )
+    if not overlap.out_of_sample:
+        warnings.append(overlap.verdict)
+    return warnings

@@ -1,0 +1,29 @@
+"""Drone photos as a Sensor."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..detection.boxes import Boxes
+from ..detection.datasets import Sample
+from ..detection.model import MODELS, Detector
+from ..detection.sensor import AreaUnit, Sensor
+from .search import search
+
+if TYPE_CHECKING:
+    from ..detection.training.recipe import Recipe
+
+
+class _Photos(Sensor):
+    def find(self, detector: Detector, picture: np.ndarray, sample: Sample, min_score: float) -> Boxes:
+        card = detector.card
+        length = 100 * card.object_m / sample.gsd_cm if card.object_m and sample.gsd_cm else None
+        return search(detector, picture, (length, length) if length else None, min_score)
+
+    def recipe(self) -> "Recipe":
+        from .training.recipe import PhotoRecipe
+
+        return PhotoRecipe()
+
+
+PHOTOS = _Photos("photos", MODELS / "pfm1.onnx", AreaUnit("a hectare", 1, (1, 3, 10, 30, 100, 300)))

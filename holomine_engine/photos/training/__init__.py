@@ -1,0 +1,1 @@
+"""How detectors for photos are trained."""

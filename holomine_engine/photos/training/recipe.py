@@ -1,0 +1,71 @@
+"""The scout for photos, and how it and the judge are fed."""
+
+from typing import Any
+
+import timm
+import torch
+
+from ...detection.datasets import Sample
+from ...detection.model import Detector
+from ...detection.training.crops import Chip, Crops
+from ...detection.training.network import register_layer
+from ...detection.training.recipe import Draw, Recipe
+from ...work.progress import Progress
+from .crops import OBJECT_PX, PhotoCrops, make_chips
+from .judge import Cases, Judge
+
+BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+
+# Pictures are scaled until the object is about 24 px long, so one head at stride 8 is enough, and
+# the layers that YOLO spends on large objects are left out.
+ARCHITECTURE: dict[str, Any] = {
+    "reg_max": 1,
+    "backbone": [[-1, 1, "MobileNetStages", []], [0, 1, "Index", [64, 0]], [0, 1, "Index", [96, 1]]],
+    "head": [
+        [2, 1, "Bottleneck", [96]],
+        [-1, 1, "Conv", [64, 1]],
+        [-1, 1, "nn.Upsample", [None, 2, "nearest"]],
+        [[-1, 1], 1, "Concat", [1]],
+        [-1, 1, "Conv", [48, 1]],
+        [[-1], 1, "Detect", ["nc"]],
+    ],
+    "activation": "torch.nn.ReLU()",
+}
+
+
+@register_layer
+class MobileNetStages(torch.nn.Module):
+    """MobileNetV4 as far as stride 16. It returns its features at strides 8 and 16."""
+
+    def __init__(self, pretrained: bool = False) -> None:
+        super().__init__()
+        whole = timm.create_model(BACKBONE, pretrained=pretrained)
+        self.fine = torch.nn.Sequential(whole.conv_stem, whole.bn1, *whole.blocks[:2])
+        self.coarse = whole.blocks[2]
+
+    def forward(self, pictures: torch.Tensor) -> list[torch.Tensor]:
+        fine = self.fine(pictures)
+        return [fine, self.coarse(fine)]
+
+
+class PhotoRecipe(Recipe):
+    """Objects are scaled to one length, and a judge checks each candidate."""
+
+    architecture = ARCHITECTURE
+    object_px = OBJECT_PX
+    crop_px = 128
+    batch = 32
+    tile_px = 640
+    has_judge = True
+
+    def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
+        return make_chips(samples, classes, progress)
+
+    def crops(self, chips: list[Chip], crop_px: int, batch: int) -> Crops:
+        return PhotoCrops(chips, crop_px, batch)
+
+    def judge(self, class_count: int, pretrained: bool) -> Judge:
+        return Judge(class_count, pretrained)
+
+    def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
+        return Cases(scout, chips, class_count, progress).batch
