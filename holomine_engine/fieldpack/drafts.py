@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..errors import InputError
-from ..files.geopackage import check_replaceable, record_in, record_of, update, write_layer
+from ..files.geopackage import check_replaceable, record_in, record_of, writing
 from ..files.layers import layer_names
 from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg
 from ..results import LooseResult, Result
@@ -139,13 +139,12 @@ def draft_hazard_areas(
     record = record_of(JOB, parameters, drafted=_fingerprint(shapes, [DRAFT] * len(areas)))
     marks = convert_shape(shapes_of(boundary), WGS84, crs)
 
-    def write(draft: Path) -> None:
+    with writing(out) as package:
         columns = columns_in(Table(_FIELDS, areas))
-        write_layer(draft, "areas", columns, shapely.to_wkb(shapes), "MultiPolygon", crs, "draft_areas", record)
+        package.write_layer("areas", columns, shapely.to_wkb(shapes), "MultiPolygon", crs, "draft_areas", record)
         columns = columns_in(Table(POINT_FIELDS, boundary))
-        write_layer(draft, "points", columns, shapely.to_wkb(marks), "Point", crs, "turning_points", record)
+        package.write_layer("points", columns, shapely.to_wkb(marks), "Point", crs, "turning_points", record)
 
-    update(out, write)
     warnings = []
     if outside := len(others) - sum(row["unresolved"] for row in areas):
         warnings.append(f"OUTSIDE THE DRAFTS: {count(outside, 'contact')} that nobody has confirmed or rejected.")

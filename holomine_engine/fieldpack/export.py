@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files.disk import check_room, folder_beside, read_text
-from ..files.geopackage import record_of, update
+from ..files.geopackage import record_of
 from ..files.layers import checked_crs
 from ..results import LooseResult, Result
 from ..work.progress import Progress, count
@@ -113,9 +113,9 @@ def export_field_pack(
         check_room(out)
         if out.exists():
             with _replacing(out, draft):
-                update(out / "pack.gpkg", write)
+                write(out / "pack.gpkg")
         else:
-            update(draft / "pack.gpkg", write)
+            write(draft / "pack.gpkg")
             draft.rename(out)
 
     summary = [f"Packed {count(counts['contacts'], 'contact')} and {count(counts['areas'], 'area')}.", pack.about[0]]

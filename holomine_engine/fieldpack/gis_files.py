@@ -10,8 +10,8 @@ import pyproj
 import shapely
 
 from ..errors import InputError
-from ..files.database import KEY, add_table, connect
-from ..files.geopackage import STYLES, write_layer
+from ..files.catalogue import STYLES
+from ..files.geopackage import writing
 from ..files.layers import as_text, read_layer
 from ..geometry.geodesy import WGS84, convert, convert_shape
 from ..geometry.shapes import polygons_of
@@ -124,24 +124,11 @@ def write_shapefiles(folder: Path, pack: Pack, shapes: dict[str, np.ndarray], cr
 
 def write_geopackage(path: Path, pack: Pack, shapes: dict[str, np.ndarray], crs: str, record: dict[str, Any]) -> None:
     """Every layer is written, even if empty, so that none is left over from an earlier pack."""
-    for name in sorted(SHAPES, key=lambda name: name != "contacts"):
-        table = pack.tables[name]
-        fields = table.fields | (RESULT_FIELDS if name in ("contacts", "areas") else {})
-        write_layer(
-            path,
-            name,
-            columns_in(Table(fields, table.rows)),
-            shapes[name],
-            SHAPES[name],
-            crs,
-            _STYLES.get(name, name),
-            record,
-        )
-    listed = [(row["layer"], row["id"], row["reason"], row["details"]) for row in pack.tables["not_on_map"].rows]
-    with connect(path) as database, database:
-        add_table(database, "about", f"{KEY}, text TEXT")
-        add_table(database, "not_on_map", f"{KEY}, layer TEXT, id TEXT, reason TEXT, details TEXT")
-        database.execute("DELETE FROM about")
-        database.execute("DELETE FROM not_on_map")
-        database.executemany("INSERT INTO about VALUES (NULL, ?)", [(line,) for line in (pack.title, *pack.about)])
-        database.executemany("INSERT INTO not_on_map VALUES (NULL, ?, ?, ?, ?)", listed)
+    with writing(path) as package:
+        for name in sorted(SHAPES, key=lambda name: name != "contacts"):
+            table = pack.tables[name]
+            fields = table.fields | (RESULT_FIELDS if name in ("contacts", "areas") else {})
+            columns = columns_in(Table(fields, table.rows))
+            package.write_layer(name, columns, shapes[name], SHAPES[name], crs, _STYLES.get(name, name), record)
+        package.write_table("about", {"text": np.array([pack.title, *pack.about], object)})
+        package.write_table("not_on_map", columns_in(pack.tables["not_on_map"]))

@@ -7,8 +7,7 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..files.geopackage import check_replaceable, record_of, update, write_layer
-from ..files.layers import layer_names
+from ..files.geopackage import Package, check_replaceable, record_of, writing
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, mgrs_of
 from ..geometry.shapes import polygons_of
@@ -16,7 +15,7 @@ from ..grids.cells import Grid, kind_of, read_grid
 from ..grids.overlays import cells_met, share_covered
 from ..results import LooseResult, Result
 from ..survey.journal import step
-from ..survey.tables import TEXT, Row, Table, columns_in, read_table
+from ..survey.tables import TEXT, Row, Table, columns_in
 from ..work.progress import Progress, count
 from .contents import RESULT_FIELDS, shapes_of
 from .into_survey import update_survey
@@ -29,10 +28,9 @@ SURVEYED_SHARE = 0.5  # As make-grid's default.
 _FIELDS = {"id": TEXT, "event_type": TEXT, **RESULT_FIELDS}
 
 
-def _evidence(results: Results, out: Path) -> dict[str, list[Row]]:
+def _evidence(results: Results, package: Package) -> dict[str, list[Row]]:
     """These results, added to those that the file already holds."""
-    present = layer_names(out) if out.exists() else []
-    earlier = {name: read_table(out, name, WGS84).rows if name in present else [] for name in LAYERS}
+    earlier = {name: package.rows(name) for name in LAYERS}
 
     def keyed(rows: list[Row]) -> dict[tuple[str, str], Row]:
         # By place too, as every plan has an area called P-1.
@@ -107,20 +105,18 @@ def import_field_results(
 
     if lost := [row["id"] for row in filled.contacts if row["found"] == "yes" and not row["geometry"]]:
         warnings.append(f"NO POSITION, so no event: {', '.join(lost)}.")
-    evidence = _evidence(filled, out)
-    columns, text = _relabelled(cells, label, evidence) if cells else ({}, "")
-
-    def write(draft: Path) -> None:
+    with writing(out) as package:
+        evidence = _evidence(filled, package)
+        columns, text = _relabelled(cells, label, evidence) if cells else ({}, "")
         for name, rows in evidence.items():
             shapes = shapely.to_wkb(shapes_of(rows))
-            write_layer(
-                draft, name, columns_in(Table(_FIELDS, rows)), shapes, LAYERS[name], f"EPSG:{WGS84}", name, record
+            package.write_layer(
+                name, columns_in(Table(_FIELDS, rows)), shapes, LAYERS[name], f"EPSG:{WGS84}", name, record
             )
         if cells:
             made_by = record | {"features": cells.layer.record.get("features", []), "before": cells.layer.record}
             outlines = cells.outlines()
-            write_layer(draft, "cells", columns, outlines, kind_of(outlines), cells.crs, "grid", made_by)
+            package.write_layer("cells", columns, outlines, kind_of(outlines), cells.crs, "grid", made_by)
 
-    update(out, write)
     figures = {"layers": [*LAYERS, *(["cells"] if cells else [])], "find_count": len(evidence["finds"])}
-    return LooseResult([*summary, *filter(None, [text])], warnings, figures)
+    return LooseResult([*summary, *filter(None, [text]), *package.notes], warnings, figures)

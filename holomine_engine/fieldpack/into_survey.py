@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..files.database import columns_of, point_blob, point_of
+from ..files.database import columns_of
+from ..files.shape_blobs import point_blob, point_of
 from ..geometry.geodesy import WGS84, convert
 from ..survey.journal import Step
 from ..survey.schema import epsg_of

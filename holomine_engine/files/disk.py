@@ -73,11 +73,16 @@ def check_room(path: Path) -> None:
             ) from None
 
 
-def put_in_place(scratch: Path, path: Path) -> None:
-    """For a file that GDAL wrote, as it may close one that it could not finish and say nothing."""
+def make_durable(scratch: Path, path: Path) -> None:
+    """For a file that GDAL wrote to become `path`, as it may close one that it could not finish and say nothing."""
     check_room(path)
     with scratch.open("r+b") as file:
         os.fsync(file.fileno())
+
+
+def put_in_place(scratch: Path, path: Path) -> None:
+    """Rename a finished scratch file to `path`."""
+    make_durable(scratch, path)
     scratch.replace(path)
 
 

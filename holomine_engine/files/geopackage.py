@@ -1,39 +1,31 @@
-"""Writing GeoPackages.
+"""Writing layers into a GeoPackage.
 
-One that exists is never renamed over, because QGIS may have it open and would corrupt it. It is
-copied aside, updated there, and copied back in one SQLite transaction. Its other layers stay.
+A file that exists is changed in place, in one transaction. Renaming over it corrupts it if QGIS has it open, and
+copying over it loses what was written meanwhile. Its other layers stay.
 """
 
 import json
-import shutil
+import os
 import sqlite3
-import time
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from datetime import UTC, datetime
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyogrio.raw
+import shapely
 
 from .. import __version__
 from ..errors import InputError
-from .database import add_table, connect, tables_of
-from .disk import beside, put_in_place
-
-Outcome = TypeVar("Outcome")
+from .catalogue import add_style, begin_geopackage
+from .database import columns_of, connect, quoted, tables_of, transaction
+from .disk import beside, make_durable
+from .layer_swap import layout_of, swap_in, watch_for_edits
+from .shape_blobs import wkb_of
 
 FORMAT = 1  # Of the layers that carry a record: grids, risk cells and plans. Surveys have their own.
 RECORD_KEY = "HOLOMINE"
-STYLES = Path(__file__).parents[1] / "styles"
-# As QGIS defines it.
-_STYLE_COLUMNS = (
-    "id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256), "
-    "f_table_schema TEXT(256), f_table_name TEXT(256), f_geometry_column TEXT(256), styleName TEXT(30), "
-    "styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT, owner TEXT(30), ui TEXT(30), "
-    "update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ','now'))"
-)
 
 
 def record_of(job: str, parameters: Mapping[str, Any], **more: Any) -> dict[str, Any]:
@@ -69,69 +61,114 @@ def check_replaceable(path: Path, layers: list[str], jobs: tuple[str, ...]) -> N
             raise InputError(f"{path.name} already has a layer '{layer}' of another kind. Choose another name.")
 
 
-def update(path: Path, change: Callable[[Path], Outcome]) -> Outcome:
-    """Call `change` on a copy of the file, or on a new name, and then put the result in its place."""
-    if not path.exists() or not path.stat().st_size:
-        with beside(path) as draft:
-            outcome = change(draft)
-            put_in_place(draft, path)
-        return outcome
-    with connect(path) as live:
-        while True:
-            with beside(path) as draft:
-                version = live.execute("PRAGMA data_version").fetchone()[0]
-                with connect(draft) as copy:
-                    live.backup(copy)
-                    copy.execute("PRAGMA journal_mode = DELETE")
-                outcome = change(draft)
-                if live.execute("PRAGMA data_version").fetchone()[0] != version:
-                    continue  # Someone saved an edit meanwhile: start again from it.
-                _copy_back(draft, live, path)
-                return outcome
+class Package:
+    """The layers that one job writes into a GeoPackage. `writing` makes one, and saves them all or none.
+
+    `notes` tell the user of each edited layer that was kept under another name. Read them after the block has ended.
+    """
+
+    def __init__(self, path: Path, draft: Path, stack: ExitStack) -> None:
+        self.notes: list[str] = []
+        self._path = path
+        self._draft = draft
+        self._stack = stack
+        self._live: sqlite3.Connection | None = None
+        self._styles: dict[str, str | None] = {}
+        self._read: set[str] = set()
+
+    def rows(self, layer: str) -> list[dict[str, Any]]:
+        """What the layer holds now, with each shape under "geometry". Nobody can change it until the block ends.
+
+        To add to a layer, read it here, and write these rows and the new ones.
+        """
+        database = self._locked()
+        self._read.add(layer)
+        if layer not in tables_of(database):
+            return []
+        layout = layout_of(database, layer)
+        rows = [dict(row) for row in database.execute(f"SELECT * FROM {quoted(layer)}")]  # nosec B608
+        for row in rows:
+            del row[layout.key]
+            row["geometry"] = shapely.from_wkb(wkb_of(row.pop(layout.geometry, None)))
+        return rows
+
+    def write_layer(
+        self,
+        layer: str,
+        columns: Mapping[str, np.ndarray],
+        wkb: np.ndarray | None,
+        kind: str | None,
+        crs: str | None,
+        style: str | None,
+        record: dict[str, Any] | None = None,
+    ) -> None:
+        """Add the layer or replace it. `columns` and `wkb` are (features,), and `kind` is a type such as "Point".
+
+        `style` names its default style in styles/, which does not replace one that the user has saved.
+        """
+        names = {name.lower() for name in columns}
+        # The columns may be the user's, and any may have a name that GDAL keeps for itself.
+        options = {key: f"{name}_" for key, name in (("FID", "fid"), ("GEOMETRY_NAME", "geom")) if name in names}
+        pyogrio.raw.write(
+            str(self._draft),
+            wkb,
+            [np.ma.getdata(column) for column in columns.values()],
+            list(columns),
+            [np.ma.getmaskarray(column) if np.ma.is_masked(column) else None for column in columns.values()],
+            layer=layer,
+            driver="GPKG",
+            geometry_type=kind,
+            crs=crs,
+            dataset_options={"VERSION": "1.3"},
+            layer_options=options,
+            layer_metadata=record and {RECORD_KEY: json.dumps(record)},
+        )
+        self._styles[layer] = style
+
+    def write_table(self, table: str, columns: Mapping[str, np.ndarray]) -> None:
+        """Add or replace a table without shapes."""
+        self.write_layer(table, columns, None, None, None, None)
+
+    def _locked(self) -> sqlite3.Connection:
+        if not self._live:
+            self._live = self._stack.enter_context(transaction(self._path))
+            begin_geopackage(self._live)
+        return self._live
+
+    def _add_styles(self, database: sqlite3.Connection) -> None:
+        for layer, style in self._styles.items():
+            if style:
+                add_style(database, layer, style, layout_of(database, layer).geometry or "")
+
+    def _save_as_new_file(self) -> bool:
+        """Give the draft the file's name. Unlike a rename, a link fails if another job has just made that file."""
+        with transaction(self._draft) as database:
+            self._add_styles(database)
+            for layer in self._styles:
+                watch_for_edits(database, layer, list(columns_of(database, layer)))
+        with suppress(OSError):  # Some disks have no links.
+            os.link(self._draft, self._path)
+            return True
+        return False
+
+    def _save(self) -> None:
+        make_durable(self._draft, self._path)
+        if not self._path.exists() and self._save_as_new_file():
+            return
+        database = self._locked()
+        database.execute("ATTACH ? AS draft", (str(self._draft),))
+        for layer in self._styles:
+            if kept := swap_in(database, layer, layer in self._read):
+                self.notes.append(
+                    f"The earlier layer {layer} may hold edits. It is kept as the layer {kept}."
+                )
+        self._add_styles(database)
 
 
-def _copy_back(draft: Path, live: sqlite3.Connection, path: Path) -> None:
-    deadline = time.monotonic() + live.execute("PRAGMA busy_timeout").fetchone()[0] / 1000
-
-    def give_up_if_locked(status: int, remaining: int, total: int) -> None:
-        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED) and time.monotonic() >= deadline:
-            spare = path.with_stem(f"{path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S}")
-            shutil.copy(draft, spare)
-            raise InputError(
-                f"{path.name} is locked by another program and is unchanged. The result is in {spare.name}."
-            )
-
-    with closing(sqlite3.connect(draft)) as source:
-        source.backup(live, progress=give_up_if_locked)
-
-
-def write_layer(
-    path: Path,
-    layer: str,
-    columns: Mapping[str, np.ndarray],
-    wkb: np.ndarray,
-    kind: str,
-    crs: str,
-    style: str | None,
-    record: dict[str, Any] | None = None,
-) -> None:
-    """Add the layer to a draft, or replace it there. `style` is its default, unless the user has saved one."""
-    names = {name.lower() for name in columns}
-    # With a record, the columns are the user's, and any may have a name that GDAL keeps for itself.
-    options = {key: f"{name}_" for key, name in (("FID", "fid"), ("GEOMETRY_NAME", "geom")) if record and name in names}
-    pyogrio.raw.write(
-        str(path), wkb, [np.ma.getdata(column) for column in columns.values()], list(columns),
-        [np.ma.getmaskarray(column) if np.ma.is_masked(column) else None for column in columns.values()],
-        layer=layer, driver="GPKG", geometry_type=kind, crs=crs, dataset_options={"VERSION": "1.3"},
-        layer_options=options, layer_metadata=record and {RECORD_KEY: json.dumps(record)},
-    )  # fmt: skip
-    if not style:
-        return
-    with connect(path) as database, database:
-        add_table(database, "layer_styles", _STYLE_COLUMNS)
-        if not database.execute("SELECT 1 FROM layer_styles WHERE f_table_name = ?", (layer,)).fetchone():
-            database.execute(
-                "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, f_geometry_column, "
-                "styleName, styleQML, styleSLD, useAsDefault) VALUES ('', '', ?, ?, 'HoloMine', ?, '', 1)",
-                (layer, options.get("GEOMETRY_NAME", "geom"), (STYLES / f"{style}.qml").read_text(encoding="utf-8")),
-            )
+@contextmanager
+def writing(path: Path) -> Iterator[Package]:
+    """Write layers into a new or existing GeoPackage. They are saved together when the block ends."""
+    with beside(path) as draft, ExitStack() as stack:
+        package = Package(path, draft, stack)
+        yield package
+        package._save()

@@ -241,8 +241,8 @@ def kind_of(outlines: np.ndarray) -> str:
 
 def write_cells(
     path: Path, columns: Mapping[str, np.ndarray], outlines: np.ndarray, crs: str, style: str, record: dict[str, Any]
-) -> None:
-    kind = kind_of(outlines)
-    geopackage.update(
-        path, lambda draft: geopackage.write_layer(draft, "cells", columns, outlines, kind, crs, style, record)
-    )
+) -> list[str]:
+    """Returns notes for the job's summary."""
+    with geopackage.writing(path) as package:
+        package.write_layer("cells", columns, outlines, kind_of(outlines), crs, style, record)
+    return package.notes

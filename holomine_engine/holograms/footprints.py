@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..files.geopackage import check_replaceable, update, write_layer
+from ..files.geopackage import check_replaceable, writing
 from ..files.layer_paths import layer_path
 from ..files.layers import read_layer
 from ..geometry.geodesy import WGS84, utm_epsg
@@ -53,4 +53,5 @@ def write_footprints(
         name: np.array([*(getattr(each, key) for each in records), *blanks], float) for name, key in numbers.items()
     }
     shapes = shapely.to_wkb(np.array([*(scan.footprint(epsg) for scan in scans.values()), *blanks], object))
-    update(path, lambda draft: write_layer(draft, LAYER, columns, shapes, "Polygon", f"EPSG:{epsg}", LAYER, record))
+    with writing(path) as package:
+        package.write_layer(LAYER, columns, shapes, "Polygon", f"EPSG:{epsg}", LAYER, record)

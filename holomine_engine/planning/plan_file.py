@@ -92,9 +92,7 @@ def write_plan(
         "no_data": ({"meaning": np.full(len(blank), "Risk not known.", object)}, blank, "MultiPolygon"),
     }
 
-    def write(draft: Path) -> None:
+    with geopackage.writing(path) as package:
         for name, (columns, shapes, kind) in layers.items():
             style = "plain_grid" if name == "cells" else name
-            geopackage.write_layer(draft, name, columns, shapes, kind, grid.crs, style, record)
-
-    geopackage.update(path, write)
+            package.write_layer(name, columns, shapes, kind, grid.crs, style, record)

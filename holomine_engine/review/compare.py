@@ -12,9 +12,9 @@ import shapely
 
 from ..errors import InputError
 from ..files.database import connect
-from ..files.geopackage import check_writable, update
 from ..geometry.geodesy import WGS84
 from ..results import LooseResult, Result
+from ..survey.old_writing import check_writable, update
 from ..survey.records import Status
 from ..survey.schema import open_survey, source_folders, status_of
 from ..survey.store import Saved, read_survey, write_run

@@ -8,7 +8,7 @@ import shapely
 from ..detection.boxes import Boxes
 from ..detection.sightings import crops_of
 from ..errors import InputError
-from ..files.database import point_blob, point_of
+from ..files.shape_blobs import point_blob, point_of
 from ..results import Result
 from ..survey.browse import merge_reach_m
 from ..survey.by_hand import notice_moves

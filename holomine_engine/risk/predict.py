@@ -8,8 +8,9 @@ import numpy as np
 import rasterio
 
 from ..errors import InputError
+from ..files.catalogue import STYLES
 from ..files.disk import beside, put_in_place, write_whole
-from ..files.geopackage import RECORD_KEY, STYLES, check_replaceable, record_of
+from ..files.geopackage import RECORD_KEY, check_replaceable, record_of
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import Grid, read_grid, write_cells
 from ..results import LooseResult, Result

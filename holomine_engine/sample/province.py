@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ..files.geopackage import write_layer
+from ..files.geopackage import writing
 from ..geometry.geodesy import WGS84, convert, utm_epsg
 
 SIDE_M = 20_000
@@ -33,4 +33,5 @@ def write_province(path: Path, centre: tuple[float, float], rng: np.random.Gener
         "finds": (mines[shapely.intersects(shapely.union_all(surveyed), mines)], {}),
     }
     for name, (shapes, columns) in layers.items():
-        write_layer(path, name, columns, shapely.to_wkb(shapes), shapes[0].geom_type, f"EPSG:{epsg}", None)
+        with writing(path) as package:
+            package.write_layer(name, columns, shapely.to_wkb(shapes), shapes[0].geom_type, f"EPSG:{epsg}", None)

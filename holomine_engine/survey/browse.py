@@ -6,7 +6,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..files.database import connect, point_of
+from ..files.database import connect
+from ..files.shape_blobs import point_of
 from .schema import is_survey, status_of
 
 Row = dict[str, Any]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.database import allow_point_edits, now, quoted
+from ..files.database import allow_shape_edits, now, quoted
 from .schema import FORMAT, complete, id_for, open_survey
 
 Row = dict[str, Any]
@@ -94,7 +94,7 @@ def _delete(database: sqlite3.Connection, table: str, fid: int) -> None:
 def writing(path: Path, wait_s: float | None = None) -> Iterator[tuple[sqlite3.Connection, Row]]:
     """One transaction on a survey in today's format, in which every contact has an id."""
     with open_survey(path, wait_s) as (database, run), database:
-        allow_point_edits(database)
+        allow_shape_edits(database)
         database.execute("PRAGMA synchronous = FULL")
         database.execute("BEGIN IMMEDIATE")
         complete(database)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.database import KEY, add_table, columns_of, connect, tables_of
+from ..files.catalogue import add_table
+from ..files.database import columns_of, connect, tables_of
 from ..files.formats import check_format
 
 FORMAT = 2
@@ -15,11 +16,11 @@ STATUSES = ("confirmed", "unsure", "unreviewed", "rejected")  # From the most ca
 LAYERS = ("contacts", "sightings", "coverage", "gaps")
 
 _PLAIN_TABLES = {
-    "reviews": f'{KEY}, source TEXT, x_px REAL, y_px REAL, who TEXT, "when" DATETIME, status TEXT, note TEXT',
-    "runs": f"{KEY}, format INTEGER, version TEXT, time DATETIME, job TEXT, parameters TEXT, model_hash TEXT, "
+    "reviews": 'source TEXT, x_px REAL, y_px REAL, who TEXT, "when" DATETIME, status TEXT, note TEXT',
+    "runs": "format INTEGER, version TEXT, time DATETIME, job TEXT, parameters TEXT, model_hash TEXT, "
     "folder TEXT, folder_rel TEXT, id_prefix TEXT, id_last INTEGER, summary TEXT",
-    "crops": f"{KEY}, jpeg BLOB",
-    "anchors": f"{KEY}, source TEXT, points TEXT",
+    "crops": "jpeg BLOB",
+    "anchors": "source TEXT, points TEXT",
 }
 _SINCE_FORMAT_2 = {
     "contacts": ("lookalike MEDIUMINT", "note TEXT", "by_hand MEDIUMINT"),
@@ -72,7 +73,7 @@ def epsg_of(database: sqlite3.Connection) -> int:
 def complete(database: sqlite3.Connection) -> None:
     """Add what a new file, or one in an older format, lacks. Nothing that it holds is changed."""
     for name, columns in _PLAIN_TABLES.items():
-        add_table(database, name, columns)
+        add_table(database, name, dict(column.replace('"', "").split() for column in columns.split(", ")))
     for table, added in _SINCE_FORMAT_2.items():
         present = {name.lower() for name in columns_of(database, table)}
         for column in (column for column in added if column.split()[0] not in present):

@@ -11,11 +11,11 @@ import numpy as np
 
 from .. import __version__
 from ..files.database import columns_of, connect, now, tables_of
-from ..files.geopackage import check_writable, update
 from .by_hand import give_ids, notice_moves
 from .carry import Stored, merge
 from .journal import STANDING
 from .lookalikes import lookalike_groups
+from .old_writing import check_writable, update
 from .records import Coverage, Survey
 from .schema import FORMAT, complete, epsg_of, last_run, open_survey
 from .sources import on_ground

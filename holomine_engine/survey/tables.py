@@ -8,9 +8,9 @@ import numpy as np
 import pyogrio.raw
 import shapely
 
-from ..files.geopackage import write_layer
 from ..geometry.geodesy import WGS84, convert, convert_shape, mgrs_of
 from ..geometry.shapes import polygons_of
+from .old_writing import write_layer
 from .records import Contact, Coverage, Sighting, Status, Survey
 
 Row = dict[str, Any]  # Its shape is under "geometry".

@@ -3,7 +3,8 @@ import pyogrio.raw
 import pytest
 import shapely
 
-from holomine_engine.files.database import allow_point_edits, connect, point_blob
+from holomine_engine.files.database import allow_shape_edits, connect
+from holomine_engine.files.shape_blobs import point_blob
 from holomine_engine.jobs.api import run_job
 from reviews import by_id, decide
 from scenes import label, land, locate, photo, rows
@@ -45,7 +46,7 @@ def test_a_copied_and_a_moved_contact_stay_where_they_were_put(survey, tmp_path,
     copy, moved = (shapely.Point(row["geometry"].x + 15, row["geometry"].y) for row in (first, second))
     draw(survey, copy, contact_id=first["contact_id"], status="unreviewed")
     with connect(survey) as database, database:
-        allow_point_edits(database)
+        allow_shape_edits(database)
         database.execute("UPDATE contacts SET geom = ? WHERE fid = 2", (point_blob(moved.x, moved.y, 32636),))
     if reviewed:
         decide(survey, [first["contact_id"]], "confirmed")
