@@ -7,18 +7,12 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..geometry.geodesy import EARTH, WGS84, convert, convert_shape, in_space, utm_epsg
+from ..geometry.geodesy import EARTH, WGS84, convert, convert_shape, in_space, legs, utm_epsg  # noqa: F401
 from ..geometry.shapes import polygons_of, repaired, the_short_way
 
 CIRCLE_SIDES = 24
 BLOCK_M = 100
 MAX_SQUARES = 10_000  # An area wider than this many hides its contacts by its size.
-
-
-def legs(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The true bearing in degrees and the distance in metres from each start to its end."""
-    bearings, _, distances_m = EARTH.inv(*starts.T.tolist(), *ends.T.tolist())
-    return np.array(bearings) % 360, np.array(distances_m)
 
 
 def circles(centres: np.ndarray, radii_m: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ import shapely
 from ..errors import InputError
 from ..files.layer_paths import layer_path, split_layer_path
 from ..files.layers import Layer, as_text, layer_names, read_layer
-from ..files.spreadsheets import SUFFIXES, folded
+from ..files.sheets import TEXT_SUFFIXES as SUFFIXES
+from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert_shape
 from ..survey.tables import Row
 from .contents import RESULT_FIELDS

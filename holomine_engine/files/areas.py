@@ -9,12 +9,14 @@ import shapely
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert, convert_shape, utm_epsg
-from ..geometry.shapes import polygons_of, repaired
+from ..geometry.shapes import parts_of, polygons_of, repaired
 from .layers import Layer, read_layer
 
 
 @dataclass(frozen=True)
 class Area:
+    """The polygons of a user's layer, in its own coordinate system."""
+
     name: str
     shapes: np.ndarray
     crs: str
@@ -25,6 +27,7 @@ class Area:
         return utm_epsg(convert(shapely.get_coordinates(self.shapes)[:1], self.crs, WGS84))
 
     def in_crs(self, epsg: int) -> shapely.MultiPolygon:
+        """All its ground as one shape in another system."""
         moved = convert_shape(self.shapes, self.crs, epsg)
         if not np.isfinite(shapely.get_coordinates(moved)).all():
             raise InputError(f"{self.name} lies far from the other data. Check its coordinate system.")
@@ -34,9 +37,11 @@ class Area:
 def outline_of(cells: np.ndarray, bounds: tuple[int, int, int, int]) -> Any:
     """The marked cells of a grid over a window (left, top, right, bottom), as one shape."""
     left, top, right, bottom = bounds
-    x, y = np.linspace(left, right, cells.shape[1] + 1), np.linspace(top, bottom, cells.shape[0] + 1)
+    x = np.linspace(left, right, cells.shape[1] + 1)
+    y = np.linspace(top, bottom, cells.shape[0] + 1)
     edges = np.diff(cells.astype(np.int8), axis=1, prepend=0, append=0)
-    (rows, starts), (_, ends) = np.nonzero(edges > 0), np.nonzero(edges < 0)
+    rows, starts = np.nonzero(edges > 0)
+    _, ends = np.nonzero(edges < 0)
     return shapely.union_all(shapely.box(x[starts], y[rows], x[ends], y[rows + 1])).simplify(0)
 
 
@@ -49,9 +54,18 @@ def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
         raise InputError(
             f"{others} of the {len(shapes)} features in {layer.name} are not polygons. Remove or redraw them."
         )
+    for index in np.flatnonzero(shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION):
+        parts, _ = parts_of(shapes[index])
+        if not shapely.covers(
+            shapely.union_all(polygons_of(parts).geoms), parts[shapely.get_dimensions(parts) < 2]
+        ).all():
+            raise InputError(
+                f"{layer.row(index)} has a point or line outside its polygons. Remove or redraw that part."
+            )
     return shapes, crs
 
 
 def read_area(path: Path) -> Area:
+    """A layer of polygons, without its fields."""
     layer = read_layer(path, lambda name: False)
     return Area(layer.name, *polygons_in(layer))

@@ -11,6 +11,7 @@ import pyproj
 import shapely
 
 WGS84 = 4326
+DEGREES = f"EPSG:{WGS84}"
 EARTH_KM = 6371.0088
 _MGRS = mgrs.MGRS()
 EARTH = pyproj.Geod(ellps="WGS84")
@@ -36,9 +37,21 @@ def ground_area_m2(shape: Any) -> float:
     return float(abs(EARTH.geometry_area_perimeter(shapely.orient_polygons(shape))[0]))
 
 
+def legs(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The true bearing in degrees and the distance in metres from each (lon, lat) start to its end."""
+    bearings, _, distances_m = EARTH.inv(*starts.T.tolist(), *ends.T.tolist())
+    return np.array(bearings) % 360, np.array(distances_m)
+
+
+def central_meridian(epsg: int) -> int:
+    """The longitude of the middle of a UTM zone, in degrees."""
+    zone = epsg % 100
+    return 6 * zone - 183
+
+
 def within_reach(epsg: int, lon: float) -> bool:
-    meridian = epsg % 100 * 6 - 183
-    return abs((lon - meridian + 180) % 360 - 180) < MAX_DEGREES_FROM_MERIDIAN
+    """Whether the grid of a UTM zone can still be used at this longitude."""
+    return abs((lon - central_meridian(epsg) + 180) % 360 - 180) < MAX_DEGREES_FROM_MERIDIAN
 
 
 @cache
@@ -56,6 +69,7 @@ def convert(points: Any, source: int | str, target: int | str) -> np.ndarray:
 
 
 def convert_shape(shape: Any, source: int | str, target: int | str) -> Any:
+    """A shape, or an array of them, with each vertex moved from one system to the other."""
     return shapely.transform(shape, lambda points: convert(points, source, target))
 
 
