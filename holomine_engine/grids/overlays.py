@@ -14,12 +14,14 @@ from ..errors import InputError
 from ..files.areas import polygons_in
 from ..files.layers import NO_VALUE, Layer, as_numbers, as_text, read_layer
 from ..files.rasters import is_placed, open_raster
+from ..geometry.geodesy import km_per_unit
 from .cells import Grid, Lattice
 
 MAX_BANDS = 50
 MAX_CATEGORIES = 300
 SUBCELLS = 5  # Across a cell, to measure its surveyed share.
 EDGE = 1e-4  # Of a cell. A shape that only shares an edge with a cell does not meet it.
+SLIVER_KM = 0.001
 
 
 def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndarray]:
@@ -75,11 +77,37 @@ def polygon_values(grid: Grid, layer: Layer, fields: list[str]) -> dict[str, np.
     return features
 
 
+def sliver_width(lattice: Lattice) -> float:
+    """In the lattice's unit: how far two outlines of the same land may differ after rounding and projecting."""
+    return min(SLIVER_KM / km_per_unit(lattice.crs), float(lattice.size[0]) / 20)
+
+
+def _pixels_met(lattice: Lattice, shapes: np.ndarray, margin: float) -> np.ndarray:
+    shapes = shapely.make_valid(shapes)
+    inner = shapely.buffer(shapes, -margin, join_style="mitre")
+    # A point, a line or a very thin polygon counts as it is. So does a thin arm, which the buffer would cut off.
+    lost = shapely.difference(shapes, shapely.buffer(inner, 2 * margin, join_style="mitre"))
+    return lattice.burn(np.concatenate([inner, lost]), touched=True) > 0
+
+
 def cells_met(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
-    """The pixels that the shapes meet."""
-    shapes = shapely.make_valid(lattice.own(shapes, crs))
-    inner = shapely.buffer(shapes, -EDGE * lattice.size[0], join_style="mitre")
-    return lattice.burn(np.where(shapely.is_empty(inner), shapes, inner), touched=True) > 0
+    """The pixels that the shapes meet, as a mask of the lattice's shape."""
+    return _pixels_met(lattice, lattice.own(shapes, crs), EDGE * lattice.size[0])
+
+
+def owners_met(grid: Grid, shapes: np.ndarray) -> np.ndarray:
+    """The numbers of the cells that shapes in the grid's system meet by more than a sliver."""
+    owners = grid.owner[_pixels_met(grid.lattice, shapes, sliver_width(grid.lattice))]
+    return np.unique(owners[owners >= 0])
+
+
+def cells_within(lattice: Lattice, shapes: np.ndarray) -> np.ndarray:
+    """The pixels that lie wholly in the polygons, but for slivers. `shapes` are in the lattice's system."""
+    if not len(shapes):
+        return np.zeros(lattice.shape, bool)
+    grown = shapely.buffer(shapely.make_valid(shapes), sliver_width(lattice), join_style="mitre")
+    parts = shapely.get_parts(shapely.union_all(grown))
+    return np.asarray(lattice.burn(parts) > lattice.burn(shapely.get_rings(parts), touched=True))
 
 
 def polygons_on(lattice: Lattice, paths: list[Path]) -> np.ndarray:
