@@ -1,7 +1,7 @@
 """Labelled images on disk, in the layouts that YOLO and Pascal VOC tools write, grouped by site."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ class Sample:
     gsd_cm: float | None = None
     cover: list[float] | None = None  # The hidden share of each object, where it is known.
     simulated: bool = False
+    facts: dict[str, Any] = field(default_factory=dict)  # All that a manifest says of this image, for its Sensor.
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,18 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
         cover = facts["cover"] if len(facts.get("cover", ())) == len(boxes) > 0 else None
         name = path.relative_to(folder).as_posix()
         samples.append(
-            Sample(path, name, site, size, boxes, classes, facts.get("gsd_cm"), cover, manifest.get("simulated", False))
+            Sample(
+                path,
+                name,
+                site,
+                size,
+                boxes,
+                classes,
+                facts.get("gsd_cm"),
+                cover,
+                manifest.get("simulated", False),
+                facts,
+            )
         )
     if not samples:
         raise InputError(f"{folder} holds no images.")
