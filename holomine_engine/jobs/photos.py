@@ -1,4 +1,4 @@
-"""Jobs that plan a drone flight, and turn its pictures into a survey."""
+"""Jobs that turn a drone's pictures into a survey."""
 
 from dataclasses import replace
 
@@ -139,52 +139,6 @@ JOBS = (
             ),
             SCHEDULER,
             _SURVEY,
-        ),
-    ),
-    Job(
-        "drape-photo", "Drape a photo on the map", GROUP,
-        "Lays one photo of a survey on the ground, as the survey placed it. The coverage and sightings layers have "
-        "an action that does this with a click.",
-        "photos.drape:drape_photo",
-        (
-            Parameter(
-                "survey", Kind.SURVEY, "Survey", "The survey's GeoPackage.", required=True, positional=True,
-                suffixes=(".gpkg",),
-            ),
-            Parameter("source", Kind.TEXT, "Photo", "As the survey's source field names it.", required=True),
-            Parameter("folder", Kind.FOLDER, "Folder of photos", "Needed if the photos have moved.", advanced=True),
-            Parameter(
-                "out", Kind.RASTER_OUT, "Draped photo", "The GeoTIFF to write.", required=True,
-                suffixes=(".tif", ".tiff"),
-            ),
-        ),
-    ),
-    Job(
-        "plan-flight", "Plan a drone flight", GROUP,
-        "Works out the greatest height and speed, and the overlap, at which the detector still works with your camera, "
-        "and draws the flight lines. It knows nothing of trees, wires or slopes.",
-        "photos.plan_flight:plan_flight",
-        (
-            Parameter("area", Kind.POLYGONS, "Area", "Polygons to fly over.", required=True, positional=True),
-            Parameter("photo", Kind.FILE, "A photo from the camera", "Unedited, so that its tags are intact."),
-            Parameter(
-                "camera", Kind.TEXT, "Or the camera (width, height, focal length)",
-                "Pixels across, pixels down and the 35 mm equivalent focal length, such as '5280, 3956, 24'.",
-            ),
-            Parameter(
-                "views", Kind.INTEGER, "Views of each spot", "The least number of photos that show each spot.",
-                default=4, advanced=True, limits=(2, 30),
-            ),
-            Parameter(
-                "shutter", Kind.NUMBER, "Shutter speed (1/s)", "1000 means 1/1000 s. Set the same on the camera.",
-                default=1000, advanced=True, limits=(30, 32000),
-            ),
-            Parameter(
-                "interval", Kind.NUMBER, "Time between photos (s)", "The shortest that the camera can keep up.",
-                default=2, advanced=True, limits=(0.1, 60),
-            ),
-            MODEL,
-            Parameter("out", Kind.FILE_OUT, "Flight lines", "The KML to write.", required=True, suffixes=(".kml",)),
         ),
     ),
 )

@@ -1,90 +1,84 @@
-"""The plan-flight job: how high and fast a camera can be flown for the detector to work, and along which lines."""
+"""The plan-flight job: flight lines as KML, or a DJI mission for each battery."""
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring  # nosec B405 # It only writes.
 
 import numpy as np
 import shapely
-from shapely import affinity
+from PIL import ExifTags
 
 from .. import __version__
+from ..detection.model import Detector
 from ..errors import InputError
+from ..files import images
 from ..files.areas import read_area
 from ..files.disk import write_whole
 from ..geometry.geodesy import WGS84, convert
-from ..results import LooseResult, Result
-from ..work.progress import Progress
+from ..results.flights import FlightPlanResult
+from ..work.progress import Progress, count
 from .camera import Camera, focal_from_35mm
+from .mission.ground import Ground, LevelGround, ModelledGround
+from .mission.kml import lines_kml
+from .mission.pattern import CEILING_M, SPARE, FlightPattern, flight_lines, plan_for
+from .mission.route import Route, plan_route
+from .mission.wpml import AIRCRAFT, write_missions
 from .sensor import PHOTOS
 from .tags import read_tags
 from .target import Target
 
-# Recall still rises above the size at which a photo stops being too coarse: see the model's card.
-PLANNED_SIZE = 1.25  # Times the model's `object_px`.
-MAX_BLUR = 1 / 24  # Of the object's length, while the shutter is open.
-# Each photo reaches this much farther than the next one needs it to, for wind, GPS and uneven ground.
-SPARE = 1.2
-CEILING_M, TOP_SPEED_M_S = 120.0, 15.0
-MAX_LINES = 20_000
+# A mission below this height is refused if nothing is known of the ground.
+LOW_FLIGHT_M = 60.0
+MAX_TAKEOFF_DISTANCE_M = 10_000
+USUAL_AIRCRAFT = "M3E"
 
 
-@dataclass(frozen=True)
-class Plan:
-    height_m: float
-    limit_m: float  # Above this, photos are reported as too coarse.
-    gsd_cm: float
-    speed_m_s: float
-    line_spacing_m: float
-    photo_spacing_m: float
-    side_overlap: float
-    forward_overlap: float
-    swath_m: float
+def plan_flight(
+    *,
+    area: Path,
+    photo: Path | None,
+    camera: str | None,
+    dem: Path | None,
+    takeoff: str | None,
+    relief: float | None,
+    drone: str | None,
+    battery: float,
+    return_height: float,
+    views: int,
+    shutter: float,
+    interval: float,
+    model: Path | None,
+    out: Path,
+    progress: Progress,
+) -> FlightPlanResult:
+    """Work out the pattern for the camera and the detector, lay it over the area, and write it."""
+    lens = _camera(photo, camera)
+    detector = PHOTOS.detector(model)
+    target, pattern = _pattern_for(detector, lens, views, shutter, interval)
+    polygons = read_area(area)
+    if out.resolve() == area.resolve():
+        raise InputError("The flight lines would replace the area's file. Choose another name.")
+    task = polygons.in_crs(polygons.epsg)
+    lines = flight_lines(task, pattern)
+    if not lines:
+        raise InputError(f"The polygons in {polygons.name} have no area.")
+    result = _lines_result(pattern, lines, target, shutter, task.area, out)
 
+    if out.suffix.lower() == ".kml":
+        settings = {"views": views, "shutter": shutter, "interval": interval}
+        facts = {"format": 1, "version": __version__, "model_hash": detector.sha256, **settings}
+        figures = {name: result.figures[name] for name in (*asdict(pattern), "lines", "photos")}
+        write_whole(out, lines_kml(lines, polygons.epsg, _tenths(pattern.height_m), result.summary, facts | figures))
+        return result
 
-def plan_for(camera: Camera, target: Target, object_px: float, views: int, shutter: float, interval_s: float) -> Plan:
-    """The camera looks straight down, with its long side across the track."""
-    height_m = min(CEILING_M, camera.focal_px * target.length_m / (PLANNED_SIZE * object_px))
-    pixel_m = height_m / camera.focal_px
-    across_m, along_m = max(camera.size) * pixel_m, min(camera.size) * pixel_m
-    sideways = 2 if views >= 4 else 1
-    # With one view sideways, lines still need enough in common to be aligned with each other.
-    line_m = across_m / (SPARE * max(sideways, 1.4))
-    photo_m = along_m / (SPARE * math.ceil(views / sideways))
-    speed = min(TOP_SPEED_M_S, MAX_BLUR * target.length_m * shutter, photo_m / interval_s)
-    limit_m = camera.focal_px * target.coarsest_m
-    return Plan(
-        height_m, limit_m, 100 * pixel_m, speed, line_m, photo_m, 1 - line_m / across_m, 1 - photo_m / along_m, across_m
-    )
-
-
-def flight_lines(area: shapely.MultiPolygon, plan: Plan) -> list[np.ndarray]:
-    """Back-and-forth lines along each polygon's long side, running far enough out to cover its edge as often as
-    its middle.
-    """
-    lines: list[np.ndarray] = []
-    along_m = plan.photo_spacing_m / (1 - plan.forward_overlap)
-    for polygon in area.geoms:
-        sides = np.diff(shapely.get_coordinates(polygon.minimum_rotated_rectangle)[:3], axis=0)
-        angle = math.degrees(math.atan2(*sides[np.hypot(*sides.T).argmax()][::-1]))
-        origin = polygon.centroid
-        level = affinity.rotate(polygon, -angle, origin)
-        west, south, east, north = level.bounds
-        beyond = max(0, plan.swath_m / SPARE / 2 - plan.line_spacing_m / 2)
-        count = math.ceil((north - south + 2 * beyond) / plan.line_spacing_m)
-        if len(lines) + count > MAX_LINES:
-            raise InputError(f"The area needs more than {MAX_LINES:,} flight lines. Plan it in parts.")
-        for number in range(count):
-            y = (south + north) / 2 + (number - (count - 1) / 2) * plan.line_spacing_m
-            strip = level.intersection(shapely.box(west, y - plan.swath_m / 2, east, y + plan.swath_m / 2))
-            if not strip.is_empty:
-                ends = [(strip.bounds[0] - along_m / 2, y), (strip.bounds[2] + along_m / 2, y)]
-                line = shapely.LineString(ends[:: -1 if number % 2 else 1])
-                lines.append(shapely.get_coordinates(affinity.rotate(line, angle, origin)))
-    return lines
+    home = _takeoff_point(takeoff, task, polygons.epsg) if takeoff else None
+    ground = _ground(dem, relief, home, polygons.epsg, pattern.height_m)
+    progress.update(0.3, "Following the ground")
+    route = plan_route(lines, task, pattern, ground, home, 60 * battery, return_height)
+    aircraft = drone or _aircraft_of(photo)
+    paths = write_missions(out, route.missions, polygons.epsg, AIRCRAFT[aircraft], pattern.photo_spacing_m)
+    return _with_missions(result, route, paths, aircraft, shutter, takeoff)
 
 
 def _camera(photo: Path | None, text: str | None) -> Camera:
@@ -108,81 +102,121 @@ def _camera(photo: Path | None, text: str | None) -> Camera:
     return Camera(size, focal_from_35mm(focal_mm, size))
 
 
-def _kml(lines: list[np.ndarray], epsg: int, height_m: float, summary: list[str], facts: dict[str, Any]) -> bytes:
-    def add(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
-        child = SubElement(parent, tag, attributes)
-        child.text = text
-        return child
-
-    root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
-    document = add(root, "Document")
-    add(document, "name", "HoloMine flight lines")
-    add(document, "description", "\n".join(summary))
-    data = add(document, "ExtendedData")
-    for name, value in facts.items():
-        add(add(data, "Data", name=name), "value", str(value))
-    for number, line in enumerate(lines, 1):
-        mark = add(document, "Placemark")
-        add(mark, "name", f"Flight line {number}")
-        path = add(mark, "LineString")
-        add(path, "altitudeMode", "relativeToGround")
-        add(
-            path,
-            "coordinates",
-            " ".join(f"{lon:.8f},{lat:.8f},{height_m:.1f}" for lon, lat in convert(line, epsg, WGS84)),
-        )
-    indent(root)
-    return bytes(tostring(root, "utf-8", xml_declaration=True))
-
-
-def plan_flight(
-    *,
-    area: Path,
-    photo: Path | None,
-    camera: str | None,
-    views: int,
-    shutter: float,
-    interval: float,
-    model: Path | None,
-    out: Path,
-    progress: Progress,
-) -> Result:
-    lens, detector, polygons = _camera(photo, camera), PHOTOS.detector(model), read_area(area)
-    if out.resolve() == area.resolve():
-        raise InputError("The flight lines would replace the area's file. Choose another name.")
-    card, target = detector.card, Target.of(detector.card)
+def _pattern_for(
+    detector: Detector, camera: Camera, views: int, shutter: float, interval_s: float
+) -> tuple[Target, FlightPattern]:
+    card = detector.card
     if not card.object_m or not card.object_px:
         raise InputError(
             f"{detector.name} does not record its object's size. Train it with the object's length, "
             "or use the shipped model."
         )
-    plan = plan_for(lens, target, card.object_px, views, shutter, interval)
-    shape = polygons.in_crs(polygons.epsg)
-    lines = flight_lines(shape, plan)
-    if not lines:
-        raise InputError(f"The polygons in {polygons.name} have no area.")
-    lengths = [float(np.hypot(*(line[1] - line[0]))) for line in lines]
+    target = Target.of(card)
+    return target, plan_for(camera, target, card.object_px, views, shutter, interval_s)
+
+
+def _takeoff_point(text: str, task: shapely.Geometry, epsg: int) -> np.ndarray:
+    """East and north of a point that was typed as longitude and latitude."""
+    match = re.fullmatch(r"\s*([-+]?\d+(?:[.,]\d+)?)(?:\s*[,;]\s*|\s+)([-+]?\d+(?:[.,]\d+)?)\s*", text)
+    if not match:
+        raise InputError(
+            f"The take-off point must be longitude and latitude, such as '36.230112, 49.990321', not '{text}'."
+        )
+    point = convert([float(value.replace(",", ".")) for value in match.groups()], WGS84, epsg)
+    distance_m = task.distance(shapely.Point(point)) if np.isfinite(point).all() else math.inf
+    if distance_m > MAX_TAKEOFF_DISTANCE_M:
+        raise InputError(
+            f"The take-off point is more than {MAX_TAKEOFF_DISTANCE_M // 1000} km from the area. "
+            "Give its longitude first, and then its latitude."
+        )
+    if distance_m == 0:
+        raise InputError("The take-off point is inside the area. The drone lands there too: choose ground outside it.")
+    return point
+
+
+def _ground(dem: Path | None, relief_m: float | None, takeoff: np.ndarray | None, epsg: int, height_m: float) -> Ground:
+    """What is known of the ground. A drone that comes down in a minefield is lost, so too little is refused."""
+    if dem:
+        if takeoff is None:
+            raise InputError("Give the take-off point. The drone measures its height above the terrain from there.")
+        return ModelledGround(dem, epsg, takeoff)
+    # Over higher ground than this, the photos lose their spare overlap.
+    level_m = _tenths(height_m * (1 - 1 / SPARE))
+    if relief_m is None and height_m < LOW_FLIGHT_M:
+        raise InputError(
+            f"The drone would fly only {height_m:.0f} m above its take-off point, and could hit rising ground. Give "
+            f"a terrain model and the take-off point. Or, if all the ground is within {level_m:g} m of the take-off "
+            "point's level, give that difference as the relief."
+        )
+    if relief_m is not None and relief_m > level_m:
+        raise InputError(
+            f"At {height_m:.0f} m the drone can fly level over {level_m:g} m of relief, but not over {relief_m:g} m. "
+            "Give a terrain model and the take-off point."
+        )
+    return LevelGround(level_m if relief_m is None else relief_m)
+
+
+def _aircraft_of(photo: Path | None) -> str:
+    if not photo:
+        return USUAL_AIRCRAFT
+    with images.opened(photo) as image:
+        model = str(image.getexif().get(ExifTags.Base.Model, "")).strip("\0 ")
+    return model if model in AIRCRAFT else USUAL_AIRCRAFT
+
+
+def _tenths(value: float) -> float:
+    """Rounded down, as these are upper limits."""
+    return math.floor(10 * value) / 10
+
+
+def _lines_result(
+    pattern: FlightPattern, lines: list[np.ndarray], target: Target, shutter: float, area_m2: float, out: Path
+) -> FlightPlanResult:
     route_m = shapely.LineString(np.vstack(lines)).length
-    photos = sum(math.ceil(length / plan.photo_spacing_m) + 1 for length in lengths)
+    photos = pattern.photos_on(lines)
     summary = [
-        f"Fly at most {math.floor(10 * plan.height_m) / 10} m above the ground ({plan.gsd_cm:.2f} cm a pixel), "
-        f"at up to {math.floor(10 * plan.speed_m_s) / 10} m/s, "
-        f"with the camera straight down and its shutter at 1/{shutter:g} s.",
-        f"Above {plan.limit_m:.1f} m the photos are too coarse for a {target.name}. Follow the terrain, "
+        f"Fly at most {_tenths(pattern.height_m)} m above the ground ({pattern.gsd_cm:.2f} cm a pixel), "
+        f"at up to {_tenths(pattern.speed_m_s)} m/s, with the camera straight down and its shutter at 1/{shutter:g} s.",
+        f"Above {pattern.limit_m:.1f} m the photos are too coarse for a {target.name}. Follow the terrain, "
         "and check for trees and wires.",
-        f"Overlap {plan.forward_overlap:.0%} forward and {plan.side_overlap:.0%} sideways: "
-        f"a photo every {plan.photo_spacing_m:.1f} m, on lines {plan.line_spacing_m:.1f} m apart.",
-        f"{shape.area / 10_000:.2f} ha: {len(lines)} lines, {route_m / 1000:.1f} km, {photos:,} photos, "
-        f"about {route_m / plan.speed_m_s / 60:.0f} minutes.",
+        f"Overlap {pattern.forward_overlap:.0%} forward and {pattern.side_overlap:.0%} sideways: "
+        f"a photo every {pattern.photo_spacing_m:.1f} m, on lines {pattern.line_spacing_m:.1f} m apart.",
+        f"{area_m2 / 10_000:.2f} ha: {count(len(lines), 'line')}, {route_m / 1000:.1f} km, {photos:,} photos, "
+        f"about {route_m / pattern.speed_m_s / 60:.0f} minutes on the lines.",
     ]
-    figures = {name: round(value, 3) for name, value in vars(plan).items()} | {"lines": len(lines), "photos": photos}
-    facts = {
-        "format": 1,
-        "version": __version__,
-        "model_hash": detector.sha256,
-        "views": views,
-        "shutter": shutter,
-        "interval": interval,
-    }
-    write_whole(out, _kml(lines, polygons.epsg, math.floor(10 * plan.height_m) / 10, summary, facts | figures))
-    return LooseResult(summary, figures=figures)
+    figures = {name: round(value, 3) for name, value in asdict(pattern).items()}
+    return FlightPlanResult(summary, **figures, lines=len(lines), photos=photos, files=[str(out)])
+
+
+def _with_missions(
+    result: FlightPlanResult, route: Route, paths: list[Path], aircraft: str, shutter: float, takeoff: str | None
+) -> FlightPlanResult:
+    minutes = [round(mission.duration_s / 60, 1) for mission in route.missions]
+    transit_m = route.missions[0].transit_m
+    place = f"at {takeoff.strip()}, and nowhere else" if takeoff else "beside the area, at the level of its ground"
+    summary = [
+        f"{count(len(paths), 'mission')} for a DJI {aircraft}, each for one full battery:",
+        *(f"  {path.name}: about {math.ceil(time)} minutes." for path, time in zip(paths, minutes, strict=True)),
+        f"Take off {place}: all heights are measured from there.",
+        f"At the end, and if the link is lost, the drone flies home {transit_m:g} m above the take-off point.",
+    ]
+    warnings = [
+        "No aircraft has flown these missions yet. Check each in DJI Pilot 2, and try one over safe land first.",
+        f"Set the shutter to 1/{shutter:g} s on the camera. A mission file cannot set it.",
+    ]
+    if route.too_high_m:
+        warnings.append(
+            f"For {math.ceil(route.too_high_m):,} m of the lines the drone flies too high for the detector, "
+            "to keep clear of steep ground. Expect gaps there."
+        )
+    lowest_m = min(waypoint.point[2] for mission in route.missions for waypoint in mission.waypoints) - result.height_m
+    if (above_ground_m := transit_m - min(lowest_m, 0)) > CEILING_M:
+        warnings.append(f"The way home is up to {above_ground_m:.0f} m above the ground. Check your height limit.")
+    return replace(
+        result,
+        summary=result.summary + summary,
+        warnings=warnings,
+        files=[str(path) for path in paths],
+        minutes=minutes,
+        return_height_m=transit_m,
+    )
