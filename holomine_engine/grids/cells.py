@@ -16,6 +16,8 @@ from scipy.spatial import KDTree
 from ..errors import InputError
 from ..files import geopackage
 from ..files.layers import Layer, as_text, read_layer
+from ..files.raster_bands import data_bands
+from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert, convert_bending, in_space, km_per_unit, utm_epsg
@@ -222,9 +224,7 @@ def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
             raise InputError(f"{path.name} does not have north at the top. Warp it so that it does.")
         lattice = Lattice(placing, dataset.shape, dataset.crs.to_string())
         try:
-            values = (
-                dataset.read(1, masked=True, out_dtype=float).filled(np.nan) * dataset.scales[0] + dataset.offsets[0]
-            )
+            values = Band(dataset, data_bands(dataset)[0]).read().astype(float)
         except RasterioError as error:
             raise InputError(f"{path.name} is damaged: {error.__cause__ or error}") from None
     present = ~np.isnan(values) | keep_blanks

@@ -8,11 +8,12 @@ import shapely
 from rasterio import Affine
 from rasterio.enums import ColorInterp, Resampling
 from rasterio.errors import RasterioError
-from rasterio.vrt import WarpedVRT
 
 from ..errors import InputError
 from ..files.areas import polygons_in
 from ..files.layers import NO_VALUE, Layer, as_numbers, as_text, read_layer
+from ..files.raster_bands import data_bands
+from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..geometry.geodesy import km_per_unit
 from .cells import Grid, Lattice
@@ -30,31 +31,22 @@ def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndar
     with open_raster(path) as dataset:
         if not is_placed(dataset):
             raise InputError(f"{path.name} has no coordinate system.")
-        bands = [band for band, role in enumerate(dataset.colorinterp, 1) if role != ColorInterp.alpha]
+        bands = data_bands(dataset)
         if len(bands) > MAX_BANDS:
             raise InputError(f"{path.name} has {len(bands)} bands, and the limit is {MAX_BANDS}.")
         categories = categories or dataset.colorinterp[0] == ColorInterp.palette
-        target = {
-            "crs": lattice.crs,
-            "transform": lattice.placing,
-            "height": lattice.shape[0],
-            "width": lattice.shape[1],
-        }
         method = Resampling.mode if categories else Resampling.average
-        blank = {"src_nodata": np.nan} if dataset.nodata is None and "float" in dataset.dtypes[0] else {}
-        try:
-            with WarpedVRT(dataset, **target, **blank, resampling=method, dtype="float64", nodata=np.nan) as warped:
-                for band in bands:
-                    values = grid.sample(warped.read(band))
-                    values = values * dataset.scales[band - 1] + dataset.offsets[band - 1]
-                    if np.isnan(values).all():
-                        raise InputError(f"{path.name} has no data anywhere on the grid.")
-                    if categories and len(np.unique(values)) > MAX_CATEGORIES:
-                        raise InputError(f"{path.name} has over {MAX_CATEGORIES} values, so they are not categories.")
-                    name = path.stem if len(bands) == 1 else f"{path.stem}_{band}"
-                    features[name] = as_text(values) if categories else values.astype(np.float32)
-        except RasterioError as error:
-            raise InputError(f"{path.name} cannot be read: {error.__cause__ or error}") from None
+        for band in bands:
+            try:
+                values = grid.sample(Band(dataset, band).resample(lattice.crs, lattice.placing, lattice.shape, method))
+            except RasterioError as error:
+                raise InputError(f"{path.name} cannot be read: {error.__cause__ or error}") from None
+            if np.isnan(values).all():
+                raise InputError(f"{path.name} has no data anywhere on the grid.")
+            if categories and len(np.unique(values)) > MAX_CATEGORIES:
+                raise InputError(f"{path.name} has over {MAX_CATEGORIES} values, so they are not categories.")
+            name = path.stem if len(bands) == 1 else f"{path.stem}_{band}"
+            features[name] = as_text(values) if categories else values.astype(np.float32)
     return features
 
 

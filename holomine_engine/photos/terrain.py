@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 import pyproj
 import rasterio
+from rasterio.enums import Resampling
 from rasterio.errors import RasterioError
-from rasterio.vrt import WarpedVRT
 from scipy import ndimage
 
 from ..errors import InputError
+from ..files.raster_bands import elevation_band
+from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..geometry.geodesy import convert
 
 BLOCK_M = 200  # Photos in one such square share a piece of the model,
 REACH_M = 300  # which reaches this far beyond the square.
 FINEST_M = 0.4
+ZERO_GAP_M = 8.0  # An elevation of zero is fill, not sea level, if no other comes this near to it.
 _METRES_PER = {"m": 1.0, "met": 1.0, "ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us": 1200 / 3937}
 
 
@@ -58,9 +61,9 @@ class Terrain:
         return np.asarray((near + far) / 2)
 
 
-def _metres_per_unit(dataset: Any, name: str) -> float:
+def _metres_per_unit(dataset: Any, band: int, name: str) -> float:
     axes = pyproj.CRS(dataset.crs).axis_info
-    if unit := (dataset.units[0] or "").lower():
+    if unit := (dataset.units[band - 1] or "").lower():
         for start, metres in _METRES_PER.items():
             if unit == start or (len(start) > 1 and unit.startswith(start)):
                 return metres
@@ -107,17 +110,10 @@ def _piece(dataset: Any, name: str, epsg: int, south_west: np.ndarray) -> Terrai
     side = math.ceil((BLOCK_M + 2 * REACH_M) / cell_m)
     corner = south_west + np.array([-REACH_M, BLOCK_M + REACH_M])
     placing = rasterio.Affine(cell_m, 0, corner[0], 0, -cell_m, corner[1])
-    grid_options = {"crs": f"EPSG:{epsg}", "transform": placing, "width": side, "height": side}
-    with WarpedVRT(
-        dataset,
-        **grid_options,
-        resampling=rasterio.enums.Resampling.bilinear,
-        dtype="float32",
-        nodata=np.nan,
-        tolerance=0.001,
-    ) as warped:
-        grid = (warped.read(1) * dataset.scales[0] + dataset.offsets[0]) * _metres_per_unit(dataset, name)
-    known = (grid > -500) & (grid < 9000)  # Also drops no-data values that the file does not declare.
+    band = elevation_band(dataset)
+    grid = Band(dataset, band, ZERO_GAP_M).resample(f"EPSG:{epsg}", placing, (side, side), Resampling.bilinear)
+    grid = (grid * _metres_per_unit(dataset, band, name)).astype(np.float32)
+    known = (grid > -500) & (grid < 9000)
     if not known.any():
         return None
     rows, columns = ndimage.find_objects(known.astype(np.uint8))[0]
