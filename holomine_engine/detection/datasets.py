@@ -82,12 +82,13 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
             continue
         with images.opened(path) as image:
             size = images.upright_size(image)
+            orientation = images.orientation(image)
             taken = str(image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, ""))[:10]
         parts = [part for part in path.relative_to(folder).parts[:-1] if part.lower() not in _NOT_SITES]
         site = "/".join(parts) or f"{folder.name} {taken.replace(':', '-')}".strip()
         boxes, classes = np.empty((0, 4)), []
         if labels := label_path(path):
-            boxes, kinds, _ = read_boxes(labels, *size)
+            boxes, kinds, _ = read_boxes(labels, *size, orientation)
             classes = [name_of(kind, names_in(labels.parent, folder) or names, labels) for kind in kinds]
         else:
             unlabelled += 1

@@ -24,6 +24,11 @@ FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "BMP", "WEBP")
 # Above the largest survey and phone cameras (150 and 200 megapixels).
 MAX_PIXELS = 250_000_000
 GREY = 114  # Where there is no picture. Detectors learn it as padding.
+# For each EXIF orientation, the matrix from offsets in the upright picture to offsets on the sensor.
+TO_SENSOR = {
+    1: ((1, 0), (0, 1)), 2: ((-1, 0), (0, 1)), 3: ((-1, 0), (0, -1)), 4: ((1, 0), (0, -1)),
+    5: ((0, 1), (1, 0)), 6: ((0, 1), (-1, 0)), 7: ((0, -1), (-1, 0)), 8: ((0, -1), (1, 0)),
+}  # fmt: skip
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `opened` applies MAX_PIXELS, with a message that says what to do.
@@ -82,6 +87,7 @@ def orientation(image: Image.Image) -> int:
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
+    """Width and height, with the EXIF orientation applied."""
     # The TIFF and HEIF readers turn the picture themselves.
     turned = orientation(image) > 4 and image.format not in ("TIFF", "HEIF")
     return (image.height, image.width) if turned else image.size
@@ -123,9 +129,11 @@ def cut_out(picture: np.ndarray, x: float, y: float, side: float, size: int) -> 
 
 
 def to_jpeg(picture: np.ndarray, quality: int = 92) -> bytes:
+    """An RGB picture, (rows, columns, 3), as a JPEG file's bytes."""
     bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def from_jpeg(data: bytes) -> np.ndarray:
+    """The RGB picture, (rows, columns, 3), that `to_jpeg` stored."""
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))
