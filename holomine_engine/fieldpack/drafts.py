@@ -2,160 +2,205 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyogrio
-import pyogrio.raw
+import pyproj
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ..errors import InputError
-from ..files.geopackage import check_replaceable, record_in, record_of, writing
-from ..files.layers import layer_names
-from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg
-from ..results import LooseResult, Result
-from ..survey.schema import standing_of
-from ..survey.store import read_survey
-from ..survey.tables import REAL, TEXT, WHOLE, Row, Table, columns_in
+from ..files.geopackage import check_replaceable, record_of, writing
+from ..files.layer_paths import layer_path
+from ..files.layers import layer_names, read_layer
+from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg, within_reach
+from ..results.fieldpack import DraftResult
 from ..work.progress import Progress, count
-from .contents import DRAFT, MAX_BENCHMARK_M, UNSTATED_ERROR_M, places_of, read_control_points, shapes_of
-from .outline import POINT_FIELDS, area_through, benchmark_row, outline
+from .benchmarks import Benchmark, first_clear, from_control_points
+from .contents import DRAFT
+from .enclosing import Enclosure, enclose
+from .ground import DRAWN_SCALE, within_world
+from .inputs import read_inputs
+from .outline import POINT_FIELDS, area_within, outline_of, point_rows
+from .own_layers import DRAFT_JOB
+from .records import Hazard, Inputs, places_of
+from .stand_offs import Circles, StandOffs
+from .tables import REAL, TEXT, WHOLE, Row, Table
 
-JOB = "draft-hazard-areas"
-SIDES = 8
-GRID_ALLOWANCE = 1.001  # A UTM grid is stretched by up to this much within its zone.
-BENCHMARK_GAP_M = 25
+MGRS_ALLOWANCE_M = 1.5  # A ten-digit reference names a square metre, any corner of which must be clear.
+BENCHMARK_GAP_M = 25  # Between a proposed spot and any area or stand-off.
 PROPOSED = "Proposed from the map. Not checked on the ground."
+NO_BENCHMARK = "None: no leg to this area is clear."
 _FIELDS = {
     "task_id": TEXT, "status": TEXT, "area_m2": REAL, "confirmed": WHOLE, "unresolved": WHOLE, "devices": TEXT,
-    "benchmark": TEXT, "bm_source": TEXT,
+    "standoff_m": REAL, "benchmark": TEXT, "bm_source": TEXT,
 }  # fmt: skip
 
 
-def _round(points: np.ndarray, radii_m: np.ndarray) -> Any:
-    """The smallest polygon of a few sides that holds every circle, among those turned in steps of 5 degrees."""
-    centre, best = points.mean(axis=0), None
-    for turn in np.radians(np.arange(0, 360 / SIDES, 5)):
-        angles = turn - np.arange(SIDES) * 2 * np.pi / SIDES
-        normals = np.c_[np.cos(angles), np.sin(angles)]
-        reach = ((points - centre) @ normals.T + radii_m[:, None]).max(axis=0)
-        sides = np.stack([normals, np.roll(normals, -1, axis=0)], axis=1)
-        polygon = shapely.Polygon(centre + np.linalg.solve(sides, np.c_[reach, np.roll(reach, -1)][..., None])[..., 0])
-        best = polygon if best is None or polygon.area < best.area else best
-    return best
+def draft_hazard_areas(
+    *,
+    survey: list[Path],
+    stand_off: float | None,
+    class_stand_off: list[str],
+    margin: float | None,
+    control_points: Path | None,
+    crs: str | None,
+    confirm_positions: bool,
+    task_prefix: str | None,
+    out: Path,
+    progress: Progress,
+) -> DraftResult:
+    """Draw areas whose boundaries keep out of the stand-off of every live contact."""
+    parameters = dict(locals())
+    _check_destination(out)
+    stand_offs = StandOffs.parse(stand_off or margin, class_stand_off)
+    inputs = read_inputs(survey, control_points, crs, confirm_positions)
+    if not any(hazard.is_confirmed for hazard in inputs.hazards):
+        names = ", ".join(path.name for path in survey)
+        raise InputError(f"{names} has no confirmed contact with a position. Review it first.")
+
+    circles = Circles.round(inputs.hazards, stand_offs)
+    kept_m = np.maximum(stand_offs.of(inputs.hazards), margin or 0)
+    epsg = _zone_for(circles.centres)
+    enclosures = _enclosures(inputs.hazards, kept_m, epsg)
+    benchmarks = _benchmarks(enclosures, epsg, places_of(inputs.controls), circles)
+    prefix = task_prefix or next((f"{facts.prefix}" for facts in inputs.surveys), "X")
+    areas, points = _tables(inputs, enclosures, benchmarks, kept_m, prefix, epsg)
+    notes = _write(out, areas, points, epsg, parameters)
+
+    confirmed = count(sum(row["confirmed"] for row in areas.rows), "confirmed contact")
+    others = sum(row["unresolved"] for row in areas.rows)
+    widths = " to ".join(f"{metres:g}" for metres in dict.fromkeys((kept_m.min(), kept_m.max())))
+    summary = [
+        f"Drafted {count(len(areas.rows), 'area')} round {confirmed} and {count(others, 'other')} near them, "
+        f"{widths} m beyond their error circles. They are drafts: an analyst decides what is a hazardous area.",
+        *inputs.left_out,
+    ]
+    warnings = [*_warnings(inputs, areas, circles), *stand_offs.warnings(inputs.hazards), *inputs.warnings, *notes]
+    return DraftResult(summary, warnings, layers=["areas", "points"], area_count=len(areas.rows))
 
 
-def _enclose(points: np.ndarray, radii_m: np.ndarray) -> list[tuple[Any, np.ndarray]]:
-    """Polygons that do not touch, each with the indices of its contacts."""
-    groups = [np.array([index]) for index in range(len(points))]
-    shapes = shapely.buffer(shapely.points(points), radii_m)
-    enclosed = False
-    while True:
-        first, second = shapely.STRtree(shapes).query(shapes, "intersects")
-        number, owners = connected_components(coo_array((np.ones(len(first)), (first, second))), directed=False)
-        if enclosed and number == len(groups):
-            return sorted(zip(shapes, groups, strict=True), key=lambda pair: -len(pair[1]))
-        joined: list[list[np.ndarray]] = [[] for _ in range(number)]
-        for group, owner in zip(groups, owners, strict=True):
-            joined[owner].append(group)
-        groups = [np.concatenate(parts) for parts in joined]
-        shapes, enclosed = np.array([_round(points[group], radii_m[group]) for group in groups], object), True
-
-
-def _benchmark(polygon: Any, controls: np.ndarray, hazards: Any) -> tuple[np.ndarray, int | None]:
-    """The nearest control point outside all hazards or, failing that, a proposed spot; and which control point."""
-    points = shapely.points(controls)
-    distances_m = np.where(shapely.intersects(hazards, points), np.inf, shapely.distance(polygon, points))
-    if len(controls) and distances_m.min() <= MAX_BENCHMARK_M:
-        return controls[distances_m.argmin()], int(distances_m.argmin())
-    gap_m = BENCHMARK_GAP_M
-    while True:
-        spots = shapely.get_coordinates(polygon.buffer(gap_m, join_style="mitre"))
-        if (free := ~shapely.dwithin(hazards, shapely.points(spots), BENCHMARK_GAP_M - 0.01)).any():
-            return spots[free][0], None
-        gap_m += BENCHMARK_GAP_M
+def _check_destination(out: Path) -> None:
+    check_replaceable(out, ["areas", "points"], (DRAFT_JOB,))
+    if out.exists() and "areas" in layer_names(out):
+        earlier = read_layer(Path(layer_path(out, "areas")))
+        statuses = earlier.columns["status"].tolist() if "status" in earlier.columns else []
+        if _fingerprint(shapely.from_wkb(earlier.wkb), statuses) != earlier.record["drafted"]:
+            raise InputError(f"The areas in {out.name} have been redrawn or decided on. Choose another name.")
 
 
 def _fingerprint(shapes: np.ndarray, statuses: list[str]) -> str:
     return hashlib.sha256(repr((shapely.get_coordinates(shapes).tolist(), statuses)).encode()).hexdigest()
 
 
-def _check_destination(out: Path) -> None:
-    check_replaceable(out, ["areas", "points"], (JOB,))
-    if out.exists() and "areas" in layer_names(out):
-        _, _, wkb, (statuses,) = pyogrio.raw.read(out, "areas", columns=["status"])
-        if (
-            _fingerprint(shapely.from_wkb(wkb), statuses.tolist())
-            != record_in(pyogrio.read_info(out, "areas"))["drafted"]
-        ):
-            raise InputError(f"The areas in {out.name} have been redrawn or decided on. Choose another name.")
+def _zone_for(places: np.ndarray) -> int:
+    epsg = utm_epsg(places.tolist())
+    if not all(within_reach(epsg, lon) for lon in places[:, 0].tolist()):
+        raise InputError("The contacts lie thousands of kilometres apart. Draft each region by itself.")
+    return epsg
 
 
-def draft_hazard_areas(
-    *, survey: Path, margin: float, control_points: Path | None, task_prefix: str | None, out: Path, progress: Progress
-) -> Result:
-    parameters = dict(locals())
-    _check_destination(out)
-    saved, controls = read_survey(survey), read_control_points(control_points)
-    if saved.epsg == WGS84 and (drawn := [row for row in saved.stored.contacts.rows if row["geometry"]]):
-        saved = read_survey(survey, utm_epsg((row["lon"], row["lat"]) for row in drawn))
-    live: list[Row] = [row | {"status": standing_of(row)} for row in saved.stored.contacts.rows]
-    live = [row for row in live if row["status"] != "rejected"]
-    placed = [row for row in live if row["geometry"]]
-    confirmed = np.array([row["status"] == "confirmed" for row in placed], bool)
-    if not confirmed.any():
-        raise InputError(f"{survey.name} has no confirmed contact with a position. Review it first.")
-    points = shapely.get_coordinates([row["geometry"] for row in placed])
-    radii_m = GRID_ALLOWANCE * np.array([(row["error_m"] or UNSTATED_ERROR_M) + margin for row in placed])
-    drafted = _enclose(points[confirmed], radii_m[confirmed])
-    others = shapely.points(points[~confirmed])
-    hazards = shapely.union_all([*(polygon for polygon, _ in drafted), *shapely.buffer(others, radii_m[~confirmed])])
-    shapely.prepare(hazards)
+def _enclosures(hazards: list[Hazard], kept_m: np.ndarray, epsg: int) -> list[Enclosure]:
+    """On the zone's grid, which stretches distances away from its middle."""
+    places = places_of(hazards)
+    stretch = np.array(pyproj.Proj(epsg).get_factors(*places.T.tolist()).meridional_scale)
+    radii_m = DRAWN_SCALE * (np.array([hazard.error_m for hazard in hazards]) + kept_m) + MGRS_ALLOWANCE_M
+    is_confirmed = np.array([hazard.is_confirmed for hazard in hazards])
+    return enclose(convert(places, WGS84, epsg), stretch * radii_m, is_confirmed)
 
-    areas, boundary = list[Row](), list[Row]()
-    on_grid, unresolved = convert(places_of(controls), WGS84, saved.epsg), shapely.STRtree(others)
-    classes = np.array([row["class"] or "unknown" for row in placed])[confirmed]
-    for number, (polygon, members) in enumerate(drafted, 1):
-        task_id = f"{task_prefix or saved.stored.prefix}-T{number}"
-        spot, control = _benchmark(polygon, on_grid, hazards)
-        corners = shapely.get_coordinates(polygon)[:-1]
-        shape = shapely.MultiPolygon(
-            [shapely.Polygon(np.roll(corners, -np.hypot(*(corners - spot).T).argmin(), axis=0))]
-        )
-        own = outline(task_id, shape, saved.epsg)
-        benchmark = benchmark_row(task_id, convert(spot, saved.epsg, WGS84), own[0])
-        boundary += [benchmark, *own]
-        row = {"task_id": task_id, "status": DRAFT, "confirmed": len(members), "benchmark": benchmark["mgrs"]}
-        row |= {"area_m2": round(ground_area_m2(area_through(own)), 1), "geometry": shape}
-        row |= {
-            "unresolved": len(unresolved.query(polygon, "intersects")),
-            "devices": ", ".join(np.unique(classes[members])),
+
+def _benchmarks(
+    enclosures: list[Enclosure], epsg: int, controls: np.ndarray, circles: Circles
+) -> list[Benchmark | None]:
+    """For each area, the nearest control point with a clear leg to a corner or, failing that, a proposed spot."""
+    on_grid = np.array([enclosure.corners for enclosure in enclosures])
+    polygons = shapely.polygons(on_grid)
+    areas = within_world(convert_shape(polygons, epsg, WGS84))
+    corners = convert(on_grid, epsg, WGS84)
+    in_an_area, _ = shapely.STRtree(areas).query(shapely.points(controls), "intersects")
+    choices = from_control_points(list(corners), controls, ~np.isin(np.arange(len(controls)), in_an_area))
+
+    sides = np.roll(on_grid, -1, axis=1) - on_grid
+    sides /= np.linalg.norm(sides, axis=2, keepdims=True)
+    outwards = np.roll(sides, 1, axis=1) - sides
+    spots = on_grid + BENCHMARK_GAP_M * outwards / np.linalg.norm(outwards, axis=2, keepdims=True)
+    places = convert(spots, epsg, WGS84)
+    is_free = Circles(circles.centres, circles.radii_m + BENCHMARK_GAP_M).holding(places.reshape(-1, 2)) < 0
+    crowded, _ = shapely.STRtree(polygons).query(shapely.points(spots).ravel(), "dwithin", BENCHMARK_GAP_M - 0.01)
+    is_free[crowded] = False
+    for area, corner in np.argwhere(is_free.reshape(len(enclosures), -1)).tolist():
+        choices[area].append(Benchmark(places[area, corner], corner, corners[area, corner]))
+    return first_clear(choices, circles, areas)
+
+
+def _tables(
+    inputs: Inputs,
+    enclosures: list[Enclosure],
+    benchmarks: list[Benchmark | None],
+    kept_m: np.ndarray,
+    prefix: str,
+    epsg: int,
+) -> tuple[Table, Table]:
+    """The areas, with shapes on the zone's grid; and their points, in degrees. Each starts where its leg arrives."""
+    areas: list[Row] = []
+    points: list[Row] = []
+    for number, (enclosure, benchmark) in enumerate(zip(enclosures, benchmarks, strict=True), 1):
+        task_id = f"{prefix}-T{number}"
+        corners = np.roll(enclosure.corners, -benchmark.corner if benchmark else 0, axis=0)
+        shape = shapely.MultiPolygon([shapely.Polygon(corners)])
+        outline = outline_of(shape, epsg)
+        members = [inputs.hazards[index] for index in enclosure.members]
+        confirmed = [hazard for hazard in members if hazard.is_confirmed]
+        row = {
+            "task_id": task_id,
+            "status": DRAFT,
+            "area_m2": round(ground_area_m2(area_within(outline)), 1),
+            "confirmed": len(confirmed),
+            "unresolved": len(members) - len(confirmed),
+            "devices": ", ".join(sorted({hazard.kind or "unknown" for hazard in confirmed})),
+            "standoff_m": kept_m[enclosure.members].min(),
+            "bm_source": NO_BENCHMARK,
+            "geometry": shape,
         }
-        areas.append(row | {"bm_source": PROPOSED if control is None else f"Control point {controls[control]['name']}"})
+        if benchmark:
+            points.append(benchmark.row(task_id, "BM", "SP"))
+            row["benchmark"] = points[-1]["mgrs"]
+            is_proposed = benchmark.control is None
+            row["bm_source"] = (
+                PROPOSED if is_proposed else f"Control point {inputs.controls[benchmark.control or 0].name}"
+            )
+        areas.append(row)
+        points += point_rows(task_id, outline)
+    return Table(_FIELDS, areas), Table(POINT_FIELDS, points)
 
-    shapes, crs = shapes_of(areas), f"EPSG:{saved.epsg}"
-    record = record_of(JOB, parameters, drafted=_fingerprint(shapes, [DRAFT] * len(areas)))
-    marks = convert_shape(shapes_of(boundary), WGS84, crs)
 
+def _write(out: Path, areas: Table, points: Table, epsg: int, parameters: dict[str, object]) -> list[str]:
+    """Returns a note on each edited layer that was kept."""
+    crs = f"EPSG:{epsg}"
+    record = record_of(DRAFT_JOB, parameters, drafted=_fingerprint(areas.shapes(), [DRAFT] * len(areas.rows)))
+    polygons = shapely.to_wkb(areas.shapes())
+    marks = shapely.to_wkb(convert_shape(points.shapes(), WGS84, crs))
     with writing(out) as package:
-        columns = columns_in(Table(_FIELDS, areas))
-        package.write_layer("areas", columns, shapely.to_wkb(shapes), "MultiPolygon", crs, "draft_areas", record)
-        columns = columns_in(Table(POINT_FIELDS, boundary))
-        package.write_layer("points", columns, shapely.to_wkb(marks), "Point", crs, "turning_points", record)
+        package.write_layer("areas", areas.columns(), polygons, "MultiPolygon", crs, "draft_areas", record)
+        package.write_layer("points", points.columns(), marks, "Point", crs, "turning_points", record)
+    return package.notes
 
+
+def _warnings(inputs: Inputs, areas: Table, circles: Circles) -> list[str]:
     warnings = []
-    if outside := len(others) - sum(row["unresolved"] for row in areas):
+    if outside := len(inputs.hazards) - sum(row["confirmed"] + row["unresolved"] for row in areas.rows):
         warnings.append(f"OUTSIDE THE DRAFTS: {count(outside, 'contact')} that nobody has confirmed or rejected.")
-    if unplaced := len(live) - len(placed):
-        warnings.append(f"NOT ON THE MAP: {count(unplaced, 'contact')} without a position.")
-    if proposed := sum(row["bm_source"] == PROPOSED for row in areas):
+    if inputs.unplaced:
+        warnings.append(f"NOT ON THE MAP: {count(len(inputs.unplaced), 'contact')} without a position.")
+    sources = [row["bm_source"] for row in areas.rows]
+    if proposed := sources.count(PROPOSED):
         warnings.append(
             f"{count(proposed, 'benchmark')} proposed from the map, on ground that is not known to be safe."
         )
-    summary = (
-        f"Drafted {count(len(areas), 'area')} round {count(int(confirmed.sum()), 'confirmed contact')}, {margin:g} m "
-        "beyond their error circles. They are drafts: an analyst decides what is a hazardous area."
-    )
-    return LooseResult([summary], warnings, {"layers": ["areas", "points"], "area_count": len(areas)})
+    if lacking := sources.count(NO_BENCHMARK):
+        warnings.append(f"{count(lacking, 'area')} without a benchmark, as no leg to it is clear.")
+    for control, hazard in zip(inputs.controls, circles.holding(places_of(inputs.controls)), strict=True):
+        if hazard >= 0:
+            name = inputs.hazards[hazard].name
+            warnings.append(f"The control point {control.name} lies within the stand-off of {name}, and is not used.")
+    if inputs.areas:
+        warnings.append(f"The layers' own {count(len(inputs.areas), 'area')} played no part: drafts follow contacts.")
+    return warnings

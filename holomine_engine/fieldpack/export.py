@@ -1,72 +1,26 @@
 """The export-field-pack job."""
 
 import json
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
+from typing import Any
 
-from ..errors import InputError
-from ..files.disk import check_room, folder_beside, read_text
+from ..files.disk import folder_beside
 from ..files.geopackage import record_of
 from ..files.layers import checked_crs
-from ..results import LooseResult, Result
+from ..geometry.geodesy import DEGREES
+from ..results.fieldpack import PackResult
 from ..work.progress import Progress, count
-from . import FORMAT, MANIFEST
-from .contents import Pack, assemble, read_control_points
-from .gis_files import read_mapping, shapes_in, write_geopackage, write_shapefiles
-from .gpx import as_gpx
+from . import FORMAT, GEOPACKAGE, MANIFEST, WORKBOOK
+from .contents import Pack, assemble
+from .folder import Earlier, checksums_of, inspect, put_in_place
+from .gis_files import read_mapping, shapes_in, start_from, write_geopackage, write_shapefiles
+from .gpx import gpx_files
 from .inputs import read_inputs
-from .kml import as_kml, icons
+from .kml import write_kml
 from .names import cleaned
-from .results import holds_results
+from .own_layers import PACK_JOB
+from .stand_offs import StandOffs
 from .workbook import write_workbook
-
-DEFAULT_STAND_OFF_M = 25
-
-
-def _check_destination(out: Path) -> None:
-    """An earlier pack is replaced, unless a team has written in it."""
-    if not out.exists() or not any(out.iterdir()):
-        return
-    if not any((out / name).is_file() for name in (MANIFEST, "pack.gpkg")):
-        raise InputError(f"{out} is not empty, and holds no field pack. Choose a new folder.")
-    if (out / MANIFEST).is_file() and json.loads(read_text(out / MANIFEST))["format"] > FORMAT:
-        raise InputError(f"The pack in {out} was made by a newer HoloMine. Choose a new folder.")
-    for name in ("pack.xlsx", "pack.gpkg"):
-        if (out / name).is_file() and holds_results(out / name):
-            raise InputError(f"{out / name} holds field results, which would be lost. Choose a new folder.")
-
-
-def _write_kml(folder: Path, pack: Pack) -> None:
-    """As KML beside its pictures, which databases import, and as one KMZ file, which can be sent to a phone."""
-    text, pictures = as_kml(pack), pack.pictures | icons()
-    (folder / "pack.kml").write_text(text, encoding="utf-8")
-    (folder / "pictures").mkdir()
-    with zipfile.ZipFile(folder / "pack.kmz", "w") as archive:
-        archive.writestr("doc.kml", text, zipfile.ZIP_DEFLATED, 3)
-        for name, content in pictures.items():
-            (folder / name).write_bytes(content)
-            archive.writestr(name, content)
-
-
-@contextmanager
-def _replacing(out: Path, draft: Path) -> Iterator[None]:
-    """Take away all of the earlier pack, with its printed sheets, or none of it: Windows holds on to open files."""
-    names = [MANIFEST, *(part.name for part in draft.iterdir() if part.name != MANIFEST)]
-    parts = [*(out / name for name in names), *out.glob("task-sheets-??.pdf"), *out.glob("community-map-??.pdf")]
-    with folder_beside(out) as earlier:
-        try:
-            for part in filter(Path.exists, parts):
-                part.rename(earlier / part.name)
-            yield
-        except BaseException:
-            for part in earlier.iterdir():
-                part.rename(out / part.name)
-            raise
-    for name in reversed(names):
-        (draft / name).rename(out / name)
 
 
 def export_field_pack(
@@ -74,52 +28,93 @@ def export_field_pack(
     layers: list[Path],
     control_points: Path | None,
     stand_off: float | None,
+    class_stand_off: list[str],
     title: str | None,
     approved_by: str | None,
     crs: str | None,
     mapping: Path | None,
+    confirm_positions: bool,
     out: Path,
     progress: Progress,
-) -> Result:
-    parameters = dict(locals())
-    record = record_of("export-field-pack", {name: cleaned(value) for name, value in parameters.items()})
-    _check_destination(out)
-    crs, approved_by = checked_crs(crs or "EPSG:4326"), cleaned(approved_by or "").strip()
+) -> PackResult:
+    """Check the layers against the stand-off, write the pack beside its folder, and put it in place whole."""
+    record = record_of(PACK_JOB, {name: cleaned(value) for name, value in locals().items()})
+    earlier = inspect(out.resolve())
+    stand_offs = StandOffs.parse(stand_off, class_stand_off)
     progress.update(0, "Reading the layers")
-    inputs = read_inputs(layers)
-    if stand_off is None and inputs.contacts:
-        inputs.warnings.append(
-            f"No stand-off was given, so it is {DEFAULT_STAND_OFF_M} m. Set your organisation's own."
-        )
-    stand_off = stand_off or DEFAULT_STAND_OFF_M
-    pack = assemble(inputs, read_control_points(control_points), stand_off, title or "Field pack", approved_by)
-    shapes, columns = shapes_in(pack, crs), read_mapping(mapping, pack)
-    counts = {name: len(pack.tables[name].rows) for name in ("contacts", "areas", "not_on_map")}
-    manifest = {"format": FORMAT, "title": pack.title, "approved_by": approved_by or None, "date": pack.date}
-    manifest |= {"stand_off_m": stand_off, **counts, "tests": inputs.tests, "made_by": record}
+    inputs = read_inputs(layers, control_points, crs, confirm_positions)
+    pack = assemble(inputs, stand_offs, title or "Field pack", cleaned(approved_by or "").strip() or None)
 
-    with folder_beside(out) as draft:
-        progress.update(0.25, "Writing shapefiles")
-        notes = write_shapefiles(draft / "shapefiles", pack, shapes, crs, columns)
-        progress.update(0.4, "Writing GPX and KML")
-        (draft / "pack.gpx").write_text(as_gpx(pack), encoding="utf-8")
-        _write_kml(draft, pack)
-        progress.update(0.65, "Writing the spreadsheet")
-        write_workbook(draft / "pack.xlsx", pack)
-        (draft / "README.txt").write_text("\n".join([pack.title, "", *pack.about, *notes, ""]), encoding="utf-8")
+    with folder_beside(earlier.folder) as draft:
+        crs = checked_crs(crs or DEGREES)
+        notes, kept = _write_files(draft, pack, crs, mapping, confirm_positions, earlier, record, progress)
+        manifest = _manifest(pack, stand_offs, stand_offs.are_set_for(inputs.hazards), record)
+        manifest["files"] = checksums_of(draft, earlier)
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False), encoding="utf-8")
-        progress.update(0.9, "Writing the GeoPackage")
-        write = partial(write_geopackage, pack=pack, shapes=shapes, crs=crs, record=record)
-        check_room(out)
-        if out.exists():
-            with _replacing(out, draft):
-                write(out / "pack.gpkg")
-        else:
-            write(draft / "pack.gpkg")
-            draft.rename(out)
+        kept += put_in_place(draft, earlier)
 
-    summary = [f"Packed {count(counts['contacts'], 'contact')} and {count(counts['areas'], 'area')}.", pack.about[0]]
+    summary = [
+        f"Packed {count(manifest['contacts'], 'contact')} and {count(manifest['areas'], 'area')}.",
+        pack.about[0],
+    ]
     if not control_points:
         summary.append("The pack has no control points, so it gives teams nowhere to navigate to.")
-    figures = {"contact_count": counts["contacts"], "area_count": counts["areas"], "not_on_map": counts["not_on_map"]}
-    return LooseResult(summary + notes, pack.warnings, figures)
+    return PackResult(
+        summary + notes + inputs.left_out,
+        pack.warnings + kept,
+        contact_count=manifest["contacts"],
+        area_count=manifest["areas"],
+        not_on_map=manifest["not_on_map"],
+        breach_count=manifest["breaches"],
+    )
+
+
+def _write_files(
+    draft: Path,
+    pack: Pack,
+    crs: str,
+    mapping: Path | None,
+    confirmed: bool,
+    earlier: Earlier,
+    record: dict[str, Any],
+    progress: Progress,
+) -> tuple[list[str], list[str]]:
+    """All but the manifest. Returns notes on the files, and warnings on edited layers that were kept."""
+    shapes = shapes_in(pack, crs, confirmed)
+    progress.update(0.25, "Writing shapefiles")
+    notes = write_shapefiles(draft / "shapefiles", pack, shapes, crs, read_mapping(mapping, pack))
+    progress.update(0.4, "Writing GPX and KML")
+    files, parts = gpx_files(pack)
+    files["README.txt"] = "\n".join([pack.title, "", *pack.about, *parts, *notes, ""])
+    for name, text in files.items():
+        (draft / name).write_text(text, encoding="utf-8")
+    write_kml(draft, pack)
+    progress.update(0.65, "Writing the spreadsheet")
+    write_workbook(draft / WORKBOOK, pack)
+    progress.update(0.9, "Writing the GeoPackage")
+    if earlier.is_geopackage_changed:
+        start_from(earlier.folder / GEOPACKAGE, draft / GEOPACKAGE, pack)
+    kept = write_geopackage(draft / GEOPACKAGE, pack, shapes, crs, record)
+    return parts[:1] + notes, kept
+
+
+def _manifest(pack: Pack, stand_offs: StandOffs, is_set: bool, record: dict[str, Any]) -> dict[str, Any]:
+    """The facts that the printed sheets put into words."""
+    searches = pack.searches
+    return {
+        "format": FORMAT,
+        "title": pack.title,
+        "approved_by": pack.approved_by,
+        "date": pack.date,
+        "stand_off_m": stand_offs.usual_m,
+        "class_stand_off_m": stand_offs.by_class_m,
+        "stand_off_is_set": is_set,
+        **{name: len(pack.tables[name].rows) for name in ("contacts", "areas", "not_on_map", "dealt_with", "breaches")},
+        "surveys": searches.surveys,
+        "tests": [
+            {"class": each.kind, "recall": each.recall, "everywhere": each.everywhere} for each in searches.sought
+        ],
+        "not_sought": searches.not_sought,
+        "doubts": searches.doubts,
+        "made_by": record,
+    }

@@ -11,44 +11,51 @@ import shapely
 
 from ..errors import InputError
 from ..files.catalogue import STYLES
+from ..files.database import columns_of, connect, tables_of, transaction
 from ..files.geopackage import writing
+from ..files.layer_swap import is_watched, watch_for_edits
 from ..files.layers import as_text, read_layer
-from ..geometry.geodesy import WGS84, convert, convert_shape
+from ..geometry.geodesy import WGS84, convert, convert_shape, legs
 from ..geometry.shapes import polygons_of
-from ..survey.tables import TEXT, Table, columns_in
+from ..geometry.systems import CONFIRM, has_datum_shift, within_area_of_use
 from ..work.progress import count
-from .contents import RESULT_FIELDS, SHAPES, Pack
-from .ground import legs
+from .contents import LISTS, SHAPES, Pack
 from .names import clipped, unique
+from .tables import FORMS, TEXT, Table
 
-NAME_BYTES, TEXT_BYTES = 10, 254  # What a shapefile's table holds.
+# What a shapefile's table holds.
+NAME_BYTES = 10
+TEXT_BYTES = 254
 MAX_ROUND_TRIP_M = 0.005
-MAX_DEGREES_OUTSIDE = 6  # Of a coordinate system's area of use: the next UTM zone is allowed.
-_STYLES = {"contacts": "pack_contacts", "areas": "pack_areas", "coverage": "pack_coverage", "community": "hazard_areas"}
+_STYLES = {"contacts": "pack_contacts", "areas": "pack_areas", "coverage": "pack_coverage"}
 Mapping = list[tuple[str | None, str, str | None]]  # Our field or None, their name, and a fixed value or None.
 
 
-def shapes_in(pack: Pack, crs: str) -> dict[str, np.ndarray]:
-    """Each layer's shapes in the chosen system, as WKB."""
-    shapes = {
-        name: np.array(
-            [row["geometry"] if kind == "Point" else polygons_of(row["geometry"]) for row in pack.tables[name].rows],
-            object,
-        )
-        for name, kind in SHAPES.items()
-    }
-    degrees = shapely.get_coordinates(np.concatenate(list(shapes.values())))
-    sample, system = degrees[:: 1 + len(degrees) // 5000], pyproj.CRS(crs)
-    if len(sample):
-        west, south, east, north = system.area_of_use.bounds if system.area_of_use else (-180, -90, 180, 90)
-        width = (east - west if east > west else east - west + 360) + 2 * MAX_DEGREES_OUTSIDE
-        near = ((sample[:, 0] - west + MAX_DEGREES_OUTSIDE) % 360 <= width) & (
-            abs(sample[:, 1] - sample[:, 1].clip(south, north)) <= MAX_DEGREES_OUTSIDE
-        )
-        back = convert(convert(sample, WGS84, crs), crs, WGS84)
-        if not (near.all() and (legs(sample, back)[1] < MAX_ROUND_TRIP_M).all()):
-            raise InputError(f"The pack lies outside the area for which {system.name} is made. Choose another system.")
+def shapes_in(pack: Pack, crs: str, confirmed: bool) -> dict[str, np.ndarray]:
+    """Each layer's shapes in the chosen system, as WKB. With `confirmed`, that system may lack a datum shift."""
+    shapes = {name: pack.tables[name].shapes() for name in SHAPES}
+    for name in (name for name, kind in SHAPES.items() if kind == "MultiPolygon"):
+        is_single = shapely.get_type_id(shapes[name]) == shapely.GeometryType.POLYGON
+        shapes[name][is_single] = shapely.multipolygons(shapes[name][is_single, None])
+        shapes[name][~is_single] = list(map(polygons_of, shapes[name][~is_single]))
+    places = shapely.get_coordinates(np.concatenate(list(shapes.values())))
+    if len(places):
+        _check_system(crs, places[:: 1 + len(places) // 5000], confirmed)
     return {name: shapely.to_wkb(convert_shape(own, WGS84, crs)) for name, own in shapes.items()}
+
+
+def _check_system(crs: str, places: np.ndarray, confirmed: bool) -> None:
+    system = pyproj.CRS(crs)
+    _, slips_m = legs(places, convert(convert(places, WGS84, crs), crs, WGS84))
+    if not (within_area_of_use(crs, places).all() and (slips_m < MAX_ROUND_TRIP_M).all()):
+        raise InputError(f"The pack lies outside the area for which {system.name} is made. Choose another system.")
+    # A shapefile's .prj file names the datum, but drops a shift that was written out.
+    as_saved = system.source_crs.to_wkt() if system.is_bound and system.source_crs else crs
+    if not (confirmed or has_datum_shift(as_saved, places)):
+        raise InputError(
+            f"Whoever opens shapefiles in the system '{system.name}' will know no datum shift for them, so positions "
+            f"may be hundreds of metres off. Choose a system with an EPSG code, or {CONFIRM}."
+        )
 
 
 def read_mapping(path: Path | None, pack: Pack) -> Mapping:
@@ -75,7 +82,7 @@ def read_mapping(path: Path | None, pack: Pack) -> Mapping:
 
 def _mapped(table: Table, mapping: Mapping, layer: str, notes: list[str]) -> dict[str, Any]:
     """The table's columns as a shapefile can hold them. What had to be cut is added to `notes`."""
-    columns = columns_in(table)
+    columns = table.columns()
     wanted = {name: columns[field] for field, name, _ in mapping if field in columns}
     wanted |= {name: np.ma.array([value] * len(table.rows), object) for _, name, value in mapping if value}
     if len({name.casefold() for name in wanted}) < sum(field in (None, *columns) for field, _, _ in mapping):
@@ -122,13 +129,38 @@ def write_shapefiles(folder: Path, pack: Pack, shapes: dict[str, np.ndarray], cr
     return notes
 
 
-def write_geopackage(path: Path, pack: Pack, shapes: dict[str, np.ndarray], crs: str, record: dict[str, Any]) -> None:
-    """Every layer is written, even if empty, so that none is left over from an earlier pack."""
+def start_from(earlier: Path, path: Path, pack: Pack) -> None:
+    """Copy an earlier pack's GeoPackage to `path`, so that a person's layers, columns and styles pass into the new."""
+    with connect(earlier) as source, connect(path) as copy:
+        source.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")
+    # A file of format 1 does not know whether it was edited, and is kept whole. Only its own columns need to pass.
+    with transaction(path) as copy:
+        for name, table in _with_forms(pack).items():
+            if name in tables_of(copy) and not is_watched(copy, name):
+                watch_for_edits(copy, name, [column for column in columns_of(copy, name) if column in table.fields])
+
+
+def write_geopackage(
+    path: Path, pack: Pack, shapes: dict[str, np.ndarray], crs: str, record: dict[str, Any]
+) -> list[str]:
+    """Every layer is written, even if empty. Returns a note on each edited layer of an earlier pack that was kept."""
+    is_copy = path.exists()
     with writing(path) as package:
-        for name in sorted(SHAPES, key=lambda name: name != "contacts"):
-            table = pack.tables[name]
-            fields = table.fields | (RESULT_FIELDS if name in ("contacts", "areas") else {})
-            columns = columns_in(Table(fields, table.rows))
-            package.write_layer(name, columns, shapes[name], SHAPES[name], crs, _STYLES.get(name, name), record)
-        package.write_table("about", {"text": np.array([pack.title, *pack.about], object)})
-        package.write_table("not_on_map", columns_in(pack.tables["not_on_map"]))
+        for name, table in _with_forms(pack).items():
+            if name in SHAPES:
+                style = _STYLES.get(name, name)
+                package.write_layer(name, table.columns(), shapes[name], SHAPES[name], crs, style, record)
+            else:
+                package.write_table(name, table.columns())
+    if is_copy:
+        with connect(path) as database:
+            database.execute("VACUUM")  # Or the earlier pack's rows would still be in the file's free pages.
+    return package.notes
+
+
+def _with_forms(pack: Pack) -> dict[str, Table]:
+    """The GeoPackage's tables, with the columns that teams fill in. Contacts come first, as QGIS opens that layer."""
+    names = sorted((*SHAPES, *LISTS), key=lambda name: name != "contacts")
+    tables = {name: Table(pack.tables[name].fields | FORMS.get(name, {}), pack.tables[name].rows) for name in names}
+    return tables | {"about": Table({"text": TEXT}, [{"text": line} for line in (pack.title, *pack.about)])}

@@ -7,10 +7,11 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..geometry.geodesy import EARTH, WGS84, convert, convert_shape, in_space, legs, utm_epsg  # noqa: F401
+from ..geometry.geodesy import EARTH, WGS84, convert, convert_shape, in_space, utm_epsg
 from ..geometry.shapes import polygons_of, repaired, the_short_way
 
 CIRCLE_SIDES = 24
+DRAWN_SCALE = 1 / math.cos(math.pi / CIRCLE_SIDES)  # How far the corners of a drawn circle reach beyond the true one.
 BLOCK_M = 100
 MAX_SQUARES = 10_000  # An area wider than this many hides its contacts by its size.
 
@@ -19,9 +20,7 @@ def circles(centres: np.ndarray, radii_m: np.ndarray) -> np.ndarray:
     """Polygons that hold the whole of each circle."""
     bearings = np.tile(np.linspace(0, 360, CIRCLE_SIDES, endpoint=False), len(centres))
     lon, lat = np.repeat(centres, CIRCLE_SIDES, axis=0).T
-    rim_lon, rim_lat, _ = EARTH.fwd(
-        lon, lat, bearings, np.repeat(radii_m, CIRCLE_SIDES) / math.cos(math.pi / CIRCLE_SIDES)
-    )
+    rim_lon, rim_lat, _ = EARTH.fwd(lon, lat, bearings, DRAWN_SCALE * np.repeat(radii_m, CIRCLE_SIDES))
     return within_world(shapely.polygons(np.c_[rim_lon, rim_lat].reshape(-1, CIRCLE_SIDES, 2)))
 
 
@@ -57,7 +56,8 @@ def blocks(centres: np.ndarray, radii_m: np.ndarray) -> list[Any]:
     zones = np.array([utm_epsg([centre]) for centre in centres])
     found = []
     for epsg in np.unique(zones).tolist():
-        points, reach_m = convert(centres[zones == epsg], WGS84, epsg), radii_m[zones == epsg, None]
+        points = convert(centres[zones == epsg], WGS84, epsg)
+        reach_m = radii_m[zones == epsg, None]
         squares = np.unique(
             np.c_[np.floor((points - reach_m) / BLOCK_M), np.ceil((points + reach_m) / BLOCK_M)], axis=0
         )

@@ -17,15 +17,19 @@ from ..results import LooseResult, Result
 from ..survey.journal import step
 from ..survey.tables import TEXT, Row, Table, columns_in
 from ..work.progress import Progress, count
-from .contents import RESULT_FIELDS, shapes_of
 from .into_survey import update_survey
 from .results import Results, read_results
+from .tables import RESULT_FIELDS
 
 JOB = "import-field-results"
 EVENT_TYPE = "field find"
 LAYERS = {"finds": "Point", "hazard_areas": "MultiPolygon", "surveyed": "MultiPolygon"}
 SURVEYED_SHARE = 0.5  # As make-grid's default.
 _FIELDS = {"id": TEXT, "event_type": TEXT, **RESULT_FIELDS}
+
+
+def shapes_of(rows: list[Row]) -> np.ndarray:
+    return np.array([row["geometry"] for row in rows], object)
 
 
 def _evidence(results: Results, package: Package) -> dict[str, list[Row]]:

@@ -8,13 +8,13 @@ import shapely
 from ..errors import InputError
 from ..files.database import columns_of
 from ..files.shape_blobs import point_blob, point_of
-from ..geometry.geodesy import WGS84, convert
+from ..geometry.geodesy import WGS84, convert, legs
 from ..survey.journal import Step
 from ..survey.schema import epsg_of
 from ..survey.tables import REAL, Row, place_fields
 from ..work.progress import count
-from .contents import RESULT_FIELDS, UNSTATED_ERROR_M
-from .ground import legs
+from .records import UNSTATED_ERROR_M
+from .tables import RESULT_FIELDS
 
 SLACK_M = 1.0  # An MGRS square.
 

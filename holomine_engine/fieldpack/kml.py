@@ -1,21 +1,23 @@
 """A pack for Google Earth and phones, as KML 2.2 with its pictures and icons beside it."""
 
 import io
+import zipfile
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import shapely
 from PIL import Image, ImageDraw
 
 from ..geometry.shapes import polygons_of
-from ..survey.tables import Row, Table
 from .contents import DRAFT, SHAPES, Pack
+from .tables import Row, Table
 
-# Each layer's title, the field that names a feature, and its line and fill as KML writes colours: alpha, blue, green,
-# red.
+# Each layer's title, the field that names a feature, and its line and fill colours as alpha, blue, green and red.
 _LAYERS = {
     "control_points": ("Control points", "name", "", ""),
     "contacts": ("Hazards", "contact_id", "", ""),
+    "breaches": ("STOP: boundary in a stand-off", "area_id", "ffff00ff", "00000000"),
     "error_circles": ("Error circles", "contact_id", "ff000000", "00000000"),
     "stand_off": ("Stand-off", "contact_id", "ff001ebe", "28001ebe"),
     "areas": ("Areas", "area_id", "ff5a2d00", "40b27200"),
@@ -26,7 +28,19 @@ _LAYERS = {
 _BALLOON = "<BalloonStyle><text>$[description]</text></BalloonStyle>"
 
 
-def icons() -> dict[str, bytes]:
+def write_kml(folder: Path, pack: Pack) -> None:
+    """As KML beside its pictures, which databases import, and as one KMZ file, which can be sent to a phone."""
+    text = _document(pack)
+    (folder / "pack.kml").write_text(text, encoding="utf-8")
+    (folder / "pictures").mkdir()
+    with zipfile.ZipFile(folder / "pack.kmz", "w") as archive:
+        archive.writestr("doc.kml", text, zipfile.ZIP_DEFLATED, 3)
+        for name, content in (pack.pictures | _icons()).items():
+            (folder / name).write_bytes(content)
+            archive.writestr(name, content)
+
+
+def _icons() -> dict[str, bytes]:
     """A warning triangle and a blue square. A viewer's own icon is a pin, which says: go here."""
     hazard, control = (Image.new("RGBA", (64, 64)) for _ in range(2))
     pen = ImageDraw.Draw(hazard)
@@ -47,8 +61,8 @@ def _coordinates(shape: Any) -> str:
 
 
 def _geometry(shape: Any) -> str:
-    if shape.geom_type == "Point":
-        return f"<Point>{_coordinates(shape)}</Point>"
+    if shape.geom_type in ("Point", "LineString"):
+        return f"<{shape.geom_type}>{_coordinates(shape)}</{shape.geom_type}>"
     polygons = []
     for polygon in shapely.orient_polygons(polygons_of(shape)).geoms:
         sides = [("outer", polygon.exterior), *(("inner", ring) for ring in polygon.interiors)]
@@ -68,15 +82,15 @@ def _placemark(layer: str, table: Table, row: Row) -> str:
     data = "".join(
         f'<Data name="{escape(name)}"><value>{escape(value)}</value></Data>' for name, value in values.items()
     )
-    name = "HAZARD " * (layer == "contacts") + values.get(_LAYERS[layer][1], "")
+    name = {"contacts": "HAZARD ", "breaches": "STOP "}.get(layer, "") + values.get(_LAYERS[layer][1], "")
     return (
         f"<Placemark><name>{escape(name)}</name><description>{escape('<br>'.join(picture + lines))}</description>"
         f"<styleUrl>#{layer}</styleUrl><ExtendedData>{data}</ExtendedData>{_geometry(row['geometry'])}</Placemark>"
     )
 
 
-def as_kml(pack: Pack) -> str:
-    title = f"{DRAFT}. {pack.title}" if pack.approval == DRAFT else pack.title
+def _document(pack: Pack) -> str:
+    title = pack.title if pack.approved_by else f"{DRAFT}. {pack.title}"
     parts = [
         '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>',
         f"<name>{escape(title)}</name><description>{escape('<br>'.join(map(escape, pack.about)))}</description>",
@@ -85,7 +99,7 @@ def as_kml(pack: Pack) -> str:
         look = (
             f"<IconStyle><Icon><href>pictures/_{layer}.png</href></Icon></IconStyle>"
             if SHAPES[layer] == "Point"
-            else f"<LineStyle><color>{line}</color><width>2</width></LineStyle>"
+            else f"<LineStyle><color>{line}</color><width>{6 if layer == 'breaches' else 2}</width></LineStyle>"
             f"<PolyStyle><color>{fill}</color></PolyStyle>"
         )
         parts.append(f'<Style id="{layer}">{look}{_BALLOON}</Style>')

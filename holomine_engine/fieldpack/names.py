@@ -1,9 +1,10 @@
 """Users' text made fit to leave the office: no paths, and ids and names that are short and unique."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
+
+from anyascii import anyascii
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ROOT = r"(?:file:/*)?(?:[A-Za-z]:/|~/|/(?:home|Users|root|tmp|var|private|opt|srv|mnt|media|Volumes|data|work)/)"
@@ -22,7 +23,9 @@ def cleaned(value: Any) -> Any:
 
 def unique(names: Iterable[str], most: int = 200, taken: Iterable[str] = ()) -> list[str]:
     """The names cut to `most` bytes, and numbered where two would be alike in all but case."""
-    used, numbers, result = {name.casefold() for name in taken}, dict[str, int](), []
+    used = {name.casefold() for name in taken}
+    numbers: dict[str, int] = {}
+    result = []
     for name in names:
         stem = candidate = clipped(name, most)
         while candidate.casefold() in used:
@@ -34,11 +37,11 @@ def unique(names: Iterable[str], most: int = 200, taken: Iterable[str] = ()) -> 
 
 
 def clipped(text: str, most_bytes: int) -> str:
+    """The start of the text that fits in this many bytes of UTF-8."""
     return text.encode()[:most_bytes].decode(errors="ignore")
 
 
 def plain(text: str) -> str:
-    """The Latin letters, digits and dashes of a name, which every GPS unit and file system takes."""
-    return re.sub(r"[^A-Za-z0-9-]+", " ", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()).strip(
-        " -"
-    )
+    """A name in the Latin letters, digits and dashes that every GPS unit and file system takes."""
+    latin = re.sub("['`]", "", anyascii(text))
+    return re.sub(r"[^A-Za-z0-9-]+", " ", latin).strip(" -")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,10 @@ from ..files.layer_paths import layer_path, split_layer_path
 from ..files.layers import Layer, as_text, layer_names, read_layer
 from ..files.sheets import TEXT_SUFFIXES as SUFFIXES
 from ..files.spreadsheets import folded
-from ..geometry.geodesy import WGS84, convert_shape
-from ..survey.tables import Row
-from .contents import RESULT_FIELDS
-from .ground import legs, nearest
+from ..geometry.geodesy import WGS84, convert_shape, legs
+from .ground import nearest
 from .outline import area_through
+from .tables import RESULT_FIELDS, Row
 
 _YES = ("yes", "y", "true", "1", "found", "si", "s", "так", "да", "نعم")
 _NO = ("no", "n", "false", "0", "not found", "nothing", "ні", "нет", "لا")
@@ -159,7 +159,10 @@ def read_results(path: Path) -> Results:
             raise InputError(
                 f"The outline of the area {area['id']} is not in {path.name}. Import the pack's whole workbook."
             )
-        area["geometry"] = area_through(boundaries[area["id"]])
+        area["geometry"] = area_through(
+            ([(p["lon"], p["lat"]) for p in ring], ring[0]["edge"] == "hole")
+            for ring in (list(g) for k, g in groupby(boundaries[area["id"]], lambda p: p["ring"]) if k)
+        )
     return Results(contacts, areas)
 
 

@@ -68,6 +68,11 @@ def swap_in(database: sqlite3.Connection, layer: str, holds_edits: bool) -> str 
     return kept
 
 
+def is_watched(database: sqlite3.Connection, layer: str) -> bool:
+    """Whether the file can tell if this layer was edited."""
+    return _as_written(database, layer) is not None
+
+
 def _as_written(database: sqlite3.Connection, layer: str) -> tuple[list[str], bool] | None:
     """The columns that HoloMine wrote, and whether they were edited. None if that is not known."""
     triggers = "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ? AND name LIKE 'holomine%'"

@@ -26,7 +26,7 @@ from .spreadsheets import decimal_mark_in, typed
 
 __all__ = [
     "NO_VALUE", "X_NAMES", "Y_NAMES", "Layer", "as_numbers", "as_text", "blanks", "checked_crs", "layer_names",
-    "read_layer", "read_layers",
+    "read_layer", "read_layers", "record_of_layers",
 ]  # fmt: skip
 
 Chosen = Callable[[str], bool]  # Picks columns by name.
@@ -103,6 +103,14 @@ def points_at(points: np.ndarray) -> np.ndarray:
 def layer_names(file: Path) -> list[str]:
     """The layers of a vector file, with or without shapes."""
     return [name for name, _ in _listed_layers(file)]
+
+
+def record_of_layers(file: Path) -> dict[str, dict[str, Any]]:
+    """For each layer with shapes, how HoloMine made it. The record of anyone else's layer is empty."""
+    try:
+        return {name: record_in(pyogrio.read_info(file, name)) for name, kind in _listed_layers(file) if kind}
+    except RuntimeError as error:
+        raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
 
 
 def read_layer(

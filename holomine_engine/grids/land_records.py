@@ -66,10 +66,15 @@ def status_texts(status: np.ndarray) -> np.ndarray:
     return np.asarray(_TEXTS[status])
 
 
+def status_meant(text: str | None) -> LandStatus | None:
+    """The status that a word stands for in any of the sheets' languages, or None."""
+    return _STATUS_OF.get(folded(text or ""))
+
+
 def read_statuses(layer: Layer, field: str) -> np.ndarray:
     """A field of status words as LandStatus numbers. A word of unclear meaning is an error."""
     texts = as_text(layer.columns[layer.named(field)])
-    meaning = {text: _STATUS_OF.get(folded(text or "")) for text in dict.fromkeys(texts)}
+    meaning = {text: status_meant(text) for text in dict.fromkeys(texts)}
     if unclear := [text for text, status in meaning.items() if status is None]:
         raise InputError(
             f"The field '{field}' of {layer.name} holds '{unclear[0]}', which is not a land status. "

@@ -41,6 +41,16 @@
         <Option type="Map"><Option name="no" type="QString" value="no"/></Option>
       </Option></Option></config></editWidget>
     </field>
+    <field name="outcome">
+      <editWidget type="ValueMap"><config><Option type="Map"><Option name="map" type="List">
+        <Option type="Map"><Option name="(not decided)" type="QString" value="{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"/></Option>
+        <Option type="Map"><Option name="cancelled" type="QString" value="cancelled"/></Option>
+        <Option type="Map"><Option name="cleared" type="QString" value="cleared"/></Option>
+        <Option type="Map"><Option name="in progress" type="QString" value="in progress"/></Option>
+        <Option type="Map"><Option name="confirmed" type="QString" value="confirmed"/></Option>
+        <Option type="Map"><Option name="suspected" type="QString" value="suspected"/></Option>
+      </Option></Option></config></editWidget>
+    </field>
   </fieldConfiguration>
   <editable>
     <field name="area_id" editable="0"/>

@@ -93,6 +93,9 @@
         <Option type="Map"><Option name="(not visited)" type="QString" value="{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"/></Option>
         <Option type="Map"><Option name="yes" type="QString" value="yes"/></Option>
         <Option type="Map"><Option name="no" type="QString" value="no"/></Option>
+        <Option type="Map"><Option name="not ordnance" type="QString" value="not ordnance"/></Option>
+        <Option type="Map"><Option name="destroyed" type="QString" value="destroyed"/></Option>
+        <Option type="Map"><Option name="removed" type="QString" value="removed"/></Option>
       </Option></Option></config></editWidget>
     </field>
     <field name="picture">

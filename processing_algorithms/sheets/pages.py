@@ -121,7 +121,7 @@ def pages_of(pack: Pack) -> list[Page]:
         lines.append(f"{name[:34]:34} {number}")
         number += len(pages)
     facts = words["totals"].format(areas=len(areas), contacts=pack.facts["contacts"])
-    for test in dict.fromkeys(None if test["stricter"] else test["recall"] for test in pack.facts["tests"]):
+    for test in dict.fromkeys(test["recall"] for test in pack.facts["tests"]):
         facts += " " + (words["recall"].format(share=f"{100 * test:.0f} %") if test else words["no_recall"])
     everything = [row["shape"] for name in ("routes", "coverage") for row in pack.rows(name)]
     everything += [*(row["shape"] for row in areas + controls), *circles.values()]

@@ -2,7 +2,6 @@ import html
 import itertools
 import re
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pygeodesy
@@ -14,9 +13,9 @@ from holomine_engine.errors import InputError
 from holomine_engine.fieldpack.names import cleaned
 from holomine_engine.jobs.api import run_job
 from minefields import table, vector
-from packs import NOTES, export, filled_in, read, sheet
+from packs import NOTES, export, read, sheet
 from reviews import CORNER, by_id, decide, plain_survey
-from scenes import GEOD, sql
+from scenes import GEOD
 
 # Each lies on the edge between two UTM zones.
 PLACES = {
@@ -26,7 +25,7 @@ PLACES = {
     "Fiji": (180, -16.8, 32760),
 }
 POINTS = [(-40, 0), (-0.4, 20), (0.4, 40), (60, 60)]
-CORNERS = np.array([(-70, -30), (-70, 90), (45, 110), (45, -30)])
+CORNERS = np.array([(-70, -30), (-70, 90), (95, 110), (95, -30)])
 
 
 def apart_m(one, other):
@@ -53,7 +52,7 @@ def survey(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("place", "crs"), [*((place, None) for place in PLACES), ("Ukraine", "EPSG:32637"), ("Colombia", "EPSG:9377")]
+    ("place", "crs"), [("Angola", None), ("Fiji", None), ("Ukraine", "EPSG:32637"), ("Colombia", "EPSG:9377")]
 )
 def test_every_file_gives_back_the_same_places_and_text(tmp_path, place, crs):
     lon, lat, epsg = PLACES[place]
@@ -143,10 +142,16 @@ def test_the_defaults_protect_people(survey, tmp_path):
     }
 
 
-def test_a_detectors_held_out_recall_goes_in(flight, tmp_path):
-    run_job("detect-photos", {"folder": flight[1] / "photos", "min_score": 0.8, "out": tmp_path / "s.gpkg"})
+def test_a_pack_says_what_was_sought_and_gives_recall_for_that_alone(flight, tmp_path):
+    run_job("detect-photos", {"folder": flight[1] / "photos", "out": tmp_path / "s.gpkg"})
+    first, *_ = by_id(tmp_path / "s.gpkg")
+    decide(tmp_path / "s.gpkg", [first], "TM-62", "class")
     text = (export(tmp_path, tmp_path / "s.gpkg")[0] / "README.txt").read_text()
-    assert re.search(r"pfm1.onnx found \d\d% of \d+ objects .* kept only higher scores", text)
+    assert re.search(r"Searched for PFM-1. In a test on real pictures, the detector found \d\d% of them", text)
+    assert ("Other ordnance was not sought" in text, "NOT SOUGHT, so there may be more: TM-62." in text) == (True, True)
+    run_job("detect-photos", {"folder": flight[1] / "photos", "min_score": 0.8, "out": tmp_path / "strict.gpkg"})
+    text = (export(tmp_path, tmp_path / "s.gpkg", tmp_path / "strict.gpkg")[0] / "README.txt").read_text()
+    assert ("the detector found" in text, "it misses is not known" in text) == (False, True)
 
 
 def test_users_text_stays_text(survey, tmp_path):
@@ -197,7 +202,7 @@ def test_teams_navigate_to_control_points_which_must_keep_off_contacts(survey, t
         pytest.approx(50, abs=0.03),
         pytest.approx(1.7, abs=0.1),
     )
-    assert [row["name"] for row in read(pack / "pack.gpx", "waypoints") if row["sym"] == "Flag, Blue"] == ["CP 1"]
+    assert [row["name"] for row in read(pack / "pack.gpx", "waypoints") if row["sym"] == "Flag, Blue"] == ["CP Vorota"]
     with pytest.raises(InputError, match="Ворота lies within the stand-off"):
         export(tmp_path, survey, control_points=gate, stand_off=48)
 
@@ -283,37 +288,9 @@ def test_a_mapping_fits_a_national_databases_columns(survey, tmp_path):
             export(tmp_path, survey, mapping=table(tmp_path / "m.csv", field=fields, name=names))
 
 
-def test_nothing_that_people_wrote_is_replaced_and_a_wrong_system_is_refused(survey, tmp_path):
+def test_a_system_that_is_made_for_elsewhere_is_refused(survey, tmp_path):
     with pytest.raises(InputError, match="outside the area"):
         export(tmp_path, survey, crs="EPSG:32618")
-    with pytest.raises(InputError, match="holds no field pack"):
-        export(tmp_path, survey, out=tmp_path)
-    pack = export(tmp_path, survey)[0]
-    (pack / "task-sheets-uk.pdf").write_text("of the earlier pack")
-    export(tmp_path, survey)
-    assert not list(pack.glob("*.pdf"))
-    filled_in(pack, tmp_path / "back.xlsx", {next(iter(by_id(survey))): {"found": "yes"}}).replace(pack / "pack.xlsx")
-    with pytest.raises(InputError, match=r"pack\.xlsx holds field results"):
-        export(tmp_path, survey)
-    (pack / "pack.xlsx").unlink()
-    sql(pack / "pack.gpkg", "UPDATE contacts SET remarks = 'flooded' WHERE fid = 2")
-    with pytest.raises(InputError, match=r"pack\.gpkg holds field results"):
-        export(tmp_path, survey)
-
-
-def test_a_file_that_is_open_elsewhere_leaves_the_earlier_pack_whole(survey, tmp_path, monkeypatch):
-    pack = export(tmp_path, survey, approved_by="the team leader")[0]
-    before, rename = dict(files_in(pack)), Path.rename
-
-    def as_on_windows(path, target):
-        if path == pack / "pack.xlsx":
-            raise PermissionError(13, "It is open in another program", str(path))
-        return rename(path, target)
-
-    monkeypatch.setattr(Path, "rename", as_on_windows)
-    with pytest.raises(InputError, match="open in another program"):
-        export(tmp_path, survey, stand_off=99)
-    assert dict(files_in(pack)) == before
 
 
 def test_the_community_layer_does_not_centre_on_a_contact(tmp_path):

@@ -120,8 +120,8 @@ def test_the_whole_loop_from_photos_to_a_retrained_risk_model(flight, tmp_path, 
     decide(survey, real, "confirmed")
     decide(survey, set(by_id(survey)) - set(real), "rejected")
     run_job("draft-hazard-areas", {"survey": survey, "out": tmp_path / "a.gpkg"})
-    pack, result = export(tmp_path, survey, tmp_path / "a.gpkg", approved_by="the team leader")
-    assert result.figures == {"contact_count": len(field.mines), "area_count": 1, "not_on_map": 0}
+    pack, result = export(tmp_path, survey, tmp_path / "a.gpkg", stand_off=25, approved_by="the team leader")
+    assert result.figures == {"contact_count": len(field.mines), "area_count": 1, "not_on_map": 0, "breach_count": 0}
 
     monkeypatch.setattr("minefields.ORIGIN", np.subtract(field.corner, 0.16))
     grid, events = province(tmp_path, label=lambda columns: np.where(np.arange(1600) == 820, -1, columns["label"]))

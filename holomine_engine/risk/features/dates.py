@@ -23,3 +23,9 @@ def happened_by(texts: np.ndarray, last: date, where: str) -> np.ndarray:
         if unclear := [text for text in days if (days[text] <= last) != (other[text] <= last)]:
             raise InputError(f"{where}: '{unclear[0]}' may have its day or its month first. Write it as 2019-06-30.")
     return np.array([bool(text) and days[text] <= last for text in texts], bool)
+
+
+def years_of(texts: np.ndarray) -> np.ndarray:
+    """Each text's year, with NaN where it is blank or no date. The order of day and month does not matter here."""
+    years = {text: next((day.year for day in meanings(text).values()), np.nan) for text in set(texts) if text}
+    return np.array([years.get(text, np.nan) for text in texts], float)

@@ -1,0 +1,118 @@
+"""The check that every pack passes, whoever drew its areas: nothing that a team is given lies in a stand-off."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from ..errors import InputError
+from ..work.progress import count
+from .records import Area, Inputs, places_of, shapes_of
+from .stand_offs import Circles, StandOffs
+
+_NAMED = 3  # Breaches that a message names.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Breach:
+    """A leg of a boundary that enters a stand-off, or starts or ends in one."""
+
+    area: str
+    point: str
+    to: str
+    line: shapely.LineString  # In degrees.
+    hazard: str | None  # None for a draft whose contacts are not in the pack, and that keeps less far from them.
+    radius_m: float | None
+
+
+def check_control_points(inputs: Inputs, circles: Circles) -> list[str]:
+    """Teams walk to a control point, so one within a stand-off is refused. Returns warnings."""
+    places = places_of(inputs.controls)
+    for control, hazard in zip(inputs.controls, circles.holding(places), strict=True):
+        if hazard >= 0:
+            raise InputError(
+                f"The control point {control.name} lies within the stand-off of the contact "
+                f"{inputs.hazards[hazard].name}. Move it."
+            )
+    warnings = []
+    unchecked = _drafts_without_contacts(inputs)
+    for area, control in shapely.STRtree(shapely.points(places)).query(shapes_of(inputs.areas), "intersects").T:
+        text = f"The control point {inputs.controls[control].name} lies inside the area {inputs.areas[area].name}"
+        if area in unchecked:
+            raise InputError(f"{text}, whose contacts are not in the pack. Move it, or add their survey.")
+        warnings.append(f"{text}.")
+    return warnings
+
+
+def find_breaches(inputs: Inputs, circles: Circles, stand_offs: StandOffs) -> list[Breach]:
+    """Every failing leg of every area, against every live hazard, inside that area or not."""
+    rings = [(index, ring) for index, area in enumerate(inputs.areas) for ring in area.outline]
+    if not rings:
+        return []
+    sizes = [len(ring.places) for _, ring in rings]
+    starts = np.concatenate([ring.places for _, ring in rings])
+    ends = np.concatenate([ring.onward for _, ring in rings])
+    met = circles.met_by(starts, ends)
+    too_narrow = {
+        index for index in _drafts_without_contacts(inputs) if _is_too_narrow(inputs.areas[index], stand_offs)
+    }
+    ends[:, 0] += 360 * np.round((starts[:, 0] - ends[:, 0]) / 360)  # So that no line goes round the world.
+    breaches = []
+    for (index, ring), first in zip(rings, np.cumsum(sizes) - sizes, strict=True):
+        own = met[first : first + len(ring.places)]
+        for leg in np.flatnonzero((own >= 0) | (index in too_narrow)):
+            hazard = own[leg]
+            breach = Breach(
+                area=inputs.areas[index].name,
+                point=ring.names[leg],
+                to=ring.names[(leg + 1) % len(ring.names)],
+                line=shapely.LineString([starts[first + leg], ends[first + leg]]),
+                hazard=inputs.hazards[hazard].name if hazard >= 0 else None,
+                radius_m=float(circles.radii_m[hazard]) if hazard >= 0 else None,
+            )
+            breaches.append(breach)
+    return breaches
+
+
+def described(breaches: list[Breach]) -> str:
+    """How many legs fail, and the first in each of a few areas."""
+    firsts = {breach.area: breach for breach in reversed(breaches)}
+    examples = [
+        f"{breach.area} from {breach.point} to {breach.to}, near {breach.hazard}"
+        if breach.hazard
+        else f"{breach.area}, which was drafted for a smaller stand-off"
+        for breach in list(firsts.values())[::-1][:_NAMED]
+    ]
+    return (
+        f"The boundaries enter a stand-off on {count(len(breaches), 'leg')} of {count(len(firsts), 'area')}, "
+        f"such as {'; '.join(examples)}."
+    )
+
+
+def check_approval(breaches: list[Breach], is_stand_off_set: bool) -> None:
+    """Refuse to approve a pack that fails."""
+    if not is_stand_off_set:
+        raise InputError(
+            "A pack cannot be approved before your organisation has set its stand-off. Give it with --stand-off."
+        )
+    if breaches:
+        raise InputError(
+            f"The pack cannot be approved. {described(breaches)} Draft the areas again from the same surveys and with "
+            "the same stand-off, or redraw them. A pack that is exported without approval marks each of these legs."
+        )
+
+
+def _drafts_without_contacts(inputs: Inputs) -> set[int]:
+    """The indices of the areas that were drafted round contacts of which the pack holds none."""
+    drafts = {index for index, area in enumerate(inputs.areas) if area.is_drafted}
+    if not drafts:
+        return drafts
+    ended = np.array([each.place for each in inputs.dealt_with if each.place]).reshape(-1, 2)
+    known = shapely.points(np.concatenate([places_of(inputs.hazards), ended]))
+    return drafts - set(shapely.STRtree(known).query(shapes_of(inputs.areas), "intersects")[0].tolist())
+
+
+def _is_too_narrow(draft: Area, stand_offs: StandOffs) -> bool:
+    kinds = str(draft.own.get("devices") or "").split(", ")
+    needed_m = stand_offs.widest_m if draft.own.get("unresolved") else max(map(stand_offs.of_class, kinds))
+    return needed_m > (draft.drafted_for_m or 0)

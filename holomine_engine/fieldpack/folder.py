@@ -1,0 +1,120 @@
+"""A pack's folder. It is replaced whole or not at all, and nothing that a person put or wrote in it is lost."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..files.database import connect
+from ..files.disk import check_room, read_text
+from ..files.folders import State, carry, exchange, free_name, state_of
+from ..files.formats import check_format
+from . import FORMAT, GEOPACKAGE, MANIFEST, WORKBOOK
+from .results import holds_results
+
+# Printed sheets show the earlier pack, and SQLite's side files belong to the earlier GeoPackage.
+_OUTDATED = re.compile(r"(task-sheets|community-map)-..\.pdf|pack\.gpkg-(wal|shm|journal)")
+_OF_FORMAT_1 = re.compile(
+    r"README\.txt|pack\.(json|gpkg|gpx|kml|kmz|xlsx)|shapefiles/\w+\.zip|pictures/[\w-]+\.(jpg|png)"
+)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What lies in the folder before an export."""
+
+    folder: Path
+    state: State
+    own_files: list[str]  # A person's, which pass into the new pack.
+    is_geopackage_changed: bool = False
+    is_unverified: bool = False  # Its format keeps no checksums, so that any of its files may have been edited.
+
+
+def inspect(folder: Path) -> Earlier:
+    """Refuse a folder that holds no pack, or a pack in which someone has written what a new one cannot keep."""
+    if (folder / f"{GEOPACKAGE}-wal").exists():
+        with connect(folder / GEOPACKAGE) as database:  # Closing it tidies up after a program that crashed.
+            database.execute("SELECT count(*) FROM sqlite_master")
+        if (folder / f"{GEOPACKAGE}-wal").exists():
+            raise InputError(f"{folder / GEOPACKAGE} is open for editing. Close it, or choose a new folder.")
+    state = state_of(folder)
+    if not state:
+        return Earlier(folder, state, [])
+    if MANIFEST not in state and GEOPACKAGE not in state:
+        raise InputError(f"{folder} is not empty, and holds no field pack. Choose a new folder.")
+    checksums = _checksums_in(folder)
+    if checksums is None:
+        ours = set(filter(_OF_FORMAT_1.fullmatch, state))
+        changed = ours
+    else:
+        ours = {MANIFEST, *checksums}
+        changed = {name for name in checksums.keys() & state if _checksum(folder / name) != checksums[name]}
+    for name in sorted(changed & {WORKBOOK, GEOPACKAGE}, reverse=True):
+        if holds_results(folder / name):
+            raise InputError(f"{folder / name} holds field results, which would be lost. Choose a new folder.")
+    if checksums is not None and (edited := sorted(changed - {GEOPACKAGE})):
+        raise InputError(
+            f"{folder / edited[0]} was changed after the export, and the changes would be lost. "
+            "Rename or delete that file, or choose a new folder."
+        )
+    own_files = [name for name in state if name not in ours and not _OUTDATED.fullmatch(name)]
+    return Earlier(folder, state, own_files, GEOPACKAGE in changed, is_unverified=checksums is None)
+
+
+def checksums_of(draft: Path, earlier: Earlier) -> dict[str, str]:
+    """For the manifest, so that the next export knows which files are its own and unchanged."""
+    checksums = {name: _checksum(draft / name) for name in sorted(state_of(draft))}
+    if earlier.is_geopackage_changed:
+        checksums[GEOPACKAGE] = "holds a person's work"
+    return checksums
+
+
+def put_in_place(draft: Path, earlier: Earlier) -> list[str]:
+    """Make the finished draft the pack. Afterwards, `draft` may hold the earlier one. Returns warnings."""
+    out = earlier.folder
+    check_room(out)
+    for path in filter(Path.is_file, [*draft.iterdir(), *(draft / "shapefiles").iterdir()]):
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    if state_of(out) != earlier.state:
+        raise InputError(f"Something else wrote into {out} during this export, so it is left as it is. Export again.")
+    if not out.exists():
+        draft.rename(out)
+        return []
+    for name in earlier.own_files:
+        if (draft / name).exists():
+            raise InputError(f"{out / name} is yours, but the pack needs its name. Rename it, or choose a new folder.")
+        carry(out / name, draft / name)
+    shutil.copymode(out, draft)
+    # The earlier pack gets the draft's name. If it must stay, that cannot be a scratch name, which a later job removes.
+    kept = draft.rename(free_name(out, "earlier")) if earlier.is_unverified else None
+    try:
+        exchange(kept or draft, out)
+    except OSError as error:
+        if kept:
+            kept.rename(draft)
+        raise InputError(
+            f"{out} cannot be replaced, and is unchanged: {error.strerror}. "
+            "Close its files in other programs and remove its layers from QGIS, or choose a new folder."
+        ) from None
+    if not kept and state_of(draft) != earlier.state:
+        kept = draft.rename(free_name(out, "earlier"))
+    return [f"The earlier pack may hold edits, so it is kept as {kept.name}. Do not hand it out."] if kept else []
+
+
+def _checksums_in(folder: Path) -> dict[str, str] | None:
+    try:
+        manifest = json.loads(read_text(folder / MANIFEST))
+        check_format(manifest["format"], FORMAT, f"The pack in {folder}")
+        return dict(manifest["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,96 @@
+"""What a pack can say of the search behind it: what was sought, how well, and where its coverage is in doubt."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ..geometry.geodesy import ground_area_m2
+from ..work.progress import count
+from .records import Doubt, Inputs
+
+_NAMED = 12  # Classes that a sentence names.
+_DOUBTS = {
+    Doubt.GAPS_M2: "{:,.0f} m2 of the task has no image that is good enough.",
+    Doubt.POOR_IMAGES: "Images that were too coarse or too poor to search: {:,.0f}.",
+    Doubt.UNPLACED_IMAGES: "Images that could not be read or placed, so that nobody knows what they show: {:,.0f}.",
+    Doubt.DOUBTED_IMAGES: "Images whose place on the ground is in doubt: {:,.0f}.",
+    Doubt.EDGE_ERROR_M: "The edges of the imaged ground may be up to {:,.0f} m from where the map shows them.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sought:
+    """One class over all of a pack's flights."""
+
+    kind: str
+    recall: float | None  # The lowest of its flights. None if any has none.
+    everywhere: bool  # Every flight was searched for it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Searches:
+    """The search behind a whole pack."""
+
+    surveys: int
+    sought: list[Sought]
+    not_sought: list[str]  # Classes of contacts in the pack that no flight was searched for.
+    doubts: dict[Doubt, float]
+
+
+def searches_of(inputs: Inputs) -> Searches:
+    """Where flights differ, the pack claims what the weakest of them can."""
+    flights = [searches for facts in inputs.surveys for searches in facts.searches]
+    recalls = defaultdict(list)
+    for search in (search for searches in flights for search in searches):
+        recalls[search.kind].append(search.recall)
+    sought = [
+        Sought(
+            kind=kind,
+            recall=None if None in own else min(filter(None, own), default=0),
+            everywhere=len(own) >= len(flights),
+        )
+        for kind, own in recalls.items()
+    ]
+    listed = {each.kind for each in (*inputs.hazards, *inputs.dealt_with) if each.kind}
+    known = {kind.casefold() for kind in recalls}
+    not_sought = sorted(kind for kind in listed if kind.casefold() not in known) if sought else []
+    doubts = {}
+    for doubt in Doubt:
+        if amounts := [facts.doubts[doubt] for facts in inputs.surveys if facts.doubts.get(doubt)]:
+            doubts[doubt] = max(amounts) if doubt is Doubt.EDGE_ERROR_M else sum(amounts)
+    return Searches(surveys=len(inputs.surveys), sought=sought, not_sought=not_sought, doubts=doubts)
+
+
+def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
+    """In words, for the pack's README and its other files."""
+    if not searches.surveys:
+        return ["No survey is in this pack, so it says nothing of what else lies on this ground."]
+    lines = [
+        f"Survey {facts.name}: {ground_area_m2(facts.imaged):,.0f} m2 imaged; "
+        f"{count(facts.rejected, 'rejected contact')} left out."
+        for facts in inputs.surveys
+    ]
+    lines += map(_sought_line, searches.sought)
+    if searches.sought:
+        lines.append("Other ordnance was not sought, nor anything that the sensor cannot see.")
+    else:
+        lines.append(
+            "What was searched for is not recorded, and the share of objects that it misses is not known. "
+            "Take it that other ordnance was not sought."
+        )
+    if searches.not_sought:
+        lines.append(
+            f"Listed in this pack but NOT SOUGHT, so there may be more: {', '.join(searches.not_sought[:_NAMED])}."
+        )
+    lines += [f"Doubt about coverage. {_DOUBTS[doubt].format(amount)}" for doubt, amount in searches.doubts.items()]
+    return lines + [f"Doubt about {facts.name}. {text}" for facts in inputs.surveys for text in facts.doubts_in_words]
+
+
+def _sought_line(sought: Sought) -> str:
+    start = f"Searched for {sought.kind}{'' if sought.everywhere else ', on only a part of the ground'}."
+    if sought.recall is None:
+        return (
+            f"{start} No test on real pictures fits this search, so the share of objects that it misses is not known."
+        )
+    return (
+        f"{start} In a test on real pictures, the detector found {sought.recall:.0%} of them. Here it may find fewer."
+    )
