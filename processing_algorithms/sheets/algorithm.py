@@ -14,12 +14,14 @@ from ..algorithm import group_id
 from ..layer_files import is_of_survey
 from .community_map import community_map
 from .pack import Pack
-from .task_sheets import task_sheets
+from .task_sheets import TaskSheets
 
 LANGUAGES = ("en", "es", "uk")
 
 
 class PrintSheets(core.QgsProcessingAlgorithm):
+    """Prints a pack with QGIS's own layouts, and so needs no engine."""
+
     def createInstance(self) -> "PrintSheets":
         return PrintSheets()
 
@@ -44,9 +46,8 @@ class PrintSheets(core.QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         return tr(
             "Writes two PDFs into a field pack: task sheets, with an overview and a page for each area, and a "
-            "community "
-            "map, which shows no object's position. The Spanish and Ukrainian texts were translated by a language "
-            "model."
+            "community map, which shows no object's position. The Spanish and Ukrainian texts were translated by a "
+            "language model."
         )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
@@ -77,36 +78,55 @@ class PrintSheets(core.QgsProcessingAlgorithm):
         folder = Path(self.parameterAsFile(parameters, "INPUT", context))
         language = self.parameterAsEnumString(parameters, "LANGUAGE", context)
         # A project of its own, so that nothing of the analyst's project, such as its path, is in the PDFs.
-        project, pack = core.QgsProject(), Pack(folder, language)
+        project = core.QgsProject()
         project.setEllipsoid("EPSG:7030")
+        pack = Pack(folder, language)
         project.addMapLayers(list(pack.layers.values()), False)
         base_maps = self.parameterAsLayerList(parameters, "BASE_MAP", context)
-        for layer in filter(is_of_survey, base_maps):
+        for layer in filter(_shows_objects, base_maps):
             raise core.QgsProcessingException(tr("{} would show objects on the community map.").format(layer.name()))
         if not base_maps:
             feedback.pushWarning(tr("Without a base map, the community map shows no roads or houses to go by."))
+        if not pack.is_checked:
+            feedback.pushWarning(tr("An older HoloMine made this pack, without the stand-off check. Export it again."))
         results = {}
-        for output, layout in (
-            ("TASK_SHEETS", task_sheets(pack, base_maps, project)),
-            ("COMMUNITY_MAP", community_map(pack, base_maps, project)),
-        ):
-            if layout:
-                path = folder / f"{output.lower().replace('_', '-')}-{language}.pdf"
-                _export(layout, path, feedback)
-                results[output] = str(path)
+        try:
+            for output, pages in (
+                ("TASK_SHEETS", TaskSheets(pack, base_maps, project)),
+                ("COMMUNITY_MAP", community_map(pack, base_maps, project)),
+            ):
+                if pages is not None:
+                    path = folder / f"{output.lower().replace('_', '-')}-{language}.pdf"
+                    _export(pages, path, pack, feedback)
+                    results[output] = str(path)
+        finally:
+            project.removeAllMapLayers()  # Windows could not replace the pack while they hold its file open.
         return results
 
 
-def _export(layout: core.QgsPrintLayout, path: Path, feedback: core.QgsProcessingFeedback) -> None:
+def _shows_objects(layer: core.QgsMapLayer) -> bool:
+    """A survey's layers do, and so do a pack's contacts and circles."""
+    has_contacts = isinstance(layer, core.QgsVectorLayer) and layer.fields().lookupField("contact_id") >= 0
+    return has_contacts or is_of_survey(layer)
+
+
+def _export(
+    pages: TaskSheets | core.QgsPrintLayout, path: Path, pack: Pack, feedback: core.QgsProcessingFeedback
+) -> None:
     settings = core.QgsLayoutExporter.PdfExportSettings()
-    settings.dpi, settings.exportMetadata, settings.appendGeoreference = 200, False, False
+    settings.dpi = 200
+    settings.exportMetadata = False
+    settings.appendGeoreference = False
     settings.textRenderFormat = Qgis.TextRenderFormat.AlwaysText
     try:
         with beside(path) as draft:
-            if layout.atlas().enabled():
-                outcome, _ = core.QgsLayoutExporter.exportToPdf(layout.atlas(), str(draft), settings, feedback)
+            if isinstance(pages, TaskSheets):
+                outcome, _ = core.QgsLayoutExporter.exportToPdf(pages, str(draft), settings, feedback)
+                pages.raise_any_fault()
             else:
-                outcome = core.QgsLayoutExporter(layout).exportToPdf(str(draft), settings)
+                outcome = core.QgsLayoutExporter(pages).exportToPdf(str(draft), settings)
+            if pack.is_replaced():
+                raise core.QgsProcessingException(tr("The pack was exported again meanwhile. Print it again."))
             if outcome != core.QgsLayoutExporter.ExportResult.Success:
                 raise core.QgsProcessingException(tr("{} was not written.").format(path))
             draft.replace(path)

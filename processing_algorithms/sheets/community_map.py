@@ -1,73 +1,103 @@
 """The one-page map for people who live there: areas and reasons, and no object's position, id, picture or grid."""
 
-from collections import defaultdict
-
 from qgis import core
 
 from . import items
-from .items import PANEL_WIDTH, PANEL_X, label, lettering
-from .pack import DEGREES, Pack, bounds_in, utm_zone
+from .items import MAP, PANEL
+from .pack import Pack, Row, bounds_of, moved_to, utm_zone
+from .symbols import marker, memory_layer, show_names
+from .text import Block, Style
 
-# A hatch as well as a colour, for grey print.
+KEEP_OUT = "keep_out"
+TO_SURVEY = "to_survey"
+# They differ in pattern as well as colour, for grey print.
 _FILLS = {
-    "objects_seen": ("190,30,0", "diagonal_x"), "predicted_risk": ("200,110,0", "b_diagonal"),
-    "marked": ("0,45,90", "horizontal"),
-}  # fmt: skip
-MAX_REASONS = 12
-
-
-def _layer(title: str, kind: str, rows: list[tuple[str, core.QgsGeometry]]) -> core.QgsVectorLayer:
-    layer = core.QgsVectorLayer(f"MultiPolygon?crs={DEGREES}&field=name:string(0)", title, "memory")
-    for name, shape in rows:
-        feature = core.QgsFeature(layer.fields())
-        feature.setAttributes([name])
-        feature.setGeometry(shape)
-        layer.dataProvider().addFeature(feature)
-    colour, hatch = _FILLS[kind]
-    look = {"color": colour, "style": hatch, "outline_color": colour, "outline_width": "0.8"}
-    layer.renderer().setSymbol(core.QgsFillSymbol.createSimple(look))
-    settings, style = core.QgsPalLayerSettings(), lettering(10, bold=True)
-    style.buffer().setEnabled(True)
-    settings.fieldName, settings.dist = "name", 1.5
-    settings.placement = core.Qgis.LabelPlacement.OutsidePolygons  # A label must not hide a small area.
-    settings.setFormat(style)
-    layer.setLabeling(core.QgsVectorLayerSimpleLabeling(settings))
-    layer.setLabelsEnabled(True)
-    return layer
+    KEEP_OUT: {"color": "190,30,0", "style": "diagonal_x", "outline_color": "190,30,0", "outline_width": "0.8"},
+    TO_SURVEY: {"color": "0,114,178,30", "outline_color": "0,80,140", "outline_width": "0.5", "outline_style": "dash"},
+}
+_COLOURS = {KEEP_OUT: "#be1e00", TO_SURVEY: "#00508c"}
+MIN_SHAPE_MM = 2.5  # Ground to keep out of that is smaller than this on paper also gets a mark.
+MAX_NAMES = 16  # For each reason.
+MAX_REASON_LETTERS = 300
 
 
 def community_map(
     pack: Pack, base_maps: list[core.QgsMapLayer], project: core.QgsProject
 ) -> core.QgsPrintLayout | None:
     """None if the pack marks no ground."""
-    words, kinds, reasons = pack.words, defaultdict(list), defaultdict(list)
-    marked = [(row["name"], row["reason"], row["shape"]) for row in pack.rows("community")]
-    if not marked:
+    rows = pack.rows("community")
+    if not rows:
         return None
-    for name, reason, shape in marked:
-        kinds[reason if reason in _FILLS else "marked"].append((name, shape))
-        reasons[words[reason] if reason in _FILLS else reason[:120]].append(name[:24])
-    layers = [project.addMapLayer(_layer(words[kind], kind, kinds[kind]), False) for kind in _FILLS if kind in kinds]
-
-    def some(names: list[str], most: int) -> list[str]:
-        return names[:most] + [words["more"].format(number=len(names) - most)] * (len(names) > most)
-
-    layout, shapes = items.new_layout(project), [shape for _, _, shape in marked]
-    crs = utm_zone(shapes[0])[1]
-    bounds = bounds_in(shapes, crs)
+    by_advice = {advice: own for advice in _FILLS if (own := [row for row in rows if _advice_of(row) == advice])}
+    _, crs = utm_zone(rows[0]["shape"])
+    bounds = bounds_of(moved_to(crs, [row["shape"] for row in rows]))
     # Wide enough to show the roads and houses by which people know the place.
-    items.add_map(layout, layers + base_maps, crs).zoomToExtent(
-        items.framed(bounds.buffered(max(150, 0.1 * bounds.width())))
-    )
-    items.add_legend(layout, layers, (78, 171, 110, 21), 1, 9)
-    items.add_frame(layout, pack, items.literal(words["community"]))
-    label(layout, items.literal(words["advice"]), (PANEL_X, 26, PANEL_WIDTH, 40), lettering(13, bold=True))
-    label(layout, items.literal(words["why"]), (PANEL_X, 68, PANEL_WIDTH, 7), lettering(12, bold=True))
-    lines = [f"{', '.join(some(names, 48 // len(reasons) or 1))}: {reason}" for reason, names in reasons.items()]
-    label(
-        layout,
-        items.literal("\n\n".join(some(lines, MAX_REASONS))),
-        (PANEL_X, 76, PANEL_WIDTH, 115),
-        lettering(10 if len(lines) < 6 else 7),
-    )
+    extent = items.framed(bounds.buffered(max(150, 0.05 * bounds.width())), MAP)
+    layers = [
+        show_names(
+            memory_layer(pack.words[advice], "MultiPolygon", own, core.QgsFillSymbol.createSimple(_FILLS[advice])),
+            Style(10, bold=True, colour=_COLOURS[advice]),
+            always=False,
+        )
+        for advice, own in by_advice.items()
+    ]
+    if small := _too_small_to_see(by_advice.get(KEEP_OUT, []), crs, MIN_SHAPE_MM * extent.width() / MAP.width):
+        mark = marker("square", _COLOURS[KEEP_OUT], MIN_SHAPE_MM)
+        layers.insert(1, memory_layer(pack.words["keep_out_small"], "Point", small, mark, crs))
+    project.addMapLayers(layers, False)
+
+    layout = items.new_layout(project)
+    items.add_bearings(layout, items.add_map(layout, layers + base_maps, crs, extent, MAP))
+    items.add_legend(layout, layers, 1, 11)
+    items.add_frame(layout, pack, pack.words["community"])
+    items.add_column(layout, _advice_blocks(pack, by_advice), PANEL)
     return layout
+
+
+def _advice_of(row: Row) -> str:
+    """A pack of format 1 gives only the reason."""
+    return row.get("advice") or (TO_SURVEY if row["reason"] == "predicted_risk" else KEEP_OUT)
+
+
+def _too_small_to_see(rows: list[Row], crs: str, side_m: float) -> list[Row]:
+    parts = [part for shape in moved_to(crs, [row["shape"] for row in rows]) for part in shape.asGeometryCollection()]
+    return [
+        {"shape": part.centroid()}
+        for part in parts
+        if max(part.boundingBox().width(), part.boundingBox().height()) < side_m
+    ]
+
+
+def _advice_blocks(pack: Pack, by_advice: dict[str, list[Row]]) -> list[Block]:
+    """What to do in each kind of area, and why each is marked, as far as the page has room."""
+    words = pack.words
+    always = Block(((words["advice"], Style(12, bold=True)),), PANEL.width, 5)
+    blocks = []
+    for advice, rows in by_advice.items():
+        paragraphs = (
+            (words[advice], Style(16, bold=True, colour=_COLOURS[advice])),
+            (words[f"{advice}_advice"], Style(12)),
+        )
+        own = [Block(paragraphs, PANEL.width, 4)]
+        room_mm = (PANEL.height - always.height_mm) / len(by_advice) - 6
+        reasons = _reasons(pack, rows)
+        for shown, text in enumerate(reasons):
+            block = Block(((text, Style(9)),), PANEL.width, 1.5)
+            if sum(each.height_mm for each in own) + block.height_mm > room_mm:
+                own.append(Block(((words["more"].format(number=len(reasons) - shown), Style(9)),), PANEL.width, 1.5))
+                break
+            own.append(block)
+        blocks += own
+    return [*blocks, always]
+
+
+def _reasons(pack: Pack, rows: list[Row]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for row in rows:
+        reason = pack.words["reasons"].get(row["reason"], row["reason"][:MAX_REASON_LETTERS])
+        names.setdefault(reason, []).extend(filter(None, [row["name"]]))
+    lines = []
+    for reason, own in names.items():
+        more = [pack.words["more"].format(number=len(own) - MAX_NAMES)] if len(own) > MAX_NAMES else []
+        lines.append(f"{', '.join(own[:MAX_NAMES] + more)}: {reason}" if own else reason)
+    return lines

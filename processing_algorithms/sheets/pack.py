@@ -1,4 +1,4 @@
-"""A field pack as the sheets need it: its layers with legends in one language, and its manifest."""
+"""A field pack as the sheets need it: its layers, its manifest, and the words of one language."""
 
 import json
 from collections import defaultdict
@@ -7,38 +7,58 @@ from typing import Any
 
 from qgis import core
 
-from ...holomine_engine.fieldpack import FORMAT, MANIFEST
+from ...holomine_engine.errors import InputError
+from ...holomine_engine.fieldpack import FORMAT, GEOPACKAGE, MANIFEST
+from ...holomine_engine.files.formats import check_format
 from ...holomine_engine.files.layer_paths import layer_path
 from ...holomine_qgis.settings import ROOT, tr
 
-# From the top of the map down.
-LAYERS = ("control_points", "contacts", "turning_points", "error_circles", "stand_off", "areas", "routes", "coverage")
 DEGREES = "EPSG:4326"
-Row = dict[str, Any]
+_LAYERS = (
+    "control_points", "contacts", "turning_points", "error_circles", "stand_off", "areas", "routes", "coverage",
+    "blocks", "community", "not_on_map",
+)  # fmt: skip
+# What a manifest of format 1 does not say.
+_FORMAT_1 = {
+    "class_stand_off_m": {}, "stand_off_is_set": True, "breaches": 0, "dealt_with": 0, "tests": [], "not_sought": [],
+    "doubts": {},
+}  # fmt: skip
+Row = dict[str, Any]  # A feature's fields, with None for null, and its shape in degrees under "shape".
 
 
 class Pack:
+    """`facts` are the manifest's, and `words` those of resources/sheet_words.json."""
+
     def __init__(self, folder: Path, language: str) -> None:
         if not (folder / MANIFEST).is_file():
             raise core.QgsProcessingException(tr("{} holds no field pack. Export one first.").format(folder))
-        self.folder, self.facts = folder, json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        if self.facts["format"] > FORMAT:
-            raise core.QgsProcessingException(tr("The pack was made by a newer HoloMine. Update HoloMine to print it."))
+        self.folder = folder
+        self._manifest = (folder / MANIFEST).read_bytes()
+        try:
+            self.facts = json.loads(self._manifest)
+            check_format(self.facts["format"], FORMAT, tr("The pack"))
+        except InputError as error:
+            raise core.QgsProcessingException(str(error)) from None
+        except (ValueError, KeyError, TypeError):
+            raise core.QgsProcessingException(tr("{} is damaged. Export the pack again.").format(MANIFEST)) from None
+        self.is_checked = self.facts["format"] > 1
+        if not self.is_checked:
+            self.facts |= _FORMAT_1 | {"surveys": len(self.facts["tests"])}
         self.words = json.loads((ROOT / "resources" / "sheet_words.json").read_text(encoding="utf-8"))[language]
-        self.layers = {name: self._open(name) for name in (*LAYERS, "blocks", "community", "not_on_map")}
-        for name, other in (("contacts", "unreviewed"), ("coverage", "not_imaged")):
-            renderer = self.layers[name].renderer()
-            for index, category in enumerate(renderer.categories()):
-                renderer.updateCategoryLabel(index, self.words[category.value() or other])
+        self.layers = {name: self._open(name) for name in (*_LAYERS, *["breaches"] * self.is_checked)}
 
     def _open(self, name: str) -> core.QgsVectorLayer:
-        layer = core.QgsVectorLayer(layer_path(self.folder / "pack.gpkg", name), self.words.get(name, name))
+        layer = core.QgsVectorLayer(layer_path(self.folder / GEOPACKAGE, name), self.words.get(name, name))
         if not layer.isValid():
-            raise core.QgsProcessingException(tr("pack.gpkg is missing or damaged. Export the pack again."))
+            raise core.QgsProcessingException(tr("{} is damaged. Export the pack again.").format(GEOPACKAGE))
         return layer
 
+    def is_replaced(self) -> bool:
+        """Whether another export has taken its place since it was opened."""
+        return (self.folder / MANIFEST).read_bytes() != self._manifest
+
     def rows(self, name: str) -> list[Row]:
-        """With None for null, and the shape in degrees under "shape"."""
+        """Every feature of a layer."""
         request = core.QgsFeatureRequest().setDestinationCrs(
             core.QgsCoordinateReferenceSystem(DEGREES), core.QgsCoordinateTransformContext()
         )
@@ -48,30 +68,43 @@ class Pack:
             for feature in self.layers[name].getFeatures(request)
         ]
 
-    def by_area(self, name: str) -> dict[str | None, list[Row]]:
-        grouped = defaultdict(list)
-        for row in self.rows(name):
-            grouped[row["area_id"]].append(row)
-        return grouped
-
     @property
     def stamp(self) -> str:
+        """Who approved the pack, or why nobody may use it."""
+        if self.facts["breaches"]:
+            return str(self.words["fails"])
         name = self.facts["approved_by"]
         return str(self.words["approved"].format(name=name, date=self.facts["date"]) if name else self.words["draft"])
+
+
+def by_area(rows: list[Row]) -> dict[str | None, list[Row]]:
+    """The rows of each area, in their order. Those of no area are under None."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row["area_id"]].append(row)
+    return grouped
 
 
 def utm_zone(shape: core.QgsGeometry) -> tuple[str, str]:
     """The zone of a shape in degrees: its name and its coordinate system."""
     point = shape.pointOnSurface().asPoint()
-    number, north = int((point.x() + 180) // 6) % 60 + 1, point.y() >= 0
-    return f"{number} {'N' if north else 'S'}", f"EPSG:{(32600 if north else 32700) + number}"
+    number = int((point.x() + 180) // 6) % 60 + 1
+    return (f"{number} N", f"EPSG:{32600 + number}") if point.y() >= 0 else (f"{number} S", f"EPSG:{32700 + number}")
 
 
-def bounds_in(shapes: list[core.QgsGeometry], crs: str) -> core.QgsRectangle:
+def moved_to(crs: str, shapes: list[core.QgsGeometry]) -> list[core.QgsGeometry]:
+    """Copies of shapes in degrees, in another system."""
     systems = (core.QgsCoordinateReferenceSystem(name) for name in (DEGREES, crs))
-    bounds, transform = core.QgsRectangle(), core.QgsCoordinateTransform(*systems, core.QgsCoordinateTransformContext())
+    transform = core.QgsCoordinateTransform(*systems, core.QgsCoordinateTransformContext())
+    copies = [core.QgsGeometry(shape) for shape in shapes]
+    for copy in copies:
+        copy.transform(transform)
+    return copies
+
+
+def bounds_of(shapes: list[core.QgsGeometry]) -> core.QgsRectangle:
+    """The rectangle round all the shapes."""
+    bounds = core.QgsRectangle()
     for shape in shapes:
-        moved = core.QgsGeometry(shape)
-        moved.transform(transform)
-        bounds.combineExtentWith(moved.boundingBox())
+        bounds.combineExtentWith(shape.boundingBox())
     return bounds

@@ -1,129 +1,254 @@
-"""What goes on each task sheet. An area whose points or contacts do not fit on one page gets more."""
+"""What goes on each task sheet. The most dangerous comes first, and what does not fit on a page gets another."""
 
-import math
 from dataclasses import dataclass, field
-from itertools import zip_longest
-from typing import Any
 
 from qgis import core
 
-from .pack import Pack, Row
+from .items import PANEL
+from .pack import Pack, Row, by_area
+from .symbols import danger_of, status_of
+from .text import Block, Style, paginate
 
-LINES = 22  # Of the table beside the map.
-PICTURES = 8
+PICTURE_MM = 15
+SYMBOL_MM = 6  # The room between a contact's picture and its text.
+MAX_NOTE_LETTERS = 600  # The spreadsheet has all of a longer one.
+BODY = Style(8)
+BOLD = Style(8, bold=True)
+HEADING = Style(9.5, bold=True)
+ALARM = Style(8, bold=True, colour="#a00000")
+TABLE = Style(8, fixed=True)
+FAILING = Style(8, bold=True, fixed=True, colour="#a00000")
 
 
 @dataclass(frozen=True)
 class Page:
+    """One sheet: a map, and a column of text beside it."""
+
     title: str
     shapes: list[core.QgsGeometry]  # The map shows all of these.
-    facts: str = ""
-    lines: list[str] = field(default_factory=list)
-    contacts: list[Row] = field(default_factory=list)
+    blocks: list[Block]
+    corners: list[Row] = field(default_factory=list)  # The boundary points that it lists, with any benchmark first.
+    leg: core.QgsGeometry | None = None  # From the benchmark.
+    is_overview: bool = False
+
+    @property
+    def contacts(self) -> list[Row]:
+        """Those that it describes."""
+        return [block.contact for block in self.blocks if block.contact]
+
+
+@dataclass(frozen=True)
+class _Section:
+    """The pages of one area or block."""
+
+    name: str
+    contacts: list[Row]
+    pages: list[Page]
+
+
+def pages_of(pack: Pack, contacts: list[Row]) -> list[Page]:
+    """The overview, and then the pages of each area and of each block of contacts outside the areas."""
+    circles = {row["contact_id"]: row["shape"] for row in pack.rows("stand_off")}
+    held = by_area(sorted(contacts, key=danger_of))
+    points = by_area(pack.rows("turning_points"))
+    areas = pack.rows("areas")
+    sections = [_area_section(pack, area, points[area["area_id"]], held[area["area_id"]], circles) for area in areas]
+    sections += _block_sections(pack, held[None], circles)
+    sections.sort(key=lambda section: danger_of(section.contacts[0])[:2] if section.contacts else (0, 0))
+
+    everything = [row["shape"] for name in ("routes", "coverage") for row in pack.rows(name)]
+    everything += [*(row["shape"] for row in areas), *circles.values()]
+    everything += [row["shape"] for row in pack.rows("control_points")]
+    facts = _overview_blocks(pack, contacts, len(areas))
+    # The index gives page numbers, which depend on how many pages the overview itself takes.
+    columns: list[list[Block]] = []
+    while len(columns) != len(again := paginate(facts + _index(pack, sections, len(columns) + 1), PANEL.height)):
+        columns = again
+    overview = [Page(pack.words["overview"], everything, column, is_overview=True) for column in again]
+    return overview + [page for section in sections for page in section.pages]
 
 
 def spaced(mgrs: str) -> str:
+    """A ten-digit reference, as people read it out."""
     return f"{mgrs[:-12]} {mgrs[-12:-10]} {mgrs[-10:-5]} {mgrs[-5:]}"
 
 
-def _chunks(items: list[Any], size: int) -> list[list[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def _text(text: str, style: Style = BODY, space_before_mm: float = 0) -> Block:
+    return Block(((text, style),), PANEL.width, space_before_mm)
 
 
-def _neighbourhoods(contacts: list[Row]) -> list[list[Row]]:
-    """Pages of contacts that lie together, so that each page's map can be drawn large."""
-    if len(contacts) <= PICTURES:
-        return [contacts] if contacts else []
-    east, north = (max(row[name] for row in contacts) - min(row[name] for row in contacts) for name in ("lon", "lat"))
-    axis = "lon" if east * math.cos(math.radians(contacts[0]["lat"])) > north else "lat"
-    ordered, half = sorted(contacts, key=lambda row: row[axis]), math.ceil(len(contacts) / PICTURES / 2) * PICTURES
-    return _neighbourhoods(ordered[:half]) + _neighbourhoods(ordered[half:])
+def _heading(text: str) -> Block:
+    return Block(((text, HEADING),), PANEL.width, 2.5, is_heading=True)
 
 
-def _boundary_lines(points: list[Row]) -> list[str]:
-    """Corners alone, each with the leg to the next corner."""
-    legs: list[Row] = []
-    for row in points:
-        if row["edge"] != "benchmark" and row["point"].startswith("IP"):
-            legs[-1]["distance_m"] += row["distance_m"]
-        else:
-            legs.append(dict(row))
-    return [
-        f"{row['point'][:8]:8} {spaced(row['mgrs'])} {row['bearing']:5.1f}° {row['distance_m']:6.1f} m" for row in legs
+def _number(value: float) -> str:
+    return f"{value:,.0f}".replace(",", "\N{NO-BREAK SPACE}")
+
+
+def _overview_blocks(pack: Pack, contacts: list[Row], area_count: int) -> list[Block]:
+    words, facts = pack.words, pack.facts
+    blocks = [_text(words["totals"].format(areas=area_count, contacts=len(contacts)), BOLD)]
+    if facts["breaches"]:
+        blocks.append(_text(words["breach_count"].format(number=facts["breaches"]), ALARM))
+    if not pack.is_checked:
+        blocks.append(_text(words["unchecked"], ALARM))
+    if facts["dealt_with"]:
+        blocks.append(_text(words["dealt_with"].format(number=facts["dealt_with"])))
+    if listed := pack.rows("not_on_map"):
+        blocks += [_heading(words["not_on_map"]), *(_text(row["id"]) for row in listed)]
+    if contacts:
+        blocks += [_heading(words["hazards"]), *_class_blocks(pack, contacts)]
+    blocks += [_heading(words["searched"]), *_search_blocks(pack)]
+    if controls := pack.rows("control_points"):
+        blocks.append(_heading(words["controls"]))
+        blocks += [_text(f"{spaced(row['mgrs'])}  {row['name']}", TABLE) for row in controls]
+    return blocks
+
+
+def _class_blocks(pack: Pack, contacts: list[Row]) -> list[Block]:
+    words = pack.words
+    by_class: dict[str | None, list[Row]] = {}
+    for contact in sorted(contacts, key=danger_of):
+        by_class.setdefault(contact["class"], []).append(contact)
+    lines = [
+        words["class_line"].format(kind=kind or words["no_class"], number=len(own), metres=f"{own[0]['standoff_m']:g}")
+        for kind, own in by_class.items()
     ]
+    guessed = [] if pack.facts["stand_off_is_set"] else [_text(words["stand_off_guessed"], ALARM)]
+    return [*map(_text, lines), *guessed]
 
 
-def _pages_for(
-    pack: Pack, title: str, frame: Page, contacts: list[Row], circles: dict[str, core.QgsGeometry]
-) -> list[Page]:
-    point, mgrs, onward = pack.words["columns"]
+def _search_blocks(pack: Pack) -> list[Block]:
+    words, facts = pack.words, pack.facts
+    if not facts["surveys"]:
+        return [_text(words["no_survey"])]
+    blocks = []
+    for test in facts["tests"]:
+        recall = (
+            words["no_recall"]
+            if test["recall"] is None
+            else words["recall"].format(share=f"{100 * test['recall']:.0f} %")
+        )
+        extent = "" if test["everywhere"] else f" {words['in_part']}"
+        blocks.append(_text(f"{test['class']}. {recall}{extent}"))
+    blocks = blocks or [_text(f"{words['not_recorded']} {words['no_recall']}")]
+    blocks.append(_text(words["not_sought"], BOLD))
+    if facts["not_sought"]:
+        blocks.append(_text(words["listed_not_sought"].format(kinds=", ".join(facts["not_sought"][:30])), ALARM))
+    if facts["doubts"]:
+        blocks.append(_heading(words["doubts"]))
+        blocks += [_text(words[doubt].format(number=_number(amount))) for doubt, amount in facts["doubts"].items()]
+    return blocks
+
+
+def _index(pack: Pack, sections: list[_Section], first_page: int) -> list[Block]:
+    blocks = [_heading(pack.words["index"])] if sections else []
+    for section in sections:
+        blocks.append(_text(f"{first_page:4}  {section.name}", TABLE))
+        first_page += len(section.pages)
+    return blocks
+
+
+def _contact_block(pack: Pack, contact: Row) -> Block:
+    words = pack.words
+    status = words["statuses"].get(contact["status"], contact["status"] or words["statuses"][status_of(contact)])
+    keep = words["keep"].format(metres=f"{contact['error_m'] + contact['standoff_m'] + 0.4999:.0f}")
+    note = " ".join((contact["note"] or "").split())
+    paragraphs = (
+        (f"{contact['contact_id']}: {contact['class'] or words['no_class']}", BOLD),
+        (f"{spaced(contact['mgrs'])}  ±{contact['error_m']:.1f} m", TABLE),
+        (f"{status[:1].upper()}{status[1:]}. {keep}", BODY),
+        (note if len(note) <= MAX_NOTE_LETTERS else note[:MAX_NOTE_LETTERS] + "…", BODY),
+    )
+    picture_mm = PICTURE_MM if contact["picture"] else 0
+    return Block(paragraphs, PANEL.width - PICTURE_MM - SYMBOL_MM, 1.2, picture_mm, contact)
+
+
+def _corners(points: list[Row]) -> list[Row]:
+    """Each with the whole leg to the next corner. If a part of that fails, the leg has no bearing."""
+    corners: list[Row] = []
+    for row in points:
+        if row["edge"] == "benchmark" or not row["point"].startswith("IP"):
+            corners.append(dict(row))
+        elif row["bearing"] is None:
+            corners[-1]["bearing"] = None
+        elif corners[-1]["bearing"] is not None:
+            corners[-1]["distance_m"] += row["distance_m"]
+    return corners
+
+
+def _corner_block(pack: Pack, corner: Row) -> Block:
+    fails = corner["bearing"] is None
+    leg = pack.words["stop"] if fails else f"{corner['bearing']:5.1f}° {corner['distance_m']:6.1f} m"
+    if corner["edge"] != "benchmark":
+        return _text(f"{corner['point']:6} {spaced(corner['mgrs'])}  {leg}", FAILING if fails else TABLE)
+    origin = pack.words["benchmark"].format(name=corner["point"], to=corner["to"])
+    return Block(((origin, BOLD), (f"{'':6} {spaced(corner['mgrs'])}  {leg}", TABLE)), PANEL.width)
+
+
+def _area_section(
+    pack: Pack, area: Row, points: list[Row], contacts: list[Row], circles: dict[str, core.QgsGeometry]
+) -> _Section:
+    words = pack.words
+    corners = _corners(points)
+    size = words["size"].format(size=_number(area["area_m2"]), contacts=area["contacts"])
+    blocks = [_text(f"{size} {words['reasons'].get(area['reason'], area['reason'][:MAX_NOTE_LETTERS])}.")]
+    if area.get("check"):
+        blocks.append(_text(words["area_fails"], ALARM))
+    if corners[0]["edge"] != "benchmark" and pack.layers["control_points"].featureCount():
+        blocks.append(_text(words["no_benchmark"], BOLD))
+    if len(corners) < len(points):
+        blocks.append(_text(words["intermediate"]))
+    point, mgrs, onward = words["columns"]
+    blocks.append(Block(((f"{point:6} {mgrs:19} {onward}", Style(8, bold=True, fixed=True)),), PANEL.width, 1.5))
+    corner_of = {}
+    for corner in corners:
+        blocks.append(_corner_block(pack, corner))
+        corner_of[id(blocks[-1])] = corner
+    leg = None
+    if corners[0]["edge"] == "benchmark":
+        end = next(corner for corner in corners[1:] if corner["point"] == corners[0]["to"])
+        leg = core.QgsGeometry.fromPolylineXY([corners[0]["shape"].asPoint(), end["shape"].asPoint()])
+
     pages = []
-    for number, (lines, own) in enumerate(zip_longest(_chunks(frame.lines, LINES - 1), _neighbourhoods(contacts))):
-        near = [circles[row["contact_id"]] for row in own or []]
-        pages.append(
-            Page(
-                f"{title} ({pack.words['continued']})" if number else title,
-                near if number and not lines else frame.shapes + near,
-                frame.facts,
-                [f"{point:8} {mgrs:18} {onward}", *lines] if lines else [],
-                own or [],
-            )
-        )
-    return pages
+    for column in paginate(blocks + _contact_blocks(pack, contacts), PANEL.height):
+        listed = [corner_of[id(block)] for block in column if id(block) in corner_of]
+        shapes = [circles[block.contact["contact_id"]] for block in column if block.contact]
+        shapes += [area["shape"]] if listed else []
+        title = _title(pack, words["area"].format(id=area["area_id"]), pages)
+        pages.append(Page(title, shapes, column, listed, leg))
+    return _Section(area["area_id"], contacts, pages)
 
 
-def pages_of(pack: Pack) -> list[Page]:
-    words, areas, blocks = pack.words, pack.rows("areas"), pack.rows("blocks")
-    contacts, points = pack.by_area("contacts"), pack.by_area("turning_points")
-    circles = {row["contact_id"]: row["shape"] for row in pack.rows("stand_off")}
-    parts = []
-    for area in areas:
-        own = points[area["area_id"]]
-        facts = words["size"].format(size=f"{area['area_m2']:,.0f}".replace(",", " "), contacts=area["contacts"])
-        facts += f" {words.get(area['reason'], area['reason'])}."
-        facts += f" {words['intermediate']}" * any(row["point"].startswith("IP") for row in own)
-        frame = Page(
-            "",
-            [area["shape"], *(row["shape"] for row in own if row["edge"] == "benchmark")],
-            facts,
-            _boundary_lines(own),
-        )
-        parts.append(
-            (
-                area["area_id"],
-                _pages_for(pack, words["area"].format(id=area["area_id"]), frame, contacts[area["area_id"]], circles),
-            )
-        )
-    loose = contacts[None]
-    for block in blocks:
-        inside = [row for row in loose if block["shape"].intersects(row["shape"])]
-        placed = {row["contact_id"] for row in inside}
-        loose = [row for row in loose if row["contact_id"] not in placed]
-        parts.append(
-            (
-                block["block_id"],
-                _pages_for(pack, words["block"].format(id=block["block_id"]), Page("", []), inside, circles),
-            )
-        )
-    parts = [(name, pages) for name, pages in parts if pages]
+def _block_sections(pack: Pack, loose: list[Row], circles: dict[str, core.QgsGeometry]) -> list[_Section]:
+    index = core.QgsSpatialIndex()
+    for number, contact in enumerate(loose):
+        index.addFeature(number, contact["shape"].boundingBox())
+    waiting = set(range(len(loose)))
+    sections = []
+    for block in pack.rows("blocks"):
+        near = waiting.intersection(index.intersects(block["shape"].boundingBox()))
+        inside = sorted(number for number in near if block["shape"].intersects(loose[number]["shape"]))
+        waiting.difference_update(inside)
+        if contacts := [loose[number] for number in inside]:
+            pages: list[Page] = []
+            for column in paginate(_contact_blocks(pack, contacts), PANEL.height):
+                shapes = [circles[each.contact["contact_id"]] for each in column if each.contact]
+                pages.append(
+                    Page(_title(pack, pack.words["block"].format(id=block["block_id"]), pages), shapes, column)
+                )
+            sections.append(_Section(block["block_id"], contacts, pages))
+    return sections
 
-    listed = [row["id"][:40] for row in pack.rows("not_on_map")]
-    controls = pack.rows("control_points")
-    lines = [f"{words['not_on_map']}:", *listed, ""] if listed else []
-    lines += [
-        f"{words['control_points']}:",
-        *(f"{row['name'][:24]:24} {spaced(row['mgrs'])}" for row in controls),
-        "",
-    ] * bool(controls)
-    number = 1 + math.ceil((len(lines) + 1 + len(parts)) / LINES)
-    lines.append(f"{words['index']}:")
-    for name, pages in parts:
-        lines.append(f"{name[:34]:34} {number}")
-        number += len(pages)
-    facts = words["totals"].format(areas=len(areas), contacts=pack.facts["contacts"])
-    for test in dict.fromkeys(test["recall"] for test in pack.facts["tests"]):
-        facts += " " + (words["recall"].format(share=f"{100 * test:.0f} %") if test else words["no_recall"])
-    everything = [row["shape"] for name in ("routes", "coverage") for row in pack.rows(name)]
-    everything += [*(row["shape"] for row in areas + controls), *circles.values()]
-    overview = [Page(words["overview"], everything, facts, chunk) for chunk in _chunks(lines, LINES)]
-    return overview + [page for _, pages in parts for page in pages]
+
+def _contact_blocks(pack: Pack, contacts: list[Row]) -> list[Block]:
+    if not contacts:
+        return []
+    rule = Block(
+        ((pack.words["hazards"], HEADING), (pack.words["no_destination"], BODY)), PANEL.width, 2.5, is_heading=True
+    )
+    return [rule, *(_contact_block(pack, contact) for contact in contacts)]
+
+
+def _title(pack: Pack, title: str, earlier: list[Page]) -> str:
+    return f"{title} ({pack.words['continued']})" if earlier else title

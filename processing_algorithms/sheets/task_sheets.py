@@ -1,98 +1,196 @@
-"""The task sheets: a layout whose atlas has one feature a page. All text comes from that feature's fields."""
+"""The task sheets. Each page is laid out when the exporter comes to it."""
 
 from qgis import core
-from qgis.PyQt.QtGui import QColor
 
 from ...holomine_qgis.settings import tr
-from . import items
-from .items import PANEL_WIDTH, PANEL_X, label, lettering
-from .pack import LAYERS, Pack, Row, bounds_in, utm_zone
-from .pages import PICTURES, Page, pages_of, spaced
+from . import items, symbols
+from .insets import View, label_columns, views_of
+from .items import MAP, PANEL, Box
+from .pack import Pack, Row, bounds_of, moved_to, utm_zone
+from .pages import PICTURE_MM, SYMBOL_MM, Page, pages_of
+from .symbols import memory_layer, show_names
+from .text import Style
 
-PICTURE_MM, ROW_MM = 18, 20
-Property = core.QgsLayoutObject.DataDefinedProperty
-_EXTENT = {"west": Property.MapXMin, "south": Property.MapYMin, "east": Property.MapXMax, "north": Property.MapYMax}
-
-
-def _caption(pack: Pack, contact: Row) -> str:
-    status = pack.words["statuses"].get(contact["status"], pack.words["statuses"]["unreviewed"])
-    note = " ".join((contact["note"] or "").split())
-    lines = [contact["contact_id"][:22], f"{(contact['class'] or '')[:10]} {status}".strip(), spaced(contact["mgrs"])]
-    return "\n".join([*lines, f"±{contact['error_m']:.1f} m", note if len(note) <= 44 else note[:43] + "…"])
-
-
-def _fields(pack: Pack, page: Page, number: int, total: int) -> Row:
-    zone, crs = utm_zone(page.shapes[0])
-    extent = items.framed(bounds_in(page.shapes, crs))
-    edges = (extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum())
-    row: Row = {"title": page.title, "facts": page.facts[:330], "lines": "\n".join(page.lines), "crs": crs}
-    row |= {**dict(zip(_EXTENT, edges, strict=True)), "interval": items.grid_interval_m(extent.width())}
-    row["footer"] = f"{pack.words['page'].format(number=number, total=total)}. {pack.words['datum'].format(zone=zone)}"
-    for index in range(PICTURES):
-        contact = page.contacts[index] if index < len(page.contacts) else None
-        row[f"caption{index}"] = _caption(pack, contact) if contact else ""
-        row[f"picture{index}"] = str(pack.folder / contact["picture"]) if contact and contact["picture"] else ""
-    return row
+# The pack's own layers on every map, from the top down.
+_LAYERS = ("control_points", "contacts", "breaches", "turning_points", "stand_off", "areas", "routes", "coverage")
+MAX_WIDENING = 2.0  # Of an area's map, in order to show its benchmark. From farther off, the leg runs in from the edge.
+_LEG = {"color": "0,80,160", "width": "0.5", "line_style": "dash"}
+_INSET_FRAME = {"style": "no", "outline_color": "black", "outline_width": "0.4"}
+_WHITE = "255,255,255"
 
 
-def _atlas_layer(rows: list[Row]) -> core.QgsVectorLayer:
-    fields = "&".join(
-        f"field={name}:{'string(0)' if isinstance(value, str) else 'double'}" for name, value in rows[0].items()
-    )
-    layer = core.QgsVectorLayer(f"None?{fields}", "pages", "memory")
-    for row in rows:
-        feature = core.QgsFeature(layer.fields())
-        feature.setAttributes(list(row.values()))
-        layer.dataProvider().addFeature(feature)
-    return layer
+class TaskSheets(core.QgsAbstractLayoutIterator):
+    """The pages of a pack, in the form that QGIS's exporter takes."""
+
+    def __init__(self, pack: Pack, base_maps: list[core.QgsMapLayer], project: core.QgsProject) -> None:
+        super().__init__()
+        contacts = pack.rows("contacts")
+        self._pages = pages_of(pack, contacts)
+        if not self._pages[0].shapes:
+            raise core.QgsProcessingException(tr("Nothing in the pack has a position, so there is no map to print."))
+        self._maker = _PageMaker(pack, contacts, base_maps, project)
+        self._done = 0
+        self._fault: Exception | None = None
+        self._layout = items.new_layout(project)
+
+    def count(self) -> int:
+        return len(self._pages)
+
+    def beginRender(self) -> bool:
+        self._done = 0
+        return True
+
+    def next(self) -> bool:
+        if self._done == len(self._pages):
+            return False
+        self._done += 1
+        try:
+            self._layout = self._maker.lay_out(self._pages[self._done - 1], self._done, len(self._pages))
+        except Exception as fault:
+            self._fault = fault
+        return not self._fault
+
+    def raise_any_fault(self) -> None:
+        """The exporter takes a fault in `next` for the last page, and would call a PDF that lacks pages a success."""
+        if self._fault:
+            raise self._fault
+
+    def layout(self) -> core.QgsLayout:
+        return self._layout
+
+    def filePath(self, baseFilePath: str, extension: str) -> str:
+        return baseFilePath
+
+    def endRender(self) -> bool:
+        return True
 
 
-def _add_grid(item: core.QgsLayoutItemMap) -> None:
-    grid = item.grid()
-    grid.setEnabled(True)
-    grid.setGridLineColor(QColor(0, 0, 0, 70))
-    grid.setGridLineWidth(0.12)
-    grid.setAnnotationEnabled(True)
-    grid.setAnnotationPrecision(0)
-    grid.setAnnotationTextFormat(lettering(6.5))
-    kinds = core.QgsLayoutItemMapGrid
-    grid.setAnnotationDirection(kinds.AnnotationDirection.Vertical, kinds.BorderSide.Left)
-    for side in (kinds.BorderSide.Right, kinds.BorderSide.Top):
-        grid.setAnnotationDisplay(kinds.DisplayMode.HideAll, side)
-    for key in (Property.MapGridIntervalX, Property.MapGridIntervalY):
-        grid.dataDefinedProperties().setProperty(key, core.QgsProperty.fromField("interval"))
+class _PageMaker:
+    """Holds the layers that all pages share, and makes those of each page."""
+
+    def __init__(
+        self, pack: Pack, contacts: list[Row], base_maps: list[core.QgsMapLayer], project: core.QgsProject
+    ) -> None:
+        self._pack = pack
+        self._project = project
+        self._shapes = symbols.shapes_for(contacts)
+        self._error_circles = {row["contact_id"]: row for row in pack.rows("error_circles")}
+        self._of_page: list[core.QgsVectorLayer] = []
+        layers = pack.layers
+        symbols.draw_contacts(layers["contacts"], self._shapes, symbols.OTHER_CONTACT_MM)
+        for name in ("contacts", "turning_points", "areas"):
+            layers[name].setLabelsEnabled(False)
+        coverage = layers["coverage"].renderer()
+        for index, category in enumerate(coverage.categories()):
+            coverage.updateCategoryLabel(index, pack.words[category.value() or "not_imaged"])
+        self._shared = {name: layers[name] for name in _LAYERS if name in layers and layers[name].featureCount()}
+        self._base_maps = base_maps
+        self._legend = [
+            *self._contact_legend(contacts),
+            *(layer for name, layer in self._shared.items() if name != "contacts"),
+        ]
+        project.addMapLayers(self._legend, False)
+
+    def lay_out(self, page: Page, number: int, total: int) -> core.QgsPrintLayout:
+        """One whole page."""
+        self._project.removeMapLayers([layer.id() for layer in self._of_page])
+        self._of_page = []
+        layout = items.new_layout(self._project)
+        zone, crs = utm_zone(page.shapes[0])
+        self._add_maps(layout, page, crs)
+        items.add_frame(layout, self._pack, page.title)
+        for block, top in zip(page.blocks, items.add_column(layout, page.blocks, PANEL), strict=True):
+            if block.contact:
+                self._add_picture_and_symbol(layout, block.contact, top)
+        words = self._pack.words
+        footer = f"{words['page'].format(number=number, total=total)}. {words['datum'].format(zone=zone)}"
+        items.label(layout, footer, Box(8, 202, 160, 4), Style(7))
+        return layout
+
+    def _contact_legend(self, contacts: list[Row]) -> list[core.QgsVectorLayer]:
+        """A shape for each class, the most dangerous first, and a colour for each status."""
+        words = self._pack.words
+        kinds: dict[str, list[str]] = {}
+        for kind, shape in self._shapes.items():
+            kinds.setdefault(shape, []).append(kind or words["no_class"])
+        entries = [
+            ("\n".join(Style(6.5).wrapped(own[0] if len(own) == 1 else words["other_classes"], 32)), shape, _WHITE)
+            for shape, own in kinds.items()
+        ]
+        present = set(map(symbols.status_of, contacts))
+        entries += [
+            (words[status], "circle", colour) for status, colour in symbols.STATUS_COLOURS.items() if status in present
+        ]
+        return [
+            memory_layer(title, "Point", (), symbols.marker(shape, colour, 3.2)) for title, shape, colour in entries
+        ]
+
+    def _own(self, layer: core.QgsVectorLayer) -> core.QgsVectorLayer:
+        """A layer that lasts until the next page."""
+        self._of_page.append(self._project.addMapLayer(layer, False))
+        return layer
+
+    def _add_maps(self, layout: core.QgsLayout, page: Page, crs: str) -> None:
+        corners = [row | {"name": row["point"]} for row in page.corners if row["edge"] != "benchmark"]
+        named = [row | {"name": row["contact_id"]} for row in page.contacts] + corners
+        points = moved_to(crs, [row["shape"] for row in named])
+        main, *insets = views_of(_bounds_for(page, crs), points)
+        own, in_legend = self._layers_of(page)
+        shared = [*own, *self._shared.values(), *self._base_maps]
+
+        def add(view: View, *more: core.QgsVectorLayer) -> core.QgsLayoutItemMap:
+            places = label_columns(view, points) if view.is_crowded else {}
+            rows = [named[index] | {"shape": points[index]} | places.get(index, {}) for index in view.named]
+            names = show_names(memory_layer("", "Point", rows, crs=crs), Style(7.5))
+            return items.add_map(layout, [self._own(names), *more, *shared], crs, view.extent, view.box)
+
+        frames = []
+        for letter, inset in zip("AB", insets, strict=False):
+            frames.append({"name": letter, "shape": core.QgsGeometry.fromRect(inset.extent)})
+            below = inset.box.y + inset.box.height + 0.5
+            caption = self._pack.words["inset"].format(letter=letter)
+            items.label(layout, caption, Box(inset.box.x, below + 0.5, 26, 4), Style(8, bold=True))
+            items.add_scale_bar(layout, add(inset), Box(inset.box.x + 27, below, 28, 5))
+        outlines = memory_layer("", "Polygon", frames, core.QgsFillSymbol.createSimple(_INSET_FRAME), crs)
+        item = add(main, self._own(show_names(outlines, Style(12, bold=True))))
+        items.add_grid(item)
+        items.add_bearings(layout, item)
+        items.add_legend(layout, [*self._legend, *in_legend], 4 if len(self._legend) > 10 else 3, 6.5)
+
+    def _layers_of(self, page: Page) -> tuple[list[core.QgsVectorLayer], list[core.QgsVectorLayer]]:
+        """What the page adds to its maps, from the top down, and those of them that the legend must explain."""
+        pack = self._pack
+        layers, in_legend = [], []
+        if page.is_overview:
+            rows = [row | {"name": row["area_id"]} for row in pack.rows("areas")]
+            rows += [row | {"name": row["block_id"]} for row in pack.rows("blocks")]
+            layers.append(show_names(memory_layer("", "MultiPolygon", rows), Style(9, bold=True), always=False))
+        if page.contacts:
+            layers.append(memory_layer("", "Point", page.contacts))
+            symbols.draw_contacts(layers[-1], self._shapes, symbols.CONTACT_MM)
+            circles = [self._error_circles[row["contact_id"]] for row in page.contacts]
+            symbol = pack.layers["error_circles"].renderer().symbols(core.QgsRenderContext())[0].clone()
+            in_legend.append(memory_layer(pack.words["error_circles"], "MultiPolygon", circles, symbol))
+        if page.leg:
+            line = core.QgsLineSymbol.createSimple(_LEG)
+            in_legend.append(memory_layer(pack.words["leg"], "LineString", [{"shape": page.leg}], line))
+        return [self._own(layer) for layer in (*layers, *in_legend)], in_legend
+
+    def _add_picture_and_symbol(self, layout: core.QgsLayout, contact: Row, top: float) -> None:
+        if contact["picture"]:
+            picture = items.place(layout, core.QgsLayoutItemPicture(layout), Box(PANEL.x, top, PICTURE_MM, PICTURE_MM))
+            picture.setPicturePath(str(self._pack.folder / contact["picture"]))
+        mark = core.QgsLayoutItemMarker(layout)
+        colour = symbols.STATUS_COLOURS[symbols.status_of(contact)]
+        mark.setSymbol(symbols.marker(self._shapes[contact["class"]], colour, 3.6))
+        layout.addLayoutItem(mark)
+        mark.attemptMove(core.QgsLayoutPoint(PANEL.x + PICTURE_MM + SYMBOL_MM / 2, top + 2))
 
 
-def task_sheets(pack: Pack, base_maps: list[core.QgsMapLayer], project: core.QgsProject) -> core.QgsPrintLayout:
-    pages = pages_of(pack)
-    if not pages[0].shapes:
-        raise core.QgsProcessingException(tr("Nothing in the pack has a position, so there is no map to print."))
-    rows = [_fields(pack, page, number, len(pages)) for number, page in enumerate(pages, 1)]
-    layers = [pack.layers[name] for name in LAYERS if pack.layers[name].featureCount()]
-    pack.layers["turning_points"].setSubsetString(
-        "edge != 'benchmark'"
-    )  # That is a control point, and is drawn as one.
-    layout = items.new_layout(project)
-    item = items.add_map(layout, layers + base_maps, rows[0]["crs"])
-    item.zoomToExtent(core.QgsRectangle(*(rows[0][name] for name in _EXTENT)))
-    for name, key in {**_EXTENT, "crs": Property.MapCrs}.items():
-        item.dataDefinedProperties().setProperty(key, core.QgsProperty.fromField(name))
-    _add_grid(item)
-    items.add_legend(layout, layers, (72, 171, 112, 21), 3, 6)
-    items.add_frame(layout, pack, '[% "title" %]')
-    label(layout, '[% "facts" %]', (PANEL_X, 21, PANEL_WIDTH, 13), lettering(7.5))
-    label(layout, '[% "lines" %]', (PANEL_X, 35, PANEL_WIDTH, 76), lettering(8, fixed=True))
-    label(layout, '[% "footer" %]', (8, 202, 160, 4), lettering(7))
-    if pack.facts["contacts"]:
-        rule = pack.words["stand_off_rule"].format(metres=f"{pack.facts['stand_off_m']:g}")
-        label(layout, items.literal(rule), (8, 179, 62, 13), lettering(7, bold=True))
-    for index in range(PICTURES):
-        x, y = PANEL_X + index % 2 * 50, 112 + index // 2 * ROW_MM
-        picture = items.place(layout, core.QgsLayoutItemPicture(layout), (x, y, PICTURE_MM, PICTURE_MM))
-        picture.dataDefinedProperties().setProperty(
-            Property.PictureSource, core.QgsProperty.fromField(f"picture{index}")
-        )
-        label(layout, f'[% "caption{index}" %]', (x + PICTURE_MM + 1, y, 31, ROW_MM), lettering(7))
-    layout.atlas().setCoverageLayer(project.addMapLayer(_atlas_layer(rows), False))
-    layout.atlas().setEnabled(True)
-    return layout
+def _bounds_for(page: Page, crs: str) -> core.QgsRectangle:
+    bounds = bounds_of(moved_to(crs, page.shapes))
+    if page.leg and page.corners:
+        wider = bounds_of(moved_to(crs, [*page.shapes, page.leg]))
+        if items.framed(wider, MAP).width() <= MAX_WIDENING * items.framed(bounds, MAP).width():
+            return wider
+    return bounds

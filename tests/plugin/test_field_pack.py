@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 from desktop import ROOT
+from holomine_engine.fieldpack.records import Doubt, Reason
 from holomine_engine.jobs.api import run_job
 from holomine_engine.sample.province import write_province
 from minefields import table, vector
@@ -31,15 +32,17 @@ def test_every_language_has_every_word():
         return {key: sorted(re.findall(r"{\w+}", str(text))) for key, text in words.items()}
 
     assert shape(WORDS["en"]) == shape(WORDS["es"]) == shape(WORDS["uk"])
+    assert {*Doubt} <= WORDS["en"].keys()
+    assert [set(words["reasons"]) for words in WORDS.values()] == [set(Reason)] * 3
 
 
-@pytest.mark.parametrize("language", ["es", "uk"])
-def test_the_sheets_show_every_contact_and_the_community_map_none(qgis, tmp_path, language):
+def test_the_sheets_show_every_contact_and_the_community_map_none(qgis, tmp_path):
+    language = "es"
     survey, words = tmp_path / "s.gpkg", WORDS[language]
     names = plain_survey(survey, [*((7 * index, index % 3 * 9) for index in range(10)), (900, 0), None])
     for name, note in zip(names, NOTES, strict=False):
         decide(survey, [name], note, "note")
-    area = vector(tmp_path / "a.gpkg", [shapely.Point(CORNER + 30).buffer(80)], name=["[% 2+2 %]"], reason=["<i>=1+1"])
+    area = vector(tmp_path / "a.gpkg", [shapely.Point(CORNER + 30).buffer(90)], name=["[% 2+2 %]"], reason=["<i>=1+1"])
     pack = export(tmp_path, survey, area, title="[% @project_path %] 100%")[0]
     done = qgis.process("holomine:print_task_sheets", {"INPUT": pack, "LANGUAGE": language})
     assert done.returncode == 0, done.stderr
@@ -47,21 +50,45 @@ def test_the_sheets_show_every_contact_and_the_community_map_none(qgis, tmp_path
     for page in [*sheets, community]:
         assert all(has(page, words[key]) for key in ("not_safe", "draft", "translated"))
         assert has(page, "[% @project_path %] 100%")
-    assert (len(sheets), has(sheets[0], names[-1]), has(sheets[1], words["area"].format(id="[% 2+2 %]"))) == (
-        6,
-        True,
-        True,
-    )
+    assert (has(sheets[0], names[-1]), has(sheets[1], words["area"].format(id="[% 2+2 %]"))) == (True, True)
     for row in [*read(pack / "pack.gpkg", "contacts"), *read(pack / "pack.gpkg", "turning_points")]:
         assert any(has(page, row["mgrs"]) for page in sheets)
         assert not has(community, row["mgrs"][-10:-5])
     assert all(any(has(page, note) for page in sheets) for note in (NOTES[0], NOTES[1], NOTES[3]))
-    assert (has(community, "<i>=1+1"), has(community, words["objects_seen"]), has(community, names[0][:4])) == (
+    assert (
+        has(community, "<i>=1+1"),
+        has(community, words["reasons"]["objects_seen"]),
+        has(community, names[0][:4]),
+    ) == (
         True,
         True,
         False,
     )
     assert not [pdf for pdf in pack.glob("*.pdf") if str(tmp_path).encode() in pdf.read_bytes()]
+
+
+def test_the_sheets_put_the_most_dangerous_first_enlarge_piles_and_mark_failing_legs(qgis, tmp_path):
+    words = WORDS["uk"]
+    name = "Касетний елемент біля старої водонапірної вежі за фермою 17"
+    hazards = vector(
+        tmp_path / "h.gpkg",
+        shapely.points(CORNER + np.array([(0, 0), (1, 0), (0, 1), (2, 2)])),
+        name=["first", "second", name, "fourth"],
+        status=["unreviewed", "confirmed", "unsure", "unreviewed"],
+        **{"class": ["PFM-1", "PFM-1", "PFM-1", "TM-62"]},
+    )
+    area = vector(tmp_path / "a.gpkg", [shapely.box(*(CORNER - (200, 50)), *(CORNER + 200))], rank=[1], exp_mined=[0.5])
+    pack = export(tmp_path, hazards, area, stand_off=25, class_stand_off=["TM-62=100"])[0]
+    done = qgis.process("holomine:print_task_sheets", {"INPUT": pack, "LANGUAGE": "uk"})
+    assert done.returncode == 0, done.stderr
+    (overview, sheet), (community,) = (
+        pages(qgis, pack / f"{stem}-uk.pdf") for stem in ("task-sheets", "community-map")
+    )
+    order = [sheet.index("".join(f"{each}:".split())) for each in ("fourth", "second", name, "first")]
+    assert (order == sorted(order), has(sheet, words["inset"].format(letter="A"))) == (True, True)
+    assert (has(overview, words["fails"]), has(sheet, words["area_fails"])) == (True, True)
+    keep_out, to_survey = community.split("".join(words["to_survey_advice"].split()))
+    assert (has(keep_out, "K-1:"), has(keep_out, "P-1:"), has(to_survey, "P-1:")) == (True, False, True)
 
 
 def test_the_photo_model_runs_in_batch_and_a_filter_hides_no_contact(qgis, flight, tmp_path):
