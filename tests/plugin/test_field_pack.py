@@ -20,7 +20,7 @@ WORDS = json.loads((ROOT / "resources/sheet_words.json").read_text())
 
 def pages(qgis, pdf):
     text = subprocess.run([qgis.prefix / "bin/pdftotext", "-raw", pdf, "-"], capture_output=True, text=True, check=True)
-    return ["".join(page.split()) for page in text.stdout.split("\f")[:-1]]
+    return ["".join(page.split()) for page in text.stdout.replace("\N{LATIN SMALL LIGATURE FI}", "fi").split("\f")[:-1]]
 
 
 def has(page, text):
