@@ -1,6 +1,7 @@
 """Users' text made fit to leave the office: no paths, and ids and names that are short and unique."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,7 +19,10 @@ _FOLDERS = re.compile(
 
 def cleaned(value: Any) -> Any:
     """Text without control characters, and with only the last part of any path on the analyst's computer."""
-    return _FOLDERS.sub("", _NOT_IN_XML.sub(" ", value)) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    text = _NOT_IN_XML.sub(" ", unicodedata.normalize("NFC", value)).replace("\N{NO-BREAK SPACE}", " ")
+    return _FOLDERS.sub("", text) if "/" in text or "\\" in text else text
 
 
 def unique(names: Iterable[str], most: int = 200, taken: Iterable[str] = ()) -> list[str]:

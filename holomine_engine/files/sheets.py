@@ -26,6 +26,7 @@ _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200  # Enough to tell a table's delimiter and width.
 _END = "\x00"  # Stands after the last line, where an open quote would swallow it.
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totales|sum|suma|разом|[ву]сього|итого|всего):?")
+_UNIT = re.compile(r"[(\[]?(|°|deg|degrees|grados|[ck]?m|[ск]?м|ft|%|-|text|date|yyyy.mm.dd|id)[)\]]?")  # noqa: RUF001
 
 Rows = list[list[str]]
 
@@ -73,6 +74,8 @@ def table_in(rows: Rows, name: str) -> Sheet:
             row[:] = (row + [""] * len(header))[: len(header)]
     if len(header) > 1 and body and _TOTAL.fullmatch(folded(next(filter(str.strip, body[-1])))):
         raise InputError(f"{name}, row {lines[-1] + 1}: it looks like a row of totals. Delete it, or rename it.")
+    if body and all(_UNIT.fullmatch(folded(cell)) for cell in body[0]) and sum(map(bool, body[0])) > 1 and body[1:]:
+        raise InputError(f"{name}, row {lines[0] + 1}: it looks like a row of units. Put them in the header's names.")
     cells = zip(*body, strict=True) if body else [()] * len(header)
     columns = {
         title or f"Unnamed: {number}": values

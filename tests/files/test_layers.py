@@ -102,6 +102,7 @@ def test_signs_and_hemispheres_are_kept(tmp_path, text, place):
         (f"x;y\n{NORTH};{EAST}", "x and y swapped"),
         ('id,lon,lat,note\nA,1,2,"Frog mine\nB,1,2,well\n', "row 2: a quote"),
         ('id,lon,lat,note\nA,1,2,"Frog mine\nB,1,2,well\nC,1,2,a shell of 5"\nD,1,2,road', "row 2: a quote"),
+        ("lon,lat,error\ndeg,deg,km\n1,2,3", "row of units"),
         ("id,lon,lat\nA,1,2\nB,3,4\nTotal,4,6", "row of totals"),
     ],
 )
