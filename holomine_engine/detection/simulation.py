@@ -49,9 +49,9 @@ def read_mesh(path: Path) -> Any:
     return mesh
 
 
-def write_image(out: Path, name: str, jpeg: bytes, boxes: np.ndarray, size_px: int) -> str:
-    """One square image of a data set with one class, and its labels. Returns its file's name."""
-    write_whole(out / "labels" / f"{name}.txt", yolo_text(boxes, [0] * len(boxes), size_px, size_px))
+def write_image(out: Path, name: str, jpeg: bytes, boxes: np.ndarray, size_px: int, kind: int = 0) -> str:
+    """One square image of a data set, and its labels, all of class number `kind`. Returns its file's name."""
+    write_whole(out / "labels" / f"{name}.txt", yolo_text(boxes, [kind] * len(boxes), size_px, size_px))
     write_whole(out / "images" / f"{name}.jpg", jpeg)
     return f"{name}.jpg"
 

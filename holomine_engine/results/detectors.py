@@ -39,3 +39,10 @@ class EvaluationResult(Result):
     recall_at_precision_85: float
     false_per_ha: float | None  # None: the images' scale is not known.
     pd: dict[str, Any]  # "false_alarms" names a unit; "curve" pairs rates in it with the probability of detection.
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationResult(Result):
+    """A rendered data set."""
+
+    images: int  # How many were rendered.

@@ -16,9 +16,10 @@ from ...files.disk import write_whole
 from ...geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
 from ..camera import attitude, focal_from_35mm
 from .ground import made_ground
-from .painting import random_light
-from .scene import Scene, make_props, to_bytes
-from .shapes import PFM1_LENGTH_M
+from .ordnance import PFM1_LENGTH_M
+from .photographing import to_bytes
+from .projection import random_light
+from .scene import Props, Scene
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def make_field(
     light = random_light(rng, oblique_share=0)
     shape = (round(size_m[1] / pixel_m), round(size_m[0] / pixel_m))
     canvas = made_ground("grass", shape, 1 / pixel_m, light, rng) if ground is None else ground.astype(np.float32) / 255
-    scene = Scene(canvas, PFM1_LENGTH_M / pixel_m, light, make_props(rng, 40), rng)
+    scene = Scene(canvas, PFM1_LENGTH_M / pixel_m, light, Props(int(rng.integers(2**31)), 12), rng)
     for _ in range(round(clutter_per_m2 * size_m[0] * size_m[1])):
         scene.add_look_alike(scene.anywhere(), rng.random() < 0.3)
     places: list[np.ndarray] = []

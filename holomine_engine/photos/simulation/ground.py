@@ -1,5 +1,6 @@
 """Bare ground to put objects on: made up, or cut from real photos."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,19 +14,23 @@ from ...detection.simulation import Rng, fractal, log_uniform, noise
 from ...errors import InputError
 from ...files import images
 from ...files.disk import walk
-from .painting import Light, paint_blades
+from .painting import paint_blades
+from .projection import Light
 from .texture import FOLIAGE, SOIL, STRAW, blend, pick_colour
 
 KINDS = ("grass", "dry grass", "soil", "snow")
-MAX_GROUND_PHOTOS = 400
+MAX_GROUND_PHOTOS = 1000
 MAX_GROUND_PX = 1_000_000_000  # 3 GB decoded.
 
 
 @dataclass(frozen=True)
 class GroundPhoto:
+    """A photo to render onto."""
+
     picture: np.ndarray
     objects: np.ndarray  # Labelled boxes, which crops stay clear of.
     fingerprint: str
+    weight: float  # How often it is drawn, beside the others.
 
 
 def read_ground(folder: Path, rng: Rng) -> list[GroundPhoto]:
@@ -33,29 +38,39 @@ def read_ground(folder: Path, rng: Rng) -> list[GroundPhoto]:
     paths = [path for path in walk(folder) if path.suffix.lower() in images.SUFFIXES]
     if not paths:
         raise InputError(f"{folder} holds no photos of ground.")
+    in_folder = Counter(path.parent for path in paths)
     photos, pixels = [], 0
     for index in rng.permutation(len(paths))[:MAX_GROUND_PHOTOS]:
         picture, labels = images.read_rgb(paths[index]), label_path(paths[index])
         objects = read_boxes(labels, picture.shape[1], picture.shape[0])[0] if labels else np.empty((0, 4))
-        photos.append(GroundPhoto(picture, objects, fingerprint(picture)))
+        # Sites differ a hundredfold in size, and a large one must not crowd out the rest.
+        weight = picture.size**0.25 / in_folder[paths[index].parent] ** 0.6
+        photos.append(GroundPhoto(picture, objects, fingerprint(picture), weight))
         if (pixels := pixels + picture.size // 3) > MAX_GROUND_PX:
             break
     return photos
 
 
-def real_ground(photos: list[GroundPhoto], size: int, rng: Rng) -> np.ndarray:
-    """A square of a photo at a random scale, free of labelled objects and of blank margins."""
-    weights = np.sqrt([photo.picture.size for photo in photos])
+def real_ground(photos: list[GroundPhoto], size: int, rng: Rng, shrink: float = 1.0) -> np.ndarray:
+    """A square of a photo, RGB in 0..1, free of labelled objects and of blank margins.
+
+    It is made about `shrink` times smaller. A photo that is too small for that is repeated in mirror image.
+    """
+    weights = np.array([photo.weight for photo in photos])
     for _ in range(500):
         photo = photos[rng.choice(len(photos), p=weights / weights.sum())]
         height, width = photo.picture.shape[:2]
-        side = min(round(size * log_uniform(rng, 0.6, 2.2)), height, width)
-        left, top = rng.integers(width - side + 1), rng.integers(height - side + 1)
+        wanted = round(size * shrink * log_uniform(rng, 0.6, 1.8))
+        side = min(wanted, height, width)
+        left = rng.integers(width - side + 1)
+        top = rng.integers(height - side + 1)
         touched = (photo.objects[:, :2] < (left + side, top + side)) & (photo.objects[:, 2:] > (left, top))
         crop = photo.picture[top : top + side, left : left + side]
         if not touched.all(axis=1).any() and (crop[::8, ::8].min(axis=2) > 252).mean() < 0.3:
-            crop = np.ascontiguousarray(np.rot90(images.rescale(crop, size / side), int(rng.integers(4))))
-            return crop.astype(np.float32) / 255
+            crop = images.rescale(crop, max(size / wanted, size / side / 3))
+            missing = max(0, size - len(crop))
+            crop = cv2.copyMakeBorder(crop, 0, missing, 0, missing, cv2.BORDER_REFLECT)[:size, :size]
+            return np.ascontiguousarray(np.rot90(crop, int(rng.integers(4)))).astype(np.float32) / 255
     raise InputError("The ground photos have no room clear of labelled objects and blank margins.")
 
 

@@ -1,4 +1,4 @@
-"""Lighting a relief and laying it on the ground. Mines and look-alikes go through the same code."""
+"""Lighting a shape and painting it on the ground. Ordnance and look-alikes go through the same code."""
 
 import math
 from dataclasses import dataclass
@@ -7,140 +7,174 @@ import cv2
 import numpy as np
 
 from ...detection.simulation import Rng, log_uniform, noise
-from .shapes import GRID_PX, LENGTH_PX, Relief
-from .texture import blend
+from .projection import Light, Posed, cells_of, nearest_points, pose, shadow_heights
+from .solids import FINEST_PX, Solid, unit
+from .texture import RUST, SOIL, blend, pick_colour
 
-GAMMA = 1 / 2.2
-
-
-@dataclass(frozen=True)
-class Light:
-    """What all objects in one scene share: the sun, and the slant of the view."""
-
-    sun: tuple[float, float, float]  # Towards the sun: right, down the picture, up.
-    direct: float  # The share of light that comes straight from it; 0 when overcast.
-    gain: float
-    squash: float  # The cosine of the angle from straight down.
-    squash_angle: float
+GAMMA = 2.2
+_SKY = np.array([0.92, 1.0, 1.12], np.float32)
 
 
 @dataclass(frozen=True)
 class Finish:
-    colour: np.ndarray
-    accent: np.ndarray
+    """An object's surface. Shares run from 0 to 1."""
+
+    colours: np.ndarray  # (4, 3): the RGB of each part
     gloss: float = 0.0
+    metal_parts: tuple[int, ...] = ()
+    dust: float = 0.0
+    rust: float = 0.0
 
 
 @dataclass(frozen=True)
 class Stamp:
-    """Where an object was painted: a window of the canvas, its whole shape there, and the part that shows."""
+    """Where an object was painted: a window of the canvas, its shape above ground there, and the part that shows."""
 
     window: tuple[slice, slice]
     shape: np.ndarray
     showing: np.ndarray
 
 
-def random_light(rng: Rng, gain: float = 1.0, oblique_share: float = 0.35) -> Light:
-    azimuth, elevation = rng.uniform(0, 2 * np.pi), math.radians(rng.uniform(18, 75))
-    sun = (math.cos(azimuth) * math.cos(elevation), math.sin(azimuth) * math.cos(elevation), math.sin(elevation))
-    direct = rng.uniform(0.45, 0.88) if rng.random() < 0.6 else rng.uniform(0, 0.3)
-    squash = rng.uniform(0.5, 1) if rng.random() < oblique_share else 1.0
-    return Light(sun, direct, gain, squash, rng.uniform(0, np.pi))
+@dataclass(frozen=True)
+class _Surface:
+    """What the camera sees of an object, for each of the n pixels that it covers."""
 
-
-def _turn(angle: float) -> np.ndarray:
-    return np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
-
-
-def _shift(layer: np.ndarray, right: float, down: float) -> np.ndarray:
-    return cv2.warpAffine(layer, np.array([[1.0, 0, right], [0, 1.0, down]]), layer.shape[1::-1])
-
-
-def _shade(
-    height: np.ndarray, light: Light, tilt: np.ndarray, gloss: float, length_px: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Diffuse light, with the object's shadows on itself, and the highlight."""
-    east = cv2.Sobel(height, cv2.CV_32F, 1, 0, scale=-0.125) + float(tilt[0])
-    south = cv2.Sobel(height, cv2.CV_32F, 0, 1, scale=-0.125) + float(tilt[1])
-    up = 1 / np.sqrt(1 + east * east + south * south)
-    x, y, z = light.sun
-    reach = 0.05 * length_px
-    shadowed = ((_shift(height, -x * reach, -y * reach) - height - z * reach) * (4 / reach)).clip(0, 1)
-    facing = ((east * x + south * y + z) * up).clip(0) * (1 - shadowed)
-    hollow = ((cv2.GaussianBlur(height, (0, 0), reach) - height) * (0.9 / reach)).clip(0, 0.6)
-    diffuse = light.direct * facing / (0.3 + 0.7 * z) + (1 - light.direct) * (0.45 + 0.55 * up) * (1 - hollow)
-    half = math.sqrt(x * x + y * y + (z + 1) ** 2)
-    glint = cv2.pow(((east * x + south * y + z + 1) * up / half).clip(0), 40)
-    return cv2.pow(diffuse, GAMMA), gloss * (0.25 + light.direct) * glint * (1 - shadowed)
+    mask: np.ndarray  # Those pixels, in the object's own small picture.
+    normals: np.ndarray  # (n, 3)
+    parts: np.ndarray
+    tints: np.ndarray  # (n, 3)
+    heights: np.ndarray
+    sunlit: np.ndarray
+    hollow: np.ndarray  # The share of the sky that is hidden.
 
 
 def paint(
     canvas: np.ndarray,
-    shape: Relief,
+    solid: Solid,
     centre: tuple[float, float],
     length_px: float,
     finish: Finish,
     light: Light,
     rng: Rng,
-    buried: float = 0.0,
+    sunk: float = 0.0,
 ) -> Stamp | None:
-    """Paint an object in a random pose, with its shadow. The ground shows through `buried` of it."""
-    half = math.ceil(0.8 * length_px) + 2
-    left, top = int(centre[0]) - half, int(centre[1]) - half
-    window = np.s_[max(top, 0) : max(top + 2 * half, 0), max(left, 0) : max(left + 2 * half, 0)]
+    """Paint an object in a random pose, with its shadow, on an RGB canvas in 0..1. None if it is off the canvas.
+
+    `sunk` of its height lies under the ground.
+    """
+    zoom = min(2.0, FINEST_PX / length_px)  # Objects are drawn enlarged, for clean edges.
+    fine_px = zoom * length_px
+    posed = pose(solid, fine_px, light, sunk, rng)
+    reach = np.hstack([posed.seen_at[:2, :600], posed.shadow_at[:, :600]]) / zoom + np.array(centre)[:, None]
+    left, top = np.floor(reach.min(axis=1) - 0.2 * length_px - 1).astype(int).tolist()
+    right, bottom = np.ceil(reach.max(axis=1) + 0.2 * length_px + 1).astype(int).tolist()
+    window = np.s_[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
     ground = canvas[window]
     if not ground.size:
         return None
-    fine = 2 if length_px < 44 else 1  # Small objects are drawn enlarged, for clean edges.
-    size = (ground.shape[1] * fine, ground.shape[0] * fine)
-    scale = fine * length_px / LENGTH_PX
-    tilt = rng.normal(0, 0.16 if rng.random() < 0.8 else 0.5, 2)
-    lean = np.diag(1 / np.sqrt(1 + tilt**2))
-    slant = _turn(light.squash_angle) @ np.diag([1, light.squash]) @ _turn(-light.squash_angle)
-    pose = scale * slant @ lean @ _turn(rng.uniform(0, 2 * np.pi)) @ np.diag([1, rng.choice([-1, 1])])
-    middle = (np.array(centre) - (window[1].start, window[0].start)) * fine - 0.5
-    placing = np.c_[pose, middle - pose @ np.full(2, (GRID_PX - 1) / 2)]
-    alpha, height, tone, accent = cv2.split(
-        cv2.warpAffine(shape.layers, placing, size, borderMode=cv2.BORDER_REPLICATE)
-    )
-    height = height * scale
+    shape = (round((bottom - top) * zoom), round((right - left) * zoom))
+    origin = (np.array([left, top]) - centre) * zoom
 
-    diffuse, glint = _shade(height, light, tilt, finish.gloss, fine * length_px)
-    if shape.photo is None:
-        albedo = blend(finish.colour, finish.accent, accent)
-    else:
-        albedo = cv2.warpAffine(shape.photo, placing, size, borderMode=cv2.BORDER_REPLICATE) * finish.colour
-    colour = (albedo * (diffuse * tone)[..., None] + glint[..., None]) * light.gain
-    if light.squash < 1:
-        # Seen at a slant, the object shows its side.
-        depth = 0.45 * float(height.max()) * math.sqrt(1 - light.squash**2)
-        side = _shift(alpha, -depth * math.sin(light.squash_angle), depth * math.cos(light.squash_angle))
-        colour = blend(albedo * (light.gain * rng.uniform(0.55, 0.95)), colour, alpha)
-        alpha = np.maximum(alpha, side)
-    if fine > 1:
-        colour = cv2.resize(colour * alpha[..., None], ground.shape[1::-1])
-        alpha = cv2.resize(alpha, ground.shape[1::-1])
-        colour /= np.maximum(alpha, 1e-3)[..., None]
+    shadows = shadow_heights(posed, origin, shape)
+    seen = _surface(posed, origin, shadows, light, fine_px, rng)
+    ground_colour = np.array(cv2.mean(ground)[:3], np.float32)
+    layers = np.zeros((*shape, 4), np.float32)
+    colours = _lit(seen, _albedo(seen, finish, ground_colour, fine_px, rng), finish, light, ground_colour, rng)
+    opacity = _above_ground(seen, fine_px, rng) if sunk else np.ones(len(colours), np.float32)
+    layers[seen.mask] = np.c_[colours * opacity[:, None], opacity]
 
-    opacity = alpha * _uncovered(alpha, buried, length_px, rng) if buried else alpha
-    x, y, z = light.sun
-    throw = min(float(height.max()) / fine * rng.uniform(0.3, 1.2) / z, 0.25 * length_px)
-    cast = np.maximum(_shift(opacity, -x * throw, -y * throw), _shift(opacity, -x * throw / 2, -y * throw / 2))
-    contact = cv2.GaussianBlur(opacity, (0, 0), 0.06 * length_px)
-    lit = (1 - light.direct * cv2.GaussianBlur(cast, (0, 0), 0.6)) * (1 - rng.uniform(0, 0.75) * contact)
-    dusty = blend(colour, ground, np.full_like(alpha, rng.uniform(0, 0.3) * rng.random() ** 2))
-    canvas[window] = blend(ground * cv2.pow(lit.clip(0.02), 1.3 * GAMMA)[..., None], dusty, opacity)
-    return Stamp(window, alpha, opacity.copy())
+    def on_canvas(layer: np.ndarray) -> np.ndarray:
+        whole = cv2.resize(layer, (right - left, bottom - top), interpolation=cv2.INTER_AREA)
+        return whole[max(-top, 0) :, max(-left, 0) :][: ground.shape[0], : ground.shape[1]]
+
+    daylight = on_canvas(_daylight(shadows, layers[..., 3], light, fine_px, rng))
+    layers = on_canvas(layers)
+    alpha = layers[..., 3].copy()
+    canvas[window] = ground * (daylight * (1 - alpha))[..., None] + layers[..., :3]
+    return Stamp(window, alpha, alpha.copy())
 
 
-def _uncovered(alpha: np.ndarray, buried: float, length_px: float, rng: Rng) -> np.ndarray:
-    """Where soil, snow or turf leaves the object showing. It creeps in from the outline, or from one side."""
-    solid = alpha > 0.5
-    if not solid.any():
-        return np.ones_like(alpha)
-    field = noise(rng, alpha.shape, length_px * log_uniform(rng, 0.1, 0.8))
-    field += rng.uniform(2, 8) * cv2.GaussianBlur(alpha, (0, 0), 0.1 * length_px)
-    return ((field - float(np.quantile(field[solid], buried))) * rng.uniform(3, 8) + 0.5).clip(0, 1)
+def _surface(posed: Posed, origin: np.ndarray, shadows: np.ndarray, light: Light, fine_px: float, rng: Rng) -> _Surface:
+    shape = (shadows.shape[0], shadows.shape[1])
+    nearest = nearest_points(posed, origin, shape)
+    mask = nearest >= 0
+    index = nearest[mask]
+    normals = posed.solid.normals[index] @ posed.turn.T
+    normals *= np.where(normals @ light.to_camera[2] < -0.2, -1, 1)[:, None]  # The inside of a thin wall.
+    dents = np.stack([noise(rng, shape, fine_px * log_uniform(rng, 0.04, 0.25))[mask] for _ in range(3)], axis=1)
+    normals = unit(normals + rng.uniform(0, 0.08) * dents)
+
+    heights = posed.points[2, index]
+    overhead = shadows.ravel()[cells_of(posed.shadow_at[:, index], origin, shape)] - heights
+    relief = np.zeros(shape, np.float32)
+    relief[mask] = heights.clip(0)
+    reach = 0.04 * fine_px
+    hollow = ((cv2.GaussianBlur(relief, (0, 0), reach)[mask] - heights) * (0.7 / reach)).clip(0, 0.6)
+    hollow = np.maximum(hollow, 0.45 * (1 - heights / (0.12 * fine_px)).clip(0, 1) * (1 - normals[:, 2].clip(0)))
+    sunlit = (2 - overhead / 1.5).clip(0, 1)
+    return _Surface(mask, normals, posed.solid.parts[index], posed.solid.tints[index], heights, sunlit, hollow)
+
+
+def _albedo(seen: _Surface, finish: Finish, ground_colour: np.ndarray, fine_px: float, rng: Rng) -> np.ndarray:
+    """Each pixel's own colour, (n, 3): paint, then rust, then dust."""
+
+    def blotches() -> np.ndarray:
+        coarse = noise(rng, seen.mask.shape, fine_px * log_uniform(rng, 0.12, 0.5))
+        return np.asarray((0.85 * coarse + 0.5 * noise(rng, seen.mask.shape, fine_px * 0.04))[seen.mask])
+
+    albedo = finish.colours[seen.parts] * seen.tints * (1 + rng.uniform(0, 0.07) * blotches())[:, None]
+    if finish.rust:
+        rust = pick_colour(rng, RUST) * (1 + 0.15 * blotches())[:, None]
+        albedo = blend(albedo, rust, blotches() + 4 * finish.rust - 1.8)
+    if finish.dust:
+        soil = ground_colour if ground_colour[0] > ground_colour[1] else pick_colour(rng, SOIL)
+        settled = 0.4 + 0.4 * seen.normals[:, 2] + 1.5 * seen.hollow + rng.uniform(0.1, 0.6) * blotches()
+        albedo = blend(albedo, soil * rng.uniform(0.9, 1.25), finish.dust * settled)
+    return albedo.clip(0.01)
+
+
+def _lit(
+    seen: _Surface, albedo: np.ndarray, finish: Finish, light: Light, ground_colour: np.ndarray, rng: Rng
+) -> np.ndarray:
+    """Each pixel's colour, (n, 3), under the sun, the sky and the light that the ground throws back."""
+    sun = np.array(light.sun, np.float32)
+    camera = light.to_camera[2]
+    up = seen.normals[:, 2:]
+    direct = light.direct * (seen.normals @ sun).clip(0) * seen.sunlit / (0.25 + 0.75 * sun[2])
+    from_sky = (1 - light.direct) * (0.55 + 0.45 * up) * _SKY**light.direct
+    ambient = (from_sky + (0.5 - 0.5 * up) * ground_colour**GAMMA) * (1 - seen.hollow)[:, None]
+    radiance = albedo**GAMMA * (direct[:, None] + ambient)
+
+    metal = np.isin(seen.parts, finish.metal_parts)
+    gloss = np.where(metal, max(finish.gloss, 0.5), finish.gloss) * (1 - finish.dust) * (1 - finish.rust)
+    sharpness = log_uniform(rng, 8, 90)
+    halfway = (sun + camera) / np.linalg.norm(sun + camera)
+    glint = (seen.normals @ halfway).clip(0) ** sharpness * math.sqrt(sharpness) / 8
+    towards = (seen.normals @ camera).clip(0, 1)
+    mirrors_sky = (2 * towards * up[:, 0] - camera[2] + 0.2).clip(0, 1)
+    sheen = (0.05 + 0.4 * (1 - towards) ** 3) * mirrors_sky * (1 - seen.hollow)
+    shine = gloss * ((0.12 + light.direct) * glint * seen.sunlit * (1 + metal) + sheen)
+    return np.asarray((radiance + shine[:, None]).clip(0) ** (1 / GAMMA) * light.gain, np.float32)
+
+
+def _above_ground(seen: _Surface, fine_px: float, rng: Rng) -> np.ndarray:
+    """How far each pixel stands clear of the uneven soil, snow or turf, from 0 to 1."""
+    bumps = noise(rng, seen.mask.shape, fine_px * log_uniform(rng, 0.05, 0.4))[seen.mask]
+    level = bumps * rng.uniform(0.05, 0.25) * max(float(seen.heights.max()), 0)
+    return np.asarray(((seen.heights - level) * rng.uniform(0.5, 1.5) + 0.5).clip(0, 1), np.float32)
+
+
+def _daylight(shadows: np.ndarray, opacity: np.ndarray, light: Light, fine_px: float, rng: Rng) -> np.ndarray:
+    """The factor by which the object darkens each pixel of ground round it."""
+    cast = cv2.GaussianBlur((shadows / 1.5).clip(0, 1), (0, 0), rng.uniform(0.7, 1.8))
+    tallness = min(1.0, 0.4 + 3 * float(shadows.max()) / fine_px)
+    contact = cv2.GaussianBlur(np.ascontiguousarray(opacity), (0, 0), 0.065 * fine_px * tallness)
+    lit = (1 - light.direct * cast) * (1 - rng.uniform(0.1, 1.25) * tallness * contact)
+    return cv2.pow(lit.clip(0.03), 1.2 / GAMMA)
+
+
+def _shift(layer: np.ndarray, right: float, down: float) -> np.ndarray:
+    return cv2.warpAffine(layer, np.array([[1.0, 0, right], [0, 1.0, down]]), layer.shape[1::-1])
 
 
 def paint_blades(

@@ -12,6 +12,7 @@ FOLIAGE: Palette = [(70, 110, 45), (105, 140, 60), (50, 80, 40), (135, 160, 80),
 DEAD_LEAF: Palette = [(150, 105, 60), (190, 150, 100), (110, 75, 50), (205, 170, 70), (175, 90, 50), (215, 185, 160)]
 STRAW: Palette = [(195, 175, 125), (170, 150, 110), (215, 205, 170), (140, 120, 85)]
 STONE: Palette = [(150, 148, 142), (105, 103, 100), (200, 196, 188), (165, 145, 120), (70, 70, 72), (150, 115, 95)]
+RUST: Palette = [(125, 72, 42), (95, 60, 42), (155, 95, 52), (78, 58, 48)]
 SOIL: Palette = [(125, 100, 75), (70, 58, 48), (175, 150, 115), (160, 100, 65), (205, 190, 160), (120, 118, 112)]
 
 
@@ -23,4 +24,5 @@ def pick_colour(rng: Rng, palette: Palette, spread: float = 0.07) -> np.ndarray:
 
 
 def blend(under: np.ndarray, over: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Colours `over` laid on colours `under`. `share` has their shape, less the last axis."""
     return under + (over - under) * np.clip(share, 0, 1)[..., None]
