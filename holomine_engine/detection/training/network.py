@@ -81,13 +81,15 @@ def from_file(recipe: Recipe, path: Path, classes: list[str]) -> Start:
 def _load(
     network: Any, weights: dict[str, torch.Tensor], class_layers: list[Any], known: list[str], classes: list[str]
 ) -> None:
-    """Copy in every weight that fits. In the layers with a row for each class, known classes keep their rows."""
+    """Copy in every weight that fits. In the layers with a row for each class, known classes keep their rows.
+
+    A new class starts from the mean row, which already tells objects from ground.
+    """
     state = network.state_dict()
     per_class = tuple(f"{name}." for name, layer in network.named_modules() if layer in class_layers)
     for name in state.keys() & weights.keys():
         if name.startswith(per_class) and state[name].shape[1:] == weights[name].shape[1:]:
             for row, kind in enumerate(classes):
-                if kind in known:
-                    state[name][row] = weights[name][known.index(kind)]
+                state[name][row] = weights[name][known.index(kind)] if kind in known else weights[name].mean(dim=0)
         elif state[name].shape == weights[name].shape:
             state[name].copy_(weights[name])

@@ -24,6 +24,7 @@ class Recipe(ABC):
     batch: int
     tile_px: int
     has_judge: bool
+    scout_rate: float = 2.5e-3  # The highest learning rate.
 
     @abstractmethod
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:

@@ -24,7 +24,6 @@ from .model_file import pack
 
 # A small held-out set can put the threshold anywhere. Above this range new ground loses recall; below it, all is noise.
 THRESHOLD_RANGE = (0.1, 0.5)
-SCOUT_RATE = 2.5e-3
 JUDGE_RATE = 1.5e-3
 # Other YOLO networks attend across the whole tile, so they are run on tiles of the size that they learnt on.
 FOREIGN_TILE_PX = 320
@@ -123,7 +122,7 @@ class TrainingRun:
         chips = self._material.chips
         steps = self._settings.steps
         shape = (recipe.crop_px, recipe.batch) if self._own_network else (FOREIGN_TILE_PX, FOREIGN_BATCH)
-        rate = _rate(SCOUT_RATE, steps * (10 if recipe.rehearses(chips) else 1), self._first.trained)
+        rate = _rate(recipe.scout_rate, steps * (10 if recipe.rehearses(chips) else 1), self._first.trained)
         draw = recipe.crops(chips, *shape).batch
         return fit(self._first.scout, draw, steps, rate, self._settings.seed, self._checkpoint("scout"), progress)
 

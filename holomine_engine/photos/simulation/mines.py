@@ -88,7 +88,7 @@ def _cross(reach: float, height: float, rng: Rng) -> list[Solid]:
 
 def at_mine(rng: Rng) -> Solid:
     """A TM-62 with its central fuze, or a TM-57 or TM-46 with a wide pressure plate. Some have a strap or handle."""
-    height = rng.uniform(22, 32)
+    height = rng.uniform(25, 37)
     plate = rng.random() < 0.2
     boss = rng.uniform(28, 36) if plate else rng.uniform(16, 23)
     top, z = _stepped_top(boss, height, rng)

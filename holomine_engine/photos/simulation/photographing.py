@@ -10,7 +10,7 @@ from .texture import blend
 def recolour(canvas: np.ndarray, rng: Rng) -> np.ndarray:
     """The same ground in another soil or season."""
     hsv = cv2.cvtColor(canvas, cv2.COLOR_RGB2HSV)
-    hsv[..., 0] = (hsv[..., 0] + rng.normal(0, 22)) % 360
+    hsv[..., 0] = (hsv[..., 0] + rng.normal(0, 14)) % 360
     hsv[..., 1] = np.minimum(hsv[..., 1] * log_uniform(rng, 0.4, 1.6), 1)
     hsv[..., 2] *= (rng.uniform(0.3, 0.7) / max(float(hsv[..., 2].mean()), 0.05)) ** 0.7
     return cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB)
@@ -18,12 +18,12 @@ def recolour(canvas: np.ndarray, rng: Rng) -> np.ndarray:
 
 def photograph(canvas: np.ndarray, length_px: float, rng: Rng) -> np.ndarray:
     """Add tree shadows, then a camera's exposure, blur, noise and sharpening. Returns 8-bit RGB."""
-    if rng.random() < 0.25:
+    if rng.random() < 0.18:
         field = fractal(rng, canvas.shape, length_px * log_uniform(rng, 0.8, 8), 0.45)
         shade = np.array([0.9, 1, 1.15], np.float32) * rng.uniform(0.3, 0.7)
         canvas = blend(canvas, canvas * shade, (field - rng.uniform(-0.3, 1)) * log_uniform(rng, 1.5, 8))
-    exposure = np.exp(rng.normal(0.03, 0.2) + rng.normal(0, 0.05, 3)).astype(np.float32)
-    haze = 0.3 * rng.random() ** 3
+    exposure = np.exp(rng.normal(0.03, 0.2) + rng.normal(0, 0.04, 3)).astype(np.float32)
+    haze = 0.25 * rng.random() ** 4
     canvas = canvas * (exposure * (1 - haze)) + haze * 0.8
     canvas = cv2.GaussianBlur(canvas, (0, 0), max(0.3, length_px * log_uniform(rng, 0.004, 0.03)))
     if rng.random() < 0.15:

@@ -12,7 +12,7 @@ import numpy as np
 from ...detection.simulation import Rng
 from .solids import FINEST_PX, LENGTH, Solid, rotation
 
-MAX_SLANT_DEG = 50
+MAX_SLANT_DEG = 54
 _INDEX_RANGE = 2**20  # More than any shape has points.
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -33,7 +33,7 @@ class Light:
         return rotation(2, self.slant_azimuth) @ rotation(0, self.slant) @ rotation(2, -self.slant_azimuth)
 
 
-def random_light(rng: Rng, gain: float = 1.0, oblique_share: float = 0.55) -> Light:
+def random_light(rng: Rng, gain: float = 1.0, oblique_share: float = 0.6) -> Light:
     """Sun or cloud, and a view from straight above or, in `oblique_share` of scenes, at a slant."""
     azimuth = rng.uniform(0, 2 * np.pi)
     elevation = math.radians(rng.uniform(24, 75))

@@ -16,7 +16,7 @@ from .solids import BODY, FITTING, Solid
 from .texture import DEAD_LEAF, FOLIAGE, STONE, STRAW, pick_colour
 from .user_shapes import cutout
 
-MIN_CONTRAST = 0.09  # Distance in RGB, from 0 to 1.
+MIN_CONTRAST = 0.11  # Distance in RGB, from 0 to 1.
 HAND_SIZED_M = 0.2
 REAL_PLANT_SHARE = 0.25  # Of the look-alikes, where the ground photos show plants.
 _WHITE = [(255, 255, 255)]

@@ -19,7 +19,10 @@ from ...work.threads import in_parallel
 
 OBJECT_PX = 24
 SIZE_RANGE = (0.55, 1.9)  # Times OBJECT_PX.
-REAL_SHARE = 0.3  # Of the crops, when there are renders too. More, and a few real objects are learnt by heart.
+# Shares of the crops, when there are renders too. With more, a few real objects are learnt by heart.
+REAL_OBJECTS_SHARE = 0.08
+REAL_GROUND_SHARE = 0.14
+REAL_SHARE = 0.3
 
 
 def object_lengths(samples: list[Sample], classes: list[str]) -> list[float]:
@@ -75,9 +78,9 @@ class PhotoCrops(Crops):
         occupied = np.array([len(chip.boxes) > 0 for chip in chips])
         weights = np.zeros(len(chips))
         for group, share in (
-            (simulated, 1 - REAL_SHARE),
-            (~simulated & occupied, REAL_SHARE / 2),
-            (~simulated & ~occupied, REAL_SHARE / 2),
+            (simulated, 1 - REAL_OBJECTS_SHARE - REAL_GROUND_SHARE),
+            (~simulated & occupied, REAL_OBJECTS_SHARE),
+            (~simulated & ~occupied, REAL_GROUND_SHARE),
         ):
             weights[group] = share / max(group.sum(), 1)
         self._cumulative = np.cumsum(weights / weights.sum())

@@ -57,12 +57,16 @@ class PhotoRecipe(Recipe):
     batch = 32
     tile_px = 640
     has_judge = True
+    scout_rate = 1.7e-3
 
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
         return make_chips(samples, classes, progress)
 
     def crops(self, chips: list[Chip], crop_px: int, batch: int) -> Crops:
         return PhotoCrops(chips, crop_px, batch)
+
+    def rehearses(self, chips: list[Chip]) -> bool:
+        return any(chip.simulated for chip in chips)
 
     def judge(self, class_count: int, pretrained: bool) -> Judge:
         return Judge(class_count, pretrained)
