@@ -133,7 +133,8 @@ class TrainingRun:
         draw = self._recipe.cases(fooled, self._material.chips, len(self._material.classes), progress.part(0, 0))
         torch.manual_seed(settings.seed)
         judge = self._first.judge or self._fresh(with_judge=True).judge
-        rate = _rate(JUDGE_RATE, settings.judge_steps, self._first.trained and self._first.judge is not None)
+        rehearsed = settings.judge_steps * (10 if self._recipe.rehearses(self._material.chips) else 1)
+        rate = _rate(JUDGE_RATE, rehearsed, self._first.trained and self._first.judge is not None)
         return fit(judge, draw, settings.judge_steps, rate, settings.seed, self._checkpoint("judge"), progress)
 
     def _loaded(self, scout: Any, judge: Any | None) -> Detector:
