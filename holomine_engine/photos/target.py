@@ -1,8 +1,10 @@
-"""The object that is searched for, and the resolution that it needs."""
+"""The classes that are searched for, and the resolution that they need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..detection.card import Card
+from ..detection.card import Card, ClassSize
+from ..detection.labels import split_names
+from ..errors import InputError
 
 # Pictures a little too coarse are still searched. Below this share of the limit, a search finds only larger things.
 SEARCHED_SHARE = 0.6
@@ -10,25 +12,66 @@ SEARCHED_SHARE = 0.6
 
 @dataclass(frozen=True)
 class Target:
-    """By default a PFM-1, which also stands in for a model that does not know its object's size."""
+    """The chosen classes. Its own name, length and limit are those of the class that needs the finest pixels.
 
-    name: str = "PFM-1"
-    length_m: float = 0.12
-    min_px: float = Card.min_px
+    By default it is a PFM-1, which also stands in for a model that does not know its objects' sizes.
+    """
+
+    sizes: dict[str, ClassSize] = field(default_factory=lambda: {"PFM-1": ClassSize(0.12, 0.12)})
 
     @classmethod
-    def of(cls, card: Card) -> "Target":
-        return cls(" or ".join(card.classes), card.object_m, card.min_px) if card.object_m else cls()
+    def of(cls, card: Card, chosen: str | None = None) -> "Target":
+        """The model's classes, or those of them that `chosen` names, separated by commas."""
+        names = chosen_classes(card, chosen)
+        return cls({name: card.sizes[name] for name in names}) if card.sizes else cls()
+
+    @property
+    def name(self) -> str:
+        """The class that needs the finest pixels."""
+        return min(self.sizes, key=lambda name: self.sizes[name].coarsest_m)
+
+    @property
+    def length_m(self) -> float:
+        """The length of that class's shortest object."""
+        return self.sizes[self.name].shortest_m
+
+    @property
+    def min_px(self) -> float:
+        """The length in pixels that this object needs."""
+        return self.sizes[self.name].min_px
+
+    @property
+    def longest_m(self) -> float:
+        """The length of the longest object of any class."""
+        return max(size.longest_m for size in self.sizes.values())
 
     @property
     def coarsest_m(self) -> float:
-        return self.length_m / self.min_px
+        """The largest pixel that is fine enough for every class."""
+        return self.sizes[self.name].coarsest_m
+
+    def resolved(self, pixel_m: float) -> list[str]:
+        """The classes for which pixels of this size are fine enough."""
+        return [name for name, size in self.sizes.items() if pixel_m <= size.coarsest_m]
 
     def worth_searching(self, pixel_m: float) -> bool:
-        return SEARCHED_SHARE * pixel_m <= self.coarsest_m
+        """Whether any class may be found at this resolution."""
+        return bool(self.resolved(SEARCHED_SHARE * pixel_m))
 
     def too_coarse(self, pixel_m: float) -> str:
+        """Why ground at this resolution does not count as imaged."""
+        article = "an" if self.name[0].upper() in "AEIOU" else "a"
         return (
-            f"Too coarse: at {100 * pixel_m:.2f} cm a pixel a {self.name} is {self.length_m / pixel_m:.1f} px long, "
-            f"and {self.min_px:g} px is needed."
+            f"Too coarse: at {100 * pixel_m:.2f} cm a pixel {article} {self.name} is "
+            f"{self.length_m / pixel_m:.1f} px long, and {self.min_px:g} px is needed."
         )
+
+
+def chosen_classes(card: Card, chosen: str | None) -> list[str]:
+    """The model's classes that a user named, in any case and separated by commas. None chooses them all."""
+    known = {name.casefold() for name in card.classes}
+    wanted = split_names(chosen) or card.classes
+    for name in wanted:
+        if name.casefold() not in known:
+            raise InputError(f"The model has no class '{name}'. Its classes are: {', '.join(card.classes)}.")
+    return [name for name in card.classes if name.casefold() in {each.casefold() for each in wanted}]
