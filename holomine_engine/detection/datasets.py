@@ -14,6 +14,7 @@ from ..files import images
 from ..files.disk import read_text, walk
 from ..files.formats import check_format
 from ..work.progress import Progress
+from .card import ClassSize
 from .labels import class_names, name_of, read_boxes
 
 MANIFEST = "holomine.json"
@@ -42,7 +43,7 @@ class Sample:
 class Dataset:
     samples: list[Sample]
     ground: dict[str, list[str]]  # For each simulated site, fingerprints of the photos that it was rendered on.
-    object_m: float | None
+    sizes: dict[str, ClassSize]  # Of the classes whose size a manifest states.
     sensor: str | None = None  # Where a manifest names it.
 
 
@@ -68,6 +69,12 @@ def _manifest(site_folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def _sizes_in(manifest: dict[str, Any], classes: list[str]) -> dict[str, ClassSize]:
+    if length_m := manifest.get("object_m"):  # Before there were several classes to a data set.
+        return dict.fromkeys(classes, ClassSize(length_m, length_m))
+    return {name: ClassSize(**size) for name, size in manifest.get("sizes", {}).items()}
+
+
 def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> Dataset:
     """Every image under `folder`. `names` names the YOLO classes of parts that do not name their own.
 
@@ -75,7 +82,10 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
     """
     folder = folder.absolute()
     manifest_in, names_in = cache(_manifest), cache(class_names)
-    samples, ground, object_m, unlabelled = [], {}, None, 0
+    samples = []
+    ground = {}
+    sizes: dict[str, ClassSize] = {}
+    unlabelled = 0
     sensor = None
     for path in walk(folder):
         if path.suffix.lower() not in images.SUFFIXES:
@@ -95,7 +105,8 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
         manifest = manifest_in(path.parent.parent)
         facts = manifest.get("images", {}).get(path.name, {})
         if manifest:
-            ground[site], object_m = manifest.get("ground", []), manifest.get("object_m")
+            ground[site] = manifest.get("ground", [])
+            sizes |= _sizes_in(manifest, classes)
             sensor = manifest.get("sensor", sensor)
         cover = facts["cover"] if len(facts.get("cover", ())) == len(boxes) > 0 else None
         name = path.relative_to(folder).as_posix()
@@ -122,7 +133,7 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
         )
     if unlabelled:
         progress.warn(f"{unlabelled} of {len(samples)} images have no label file, and count as showing no object.")
-    return Dataset(samples, ground, object_m, sensor)
+    return Dataset(samples, ground, sizes, sensor)
 
 
 def as_one_class(samples: list[Sample], name: str) -> list[Sample]:

@@ -33,24 +33,27 @@ class Model:
             raise InputError(f"{detector.name} was changed while the job ran.")
         return detector
 
-    def record(self, min_score: float) -> dict[str, Any]:
-        """What a survey notes of its detector. Field packs state its recall from this, so renders do not count."""
+    def record(self, min_score: float, classes: list[str] | None = None) -> dict[str, Any]:
+        """What a survey notes of its detector. Field packs state its recall from this, so renders do not count.
+
+        `classes` are those that were searched for, if not all.
+        """
         card = self.detector.card
         tested = card.held_out if card.tested_on is TestedOn.REAL else {}
         return {
             "model": self.detector.name,
             "min_score": min_score,
             "held_out": tested | {"threshold": card.threshold},
-            "sought": [_sought(card, name) for name in card.classes],
+            "sought": [_sought(card, name) for name in classes or card.classes],
         }
 
 
 def _sought(card: Card, name: str) -> dict[str, Any]:
     """A class that a run searched for, and its recall if that was measured on real pictures."""
+    tested_on = card.class_tested_on(name)
     pooled = {name: card.held_out.get("recall")} if len(card.classes) == 1 else {}
-    recall = card.held_out.get("class_recall", pooled).get(name) if card.tested_on is TestedOn.REAL else None
-    untested = "class_recall" in card.held_out and name not in card.held_out["class_recall"]
-    return {"class": name, "recall": recall, "tested_on": (TestedOn.NOTHING if untested else card.tested_on).value}
+    recall = card.held_out.get("class_recall", pooled).get(name) if tested_on is TestedOn.REAL else None
+    return {"class": name, "recall": recall, "tested_on": tested_on.value}
 
 
 def _load(path: Path | None, sensor: Sensor) -> Detector:

@@ -10,11 +10,12 @@ from .boxes import Boxes
 MAX_CROP_PX = 192
 
 
-def crops_of(picture: np.ndarray, boxes: Boxes) -> list[bytes]:
+def crops_of(picture: np.ndarray, boxes: Boxes, min_score: float = 0) -> list[bytes]:
+    """A JPEG of each box with its surroundings. It is empty for a box below `min_score`."""
     sides = [crop_side_px(*size) for size in boxes.sizes]
     return [
-        to_jpeg(cut_out(picture, x, y, side, min(round(side), MAX_CROP_PX)))
-        for (x, y), side in zip(boxes.centres, sides, strict=True)
+        b"" if score < min_score else to_jpeg(cut_out(picture, x, y, side, min(round(side), MAX_CROP_PX)))
+        for (x, y), side, score in zip(boxes.centres, sides, boxes.scores, strict=True)
     ]
 
 

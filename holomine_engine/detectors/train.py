@@ -57,7 +57,7 @@ def train_detector(
     card, overlap = TrainingRun(chosen, material, settings).train(progress.part(0.05, 1))
     return TrainingResult(
         summary=_summary(card, material, settings),
-        warnings=_warnings(card, overlap, recall),
+        warnings=_warnings(card, overlap, material, recall) + _forgotten(settings.source, card),
         threshold=card.threshold,
         **card.held_out,
     )
@@ -79,8 +79,13 @@ def _summary(card: Card, material: Material, settings: Settings) -> list[str]:
     summary = [f"Trained on {images} images from {', '.join(material.sites)} for {settings.steps} steps."]
     if material.copies:
         summary.append(f"{material.copies} training images were copies of held-out ones, and were left out.")
+    if material.aside and not settings.threshold:
+        summary.append(
+            f"The threshold {card.threshold:.2f} was set on the last {len(material.aside)} images of "
+            f"{material.aside[0].site}, which were not trained on."
+        )
     if test := card.held_out:
-        origin = "as given" if settings.threshold else "which was set on them"
+        origin = "as given" if settings.threshold else "set as above" if material.aside else "which was set on them"
         summary.append(
             f"Held out {', '.join(test['sites'])} ({test['objects']} objects): recall {test['recall']:.2f} and "
             f"precision {test['precision']:.2f} at the threshold {card.threshold:.2f}, {origin}."
@@ -88,10 +93,11 @@ def _summary(card: Card, material: Material, settings: Settings) -> list[str]:
     return summary
 
 
-def _warnings(card: Card, overlap: Overlap | None, wanted_recall: float) -> list[str]:
+def _warnings(card: Card, overlap: Overlap | None, material: Material, wanted_recall: float) -> list[str]:
     if overlap is None:
+        threshold = "holds only for this site" if material.aside else "is a guess"
         return [
-            "The data hold one site, so nothing was held out: the model is untested and its threshold is a guess. "
+            f"The data hold one site, so nothing was held out: the model is untested and its threshold {threshold}. "
             "Put each flight or site in its own sub-folder."
         ]
     warnings = []
@@ -102,3 +108,13 @@ def _warnings(card: Card, overlap: Overlap | None, wanted_recall: float) -> list
     if not overlap.out_of_sample:
         warnings.append(overlap.verdict)
     return warnings
+
+
+def _forgotten(source: Path | None, card: Card) -> list[str]:
+    """A warning if the model that training started from knew classes that the data do not have."""
+    known = Detector(source).card.classes if source and source.suffix.lower() == ".onnx" else []
+    learnt = {name.casefold() for name in card.classes}
+    lost = [name for name in known if name.casefold() not in learnt]
+    if not lost or len(lost) == len(known):
+        return []
+    return [f"The new model no longer finds {', '.join(lost)}. To keep them, add renders as more labelled images."]

@@ -9,6 +9,7 @@ from ..detection.datasets import Sample
 from ..detection.model import MODELS, Detector
 from ..detection.sensor import AreaUnit, Sensor
 from .search import search
+from .target import Target
 
 if TYPE_CHECKING:
     from ..detection.training.recipe import Recipe
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
 
 class _Photos(Sensor):
     def find(self, detector: Detector, picture: np.ndarray, sample: Sample, min_score: float) -> Boxes:
-        card = detector.card
-        length = 100 * card.object_m / sample.gsd_cm if card.object_m and sample.gsd_cm else None
+        length = 100 * Target.of(detector.card).length_m / sample.gsd_cm if detector.card.sizes and sample.gsd_cm else None
         return search(detector, picture, (length, length) if length else None, min_score)
 
     def recipe(self) -> "Recipe":

@@ -12,6 +12,7 @@ from ..datasets import Sample
 from ..fingerprints import fingerprint
 from ..model import Detector
 from ..sensor import Sensor
+from ..site import learn_site, score_to_keep
 
 LOWEST_SCORE = 0.02
 # A box on the image's edge is a sliver if it has less than this share of the usual box's area.
@@ -34,14 +35,18 @@ class Outcome:
 
 
 def judge(found: Boxes, truth: Boxes, counted: np.ndarray, by_centre: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Give each true box to its best-scoring match. Returns the verdicts and each true box's score."""
+    """Give each true box to its best-scoring match. Returns the verdicts and each true box's score.
+
+    By the centre rule an object is found whatever it is called. The overlap rule also asks for the right class.
+    """
     shared = shared_area(found.corners[:, None], truth.corners[None])
     iou = shared / (found.sizes.prod(axis=1)[:, None] + truth.sizes.prod(axis=1) - shared)
     inside = (abs(found.centres[:, None] - truth.centres) <= truth.sizes / 2).all(axis=2)
     same_class = found.classes[:, None] == truth.classes
-    fits = (inside if by_centre else iou >= 0.5) & same_class & counted
-    on_sliver = ((shared > 0) & same_class & ~counted).any(axis=1)
-    verdicts, best = np.where(on_sliver, IGNORED, FALSE), np.zeros(len(truth))
+    fits = (inside if by_centre else (iou >= 0.5) & same_class) & counted
+    on_sliver = ((shared > 0) & ~counted).any(axis=1)
+    verdicts = np.where(on_sliver, IGNORED, FALSE)
+    best = np.zeros(len(truth))
     for index in np.argsort(-found.scores, kind="stable"):
         if (free := fits[index] & (best == 0)).any():
             verdicts[index] = HIT
@@ -59,32 +64,41 @@ def truth_of(sample: Sample, classes: list[str]) -> tuple[Boxes, np.ndarray]:
 
 
 def on_edge(boxes: Boxes, size: tuple[int, int]) -> np.ndarray:
+    """Which boxes touch the edge of a picture of this width and height."""
     return np.asarray((abs(boxes.corners - (0, 0, *size)) < 2).any(axis=1))
 
 
 def run_on(sensor: Sensor, detector: Detector, samples: list[Sample], progress: Progress) -> list[Outcome]:
-    """Search each labelled image, and pair what is found with its labels."""
+    """Search each labelled image, learn from each site as a flight would, and pair what is found with the labels."""
     card = detector.card
-    truths = [truth_of(sample, card.classes)[0] for sample in samples]
 
-    def areas(index: int) -> np.ndarray:
-        return np.asarray(truths[index].sizes.prod(axis=1) * (samples[index].gsd_cm or 1) ** 2)
-
-    whole: dict[tuple[str, int], list[float]] = {}
-    for index, (sample, truth) in enumerate(zip(samples, truths, strict=True)):
-        inner = ~on_edge(truth, sample.size)
-        for kind, area in zip(truth.classes[inner], areas(index)[inner], strict=True):
-            whole.setdefault((sample.site, kind), []).append(area)
-    usual = {key: np.median(values) for key, values in whole.items()}
-
-    def run(index: int) -> Outcome:
-        sample, truth = samples[index], truths[index]
+    def search(sample: Sample) -> tuple[Boxes, str]:
         picture = images.read_rgb(sample.path)
-        found = sensor.find(detector, picture, sample, LOWEST_SCORE)
-        small = areas(index) < SLIVER_AREA * np.array([usual.get((sample.site, kind), 0) for kind in truth.classes])
-        counted = ~(on_edge(truth, sample.size) & small)
-        verdicts, best = judge(found, truth, counted, by_centre=True)
-        strict = judge(found, truth, counted, by_centre=False)[0]
-        return Outcome(sample, truth, counted, found, verdicts, strict, best, fingerprint(picture))
+        return sensor.find(detector, picture, sample, score_to_keep(card, LOWEST_SCORE)), fingerprint(picture)
 
-    return list(in_parallel(run, range(len(samples)), progress, "Testing"))
+    searched = list(in_parallel(search, samples, progress, "Testing"))
+    outcomes = {}
+    for site in dict.fromkeys(sample.site for sample in samples):
+        members = [index for index, sample in enumerate(samples) if sample.site == site]
+        truths = [truth_of(samples[index], card.classes)[0] for index in members]
+        counted = _counted([samples[index] for index in members], truths)
+        learnt = learn_site(card, [searched[index][0] for index in members])
+        for index, truth, whole, boxes in zip(members, truths, counted, learnt, strict=True):
+            found = boxes[boxes.scores >= LOWEST_SCORE]
+            verdicts, best = judge(found, truth, whole, by_centre=True)
+            strict = judge(found, truth, whole, by_centre=False)[0]
+            outcomes[index] = Outcome(samples[index], truth, whole, found, verdicts, strict, best, searched[index][1])
+    return [outcomes[index] for index in range(len(samples))]
+
+
+def _counted(samples: list[Sample], truths: list[Boxes]) -> list[np.ndarray]:
+    """For each image of one site, which of its true boxes are not slivers."""
+    pairs = list(zip(samples, truths, strict=True))
+    areas = np.concatenate([truth.sizes.prod(axis=1) * (sample.gsd_cm or 1) ** 2 for sample, truth in pairs])
+    at_edge = np.concatenate([on_edge(truth, sample.size) for sample, truth in pairs])
+    kinds = np.concatenate([truth.classes for truth in truths])
+    sliver = np.zeros(len(areas), bool)
+    for kind in np.unique(kinds[~at_edge]):
+        usual = np.median(areas[(kinds == kind) & ~at_edge])
+        sliver |= (kinds == kind) & at_edge & (areas < SLIVER_AREA * usual)
+    return np.split(~sliver, np.cumsum([len(truth) for truth in truths])[:-1])

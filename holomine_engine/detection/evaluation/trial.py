@@ -11,7 +11,7 @@ from ...work.progress import Progress
 from ..datasets import ANY_OBJECT, Dataset, Sample, as_one_class
 from ..model import Detector
 from ..sensor import Sensor
-from .matching import Outcome, run_on, truth_of
+from .matching import LOWEST_SCORE, Outcome, run_on, truth_of
 from .metrics import Interval, Tally
 from .overlap import Overlap, trained_on
 
@@ -97,6 +97,8 @@ class Trial:
 
 def run_trial(sensor: Sensor, detector: Detector, dataset: Dataset, threshold: float, progress: Progress) -> Trial:
     """Search every image of the data set, and check whether the model was trained on any."""
+    if warning := detector.threshold_warning(LOWEST_SCORE):
+        progress.warn(warning)
     outcomes = run_on(sensor, detector, _in_models_terms(dataset.samples, detector.card.classes), progress)
     ground = [mark for marks in dataset.ground.values() for mark in marks]
     return Trial(sensor, detector, outcomes, trained_on(detector.card, outcomes, ground), threshold)

@@ -4,14 +4,19 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ...errors import InputError
 from ...files import images
 from ...work.progress import Progress
+from ..boxes import join
+from ..card import Card, ClassSize
 from ..datasets import ANY_OBJECT, Dataset, Sample, as_one_class
+from ..evaluation.matching import truth_of
 from ..fingerprints import fingerprint, found_in
 from ..sensor import Sensor
 from .crops import Chip
-from .split import held_out_sites
+from .split import held_out_sites, set_aside
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,19 @@ class Material:
     held: list[Sample]  # Never trained on.
     sites: dict[str, dict[str, Any]]  # The sites that are trained on, as the card records them.
     copies: int  # Training images that were left out, as they repeat held-out ones.
-    object_m: float | None  # The object's length, if a simulator stated it.
+    aside: list[Sample]  # With one real site: those of its images that set the threshold, and are not trained on.
+    stated_sizes: dict[str, ClassSize]  # What a simulator stated.
+    relative_lengths: dict[str, float]  # Each class's usual box, beside the usual box of all classes.
+
+    def sizes(self, typical_m: float | None, parent: Card | None) -> dict[str, ClassSize]:
+        """Each class's size: from the typical object's length if that is given. Empty if any is not known."""
+        if typical_m:
+            lengths_m = {name: typical_m * share for name, share in self.relative_lengths.items()}
+            return {name: ClassSize(length_m, length_m) for name, length_m in lengths_m.items()}
+        known = self.stated_sizes | (parent.sizes if parent else {})
+        known = {name.casefold(): size for name, size in known.items()}
+        sizes = {name: known[name.casefold()] for name in self.classes if name.casefold() in known}
+        return sizes if len(sizes) == len(self.classes) else {}
 
 
 def gather(
@@ -36,18 +53,30 @@ def gather(
     classes = _classes_to_learn(samples, only)
     held_sites = held_out_sites(samples, classes, hold_out)
     held = [sample for sample in samples if sample.site in held_sites]
-    rest = [sample for sample in samples if sample.site not in held_sites]
+    aside = [] if hold_out or not all(sample.simulated for sample in held) else set_aside(samples, classes)
+    kept_back = {sample.path for sample in held + aside}
+    rest = [sample for sample in samples if sample.path not in kept_back]
 
     prepared = sensor.recipe().chips(rest, classes, progress)
-    held_prints = [fingerprint(images.read_rgb(sample.path, 0.25)) for sample in held]
+    held_prints = [fingerprint(images.read_rgb(sample.path, 0.25)) for sample in held + aside]
     copies = found_in([mark for mark, _ in prepared], held_prints)
     kept = [(sample, *made) for sample, made, copy in zip(rest, prepared, copies, strict=True) if not copy]
     chips = [chip for _, _, made in kept for chip in made]
     if not any(len(chip.boxes) for chip in chips):
         raise InputError("No object is left to train on: every such image is a copy of a held-out one.")
     sites = _site_records([(sample, mark) for sample, mark, _ in kept], sets)
-    object_m = next((dataset.object_m for dataset in sets if dataset.object_m), None)
-    return Material(classes, chips, held, sites, int(copies.sum()), object_m)
+    stated = {name: size for dataset in sets for name, size in dataset.sizes.items()}
+    return Material(classes, chips, held, sites, int(copies.sum()), aside, stated, _relative_lengths(samples, classes))
+
+
+def _relative_lengths(samples: list[Sample], classes: list[str]) -> dict[str, float]:
+    """In centimetres where the scale of every image is known, and otherwise in pixels."""
+    scaled = all(sample.gsd_cm for sample in samples)
+    boxes = join([truth_of(sample, classes)[0].moved((sample.gsd_cm or 1) if scaled else 1) for sample in samples])
+    lengths = boxes.sizes.max(axis=1)
+    return {
+        name: float(np.median(lengths[boxes.classes == kind]) / np.median(lengths)) for kind, name in enumerate(classes)
+    }
 
 
 def _classes_to_learn(samples: list[Sample], only: list[str] | None) -> list[str]:

@@ -12,6 +12,7 @@ from onnx import helper, numpy_helper
 
 from ..card import METADATA_KEY, Card
 from ..model import JUDGE_PREFIX
+from .eight_bits import KEPT_PREFIX, in_eight_bits, weights_of
 
 
 def _export(network: Any, axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
@@ -41,31 +42,40 @@ def _export(network: Any, axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
     return model
 
 
-def pack(scout: Any, judge: Any | None, card: Card) -> bytes:
-    """The scout has Ultralytics' input and output, for any picture size. The judge lies beside it, unconnected."""
+def pack(scout: Any, judge: Any | None, card: Card, examples: np.ndarray | None = None) -> bytes:
+    """The scout has Ultralytics' input and output, for any picture size. The judge lies beside it, unconnected.
+
+    With `examples`, which are RGB pictures (n, rows, columns, 3), the scout runs in 8 bits.
+    """
     head = scout.model[-1]
     head.export, head.dynamic, head.format = True, True, "onnx"
     model = _export(scout, {"images": {0: "batch", 2: "height", 3: "width"}, "output0": {0: "batch", 2: "anchors"}})
+    if examples is not None:
+        model = in_eight_bits(model, examples)
     if judge:
         second = onnx.compose.add_prefix(
             _export(judge, {"images": {0: "crops", 2: "rows", 3: "columns"}, "output0": {0: "crops"}}), JUDGE_PREFIX
         )
+        second.ir_version = model.ir_version
         model = onnx.compose.merge_models(model, second, [])
+    helper.set_model_props(model, {METADATA_KEY: card.to_json()})
+    return bytes(model.SerializeToString())
+
+
+def with_card(packed: bytes, card: Card) -> bytes:
+    """The same networks with another card."""
+    model = onnx.load_from_string(packed)
     helper.set_model_props(model, {METADATA_KEY: card.to_json()})
     return bytes(model.SerializeToString())
 
 
 def unpack(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, torch.Tensor]]:
     """The scout's weights, and the judge's if there is one."""
-    graph = onnx.load(path, load_external_data=False).graph
-    weights = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)).float() for tensor in graph.initializer}
-    # The exporter stores equal tensors once.
-    weights |= {
-        node.output[0]: weights[node.input[0]]
-        for node in graph.node
-        if node.op_type == "Identity" and node.input[0] in weights
-    }
-    judge = {
-        name.removeprefix(JUDGE_PREFIX): weights.pop(name) for name in list(weights) if name.startswith(JUDGE_PREFIX)
-    }
-    return weights, judge
+    stored = weights_of(onnx.load(path, load_external_data=False).graph)
+
+    def named(prefix: str) -> dict[str, torch.Tensor]:
+        own = (name for name in stored if name.startswith(prefix))
+        return {name.removeprefix(prefix): torch.tensor(stored.pop(name)).float() for name in list(own)}
+
+    judge = named(JUDGE_PREFIX)
+    return named(KEPT_PREFIX) or named(""), judge

@@ -24,6 +24,7 @@ class Recipe(ABC):
     batch: int
     tile_px: int
     has_judge: bool
+    eight_bits: bool = False  # Whether the scout runs in 8-bit arithmetic.
     scout_rate: float = 2.5e-3  # The highest learning rate.
 
     @abstractmethod
@@ -41,6 +42,10 @@ class Recipe(ABC):
     def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
         """The judge's batches, of objects and of what fools `scout`."""
         raise NotImplementedError
+
+    def with_features(self, card: Card, parent: Card | None, cases: Draw, progress: Progress) -> Card:
+        """The card with its exemplars, and whatever else the sensor fits to the features of the judge's `cases`."""
+        return card
 
     def first_threshold(self, parent: Card | None) -> float:
         """The threshold of a model that cannot be tested. `parent` is the card of the model that it started from."""

@@ -11,23 +11,23 @@ import torch
 from ... import __version__
 from ...files.disk import beside, write_whole
 from ...work.progress import Progress
-from ..card import Card, TestedOn
+from ..card import Card
 from ..evaluation.matching import run_on
-from ..evaluation.metrics import Tally
-from ..evaluation.overlap import Overlap, trained_on
+from ..evaluation.overlap import Overlap
 from ..model import Detector
 from ..sensor import Sensor
 from . import network as networks
 from .loop import fit
 from .material import Material
-from .model_file import pack
+from .model_file import pack, with_card
+from .recipe import Draw
+from .testing import tested, threshold_for
 
-# A small held-out set can put the threshold anywhere. Above this range new ground loses recall; below it, all is noise.
-THRESHOLD_RANGE = (0.1, 0.5)
 JUDGE_RATE = 1.5e-3
 # Other YOLO networks attend across the whole tile, so they are run on tiles of the size that they learnt on.
 FOREIGN_TILE_PX = 320
 FOREIGN_BATCH = 8
+EIGHT_BIT_EXAMPLES = 64
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,17 @@ class TrainingRun:
     def train(self, progress: Progress) -> tuple[Card, Overlap | None]:
         """Write the model. Returns its card, and whether the held-out images, if any, were new to it."""
         settings = self._settings
-        split = 0.95 * settings.steps / (settings.steps + settings.judge_steps)
+        split = 0.85 * settings.steps / (settings.steps + settings.judge_steps)
         scout = self._fit_scout(progress.part(0, split))
-        judge = self._fit_judge(scout, progress.part(split, 0.95)) if settings.judge_steps else None
+        judge = None
         card = self._card
-        overlap = None
-        if self._material.held:
-            card, overlap = self._tested(self._loaded(scout, judge), progress.part(0.95, 1))
-        write_whole(settings.out, pack(scout, judge, card))
+        if settings.judge_steps:
+            cases = self._cases(scout, progress.part(split, split))
+            judge = self._fit_judge(cases, progress.part(split, 0.85))
+            card = self._recipe.with_features(card, self._first.card, cases, progress.part(0.85, 0.95))
+        model = self._packed(scout, judge, card)
+        card, overlap = self._tested(self._loaded(model), progress.part(0.95, 1))
+        write_whole(settings.out, with_card(model, card))
         for part in ("scout", "judge"):
             self._checkpoint(part).unlink(missing_ok=True)
         return card, overlap
@@ -97,12 +100,11 @@ class TrainingRun:
             "credit": settings.credit,
             "sites": self._material.sites,
         }
-        inherited_m = parent.object_m if parent and self._same_classes else None
         return Card(
             self._material.classes,
             threshold=settings.threshold or self._recipe.first_threshold(parent),
             object_px=self._recipe.object_px,
-            object_m=settings.object_m or inherited_m or self._material.object_m,
+            sizes=self._material.sizes(settings.object_m, parent),
             tile_px=self._recipe.tile_px if self._own_network else FOREIGN_TILE_PX,
             architecture=self._first.scout.yaml,
             training=[*(parent.training if parent else []), record],
@@ -126,40 +128,42 @@ class TrainingRun:
         draw = recipe.crops(chips, *shape).batch
         return fit(self._first.scout, draw, steps, rate, self._settings.seed, self._checkpoint("scout"), progress)
 
-    def _fit_judge(self, scout: Any, progress: Progress) -> Any:
-        settings = self._settings
+    def _cases(self, scout: Any, progress: Progress) -> Draw:
+        source = self._settings.source
         # The starting model's mistakes teach more than the trained scout's, which has learnt this ground by heart.
-        fooled = Detector(settings.source) if settings.source and self._same_classes else self._loaded(scout, None)
-        draw = self._recipe.cases(fooled, self._material.chips, len(self._material.classes), progress.part(0, 0))
+        fooled = Detector(source) if source and self._same_classes else self._loaded(pack(scout, None, self._card))
+        return self._recipe.cases(fooled, self._material.chips, len(self._material.classes), progress)
+
+    def _fit_judge(self, draw: Draw, progress: Progress) -> Any:
+        settings = self._settings
         torch.manual_seed(settings.seed)
         judge = self._first.judge or self._fresh(with_judge=True).judge
         rehearsed = settings.judge_steps * (10 if self._recipe.rehearses(self._material.chips) else 1)
         rate = _rate(JUDGE_RATE, rehearsed, self._first.trained and self._first.judge is not None)
         return fit(judge, draw, settings.judge_steps, rate, settings.seed, self._checkpoint("judge"), progress)
 
-    def _loaded(self, scout: Any, judge: Any | None) -> Detector:
+    def _packed(self, scout: Any, judge: Any | None, card: Card) -> bytes:
+        examples = None
+        if self._recipe.eight_bits and self._own_network:
+            crops = self._recipe.crops(self._material.chips, self._recipe.crop_px, EIGHT_BIT_EXAMPLES)
+            examples = crops.batch(np.random.default_rng(self._settings.seed))["img"]
+        return pack(scout, judge, card, examples)
+
+    def _loaded(self, model: bytes) -> Detector:
         with beside(self._settings.out) as draft:
-            draft.write_bytes(pack(scout, judge, self._card))
+            draft.write_bytes(model)
             return Detector(draft)
 
-    def _tested(self, detector: Detector, progress: Progress) -> tuple[Card, Overlap]:
-        """The card with the threshold and the figures that the held-out sites give."""
-        held = self._material.held
-        outcomes = run_on(self._sensor, detector, held, progress)
-        tally = Tally(outcomes)
-        needed = np.floor(100 * tally.threshold_for(self._settings.recall)) / 100
-        threshold = self._settings.threshold or float(np.clip(needed, *THRESHOLD_RANGE))
-        overlap = trained_on(self._card, outcomes)
-        held_out = {
-            "sites": sorted({sample.site for sample in held}),
-            "images": len(held),
-            "objects": tally.objects,
-            "verdict": overlap.verdict,
-            **tally.figures(threshold),
-            "class_recall": tally.class_recall(threshold, self._card.classes),
-        }
-        tested_on = TestedOn.RENDERS if any(sample.simulated for sample in held) else TestedOn.REAL
-        return replace(self._card, threshold=threshold, held_out=held_out, tested_on=tested_on), overlap
+    def _tested(self, detector: Detector, progress: Progress) -> tuple[Card, Overlap | None]:
+        """The card with the threshold and the figures that the images kept back from training give."""
+        material = self._material
+        settings = self._settings
+        card = detector.card
+        held = run_on(self._sensor, detector, material.held, progress.part(0, 0.5))
+        deciding = run_on(self._sensor, detector, material.aside, progress.part(0.5, 1)) or held
+        if deciding and not settings.threshold:
+            card = replace(card, threshold=threshold_for(deciding, settings.recall))
+        return tested(card, held) if held else (card, None)
 
 
 def _rate(full: float, steps: int, continuing: bool) -> float:

@@ -7,6 +7,7 @@ from ..datasets import Sample
 from ..evaluation.matching import truth_of
 
 HELD_OUT_SHARE = 0.2
+MIN_OBJECTS_TO_SPLIT = 10
 
 
 def held_out_sites(samples: list[Sample], classes: list[str], chosen: list[str] | None) -> set[str]:
@@ -42,3 +43,22 @@ def held_out_sites(samples: list[Sample], classes: list[str], chosen: list[str] 
         pool.remove(site)
         wanted -= objects[site]
     return sites
+
+
+def set_aside(samples: list[Sample], classes: list[str]) -> list[Sample]:
+    """Where only one real site has objects: its last images, with a fifth of them. They set the threshold.
+
+    Neighbouring images show the same objects, so a run of them is taken, and it gives no figures for the card.
+    """
+    counts = {sample.path: len(truth_of(sample, classes)[0]) for sample in samples}
+    sites = {sample.site for sample in samples if counts[sample.path] and not sample.simulated}
+    own = sorted((sample for sample in samples if sample.site in sites), key=lambda sample: sample.name)
+    total = sum(counts[sample.path] for sample in own)
+    if len(sites) != 1 or total < MIN_OBJECTS_TO_SPLIT:
+        return []
+    aside: list[Sample] = []
+    objects = 0
+    while objects < HELD_OUT_SHARE * total:
+        aside.append(own.pop())
+        objects += counts[aside[-1].path]
+    return aside if objects <= total / 2 else []

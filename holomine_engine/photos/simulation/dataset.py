@@ -1,7 +1,7 @@
 """The simulate-photos job: a YOLO data set of rendered images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -138,14 +138,13 @@ def simulate_photos(
         raise InputError("A mesh or cut-outs need the object's class name and its length.")
     photos = read_ground(ground, rng) if ground else []
     facts = write_renders(out, classes, photos, count, seed, progress)
-    lengths_m = {ordnance.name: ordnance.length_m for ordnance in classes}
+    sizes = {ordnance.name: asdict(ordnance.size) for ordnance in classes}
     write_manifest(
         out,
         parameters={"count": count, "seed": seed, "mesh": mesh and mesh.name, "cutouts": cutouts and cutouts.name},
-        object_m=min(lengths_m.values()),
-        lengths_m={each.name: [share * each.length_m for share in each.length_range] for each in classes},
+        sizes=sizes,
         ground=sorted(photo.fingerprint for photo in photos),
         images=facts,
     )
     on = f"{len(photos)} ground photos and procedural ground" if photos else "procedural ground"
-    return SimulationResult([f"Rendered {count} images of {', '.join(lengths_m)} on {on}."], images=count)
+    return SimulationResult([f"Rendered {count} images of {', '.join(sizes)} on {on}."], images=count)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ...detection.card import MIN_PX, ClassSize
 from ...detection.simulation import Rng
 from . import mines, munitions
 from .solids import Solid
@@ -34,10 +35,17 @@ class Ordnance:
     shape: Callable[[Rng], Solid]
     palettes: tuple[Palette, Palette, Palette, Palette]  # For the parts BODY, FITTING, DETAIL and TRIM.
     length_range: tuple[float, float] = (1.0, 1.0)  # Times `length_m`.
+    min_px: float = MIN_PX  # The length that the shortest of them needs in a picture.
     metal_parts: tuple[int, ...] = ()
     rusty_share: float = 0.0
     plain_share: float = 0.25  # How often the fitting has the colour of the body.
     repainted: bool = True  # False where the shape brings its own colours.
+
+    @property
+    def size(self) -> ClassSize:
+        """Its lengths and its limit, as a model's card states them."""
+        shortest_m, longest_m = (round(share * self.length_m, 3) for share in self.length_range)
+        return ClassSize(shortest_m, longest_m, self.min_px)
 
 
 PFM1 = Ordnance("PFM-1", PFM1_LENGTH_M, mines.pfm1, (_PLASTIC, METAL, METAL, METAL), metal_parts=(1,))
@@ -46,7 +54,7 @@ SHIPPED_CLASSES = (
     Ordnance(
         "AP mine", 0.12, mines.ap_mine,
         ([*_GREEN, *_GREEN, *_BAKELITE, *_DRAB[:4]], [*_BLACK, *_BLACK, *_BLACK, _DRAB[3]], [*_STEEL, *_BLACK], _BLACK),
-        length_range=(0.85, 1.05), plain_share=0.04,
+        length_range=(0.85, 1.05), min_px=15, plain_share=0.04,
     ),
     Ordnance(
         "AT mine", 0.32, mines.at_mine,
@@ -58,10 +66,10 @@ SHIPPED_CLASSES = (
     ),
     Ordnance(
         "submunition", 0.26, munitions.submunition, ([*_STEEL, *_STEEL, _DRAB[0]], [*_STEEL, *_GREY], _BLACK, _BLACK),
-        metal_parts=(0, 1), rusty_share=0.25,
+        min_px=24, metal_parts=(0, 1), rusty_share=0.25,
     ),
     Ordnance(
         "projectile", 0.55, munitions.projectile, ([*_GREY, *_DRAB[:3], *RUST], _STEEL, _COPPER, [*_BLACK, *_BAKELITE]),
-        length_range=(0.6, 1.6), metal_parts=(1, 2), rusty_share=0.55,
+        length_range=(0.6, 1.6), min_px=24, metal_parts=(1, 2), rusty_share=0.55,
     ),
 )  # fmt: skip

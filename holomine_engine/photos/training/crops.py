@@ -22,17 +22,17 @@ SIZE_RANGE = (0.55, 1.9)  # Times OBJECT_PX.
 # Shares of the crops, when there are renders too. With more, a few real objects are learnt by heart.
 REAL_OBJECTS_SHARE = 0.08
 REAL_GROUND_SHARE = 0.14
-REAL_SHARE = 0.3
+LARGER_CLASS = 1.6  # Times the length of the smallest.
 
 
 def object_lengths(samples: list[Sample], classes: list[str]) -> list[float]:
-    """For each image, how many pixels long the typical object is, or would be, in it."""
+    """For each image, how many pixels long an object of the smallest class is, or would be, in it."""
     truths = [truth_of(sample, classes)[0] for sample in samples]
     whole = [truth[~on_edge(truth, sample.size)] for truth, sample in zip(truths, samples, strict=True)]
     whole = whole if any(map(len, whole)) else truths
     lengths = np.concatenate([boxes.sizes.max(axis=1) for boxes in whole])
     kinds = np.concatenate([boxes.classes for boxes in whole])
-    typical = float(np.median(lengths))
+    typical = min(float(np.median(lengths[kinds == kind])) for kind in np.unique(kinds))
     relative = np.array(
         [np.median(lengths[kinds == kind]) / typical if kind in kinds else 1 for kind in range(len(classes))]
     )
@@ -60,7 +60,8 @@ def make_chips(samples: list[Sample], classes: list[str], progress: Progress) ->
         for (top, bottom), (left, right) in product(
             *(spans(side, CHIP_PX, CHIP_PX // 4) for side in picture.shape[:2])
         ):
-            placed, jpeg = truth.moved(scale, (-left, -top)), images.to_jpeg(picture[top:bottom, left:right], 94)
+            placed = truth.moved(scale, (-left, -top))
+            jpeg = images.to_jpeg(picture[top:bottom, left:right], 94)
             boxes = visible(placed[showing], right - left, bottom - top)
             chips.append(Chip(jpeg, boxes, placed.corners, length * scale, sample.simulated))
         return fingerprint(decoded), chips
@@ -90,17 +91,22 @@ class PhotoCrops(Crops):
         return [self._crop(self._chips[index], rng) for index in chosen]
 
     def _crop(self, chip: Chip, rng: np.random.Generator) -> tuple[np.ndarray, Boxes]:
-        picture, size = images.from_jpeg(chip.jpeg), self._crop_px
+        picture = images.from_jpeg(chip.jpeg)
+        size = self._crop_px
         extent = np.array(picture.shape[1::-1])
-        scale = OBJECT_PX * math.exp(rng.uniform(*np.log(SIZE_RANGE))) / chip.object_px
+        subject = rng.integers(len(chip.boxes)) if len(chip.boxes) and rng.random() < 0.6 else None
+        own_px = 0 if subject is None else chip.boxes.sizes[subject].max()
+        # A larger class is searched for in a coarser copy, where it is as long as the smallest is in the finest.
+        length_px = own_px if own_px > LARGER_CLASS * chip.object_px else chip.object_px
+        scale = OBJECT_PX * math.exp(rng.uniform(*np.log(SIZE_RANGE))) / length_px
         # Renders come at every angle already, and turning a box loosens it.
         angle = rng.integers(4) * np.pi / 2 + (0 if chip.simulated else rng.normal(0, 0.2))
         turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
         linear = scale * turn * np.exp(rng.normal(0, 0.06, 2)) * (1, rng.choice([-1, 1]))
         reach = size / 2 / scale
         centre = rng.uniform(0, 1, 2) * extent
-        if len(chip.boxes) and rng.random() < 0.6:
-            centre = chip.boxes.centres[rng.integers(len(chip.boxes))] + rng.uniform(-0.8, 0.8, 2) * reach
+        if subject is not None:
+            centre = chip.boxes.centres[subject] + rng.uniform(-0.8, 0.8, 2) * reach
         margin = np.minimum(reach * (1 if rng.random() < 0.9 else 0.5), extent / 2)
         crop, boxes = self._warped(picture, chip.boxes, linear, centre.clip(margin, extent - margin), PADDING[0], scale)
         return recolour(crop, rng, 0.5 if chip.simulated else 1.0), boxes

@@ -16,13 +16,15 @@ from ...detection.training.loop import half_precision
 from ...files import images
 from ...work.progress import Progress
 from ...work.threads import in_parallel
-from ..search import JUDGE_OBJECT_PX, JUDGE_PX, sweep
-from .crops import OBJECT_PX, REAL_SHARE, recolour
+from ..search import sweep
+from ..verdicts import JUDGE_OBJECT_PX, JUDGE_PX
+from .crops import OBJECT_PX, recolour
 
 BACKBONE = "resnet18.a1_in1k"
 MISTAKE_SCORE = 0.04
 BATCH = 64
 OBJECT_SHARE = 0.4
+REAL_SHARE = 0.3  # Of the look-alikes, when there are renders too.
 _OFFSETS = np.dstack(np.meshgrid(*[np.arange(JUDGE_PX) - (JUDGE_PX - 1) / 2] * 2))
 
 

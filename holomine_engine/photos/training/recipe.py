@@ -1,20 +1,26 @@
 """The scout for photos, and how it and the judge are fed."""
 
+from dataclasses import replace
 from typing import Any
 
 import timm
 import torch
 
+from ...detection.card import Card
 from ...detection.datasets import Sample
+from ...detection.exemplars import Exemplars
 from ...detection.model import Detector
 from ...detection.training.crops import Chip, Crops
 from ...detection.training.network import register_layer
 from ...detection.training.recipe import Draw, Recipe
 from ...work.progress import Progress
 from .crops import OBJECT_PX, PhotoCrops, make_chips
+from .head import described_cases, fit_head
 from .judge import Cases, Judge
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+HEAD_BATCHES = 0.4  # For each of the judge's steps.
+MAX_HEAD_BATCHES = 400
 
 # Pictures are scaled until the object is about 24 px long, so one head at stride 8 is enough, and
 # the layers that YOLO spends on large objects are left out.
@@ -57,6 +63,7 @@ class PhotoRecipe(Recipe):
     batch = 32
     tile_px = 640
     has_judge = True
+    eight_bits = True
     scout_rate = 1.7e-3
 
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
@@ -73,3 +80,13 @@ class PhotoRecipe(Recipe):
 
     def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
         return Cases(scout, chips, class_count, progress).batch
+
+    def with_features(self, card: Card, parent: Card | None, cases: Draw, progress: Progress) -> Card:
+        run = card.training[-1]
+        batches = min(MAX_HEAD_BATCHES, 1 + int(HEAD_BATCHES * run["judge_steps"]))
+        features, kinds = described_cases(cases, batches, run["seed"], progress)
+        head = fit_head(features, kinds, card.classes, parent)
+        return replace(card, head=head, exemplars=Exemplars.of(features, kinds))
+
+    def first_threshold(self, parent: Card | None) -> float:
+        return parent.threshold if parent else Card.threshold
