@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -15,8 +16,9 @@ from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
 from holomine_engine.jobs.api import run_job
-from holomine_engine.photos.simulation.painting import Finish, Light, paint
-from holomine_engine.photos.simulation.shapes import pfm1
+from holomine_engine.photos.simulation.mines import pfm1
+from holomine_engine.photos.simulation.painting import Finish, paint
+from holomine_engine.photos.simulation.projection import Light
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 HOME = (35.25, 49.5)  # Well off its zone's central meridian, so grid north is 1.7 degrees from true north.
@@ -45,12 +47,11 @@ def ground(size=SIZE, seed=0):
 
 def with_mines(picture, centres, length_px=32):
     canvas, rng = picture.astype(np.float32) / 255, np.random.default_rng(1)
-    finish, light = (
-        Finish(np.float32([0.25, 0.5, 0.25]), np.float32([1.2, 1.2, 1.2])),
-        Light((0.4, 0.3, 0.87), 0.6, 1, 1, 0),
-    )
+    finish = Finish(np.float32([[0.25, 0.5, 0.25], *[[1.2, 1.2, 1.2]] * 3]))
+    light = Light((0.4, 0.3, 0.87), 0.6, 1)
+    mine = replace(pfm1(rng), overturned_share=0)
     for centre in centres:
-        paint(canvas, pfm1(rng), centre, length_px, finish, light, rng)
+        paint(canvas, mine, centre, length_px, finish, light, rng)
     return (canvas.clip(0, 1) * 255).astype(np.uint8)
 
 

@@ -97,27 +97,26 @@ def agreed_score(scores: list[float], chances: int) -> float:
 def fuse(sightings: list[Sighting], coverage: list[Coverage], distinct: Distinct = in_one_image) -> list[Contact]:
     """Every sighting ends in exactly one contact. Contacts come best first.
 
-    Sightings of two classes are never fused, nor two that are `distinct`.
+    Views that disagree on the class are still one contact. Two sightings that are `distinct` are never fused.
     """
     imaged = [item for item in coverage if item.status is Status.IMAGED]
     footprints = shapely.STRtree([item.footprint for item in imaged])
     contacts = []
-    by_class: dict[str, list[tuple[Sighting, Fix]]] = {}
+    placed = []
     for sighting in sightings:
         if not (fix := sighting.fix):
             contacts.append(Contact([sighting], sighting.score, 1))
         elif fix.slack_m:
             contacts.append(Contact([sighting], sighting.score, 1, fix.position, radius_95(fix.draws) + fix.slack_m))
         else:
-            by_class.setdefault(sighting.kind, []).append((sighting, fix))
-    for placed in by_class.values():
-        for group in _group(placed, distinct):
-            showing = footprints.query(shapely.Point(group.position), "intersects")
-            chances = len({imaged[index].source for index in showing} | {seen.source for seen in group.sightings})
-            chances = max(chances, len(group.sightings))  # A source may pass over the spot more than once.
-            members = sorted(group.sightings, key=lambda seen: -seen.score)
-            # The circle takes in every sighting, in case two of them were different objects after all.
-            farthest = max(float(np.hypot(*seen.fix.position - group.position)) for seen in members if seen.fix)
-            score = agreed_score([seen.score for seen in members], chances)
-            contacts.append(Contact(members, score, chances, group.position, max(radius_95(group.draws), farthest)))
+            placed.append((sighting, fix))
+    for group in _group(placed, distinct) if placed else []:
+        showing = footprints.query(shapely.Point(group.position), "intersects")
+        chances = len({imaged[index].source for index in showing} | {seen.source for seen in group.sightings})
+        chances = max(chances, len(group.sightings))  # A source may pass over the spot more than once.
+        members = sorted(group.sightings, key=lambda seen: -seen.score)
+        # The circle takes in every sighting, in case two of them were different objects after all.
+        farthest = max(float(np.hypot(*seen.fix.position - group.position)) for seen in members if seen.fix)
+        score = agreed_score([seen.score for seen in members], chances)
+        contacts.append(Contact(members, score, chances, group.position, max(radius_95(group.draws), farthest)))
     return sorted(contacts, key=lambda contact: (-round(contact.score, 4), contact.sightings[0].source))

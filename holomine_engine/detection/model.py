@@ -64,7 +64,9 @@ class Detector:
         self._detr = metadata.get("head") == "RTDETRDecoder" or "detr" in metadata.get("description", "").lower()
         exported_with = ast.literal_eval(metadata.get("args", "{}"))
         # The score below which the file itself drops boxes.
-        self.built_in_threshold = float(exported_with.get("conf") or EXPORTED_THRESHOLD) if exported_with.get("nms") else 0
+        self.built_in_threshold = (
+            float(exported_with.get("conf") or EXPORTED_THRESHOLD) if exported_with.get("nms") else 0
+        )
 
     def _card(self, metadata: dict[str, str]) -> Card:
         if METADATA_KEY in metadata:

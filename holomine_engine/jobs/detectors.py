@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..results.detectors import EvaluationResult, TrainingResult
+from ..results.detectors import EvaluationResult, SimulationResult, TrainingResult
 from .photos import GSD, MIN_SCORE, MODEL
 from .spec import Job, Kind, Parameter
 
@@ -15,7 +15,7 @@ _DATA = Parameter(
 )
 _CLASSES = Parameter(
     "classes", Kind.TEXT, "Class names",
-    "Names of YOLO classes 0, 1 and so on, parted by commas, where the data set has no classes.txt or data.yaml.",
+    "Names of YOLO classes 0, 1 and so on, separated by commas, where the data set has no classes.txt or data.yaml.",
 )
 SEED = Parameter(
     "seed", Kind.INTEGER, "Random seed", "Change it for another random draw.", default=0, advanced=True,
@@ -34,7 +34,7 @@ _OBJECT_SIZE = Parameter(
 JOBS = (
     Job(
         "simulate-photos", "Simulate training photos", GROUP,
-        "Renders PFM-1 mines, or your own ordnance, among leaves, stones and litter, as a YOLO data set.",
+        "Renders five classes of ordnance, or your own, among plants, stones and litter, as a YOLO data set.",
         "photos.simulation.dataset:simulate_photos",
         (
             Parameter(
@@ -47,18 +47,23 @@ JOBS = (
                 limits=(1, 200_000),
             ),
             Parameter(
-                "mesh", Kind.FILE, "Mesh of other ordnance", "Rendered in place of the PFM-1.", advanced=True,
+                "mesh", Kind.FILE, "Mesh of other ordnance", "Rendered in place of the five classes.", advanced=True,
                 suffixes=(".stl", ".obj", ".ply", ".glb"),
             ),
             Parameter(
                 "cutouts", Kind.FOLDER, "Cut-outs of other ordnance",
-                "PNG pictures with a transparent background, rendered in place of the PFM-1.", advanced=True,
+                "PNG pictures with a transparent background, rendered in place of the five classes.",
+                advanced=True,
             ),
-            Parameter("class_name", Kind.TEXT, "Class name", "The name of the mesh or cut-outs.", advanced=True),
+            Parameter(
+                "class_name", Kind.TEXT, "Class name",
+                "The name of the mesh or cut-outs, or one of the five classes to render alone.", advanced=True,
+            ),
             replace(_OBJECT_SIZE, advanced=True),
             SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
         ),
+        returns=SimulationResult,
     ),
     Job(
         "train-detector", "Train a detector", GROUP,
@@ -74,13 +79,13 @@ JOBS = (
             _SENSOR,
             Parameter(
                 "only", Kind.TEXT, "Classes to learn",
-                "Names parted by commas. The rest count as background. Without them, a sonar model learns "
+                "Names separated by commas. The rest count as background. Without them, a sonar model learns "
                 "all classes as one.",
                 advanced=True,
             ),
             Parameter(
                 "start", Kind.CHOICE, "Start from",
-                "shipped: the PFM-1 or sonar model. backbone: ImageNet weights, downloaded once. "
+                "shipped: the photo or sonar model. backbone: ImageNet weights, downloaded once. "
                 "scratch: random weights.",
                 default="shipped", choices=("shipped", "backbone", "scratch"),
             ),
@@ -95,7 +100,7 @@ JOBS = (
             ),
             Parameter(
                 "hold_out", Kind.TEXT, "Sites to hold out",
-                "Sub-folders, parted by commas, that set the threshold and are not trained on. "
+                "Sub-folders, separated by commas, that set the threshold and are not trained on. "
                 "Default: the site nearest to a fifth of the objects.",
                 advanced=True,
             ),
@@ -117,7 +122,7 @@ JOBS = (
             ),
             Parameter(
                 "threshold", Kind.NUMBER, "Or the threshold itself",
-                "The model's default least score, where you have measured it in another way.", advanced=True,
+                "The model's default minimum score, where you have measured it in another way.", advanced=True,
                 limits=(0.01, 1),
             ),
             Parameter("credit", Kind.TEXT, "Credit", "Who made the data. It is stored in the model.", advanced=True),
@@ -132,7 +137,7 @@ JOBS = (
         "detectors.evaluate:evaluate_detector",
         (
             _DATA, _CLASSES, _SENSOR,
-            replace(MODEL, advanced=False, help=MODEL.help.replace("PFM-1 model", "model for the sensor")), MIN_SCORE,
+            replace(MODEL, advanced=False, help=MODEL.help.replace("model.", "model for the sensor.")), MIN_SCORE,
             replace(GSD, help="The images' scale. Without it they are searched at several, and areas are unknown."),
             Parameter("out", Kind.FILE_OUT, "Report", "The HTML file to write.", required=True, suffixes=(".html",)),
         ),

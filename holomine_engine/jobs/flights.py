@@ -1,7 +1,7 @@
 """Jobs that plan a drone flight, and show its photos on the map."""
 
 from ..results.flights import FlightPlanResult
-from .photos import GROUP, MODEL
+from .photos import GROUP, MODEL, SOUGHT
 from .spec import Job, Kind, Parameter
 
 # fmt: off
@@ -65,6 +65,7 @@ JOBS = (
                 default=2, advanced=True, limits=(0.1, 60),
             ),
             MODEL,
+            SOUGHT,
             Parameter(
                 "out", Kind.FILE_OUT, "Flight plan",
                 "A .kmz is a DJI mission; more batteries give NAME-2.kmz and so on. A .kml holds only the lines.",

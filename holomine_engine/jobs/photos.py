@@ -10,13 +10,19 @@ GROUP = "Drone photos"
 MODEL = Parameter(
     "model", Kind.FILE, "Detector",
     "A model from train-detector, or any Ultralytics detection model exported to ONNX. Default: "
-    "the shipped PFM-1 model.",
+    "the shipped model.",
     advanced=True, suffixes=(".onnx",),
 )
 MIN_SCORE = Parameter(
-    "min_score", Kind.NUMBER, "Least score",
+    "min_score", Kind.NUMBER, "Minimum score",
     "Sightings below this score are dropped. Lower finds more mines, and more leaves. Default: the model's own.",
     advanced=True, limits=(0.01, 1),
+)
+SOUGHT = Parameter(
+    "classes", Kind.TEXT, "Classes to search for",
+    "Names separated by commas, such as 'AT mine, projectile'. The smallest decides which resolution is fine enough. "
+    "Default: all. The shipped model has PFM-1, AP mine, AT mine, submunition and projectile.",
+    advanced=True,
 )
 GSD = Parameter(
     "gsd", Kind.NUMBER, "Ground resolution (cm a pixel)",
@@ -94,11 +100,11 @@ _EXPORTS = (
 JOBS = (
     Job(
         "detect-photos", "Detect mines in drone photos", GROUP,
-        "Searches each photo for PFM-1 mines, places what it finds on the map, and fuses the sightings of one object "
-        "into one contact. The coverage layer shows which ground was imaged well enough. "
+        "Searches each photo for mines and other ordnance, places what it finds on the map, and fuses the sightings "
+        "of one object into one contact. The coverage layer shows which ground was imaged well enough. "
         "Ground with no contact is not known to be safe.",
         "photos.detect_photos:detect_photos",
-        (_FOLDER, *_PLACING, MODEL, MIN_SCORE, GSD, *_WATCH, SCHEDULER, _SURVEY, *_EXPORTS),
+        (_FOLDER, *_PLACING, MODEL, SOUGHT, MIN_SCORE, GSD, *_WATCH, SCHEDULER, _SURVEY, *_EXPORTS),
     ),
     Job(
         "locate-boxes", "Locate boxes from another tool", GROUP,
@@ -122,7 +128,7 @@ JOBS = (
     ),
     Job(
         "detect-raster", "Detect mines in an orthomosaic", GROUP,
-        "Searches an orthomosaic of any size for PFM-1 mines. Stitching blurs small objects and can lose them, "
+        "Searches an orthomosaic of any size for ordnance. Stitching blurs small objects and can lose them, "
         "so prefer the original photos where you have them. Ground with no contact is not known to be safe.",
         "photos.detect_raster:detect_raster",
         (
@@ -131,7 +137,7 @@ JOBS = (
                 required=True, positional=True,
             ),
             replace(_BOUNDARY, help="Search only within these polygons. Objects on their edge are kept."),
-            MODEL, MIN_SCORE, GSD,
+            MODEL, SOUGHT, MIN_SCORE, GSD,
             Parameter(
                 "position_error", Kind.NUMBER, "Position error of the orthomosaic (m)",
                 "Its 95 % radius. The default is for a drone's own GPS; give less for RTK or ground control.",

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from ..detection.loaded import Model
 from ..results import Result
 from ..survey.records import Run
 from ..survey.store import check_destination
@@ -12,19 +11,22 @@ from ..work.watch import watch as watch_folder
 from .flight import Finder, Options, recorded, survey_photos
 from .folder import SUFFIXES, list_photos
 from .look import Searcher
-from .sensor import PHOTOS
-from .target import Target
 
 
 def detect_photos(
-    *, model: Path | None, min_score: float | None, watch: bool, idle: float | None, progress: Progress, **shared: Any
+    *,
+    model: Path | None,
+    classes: str | None,
+    min_score: float | None,
+    watch: bool,
+    idle: float | None,
+    progress: Progress,
+    **shared: Any,
 ) -> Result:
-    options, chosen = Options(**shared), Model.at(model, PHOTOS)
-    detector, card = chosen.detector, chosen.detector.card
-    searcher = Searcher(chosen, min_score or card.threshold)
-    progress.info(f"Model {detector.name} on {detector.device}, least score {searcher.min_score:g}.")
-    run = Run("detect-photos", options.folder, recorded(options, **chosen.record(searcher.min_score)), detector.sha256)
-    finder = Finder(card.classes, Target.of(card), lambda source: searcher)
+    options = Options(**shared)
+    searcher = Searcher.of(model, min_score, classes, progress)
+    run = Run("detect-photos", options.folder, recorded(options, **searcher.record()), searcher.model.sha256)
+    finder = Finder(searcher.model.detector.card.classes, searcher.target, lambda source: searcher)
 
     def search(files: list[Path] | None = None) -> Result:
         return survey_photos(*list_photos(options.folder, files), finder, options, run, progress)

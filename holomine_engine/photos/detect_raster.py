@@ -11,7 +11,6 @@ import numpy as np
 import shapely
 from rasterio.errors import RasterioError
 
-from ..detection.loaded import Model
 from ..detection.search import at_seam, tiles
 from ..detection.sightings import crops_of, sightings_of
 from ..detection.windows import DAMAGED, WindowResult, anchored, merged_boxes, merged_patches
@@ -28,7 +27,6 @@ from . import quality
 from .look import Searcher
 from .orthomosaic import Bounds, Orthomosaic, open_orthomosaic
 from .search import ENOUGH_DETAIL, Lengths
-from .sensor import PHOTOS
 from .target import Target
 
 WINDOW_PX = 2700  # After scaling.
@@ -68,12 +66,14 @@ def _search_window(task: _Task) -> WindowResult:
     boxes = task.searcher.boxes(picture, task.lengths)
     placed = boxes.moved(np.subtract(bounds[2:], bounds[:2]) / picture.shape[1::-1], bounds[:2])
     shapes = _ground_shown(picture, valid, bounds, task.judged_px)
-    return WindowResult(shapes, placed, at_seam(placed, bounds, mosaic.size), crops_of(picture, boxes))
+    return WindowResult(
+        shapes, placed, at_seam(placed, bounds, mosaic.size), crops_of(picture, boxes, task.searcher.min_score)
+    )
 
 
-def _windows(mosaic: Orthomosaic, scale: np.ndarray) -> list[Bounds]:
+def _windows(mosaic: Orthomosaic, scale: np.ndarray, longest_px: float) -> list[Bounds]:
     width, height = (WINDOW_PX / scale).round().astype(int).tolist()
-    overlap = math.ceil(OVERLAP_PX / scale.min())
+    overlap = math.ceil(max(OVERLAP_PX, longest_px) / scale.min())
     if mosaic.striped and mosaic.size[0] > width:
         # Low enough that a row of windows stays in GDAL's cache.
         width, height = 3 * width, max(4 * overlap, min(height // 3, 30_000_000 // mosaic.size[0]))
@@ -125,6 +125,7 @@ def detect_raster(
     raster: Path,
     boundary: Path | None,
     model: Path | None,
+    classes: str | None,
     min_score: float | None,
     gsd: float | None,
     position_error: float,
@@ -135,10 +136,10 @@ def detect_raster(
     if out.resolve() == raster.resolve():
         raise InputError("The survey must be another file than the orthomosaic.")
     check_destination(out)
-    chosen, mosaic = Model.at(model, PHOTOS), open_orthomosaic(raster)
-    detector = chosen.detector
-    card, target = detector.card, Target.of(detector.card)
-    threshold = min_score or card.threshold
+    searcher = Searcher.of(model, min_score, classes, progress)
+    card = searcher.model.detector.card
+    target = searcher.target
+    mosaic = open_orthomosaic(raster)
     if boundary and not mosaic.crs:
         raise InputError(f"{raster.name} has no coordinate system, so the boundary cannot be laid on it.")
     area = read_area(boundary).in_crs(mosaic.epsg) if boundary else None
@@ -147,29 +148,28 @@ def detect_raster(
     scale, length = np.ones(2), None
     if pixel_m is not None:
         working_m = max(
-            pixel_m.min(), card.object_m / (ENOUGH_DETAIL * card.object_px) if card.object_m and card.object_px else 0
+            pixel_m.min(), target.length_m / (ENOUGH_DETAIL * card.object_px) if card.sizes and card.object_px else 0
         )
         scale, length = pixel_m / working_m, target.length_m / working_m
-    lengths: Lengths | None = (length, length) if length and card.object_m else None
+    lengths: Lengths | None = (length, length) if length and card.sizes else None
 
-    windows = _windows(mosaic, scale)
+    windows = _windows(mosaic, scale, length * target.longest_m / target.length_m if length else 0)
     # An object is kept if any part of it can lie within the boundary.
-    reach = area.buffer(target.length_m) if area else None
+    reach = area.buffer(target.longest_m) if area else None
     if reach:
         windows = [bounds for bounds in windows if reach.intersects(mosaic.shape_to_map(shapely.box(*bounds)))]
         if not windows:
             raise InputError(f"The boundary does not touch {raster.name}.")
 
-    progress.info(f"Model {detector.name} on {detector.device}, least score {threshold:g}.")
     judged_px = length if length and length >= target.min_px else None
-    tasks = [_Task(mosaic, bounds, scale, judged_px, lengths, Searcher(chosen, threshold)) for bounds in windows]
+    tasks = [_Task(mosaic, bounds, scale, judged_px, lengths, searcher) for bounds in windows]
     with gdal_settings(), work_for(out, scheduler) as work:
         found = work.map(
             _search_window, tasks, lambda part: DAMAGED in part.patches, progress.part(0, 0.97), "Searching windows"
         )
         parts = [part for _, part in found]
 
-    boxes, crops, _ = merged_boxes(parts)
+    [(boxes, crops)] = searcher.settled([merged_boxes(parts)[:2]])
     sightings = sightings_of(raster.name, boxes, card.classes, crops)
     contacts = [Contact([sighting], sighting.score, 1) for sighting in sightings]
     if mosaic.crs and contacts:
@@ -181,6 +181,6 @@ def detect_raster(
         ]
     gsd_cm = None if pixel_m is None else 100 * float(np.sqrt(pixel_m.prod()))
     parameters = {"raster": raster, "boundary": boundary, "gsd": gsd, "position_error": position_error}
-    run = Run("detect-raster", raster.parent, parameters | chosen.record(threshold), detector.sha256)
+    run = Run("detect-raster", raster.parent, parameters | searcher.record(), searcher.model.sha256)
     coverage = _coverage(mosaic, parts, target, gsd_cm, area, position_error)
     return finish(Survey(mosaic.epsg, contacts, coverage, run, area), out, "raster part", work.notes())

@@ -25,7 +25,7 @@ from .adjustment import Control, adjust
 from .control import MAX_SHIFT_M, read_control
 from .folder import Photo, no_readable_photo
 from .footprint import describe, mesh_of
-from .look import Look, Searcher, Task, look_at
+from .look import Look, Searcher, Task, look_at, settled
 from .matching import NO_FEATURES, Features, Pair, match_photos
 from .priors import Prior, make_priors
 from .search import Lengths
@@ -180,6 +180,7 @@ def _survey(
         looks[source] = look if not look.error else replace(looks[source], fault=look.error)
 
     progress.update(0.97, "Fusing sightings")
+    looks = settled(looks, finder.boxes_in(photos[0].source))
     by_source = dict(zip(sources, priors, strict=True))
     coverage, sightings, rng = list(aside), [], np.random.default_rng(1)
     for photo in photos:

@@ -17,6 +17,7 @@ from . import quality
 from .footprint import COLUMNS, ROWS
 from .matching import FEATURE_WIDTH_PX, NO_FEATURES, Features, find_features
 from .search import Lengths, detail_needed, search
+from .sensor import PHOTOS
 from .target import Target, chosen_classes
 
 
@@ -28,6 +29,17 @@ class Searcher:
     min_score: float
     classes: str | None = None  # Those to search for, separated by commas. None stands for all.
 
+    @classmethod
+    def of(cls, path: Path | None, min_score: float | None, classes: str | None, progress: Progress) -> "Searcher":
+        """From a job's options. It says which model runs where, and warns if that cannot do as asked."""
+        model = Model.at(path, PHOTOS)
+        detector = model.detector
+        min_score = min_score or detector.card.threshold
+        progress.info(f"Model {detector.name} on {detector.device}, minimum score {min_score:g}.")
+        if warning := detector.threshold_warning(min_score):
+            progress.warn(warning)
+        return cls(model, min_score, classes)
+
     @property
     def target(self) -> Target:
         """What is searched for. All `lengths` are of its own object."""
@@ -36,13 +48,6 @@ class Searcher:
     def record(self) -> dict[str, Any]:
         """What a survey notes of the search."""
         return self.model.record(self.min_score, chosen_classes(self.model.detector.card, self.classes))
-
-    def announce(self, progress: Progress) -> None:
-        """Say which model runs where, and warn if it cannot do as asked."""
-        detector = self.model.detector
-        progress.info(f"Model {detector.name} on {detector.device}, minimum score {self.min_score:g}.")
-        if warning := detector.threshold_warning(self.min_score):
-            progress.warn(warning)
 
     def _hopeless(self, lengths: Lengths | None) -> bool:
         known = self._known(lengths)
@@ -64,7 +69,9 @@ class Searcher:
         if self._hopeless(lengths):
             return Boxes()
         detector = self.model.detector
-        return search(detector, picture, self._known(lengths), score_to_keep(detector.card, self.min_score), self.classes)
+        return search(
+            detector, picture, self._known(lengths), score_to_keep(detector.card, self.min_score), self.classes
+        )
 
     def settled(self, found: list[tuple[Boxes, list[bytes]]]) -> list[tuple[Boxes, list[bytes]]]:
         """From the candidates and crops of each picture of a site, those that stand once the site is learnt."""

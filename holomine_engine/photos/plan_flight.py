@@ -10,6 +10,7 @@ import shapely
 from PIL import ExifTags
 
 from .. import __version__
+from ..detection.card import MIN_PX
 from ..detection.model import Detector
 from ..errors import InputError
 from ..files import images
@@ -49,13 +50,14 @@ def plan_flight(
     shutter: float,
     interval: float,
     model: Path | None,
+    classes: str | None,
     out: Path,
     progress: Progress,
 ) -> FlightPlanResult:
     """Work out the pattern for the camera and the detector, lay it over the area, and write it."""
     lens = _camera(photo, camera)
     detector = PHOTOS.detector(model)
-    target, pattern = _pattern_for(detector, lens, views, shutter, interval)
+    target, pattern = _pattern_for(detector, classes, lens, views, shutter, interval)
     polygons = read_area(area)
     if out.resolve() == area.resolve():
         raise InputError("The flight lines would replace the area's file. Choose another name.")
@@ -103,16 +105,18 @@ def _camera(photo: Path | None, text: str | None) -> Camera:
 
 
 def _pattern_for(
-    detector: Detector, camera: Camera, views: int, shutter: float, interval_s: float
+    detector: Detector, classes: str | None, camera: Camera, views: int, shutter: float, interval_s: float
 ) -> tuple[Target, FlightPattern]:
     card = detector.card
-    if not card.object_m or not card.object_px:
+    if not card.sizes or not card.object_px:
         raise InputError(
             f"{detector.name} does not record its object's size. Train it with the object's length, "
             "or use the shipped model."
         )
-    target = Target.of(card)
-    return target, plan_for(camera, target, card.object_px, views, shutter, interval_s)
+    target = Target.of(card, classes)
+    # A class with a higher limit than the usual gets as much to spare.
+    object_px = card.object_px * target.min_px / MIN_PX
+    return target, plan_for(camera, target, object_px, views, shutter, interval_s)
 
 
 def _takeoff_point(text: str, task: shapely.Geometry, epsg: int) -> np.ndarray:

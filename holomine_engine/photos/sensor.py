@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 class _Photos(Sensor):
     def find(self, detector: Detector, picture: np.ndarray, sample: Sample, min_score: float) -> Boxes:
-        length = 100 * Target.of(detector.card).length_m / sample.gsd_cm if detector.card.sizes and sample.gsd_cm else None
+        length = (
+            100 * Target.of(detector.card).length_m / sample.gsd_cm if detector.card.sizes and sample.gsd_cm else None
+        )
         return search(detector, picture, (length, length) if length else None, min_score)
 
     def recipe(self) -> "Recipe":

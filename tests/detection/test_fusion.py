@@ -38,8 +38,8 @@ def test_a_shared_shift_does_not_widen_what_counts_as_one_object():
     assert len(fuse([seen("a", 0), seen("b", 1.5)], showing("ab"))) == 2
 
 
-def test_different_classes_are_never_fused():
-    assert len(fuse([seen("a", 0), seen("b", 0, kind="casing")], showing("ab"))) == 2
+def test_views_that_disagree_on_the_class_are_one_contact():
+    assert len(fuse([seen("a", 0), seen("b", 0, kind="AP mine")], showing("ab"))) == 1
 
 
 def test_the_score_follows_agreement_and_a_single_sighting_is_kept():

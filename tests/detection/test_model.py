@@ -1,6 +1,9 @@
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
+import onnxruntime
 import pytest
 
 import holomine_engine.detection.training  # noqa: F401 (it puts Ultralytics offline)
@@ -47,7 +50,9 @@ def test_an_ultralytics_export_gives_the_box_that_ultralytics_gives(tmp_path, ar
     kind, path = exported(tmp_path, architecture, **options)
     picture = ground((160, 160))
     theirs = kind(path).predict(picture[..., ::-1].copy(), imgsz=160, conf=1e-5, verbose=False)[0].boxes
-    ours = Detector(tmp_path / path).detect(picture, 1e-5)
+    detector = Detector(tmp_path / path)
+    assert ("built-in threshold" in (detector.threshold_warning(0.1) or "")) is ("nms" in options)
+    ours = detector.detect(picture, 1e-5)
     nearest = (
         abs(ours.corners - theirs.xyxy[0].numpy()).sum(axis=1) + 100 * abs(ours.scores - float(theirs.conf[0]))
     ).argmin()
@@ -57,6 +62,42 @@ def test_an_ultralytics_export_gives_the_box_that_ultralytics_gives(tmp_path, ar
         pytest.approx(float(theirs.conf[0]), rel=1e-3),
         theirs.cls[0],
     )
+
+
+def test_an_export_that_does_not_say_that_it_lists_boxes_is_read_alike(tmp_path):
+    import onnx
+
+    path = tmp_path / exported(tmp_path, "yolov10n.yaml", nms=False)[1]
+    model = onnx.load(path)
+    assert [side.dim_value for side in model.graph.output[0].type.tensor_type.shape.dim] == [1, 300, 6]
+    picture = ground((160, 160))
+    stated = Detector(path).detect(picture, 1e-5)
+    onnx.helper.set_model_props(model, {each.key: each.value for each in model.metadata_props if each.key != "end2end"})
+    onnx.save(model, path)
+    assert len(stated) > 0
+    assert Detector(path).detect(picture, 1e-5).corners.tolist() == stated.corners.tolist()
+
+
+def test_a_direct_ml_session_is_run_by_one_thread_at_a_time(monkeypatch):
+    running = []
+    at_once = []
+
+    class DirectMl(onnxruntime.InferenceSession):
+        def get_providers(self):
+            return ["DmlExecutionProvider"]
+
+        def run(self, *arguments):
+            running.append(1)
+            time.sleep(0.02)
+            at_once.append(len(running))
+            running.pop()
+            return super().run(*arguments)
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", DirectMl)
+    detector = PHOTOS.detector()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: detector.detect(ground((64, 64)), 0.5), range(4)))
+    assert at_once == [1, 1, 1, 1]
 
 
 def test_a_file_that_is_no_detector_is_refused(tmp_path):
@@ -70,7 +111,7 @@ def test_a_file_that_is_no_detector_is_refused(tmp_path):
 def test_the_shipped_model_is_small_and_says_what_it_is():
     card = PHOTOS.detector().card
     assert PHOTOS.shipped.stat().st_size <= 8_000_000
-    assert (card.classes, card.object_m) == (["PFM-1"], 0.12)
+    assert card.sizes["PFM-1"].shortest_m == 0.12
     assert card.held_out["verdict"].startswith("Out-of-sample")
     assert card.tested_on == "real"
     assert not set(card.held_out["sites"]) & {site for run in card.training for site in run["sites"]}

@@ -41,7 +41,7 @@ def train(data, out, progress=None, **options):
 
 
 def test_new_classes_are_learnt_from_scratch_and_tested_on_a_whole_site(shapes, tmp_path):
-    result = train(shapes, tmp_path / "m.onnx", start="scratch", steps=150, judge_steps=30, hold_out="c")
+    result = train(shapes, tmp_path / "m.onnx", start="scratch", steps=150, judge_steps=20, hold_out="c")
     card = Detector(tmp_path / "m.onnx").card
     assert (card.classes, list(card.training[0]["sites"])) == (["cross", "disc"], ["a", "b"])
     assert min(result.figures["recall"], result.figures["precision"]) > 0.7
@@ -66,10 +66,13 @@ def test_a_damaged_image_is_named(shapes, tmp_path):
         train(data, tmp_path / "m.onnx", start="scratch")
 
 
-def test_one_site_is_never_split_by_image(shapes, tmp_path):
+def test_one_site_sets_its_threshold_but_gives_no_figures(shapes, tmp_path):
     result = train(shapes / "a", tmp_path / "m.onnx", start="scratch")
+    card = Detector(tmp_path / "m.onnx").card
     assert "nothing was held out" in result.warnings[0]
-    assert Detector(tmp_path / "m.onnx").card.held_out == {}
+    assert card.held_out == {}
+    # After three steps it finds nothing, so the images set aside ask for the lowest threshold that is allowed.
+    assert (card.threshold, card.training[0]["sites"]["a"]["images"]) == (0.1, 3)
 
 
 @pytest.mark.parametrize("stop_at", ["step 3 of 5", "step 2 of 4"])
@@ -100,7 +103,7 @@ def test_continuing_from_the_shipped_model_keeps_what_it_knew(tmp_path):
     found = search(after, with_mines(ground(), [(300, 200)]), (32, 32), 0.5)
     assert found.centres == pytest.approx(np.array([[300, 200]]), abs=4)
     assert after.card.training[:-1] == before.card.training
-    assert (after.card.object_m, after.card.training[-1]["start_sha256"]) == (0.12, before.sha256)
+    assert (after.card.sizes["PFM-1"].shortest_m, after.card.training[-1]["start_sha256"]) == (0.12, before.sha256)
 
 
 def test_training_starts_from_the_imagenet_backbone(shapes, tmp_path):

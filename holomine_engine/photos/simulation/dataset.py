@@ -102,7 +102,9 @@ def _users_ordnance(mesh: Path | None, cutouts: Path | None, name: str, length_m
         classes.append(Ordnance(name, length_m, lambda _: solid, PFM1.palettes))
     if cutouts:
         solids = user_shapes.from_cutouts(cutouts, rng)
-        classes.append(Ordnance(name, length_m, lambda own: solids[own.integers(len(solids))], PFM1.palettes, repainted=False))
+        classes.append(
+            Ordnance(name, length_m, lambda own: solids[own.integers(len(solids))], PFM1.palettes, repainted=False)
+        )
     return classes
 
 

@@ -46,7 +46,9 @@ def seedling(rng: Rng) -> Solid:
     for index in range(count):
         size = rng.uniform(0.35, 0.55)
         angle = 2 * np.pi * index / count + rng.normal(0, 0.3)
-        leaves.append(blade.stretched(size, size, size).moved(50 * size).turned(1, -0.4 * rng.random()).turned(2, angle))
+        leaves.append(
+            blade.stretched(size, size, size).moved(50 * size).turned(1, -0.4 * rng.random()).turned(2, angle)
+        )
     return assemble(leaves, rng)
 
 

@@ -144,7 +144,9 @@ def _handle(height: float, rng: Rng) -> list[Solid]:
     width = rng.uniform(1.5, 7)
     loop = np.hypot((X - 10) / reach, Y / rng.uniform(14, 24))
     mask = (loop < 1) & (loop > 1 - width / 14) & (X > 4)
-    pieces = [relief(mask, 2 + abs(noise(rng, X.shape, 12)), rng, parts=TRIM).moved(37, 0, height * rng.uniform(0.2, 1))]
+    pieces = [
+        relief(mask, 2 + abs(noise(rng, X.shape, 12)), rng, parts=TRIM).moved(37, 0, height * rng.uniform(0.2, 1))
+    ]
     if rng.random() < 0.25:
         pieces.append(block((80, 7, 1), rng, TRIM).moved(0, rng.uniform(22, 30), height + 3))
     return pieces

@@ -33,6 +33,7 @@ class Stamp:
     window: tuple[slice, slice]
     shape: np.ndarray
     showing: np.ndarray
+    buried: float  # The share of its outline that is under the ground.
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def paint(
     layers = on_canvas(layers)
     alpha = layers[..., 3].copy()
     canvas[window] = ground * (daylight * (1 - alpha))[..., None] + layers[..., :3]
-    return Stamp(window, alpha, alpha.copy())
+    return Stamp(window, alpha, alpha.copy(), 1 - float(opacity.mean()))
 
 
 def _surface(posed: Posed, origin: np.ndarray, shadows: np.ndarray, light: Light, fine_px: float, rng: Rng) -> _Surface:

@@ -192,5 +192,7 @@ def box_and_cover(stamp: Stamp) -> tuple[list[float], float] | None:
     x, y, width, height = cv2.boundingRect((stamp.shape > 0.3).astype(np.uint8))
     if not width:
         return None
-    x, y = x + stamp.window[1].start, y + stamp.window[0].start
-    return [x - 0.5, y - 0.5, x + width + 0.5, y + height + 0.5], 1 - float(stamp.showing.sum() / stamp.shape.sum())
+    x += stamp.window[1].start
+    y += stamp.window[0].start
+    showing = (1 - stamp.buried) * float(stamp.showing.sum() / stamp.shape.sum())
+    return [x - 0.5, y - 0.5, x + width + 0.5, y + height + 0.5], 1 - showing
