@@ -13,10 +13,14 @@ from scipy.special import expit, logit
 from ..scores.logistic import regress
 from .boxes import Boxes, join
 from .card import Card
-from .exemplars import Exemplars, evenly
+from .exemplars import PER_CLASS, Exemplars, evenly
 
-CLUTTER_SCORE = 0.15  # Only candidates below this teach what clutter is, so a dense minefield teaches nothing.
-MAX_CLUTTER = 3000
+CLUTTER_SCORE = 0.15  # Only candidates below this teach what clutter is.
+CLEAR_SCORE = 0.9  # Candidates from this up teach what an object looks like here.
+NEIGHBOURS = 12
+KIN_SCORE = 0.35  # A weak candidate is no clutter if those most like it have this mean score.
+MAX_CANDIDATES = 6000
+MAX_CLUTTER = 2000
 MIN_CLUTTER = 20
 PENALTY = 0.5
 GROUND_SHIFT = 0.5  # The share of the site's own look that an object lying there takes on.
@@ -30,16 +34,26 @@ def site_scores(exemplars: Exemplars, scores: np.ndarray, features: np.ndarray) 
 
     The result does not depend on the candidates' order, nor so on how the work was shared out.
     """
-    clutter = np.unique(features[scores < CLUTTER_SCORE].astype(np.float32), axis=0)
+    ordered = evenly(np.unique(np.c_[scores, features].astype(np.float32), axis=0), MAX_CANDIDATES)
+    clutter = _clutter(ordered[:, 0], ordered[:, 1:])
     if len(clutter) < MIN_CLUTTER:
         return scores
-    clutter = evenly(clutter, MAX_CLUTTER)
     objects = exemplars.objects + GROUND_SHIFT * clutter.mean(axis=0)
-    likeness = np.max(
-        [_log_odds(objects[exemplars.kinds == kind], clutter, features) for kind in np.unique(exemplars.kinds)], axis=0
-    )
+    clear = evenly(ordered[ordered[:, 0] >= CLEAR_SCORE, 1:], PER_CLASS)
+    by_class = [np.vstack([objects[exemplars.kinds == kind], clear]) for kind in np.unique(exemplars.kinds)]
+    likeness = np.max([_log_odds(own, clutter, features) for own in by_class], axis=0)
     drop = (GAIN * (MARGIN - likeness)).clip(0, MAX_DROP)
     return np.minimum(scores, expit(logit(scores.clip(1e-6, 1 - 1e-6)) - drop).round(6))
+
+
+def _clutter(scores: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """The features of the weak candidates, less those that look like strong ones: in a minefield, faint mines."""
+    weak = evenly(features[scores < CLUTTER_SCORE], MAX_CLUTTER)
+    if len(weak) < MIN_CLUTTER:
+        return weak
+    nearness = 2 * weak @ features.T - (features**2).sum(axis=1)
+    neighbours = np.argpartition(-nearness, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
+    return np.asarray(weak[scores[neighbours].mean(axis=1) < KIN_SCORE])
 
 
 def _log_odds(objects: np.ndarray, clutter: np.ndarray, features: np.ndarray) -> np.ndarray:

@@ -14,11 +14,14 @@ from ..card import METADATA_KEY, Card
 from ..model import JUDGE_PREFIX
 from .eight_bits import KEPT_PREFIX, in_eight_bits, weights_of
 
+LARGE_KERNEL = 30_000  # Weights.
+STEPS = ":steps"
+
 
 def _export(network: Any, axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
     """Batch norms stay unfolded and weights keep their names, so that training can continue from the file.
 
-    Kernels are stored in 16 bits. ONNX Runtime widens them and folds the batch norms as it loads.
+    ONNX Runtime widens the stored kernels and folds the batch norms as it loads.
     """
     network = network.cpu().float().eval().to(memory_format=torch.contiguous_format)
     buffer: Any = io.BytesIO()
@@ -35,11 +38,23 @@ def _export(network: Any, axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
         node.ClearField("doc_string")  # It can hold paths on this computer.
         node.input[:] = [f"{name}:32" if name in names else name for name in node.input]
     for tensor in kernels:
-        tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), tensor.name))
-        model.graph.node.insert(
-            0, helper.make_node("Cast", [tensor.name], [f"{tensor.name}:32"], to=onnx.TensorProto.FLOAT)
-        )
+        _store_small(model.graph, tensor)
     return model
+
+
+def _store_small(graph: onnx.GraphProto, kernel: onnx.TensorProto) -> None:
+    """Store a large kernel in 8 bits, with a step for each output, and a small one in 16. NAME:32 is then its value."""
+    name = kernel.name
+    values = numpy_helper.to_array(kernel)
+    if values.size < LARGE_KERNEL:
+        kernel.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name))
+        graph.node.insert(0, helper.make_node("Cast", [name], [f"{name}:32"], to=onnx.TensorProto.FLOAT))
+        return
+    steps = abs(values).max(axis=(1, 2, 3), keepdims=True).clip(1e-12) / 127
+    kernel.CopyFrom(numpy_helper.from_array(np.rint(values / steps).astype(np.int8), name))
+    graph.initializer.append(numpy_helper.from_array(steps, name + STEPS))
+    graph.node.insert(0, helper.make_node("Mul", [f"{name}:levels", name + STEPS], [f"{name}:32"]))
+    graph.node.insert(0, helper.make_node("Cast", [name], [f"{name}:levels"], to=onnx.TensorProto.FLOAT))
 
 
 def pack(scout: Any, judge: Any | None, card: Card, examples: np.ndarray | None = None) -> bytes:
@@ -72,6 +87,8 @@ def with_card(packed: bytes, card: Card) -> bytes:
 def unpack(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, torch.Tensor]]:
     """The scout's weights, and the judge's if there is one."""
     stored = weights_of(onnx.load(path, load_external_data=False).graph)
+    for name in [name for name in stored if name + STEPS in stored]:
+        stored[name] = stored[name] * stored.pop(name + STEPS)
 
     def named(prefix: str) -> dict[str, torch.Tensor]:
         own = (name for name in stored if name.startswith(prefix))
