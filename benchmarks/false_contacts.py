@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import chi2
 
+from holomine_engine import open_survey
 from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.detection.evaluation.matching import on_edge, truth_of
 from holomine_engine.files import images
 from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
-from holomine_engine.survey.tables import read_table
 from holomine_engine.work.progress import Progress
 
 PIXEL_M = 0.12 / 44  # The labelled mines are about 44 px long.
@@ -55,13 +55,13 @@ def main(site: Path, model: Path) -> None:
         folder = Path(name)
         shift = fly(field, DRONE, lawnmower(field, DRONE, 4, 5), folder, rng)
         run_job("detect-photos", {"folder": folder / "photos", "model": model, "out": folder / "s.gpkg"})
-        contacts = sorted(read_table(folder / "s.gpkg", "contacts", field.epsg).rows, key=lambda row: -row["score"])
+        contacts = sorted(open_survey(folder / "s.gpkg").contacts(), key=lambda row: -row["score"])
 
     # Each mine goes to the best contact near it. Every other contact is false, a duplicate included.
     mines = field.on_grid(field.mines) + shift
     mine_scores, false_scores = np.zeros(len(mines)), []
     for contact in contacts:
-        distances = np.hypot(*(mines - contact["geometry"].coords[0]).T) + np.where(mine_scores, np.inf, 0)
+        distances = np.hypot(*(mines - contact.position).T) + np.where(mine_scores, np.inf, 0)
         if distances.min() < MATCH_M:
             mine_scores[distances.argmin()] = contact["score"]
         else:

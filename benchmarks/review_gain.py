@@ -15,14 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
+from holomine_engine import open_survey
 from holomine_engine.detection.datasets import Sample, read_dataset
 from holomine_engine.detection.evaluation.matching import on_edge, run_on, truth_of
 from holomine_engine.detection.evaluation.metrics import Tally
 from holomine_engine.detection.model import Detector
 from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.sensor import PHOTOS
-from holomine_engine.survey import journal
-from holomine_engine.survey.store import read_survey
 from holomine_engine.work.progress import Progress
 
 GSD_CM = 0.273
@@ -31,13 +30,15 @@ STEPS = 300
 
 
 def review(survey: Path, samples: list[Sample]) -> None:
-    saved, verdicts = read_survey(survey), {}
+    contacts = open_survey(survey).contacts()
+    verdicts = {}
     for sample in samples:
         mines = truth_of(sample, ["PFM-1"])[0]
         whole, found = ~on_edge(mines, sample.size), np.zeros(len(mines), bool)
-        for seen in (row for row in saved.stored.sightings.rows if row["source"] == sample.path.name):
-            inside = (abs(mines.centres - (seen["x_px"], seen["y_px"])) <= mines.sizes / 2).all(axis=1)
-            verdicts[seen["contact_id"]] = (
+        boxes = [(each, seen) for each in contacts for seen in each.sightings if seen.source == sample.path.name]
+        for contact, seen in boxes:
+            inside = (abs(mines.centres - (seen.x_px, seen.y_px)) <= mines.sizes / 2).all(axis=1)
+            verdicts[contact.contact_id] = (
                 "confirmed" if (inside & whole).any() else "unsure" if inside.any() else "rejected"
             )
             found |= inside
@@ -45,11 +46,10 @@ def review(survey: Path, samples: list[Sample]) -> None:
             box = {"source": sample.path.name, "x": x, "y": y, "width": width, "height": height}
             run_job("add-contact", {"survey": survey, **box, "class_name": "PFM-1", "who": "script"})
     groups = defaultdict(Counter)
-    for row in saved.stored.contacts.rows:
+    for row in contacts:
         groups[row["lookalike"]][verdicts[row["contact_id"]] == "rejected"] += 1
-    with journal.step(survey, "script") as step:
-        for contact_id, status in verdicts.items():
-            journal.decide(step, [contact_id], "status", status)
+    for contact_id, status in verdicts.items():
+        open_survey(survey).decide(contact_id, status, "script")
     agreeing = sum(max(group.values()) for group in groups.values())
     print(
         f"  {dict(Counter(verdicts.values()))}; {agreeing} share the verdict of most of their group, in {len(groups)} "

@@ -14,6 +14,7 @@ import shapely
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
+from holomine_engine import open_survey
 from holomine_engine.holograms.sample import rough_ground
 from holomine_engine.photos.simulation.flight import Drone, fly, make_field
 from holomine_engine.sample.province import write_province
@@ -54,6 +55,7 @@ def _photos(folder: Path, times: float) -> Iterator[Workload]:
     decide(survey, names, "confirmed")
     yield Workload("drape-photo", "1 photo", photo, "draped.tif")
     yield Workload("show-source", "1 photo", photo, "shown.jpg")
+    yield Workload("show-views", "1 contact", {"survey": survey, "contact": names[-1]}, "views.json")
     yield Workload("export-training-set", f"{len(names)} contacts", {"survey": survey}, "reviewed")
     yield Workload("add-contact", "1 contact", {**photo, "x": 90, "y": 90, "class_name": "PFM-1", "who": "script"})
     count = round(30 * times)
@@ -124,6 +126,9 @@ def _field_work(folder: Path, times: float) -> Iterator[Workload]:
     plain_survey(folder / "new.gpkg", rng.normal(points[count // 10 :], 0.1), imaged=(0, 0, *points.max(axis=0)))
     decide(survey, names[::10], "confirmed")
     yield Workload("compare-surveys", size, {"old": survey, "new": folder / "new.gpkg"}, "changes.gpkg")
+    yield Workload("merge-surveys", size, {"surveys": [survey, folder / "new.gpkg"]}, "merged.gpkg")
+    flight = {"survey": folder / "merged.gpkg", "flight": open_survey(survey).flights()[0].name}
+    yield Workload("remove-flight", size, flight)
     yield Workload("group-contacts", size, {"survey": survey})
     yield Workload("split-contact", size, {"survey": survey, "contact": names[0], "sightings": [1], "who": "script"})
     yield Workload("merge-contacts", size, {"survey": survey, "contact": names[0], "other": names[1], "who": "script"})

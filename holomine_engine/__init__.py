@@ -13,7 +13,7 @@ __version__ = "0.2.0"
 # ONNX Runtime reports its use from native code unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-_MODULES = {"InputError": "errors", "Result": "results"}
+_MODULES = {"InputError": "errors", "Result": "results", "open_survey": "survey.handle"}
 
 
 def _imported(module: str) -> Any:

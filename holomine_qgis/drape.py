@@ -12,10 +12,12 @@ from .tasks import Tasks
 
 def drape(iface: Any, tasks: Tasks, layer_id: str, feature_id: int) -> None:
     layer = QgsProject.instance().mapLayer(layer_id)
-    source = layer.getFeature(feature_id)["source"]
+    feature = layer.getFeature(feature_id).attributeMap()
+    source = feature["source"]
+    image = {"INPUT": str(source_of(layer)[0]), "SOURCE": source, "FLIGHT": feature.get("flight")}
     tasks.start(
         "drape_photo",
-        {"INPUT": str(source_of(layer)[0]), "SOURCE": source, "OUTPUT": QgsProcessing.TEMPORARY_OUTPUT},
+        {**image, "OUTPUT": QgsProcessing.TEMPORARY_OUTPUT},
         lambda results: add_under_points(QgsRasterLayer(results["OUTPUT"], source), layer_id),
         lambda cause: iface.messageBar().pushWarning(tr("The photo was not draped"), html.escape(cause)),
     )

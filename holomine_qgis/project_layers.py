@@ -4,6 +4,10 @@ from pathlib import Path
 
 from qgis import core
 
+from ..holomine_engine.files.layer_paths import layer_path
+from ..holomine_engine.survey.file import holds_survey
+from .settings import tr
+
 
 def source_of(layer: core.QgsMapLayer) -> tuple[Path | None, str | None]:
     """The layer's file and its name in that file."""
@@ -31,6 +35,19 @@ def refresh(path: Path, project: core.QgsProject | None) -> set[str | None]:
 
 def title_of(layer_name: str) -> str:
     return layer_name.replace("_", " ").capitalize()
+
+
+def named_layer(path: Path, name: str) -> core.QgsVectorLayer:
+    """One layer of a GeoPackage, called after its file, so that two surveys' contacts can be told apart."""
+    return core.QgsVectorLayer(layer_path(path, name), f"{path.stem} · {tr(title_of(name))}")
+
+
+def surveys_in_project() -> list[Path]:
+    """The surveys whose contacts are in the project, from the top of the map down."""
+    project = core.QgsProject.instance()
+    from_the_top = [node.layer() for node in project.layerTreeRoot().findLayers() if project.mapLayer(node.layerId())]
+    sources = map(source_of, [*from_the_top, *project.mapLayers().values()])
+    return list(filter(holds_survey, dict.fromkeys(path for path, name in sources if path and name == "contacts")))
 
 
 def add_group(title: str, layers: list[core.QgsMapLayer], on_top: bool = True) -> core.QgsLayerTreeGroup:

@@ -19,6 +19,7 @@ from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import refresh
 from ..holomine_qgis.settings import ICON, PYTHON_KEY, tr
 from . import outputs
+from .lasting import lasting_outputs
 from .parameters import define, value_of
 
 
@@ -32,6 +33,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         self._job = job
         self._values: dict[str, Any] = {}
         self._results: dict[str, Any] = {}
+        self._lasting: dict[str, Any] = {}
 
     def createInstance(self) -> "JobAlgorithm":
         return JobAlgorithm(self._job)
@@ -65,13 +67,15 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             self.addParameter(define(parameter, self._job), createOutput=parameter.kind is not Kind.FILE_OUT)
             for output in outputs.definitions(parameter):
                 self.addOutput(output)
-        self.addOutput(QgsProcessingOutputString("SUMMARY", tr("Summary")))
+        for name, title in (*self._job.texts, ("summary", "Summary")):
+            self.addOutput(QgsProcessingOutputString(name.upper(), tr(title)))
 
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         # Layers belong to the main thread, on which this runs.
         self._read(parameters, context, written=False)
+        self._lasting = lasting_outputs(self._job, parameters, self._values, context)
         return True
 
     def _read(self, parameters: dict[str, Any], context: QgsProcessingContext, written: bool) -> None:
@@ -83,13 +87,14 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         # Reading an output asks QGIS to load it afterwards, which it forgets if asked any earlier.
-        self._read(parameters, context, written=True)
+        self._read(parameters | self._lasting, context, written=True)
         figures = engine.run(self._job, self._values, feedback or QgsProcessingFeedback())
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_output):
             if path := self._values[parameter.name] or (parameter.always and figures[parameter.name]):
                 self._results |= {parameter.processing_name: path, **outputs.results(parameter, path, figures)}
         if self._job.makes_engine:
             QgsSettings().setValue(PYTHON_KEY, figures["engine"])
+        self._results |= {name.upper(): figures[name] for name, _ in self._job.texts}
         self._results["SUMMARY"] = figures["summary"]
         return self._results
 

@@ -8,7 +8,7 @@ from qgis.core import Qgis
 
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Kind, Parameter
-from ..holomine_qgis.project_layers import refresh, title_of
+from ..holomine_qgis.project_layers import named_layer, refresh, title_of
 from ..holomine_qgis.settings import tr
 
 _SHAPES = {"points": Qgis.ProcessingSourceType.VectorPoint, "polygons": Qgis.ProcessingSourceType.VectorPolygon}
@@ -45,7 +45,7 @@ def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.Qg
     # Layers are opened here, because Processing would open them without their styles.
     if parameter.layers:
         wanted = [name for name, _ in parameter.layers if name.upper() in made and name not in already]
-        layers = [core.QgsVectorLayer(made[name.upper()], tr(title_of(name))) for name in wanted]
+        layers = [named_layer(Path(path), name) for name in wanted]
     elif already:
         layers = []
     elif Path(path).suffix.lower() == ".gpkg":

@@ -1,5 +1,6 @@
 """From a job's parameters to Processing's, and from what the user chose back to plain values."""
 
+from dataclasses import replace
 from typing import Any
 
 from qgis import core
@@ -11,7 +12,13 @@ from .layer_files import is_of_survey, layer_file, raster_file, survey_file, vec
 
 
 def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinition:
-    named, kind = (parameter.processing_name, tr(parameter.label)), parameter.kind
+    """The Processing parameter for one of the job's."""
+    if parameter in job.settings and parameter.default is not None:
+        # A dialog would send its default as if the user had chosen it, and that would replace the flight's own value.
+        blank = tr("Left blank, it is the flight's stored value, or else {}.").format(parameter.default)
+        parameter = replace(parameter, default=None, help=f"{tr(parameter.help)} {blank}")
+    named = (parameter.processing_name, tr(parameter.label))
+    kind = parameter.kind
     optional = not parameter.required and parameter.default is None
     patterns = " ".join(f"*{suffix}" for suffix in parameter.suffixes)
     files = f"{parameter.label} ({patterns})" if patterns else ""
@@ -21,6 +28,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         Kind.POLYGONS: sources.VectorPolygon,
         Kind.TABLE: sources.Vector,
         Kind.LAYERS: sources.Vector,
+        Kind.SURVEY: sources.VectorAnyGeometry,
     }.get(kind)
     created = {"optional": optional, "createByDefault": parameter.always or not optional}
     if parameter.multiple and source is not None:
@@ -65,7 +73,8 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         made = core.QgsProcessingParameterFileDestination(*named, files or tr("All files (*.*)"), **created)
     else:
         made = core.QgsProcessingParameterFolderDestination(*named, **created)
-    made.setHelp(tr(parameter.help))
+    lasting = tr(" Left as a temporary file, it is saved beside the project, or else beside the input.")
+    made.setHelp(tr(parameter.help) + (lasting if parameter.lasting else ""))
     if parameter.advanced:
         made.setFlags(made.flags() | Qgis.ProcessingParameterFlag.Advanced)
     return made
@@ -77,12 +86,14 @@ def value_of(
     chosen: dict[str, Any],
     context: core.QgsProcessingContext,
 ) -> Any:
-    name, kind = parameter.processing_name, parameter.kind
+    """What the user chose, as the engine's command line takes it. A layer becomes a file."""
+    name = parameter.processing_name
+    kind = parameter.kind
     raw = chosen.get(name)
     if raw is None or raw == "" or raw == core.NULL:
         return None
     asked = (chosen, name, context)
-    if kind is Kind.SURVEY:
+    if kind is Kind.SURVEY and not parameter.multiple:
         return survey_file(algorithm.parameterAsVectorLayer(*asked), raw, parameter, context)
     if parameter.multiple and kind in (Kind.TEXT, Kind.INTEGER):
         return [line.strip() for line in algorithm.parameterAsString(*asked).splitlines() if line.strip()]
@@ -94,7 +105,7 @@ def value_of(
             raise core.QgsProcessingException(tr("{}: a layer cannot be opened.").format(tr(parameter.label)))
         return [
             survey_file(layer, raw, parameter, context)
-            if kind is Kind.LAYERS and is_of_survey(layer)
+            if kind is Kind.SURVEY or (kind is Kind.LAYERS and is_of_survey(layer))
             else layer_file(layer, parameter, context)
             for layer in layers
         ]

@@ -167,7 +167,11 @@ def terrain_file(path, elevation, unit=None, **options):
 
 
 def contents(survey):
-    """All that a run puts in a survey, but for its own record."""
-    return {
-        name: sql(survey, f"SELECT * FROM {name}") for name in ("contacts", "sightings", "coverage", "crops", "anchors")
-    }
+    """All that a run puts in a survey, but for its own record, its flight's name and its images' row ids."""
+
+    def stored(table):
+        left_out = ("flight", "fid") if table in ("coverage", "anchors") else ("flight",)
+        names = [name for (name,) in sql(survey, "SELECT name FROM pragma_table_info(?)", table)]
+        return sql(survey, f"SELECT {', '.join(name for name in names if name not in left_out)} FROM {table}")
+
+    return {table: stored(table) for table in ("contacts", "sightings", "coverage", "crops", "anchors")}

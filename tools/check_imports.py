@@ -19,7 +19,9 @@ IN_QGIS = {"qgis", "numpy", "osgeo"}
 
 
 def own_faults(root: Path) -> list[str]:
-    graph = grimp.build_graph("holomine", include_external_packages=True, cache_dir=None)
+    graph = grimp.build_graph(
+        "holomine", include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
+    )
     faults = []
     for package in LOADED_BY_QGIS:
         allowed = {"holomine", *sys.stdlib_module_names} | (set() if "engine" in package else IN_QGIS)

@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 from PIL import Image, ImageDraw, ImageFont
 
+from holomine_engine import open_survey
 from holomine_engine.geometry.geodesy import WGS84, convert_shape
 from holomine_engine.geometry.shapes import polygons_of
 from holomine_engine.jobs.cli import main as holomine
 from holomine_engine.photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
-from holomine_engine.survey.tables import read_table
 
 PX_PER_M = 44
 MARGIN_M = 4
@@ -41,14 +41,16 @@ def draw_map(field: Field, survey: Path, picture: Path) -> None:
     def on_sheet(shape: shapely.Geometry) -> list[tuple[float, float]]:
         return [(x, y) for x, y in (shapely.get_coordinates(shape) - top_left) * (PX_PER_M, -PX_PER_M)]
 
-    for layer, fill, line in (("coverage", None, (0, 114, 178)), ("gaps", (204, 60, 150, 110), (204, 60, 150))):
-        for row in read_table(survey, layer, field.epsg).rows:
-            for polygon in polygons_of(row["geometry"]).geoms:
+    footprints = [each.footprint for each in open_survey(survey).coverage() if each.footprint]
+    gaps = open_survey(survey).gaps()
+    for shapes, fill, line in ((footprints, None, (0, 114, 178)), (gaps, (204, 60, 150, 110), (204, 60, 150))):
+        for shape in shapes:
+            for polygon in polygons_of(shape).geoms:
                 pen.polygon(on_sheet(polygon.exterior), fill, line)
     for spot in on_sheet(shapely.MultiPoint(field.on_grid(field.mines))):
         pen.circle(spot, 4, "white", "black")
-    for row in read_table(survey, "contacts", field.epsg).rows:
-        ((x, y),) = on_sheet(row["geometry"])
+    for row in open_survey(survey).contacts():
+        ((x, y),) = on_sheet(shapely.Point(row.position))
         pen.circle((x, y), row["error_m"] * PX_PER_M, outline=(255, 214, 0, 130))
         pen.regular_polygon((x, y, 9), 4, 45, (255, 214, 0), "black")
         pen.text(

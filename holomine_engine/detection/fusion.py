@@ -114,9 +114,9 @@ def fuse(sightings: list[Sighting], coverage: list[Coverage], distinct: Distinct
         showing = footprints.query(shapely.Point(group.position), "intersects")
         chances = len({imaged[index].source for index in showing} | {seen.source for seen in group.sightings})
         chances = max(chances, len(group.sightings))  # A source may pass over the spot more than once.
-        members = sorted(group.sightings, key=lambda seen: -seen.score)
+        members = sorted(group.sightings, key=lambda seen: -seen.certainty)
         # The circle takes in every sighting, in case two of them were different objects after all.
         farthest = max(float(np.hypot(*seen.fix.position - group.position)) for seen in members if seen.fix)
-        score = agreed_score([seen.score for seen in members], chances)
+        score = agreed_score([seen.certainty for seen in members], chances)
         contacts.append(Contact(members, score, chances, group.position, max(radius_95(group.draws), farthest)))
-    return sorted(contacts, key=lambda contact: (-round(contact.score, 4), contact.sightings[0].source))
+    return sorted(contacts, key=lambda contact: (-round(contact.certainty, 4), contact.sightings[0].source))

@@ -3,8 +3,7 @@
 import numpy as np
 
 from ..files.images import cut_out, to_jpeg
-from ..survey.records import Sighting
-from ..survey.schema import crop_side_px
+from ..survey.records import Sighting, crop_side_px
 from .boxes import Boxes
 
 MAX_CROP_PX = 192

@@ -1,6 +1,5 @@
 """What a survey gives to a pack: its live contacts, what it searched for, and how far its coverage can be trusted."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,13 +7,12 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..files.layers import layer_names
-from ..geometry.geodesy import WGS84
+from ..geometry.geodesy import WGS84, convert_shape
 from ..geometry.shapes import polygons_of
-from ..survey.browse import holds_survey
-from ..survey.schema import LAYERS, standing_of
-from ..survey.store import read_survey
-from ..survey.tables import read_table
+from ..survey.file import holds_survey
+from ..survey.handle import open_survey
+from ..survey.records import Contact, ContactStatus
+from ..survey.schema import COLUMNS, LAYERS, contact_row
 from .ground import within_world
 from .names import cleaned
 from .records import UNSTATED_ERROR_M, Doubt, Hazard, Inputs, Search, SurveyFacts
@@ -22,7 +20,8 @@ from .tables import type_of
 
 ENDED = ("not ordnance", "destroyed", "removed")
 _USED = ("contact_id", "status", "class", "score", "lon", "lat", "mgrs", "error_m", "note")
-_INTERNAL = ("fid", "geometry", "lookalike", "chances", "by_hand")
+_INTERNAL = ("geom", "lookalike", "chances", "by_hand")
+_DTYPES = {"REAL": float, "FLOAT": float, "DOUBLE": float, "MEDIUMINT": int, "INTEGER": int, "BOOLEAN": bool}
 
 
 def layers_of_survey(file: Path) -> tuple[str, ...]:
@@ -32,52 +31,61 @@ def layers_of_survey(file: Path) -> tuple[str, ...]:
 
 def standing_of_row(row: Mapping[str, Any]) -> str:
     """The status by which a row that was copied from a survey goes to the field."""
-    return standing_of({**row, "status": str(row.get("status"))})
+    status = ContactStatus.named(row.get("status")) or ContactStatus.UNREVIEWED
+    return Contact([], None, 0, details=dict(row), status=status).standing.value
 
 
 def add_survey(inputs: Inputs, path: Path) -> None:
     """Add the whole survey, whatever filter it has in QGIS."""
-    saved = read_survey(path, WGS84)
-    crops, rejected = saved.sightings_by_contact(), 0
-    inputs.note_types({key: type_of(kind) for key, kind in saved.stored.contacts.fields.items()})
-    for row in saved.stored.contacts.rows:
+    survey = open_survey(path)
+    contacts = survey.contacts(crops=True)
+    rejected = 0
+    with survey.reading() as file:
+        epsg = file.epsg
+        prefix = file.prefix
+        columns = COLUMNS["contacts"] | file.detail_columns("contacts")
+    inputs.note_types({key: type_of(_DTYPES.get(kind, object)) for key, kind in columns.items()})
+    for contact in contacts:
+        row = contact_row(contact, epsg)
         own = {key: cleaned(value) for key, value in row.items() if key not in _INTERNAL}
-        status = standing_of(row)
-        if status == "rejected":
+        status = contact.standing.value
+        if not contact.standing.is_live:
             rejected += 1
-        elif not row["geometry"] or row["geometry"].is_empty:
+        elif contact.position is None:
             inputs.list_apart(path.stem, own["contact_id"], "The contact has no position.", own)
         else:
             hazard = Hazard(
                 name=own["contact_id"],
-                lon=row["geometry"].x,
-                lat=row["geometry"].y,
+                lon=contact.lon,
+                lat=contact.lat,
                 error_m=own["error_m"] or UNSTATED_ERROR_M,
                 is_confirmed=status == "confirmed",
                 status=status,
                 kind=own["class"],
                 score=own["score"],
                 note=own.get("note"),
-                jpeg=next((seen["crop"] for seen in crops[row["contact_id"]] if seen["crop"]), None),
+                jpeg=next((seen.crop for seen in contact.sightings if seen.crop), None),
                 own={key: value for key, value in own.items() if key not in _USED},
             )
             inputs.hazards.append(hazard)
 
-    def joined(rows: list[Any]) -> Any:
-        return shapely.union_all(within_world(np.array([row["geometry"] for row in rows if row["geometry"]], object)))
+    def joined(shapes: list[Any]) -> Any:
+        return shapely.union_all(within_world(convert_shape(np.array([*filter(None, shapes)], object), epsg, WGS84)))
 
-    good, poor = ([row for row in saved.coverage.rows if (row["status"] == "imaged") is side] for side in (True, False))
-    gaps = read_table(path, "gaps", WGS84).rows if "gaps" in layer_names(path) else []
+    coverage = survey.coverage()
+    good, poor = ([each.footprint for each in coverage if (each.status == "imaged") is side] for side in (True, False))
+    gaps = survey.gaps()
     imaged = polygons_of(joined(good))
-    sought = json.loads(saved.run["parameters"]).get("sought", [])
     facts = SurveyFacts(
         name=path.stem,
-        prefix=saved.stored.prefix,
-        searches=[[Search(kind=each["class"], recall=each["recall"]) for each in sought]],
+        prefix=prefix,
+        searches=[
+            [Search(kind=each.kind, recall=each.recall) for each in flight.sought] for flight in survey.flights()
+        ],
         imaged=imaged,
         not_imaged=polygons_of(joined(poor + gaps).difference(imaged)),
         rejected=rejected,
-        contact_ids=frozenset(row["contact_id"] for row in saved.stored.contacts.rows),
+        contact_ids=frozenset(contact.contact_id for contact in contacts),
         doubts={Doubt.POOR_IMAGES: len(poor)} if poor else {},
         doubts_in_words=[],
     )

@@ -14,12 +14,11 @@ from ..geometry.shapes import polygons_of
 from ..grids.cells import Grid, kind_of, read_grid
 from ..grids.overlays import cells_met, share_covered
 from ..results import LooseResult, Result
-from ..survey.journal import step
-from ..survey.tables import TEXT, Row, Table, columns_in
+from ..survey.decisions import step
 from ..work.progress import Progress, count
 from .into_survey import update_survey
 from .results import Results, read_results
-from .tables import RESULT_FIELDS
+from .tables import RESULT_FIELDS, TEXT, Row, Table
 
 JOB = "import-field-results"
 EVENT_TYPE = "field find"
@@ -115,7 +114,7 @@ def import_field_results(
         for name, rows in evidence.items():
             shapes = shapely.to_wkb(shapes_of(rows))
             package.write_layer(
-                name, columns_in(Table(_FIELDS, rows)), shapes, LAYERS[name], f"EPSG:{WGS84}", name, record
+                name, Table(_FIELDS, rows).columns(), shapes, LAYERS[name], f"EPSG:{WGS84}", name, record
             )
         if cells:
             made_by = record | {"features": cells.layer.record.get("features", []), "before": cells.layer.record}

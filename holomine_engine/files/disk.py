@@ -37,6 +37,11 @@ def walk(folder: Path) -> list[Path]:
     return sorted(found)
 
 
+def only_file(path: Path) -> list[Path]:
+    """The files of an input that is one file."""
+    return [path]
+
+
 @contextmanager
 def beside(path: Path) -> Iterator[Path]:
     """A hidden scratch name in the same folder as `path`, removed afterwards."""
@@ -84,6 +89,26 @@ def put_in_place(scratch: Path, path: Path) -> None:
     """Rename a finished scratch file to `path`."""
     make_durable(scratch, path)
     scratch.replace(path)
+
+
+def take_new_name(scratch: Path, path: Path) -> bool:
+    """Give a finished scratch file the name `path`, unless a file has that name. Returns whether it was done.
+
+    A rename would replace what another job has just saved there. It is not done on a disk that has no links.
+    """
+    try:
+        if os.name == "nt":  # There a rename replaces nothing, and works on any disk.
+            scratch.rename(path)
+        else:
+            os.link(scratch, path)
+    except OSError:
+        return False
+    return True
+
+
+def relative_to_folder(path: Path, folder: Path) -> str | None:
+    """The way from the folder to the path, with forward slashes. None if they are on different drives."""
+    return Path(os.path.relpath(path, folder)).as_posix() if path.drive == folder.drive else None
 
 
 @contextmanager

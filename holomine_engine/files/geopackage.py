@@ -5,10 +5,9 @@ copying over it loses what was written meanwhile. Its other layers stay.
 """
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from .. import __version__
 from ..errors import InputError
 from .catalogue import add_style, begin_geopackage
 from .database import columns_of, connect, quoted, tables_of, transaction
-from .disk import beside, make_durable
+from .disk import beside, make_durable, take_new_name
 from .layer_swap import layout_of, swap_in, watch_for_edits
 from .shape_blobs import wkb_of
 
@@ -141,15 +140,11 @@ class Package:
                 add_style(database, layer, style, layout_of(database, layer).geometry or "")
 
     def _save_as_new_file(self) -> bool:
-        """Give the draft the file's name. Unlike a rename, a link fails if another job has just made that file."""
         with transaction(self._draft) as database:
             self._add_styles(database)
             for layer in self._styles:
                 watch_for_edits(database, layer, list(columns_of(database, layer)))
-        with suppress(OSError):  # Some disks have no links.
-            os.link(self._draft, self._path)
-            return True
-        return False
+        return take_new_name(self._draft, self._path)
 
     def _save(self) -> None:
         make_durable(self._draft, self._path)
@@ -159,9 +154,7 @@ class Package:
         database.execute("ATTACH ? AS draft", (str(self._draft),))
         for layer in self._styles:
             if kept := swap_in(database, layer, layer in self._read):
-                self.notes.append(
-                    f"The earlier layer {layer} may hold edits. It is kept as the layer {kept}."
-                )
+                self.notes.append(f"The earlier layer {layer} may hold edits. It is kept as the layer {kept}.")
         self._add_styles(database)
 
 

@@ -137,3 +137,10 @@ def to_jpeg(picture: np.ndarray, quality: int = 92) -> bytes:
 def from_jpeg(data: bytes) -> np.ndarray:
     """The RGB picture, (rows, columns, 3), that `to_jpeg` stored."""
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+
+def window_round(picture: Picture, x: float, y: float, side: float) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom of a square round the pixel, moved or cut to lie within the picture."""
+    size = np.minimum(round(side), picture.size)
+    left, top = (np.array([x, y]) - size / 2).round().clip(0, picture.size - size).astype(int).tolist()
+    return left, top, left + int(size[0]), top + int(size[1])

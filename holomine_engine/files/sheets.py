@@ -26,7 +26,7 @@ _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200  # Enough to tell a table's delimiter and width.
 _END = "\x00"  # Stands after the last line, where an open quote would swallow it.
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totales|sum|suma|разом|[ву]сього|итого|всего):?")
-_UNIT = re.compile(r"[(\[]?(|°|deg|degrees|grados|[ck]?m|[ск]?м|ft|%|-|text|date|yyyy.mm.dd|id)[)\]]?")  # noqa: RUF001
+_UNIT = re.compile(r"[(\[]?(|°|deg|degrees|grados|[ck]?m|[ск]?м|ft|%|-|text|date|yyyy.mm.dd|id)[)\]]?")
 
 Rows = list[list[str]]
 

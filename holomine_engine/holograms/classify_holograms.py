@@ -13,11 +13,11 @@ from scipy.special import softmax
 from ..detection.boxes import Boxes
 from ..detection.sightings import crops_of
 from ..errors import InputError
-from ..results import Result
+from ..results.survey import SurveyResult
 from ..survey.finish import finish
-from ..survey.records import DRAWS, Contact, Coverage, Fix, Run, Sighting, Status, Survey
+from ..survey.records import DRAWS, Batch, Contact, Coverage, Fix, Observations, Run, Sighting, Status
+from ..survey.schema import REAL, TEXT, WHOLE
 from ..survey.store import check_destination
-from ..survey.tables import REAL, TEXT, WHOLE
 from ..work.progress import Progress, count
 from .depth import Echo
 from .focusing import relative
@@ -147,10 +147,10 @@ def _coverage(view: _View, epsg: int) -> Coverage:
 
 
 def classify_holograms(
-    *, scans: Path, model: Path | None, permittivity: float, out: Path, progress: Progress
-) -> Result:
+    *, scans: Path, model: Path | None, permittivity: float, out: Path, batch: Batch, progress: Progress
+) -> SurveyResult:
     check_destination(out)
-    classifier, paths = Classifier(model), list_scans(scans)
+    classifier, paths = Classifier(model), batch.files or list_scans(scans)
     views, unread = [], {}
     for done, path in enumerate(paths):
         progress.update(done / len(paths), f"Classifying scans: {done} of {len(paths)}")
@@ -166,7 +166,7 @@ def classify_holograms(
 
     epsg, card = zone_of(view.scan for view in views), classifier.card
     contacts = [_contact(group, card, epsg) for group in _patches(views, epsg)]
-    contacts.sort(key=lambda contact: -contact.score)
+    contacts.sort(key=lambda contact: -contact.certainty)
     coverage = [_coverage(view, epsg) for view in views]
     coverage += [Coverage(source, Status.UNREADABLE, why) for source, why in unread.items()]
 
@@ -186,5 +186,7 @@ def classify_holograms(
         notes.append(
             f"{count(len(unjudged), 'scan')} unlike the model's, such as {unjudged[0].source}. {unjudged[0].remark}"
         )
-    run = Run("classify-holograms", scans, {"model": classifier.name, "permittivity": permittivity}, classifier.sha256)
-    return finish(Survey(epsg, contacts, coverage, run, detail_fields=FIELDS), out, "scan", notes)
+    run = Run(
+        "classify-holograms", scans, {"model": classifier.name, "permittivity": permittivity}, classifier.sha256, batch
+    )
+    return finish(Observations(epsg, contacts, coverage, run, detail_fields=FIELDS), out, "scan", notes)

@@ -1,7 +1,6 @@
 """The Python API: a function for each job, built from its declaration. The command line runs jobs through it too."""
 
 import difflib
-import importlib
 import inspect
 import os
 import textwrap
@@ -15,6 +14,8 @@ from ..results import Result
 from ..work.libraries import missing_library
 from ..work.progress import Event, Progress
 from . import JOBS
+from .batching import run_flights
+from .loading import engine_function
 from .spec import Job, Kind, Parameter
 
 _TYPES = {Kind.NUMBER: float, Kind.INTEGER: int, Kind.FLAG: bool, Kind.TEXT: str, Kind.FIELD: str, Kind.CHOICE: str}
@@ -28,7 +29,9 @@ def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = No
     arguments = job.checked(values)
     try:
         _sweep_near_outputs(job, arguments)
-        result: Result = _engine_function(job.function)(**arguments, progress=progress or Progress())
+        if job.sources:
+            return run_flights(job, values, progress or Progress())
+        result: Result = engine_function(job.function)(**arguments, progress=progress or Progress())
     except ModuleNotFoundError as error:
         raise InputError(missing_library(error.name or "")) from None
     except OSError as error:
@@ -101,10 +104,4 @@ def _sweep_near_outputs(job: Job, arguments: Mapping[str, Any]) -> None:
     outputs: list[Path] = [arguments[each.name] for each in job.parameters if each.kind.is_output]
     folders = {folder for path in outputs if path for folder in (path.parent, path)}
     if left := [path for folder in folders for path in folder.glob(f"{SCRATCH}*-*")]:
-        _engine_function("work.sweep:sweep")(left)
-
-
-def _engine_function(name: str) -> Any:
-    """The function that "module:function" names. Importing it only now keeps this package light enough for QGIS."""
-    module, _, function = name.partition(":")
-    return getattr(importlib.import_module(f"..{module}", __package__), function)
+        engine_function("work.sweep:sweep")(left)

@@ -2,6 +2,7 @@
 
 from ..results.flights import FlightPlanResult
 from .photos import GROUP, MODEL, SOUGHT
+from .review import FLIGHT
 from .spec import Job, Kind, Parameter
 
 # fmt: off
@@ -82,6 +83,7 @@ JOBS = (
         (
             _SURVEY,
             Parameter("source", Kind.TEXT, "Photo", "As the survey's source field names it.", required=True),
+            FLIGHT,
             _MOVED,
             Parameter(
                 "out", Kind.RASTER_OUT, "Draped photo", "The GeoTIFF to write.", required=True,

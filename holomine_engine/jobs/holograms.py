@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+from ..results.survey import SurveyResult
 from .detectors import SEED
-from .photos import _SURVEY
+from .review import SURVEY_OUT
 from .risk import TABLE_CRS
-from .spec import Job, Kind, Parameter
+from .spec import NEW_SETTINGS, Job, Kind, Parameter
 
 GROUP = "Radar holograms"
 
@@ -172,7 +173,9 @@ JOBS = (
                 suffixes=(".onnx",),
             ),
             replace(PERMITTIVITY, help=f"For the depth and the picture only. {PERMITTIVITY.help}"),
-            replace(_SURVEY, layers=tuple(layer for layer in _SURVEY.layers if layer[0] != "gaps")),
+            NEW_SETTINGS,
+            replace(SURVEY_OUT, layers=tuple(layer for layer in SURVEY_OUT.layers if layer[0] != "gaps")),
         ),
+        returns=SurveyResult, sources="holograms.scans:list_scans",
     ),
 )

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from .spec import Job, Kind, Parameter
+from ..results.survey import SurveyResult
+from .review import SURVEY_OUT
+from .spec import NEW_SETTINGS, Job, Kind, Parameter
 
 GROUP = "Drone photos"
 
@@ -32,13 +34,6 @@ GSD = Parameter(
 _FOLDER = Parameter(
     "folder", Kind.FOLDER, "Folder of photos", "JPEG, TIFF, PNG or HEIC photos. Sub-folders are included.",
     required=True, positional=True,
-)
-_SURVEY = Parameter(
-    "out", Kind.SURVEY_OUT, "Survey",
-    "The GeoPackage to write. A new run into the same survey keeps contact ids, decisions and your own layers.",
-    required=True, suffixes=(".gpkg",),
-    layers=(("contacts", "points"), ("sightings", "points"), ("gaps", "polygons"), ("coverage", "polygons")),
-    counts=(("contact_count", "Number of contacts"), ("not_imaged", "Number of inputs not imaged well enough")),
 )
 _BOUNDARY = Parameter(
     "boundary", Kind.POLYGONS, "Task boundary",
@@ -104,7 +99,8 @@ JOBS = (
         "of one object into one contact. The coverage layer shows which ground was imaged well enough. "
         "Ground with no contact is not known to be safe.",
         "photos.detect_photos:detect_photos",
-        (_FOLDER, *_PLACING, MODEL, SOUGHT, MIN_SCORE, GSD, *_WATCH, SCHEDULER, _SURVEY, *_EXPORTS),
+        (_FOLDER, *_PLACING, MODEL, SOUGHT, MIN_SCORE, GSD, *_WATCH, SCHEDULER, NEW_SETTINGS, SURVEY_OUT, *_EXPORTS),
+        returns=SurveyResult, sources="photos.folder:files_in",
     ),
     Job(
         "locate-boxes", "Locate boxes from another tool", GROUP,
@@ -119,12 +115,14 @@ JOBS = (
             *_PLACING,
             Parameter(
                 "classes", Kind.TEXT, "Class names",
-                "Names of classes 0, 1 and so on, parted by commas, where the labels have no classes.txt.",
+                "Names of classes 0, 1 and so on, separated by commas, where the labels have no classes.txt.",
                 advanced=True,
             ),
-            _SURVEY,
+            NEW_SETTINGS,
+            SURVEY_OUT,
             *_EXPORTS,
         ),
+        returns=SurveyResult, sources="photos.folder:files_in",
     ),
     Job(
         "detect-raster", "Detect mines in an orthomosaic", GROUP,
@@ -144,7 +142,9 @@ JOBS = (
                 default=3.2, advanced=True, limits=(0.01, 1000),
             ),
             SCHEDULER,
-            _SURVEY,
+            NEW_SETTINGS,
+            SURVEY_OUT,
         ),
+        returns=SurveyResult, sources="files.disk:only_file",
     ),
 )

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from ..results.survey import SurveyResult
 from .detectors import SEED
-from .photos import _BOUNDARY, _SURVEY, GSD, MIN_SCORE, MODEL, SCHEDULER
-from .spec import Job, Kind, Parameter
+from .photos import _BOUNDARY, GSD, MIN_SCORE, MODEL, SCHEDULER
+from .review import SURVEY_OUT
+from .spec import NEW_SETTINGS, Job, Kind, Parameter
 
 GROUP = "Sidescan sonar"
 
@@ -65,8 +67,10 @@ JOBS = (
                 default=2.5, advanced=True, limits=(0.01, 1000),
             ),
             SCHEDULER,
-            _SURVEY,
+            NEW_SETTINGS,
+            SURVEY_OUT,
         ),
+        returns=SurveyResult, sources="sonar.detect:files_in",
     ),
     Job(
         "mosaic-sonar", "Make a sidescan mosaic", GROUP,

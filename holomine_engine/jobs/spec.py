@@ -39,6 +39,10 @@ class Kind(Enum):
         return self.name.endswith("_OUT")
 
     @property
+    def is_path(self) -> bool:
+        return self not in (Kind.FIELD, Kind.NUMBER, Kind.INTEGER, Kind.TEXT, Kind.CHOICE, Kind.FLAG)
+
+    @property
     def is_map(self) -> bool:
         return self in (Kind.SURVEY_OUT, Kind.LAYER_OUT, Kind.RASTER_OUT)
 
@@ -61,6 +65,8 @@ class Parameter:
     alias: str | None = None  # Its name in Processing, where the usual rule would give two the same.
     changed: bool = False  # A survey that the job writes to.
     always: bool = False  # An output that is written beside the main one if it is not named.
+    # An output that people work on. Where QGIS would make it a temporary file, it gets a name that ends in this word.
+    lasting: str | None = None
     layers: tuple[tuple[str, str], ...] = ()  # An output's layers and their shapes, from the top of the map down.
     counts: tuple[tuple[str, str], ...] = ()  # Figures that a Processing model can branch on, and their titles.
 
@@ -124,6 +130,17 @@ class Parameter:
         return file if self.kind is Kind.SURVEY else path
 
 
+# fmt: off
+NEW_SETTINGS = Parameter(
+    "new_settings", Kind.FLAG, "Forget the flight's stored settings",
+    "A flight that the survey knows is run again with the settings that it had, unless you give others. With this, "
+    "only those that you give now count.",
+    advanced=True,
+)
+# fmt: on
+HOW_TO_RUN = ("new_settings", "watch", "idle")  # These steer the runs of a job's function, which does not get them.
+
+
 @dataclass(frozen=True)
 class Job:
     name: str
@@ -135,6 +152,15 @@ class Job:
     hidden: bool = False  # From the toolbox, as a panel runs it.
     makes_engine: bool = False  # So QGIS must run it on its own Python.
     returns: type[Result] = Result
+    texts: tuple[tuple[str, str], ...] = ()  # Fields of its result that Processing gives as text, and their titles.
+    # For a job that adds a flight to a survey: the "module:name" of what lists the files of its first parameter.
+    sources: str | None = None
+
+    @property
+    def settings(self) -> list[Parameter]:
+        """The parameters that a survey stores with each flight, for the next run."""
+        options = [each for each in self.parameters if not (each.positional or each.kind.is_output)]
+        return [each for each in options if self.sources and each.name not in (*HOW_TO_RUN, "scheduler")]
 
     @property
     def python_name(self) -> str:

@@ -17,9 +17,9 @@ from ..detection.windows import DAMAGED, WindowResult, anchored, merged_boxes, m
 from ..errors import InputError
 from ..files.areas import outline_of, read_area
 from ..files.rasters import anchor_pixels, gdal_settings, open_raster
-from ..results import Result
+from ..results.survey import SurveyResult
 from ..survey.finish import finish
-from ..survey.records import Contact, Coverage, Run, Status, Survey
+from ..survey.records import Batch, Contact, Coverage, Observations, Run, Status
 from ..survey.store import check_destination
 from ..work.progress import Progress
 from ..work.run import work_for
@@ -131,8 +131,9 @@ def detect_raster(
     position_error: float,
     scheduler: str | None,
     out: Path,
+    batch: Batch,
     progress: Progress,
-) -> Result:
+) -> SurveyResult:
     if out.resolve() == raster.resolve():
         raise InputError("The survey must be another file than the orthomosaic.")
     check_destination(out)
@@ -181,6 +182,6 @@ def detect_raster(
         ]
     gsd_cm = None if pixel_m is None else 100 * float(np.sqrt(pixel_m.prod()))
     parameters = {"raster": raster, "boundary": boundary, "gsd": gsd, "position_error": position_error}
-    run = Run("detect-raster", raster.parent, parameters | searcher.record(), searcher.model.sha256)
+    run = Run("detect-raster", raster.parent, parameters | searcher.record(), searcher.model.sha256, batch)
     coverage = _coverage(mosaic, parts, target, gsd_cm, area, position_error)
-    return finish(Survey(mosaic.epsg, contacts, coverage, run, area), out, "raster part", work.notes())
+    return finish(Observations(mosaic.epsg, contacts, coverage, run, area), out, "raster part", work.notes())

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files import images
 from ..files.disk import beside, put_in_place
 from ..results import Result
-from ..survey.schema import epsg_of, open_survey
+from ..survey.file import reading
 from ..survey.sources import anchors_of, open_source
 from ..work.progress import Progress
 
@@ -21,15 +21,17 @@ MAX_SOURCE_PX = 32_766  # OpenCV warps nothing longer.
 STEP_PX = 8
 
 
-def drape_photo(*, survey: Path, source: str, folder: Path | None, out: Path, progress: Progress) -> Result:
-    with open_survey(survey) as (database, run):
-        anchors, epsg = anchors_of(database, source), epsg_of(database)
-        listed = database.execute("SELECT reason FROM coverage WHERE source = ?", (source,)).fetchone()
-    if not listed:
-        raise InputError(f"{survey.name} lists no image called {source}.")
+def drape_photo(
+    *, survey: Path, source: str, flight: str | None, folder: Path | None, out: Path, progress: Progress
+) -> Result:
+    with reading(survey) as file:
+        image = file.image(source, flight)
+        flown = file.flight(image.flight)
+        anchors = anchors_of(file, image)
+        epsg = file.epsg
     if anchors is None:
-        raise InputError(f"{source} cannot be draped, as the ground that it shows is not known. {listed[0]}")
-    picture = open_source(survey, run, source, folder)
+        raise InputError(f"{source} cannot be draped, as the ground that it shows is not known. {image.reason}")
+    picture = open_source(flown, image, folder)
     pixels, ground = anchors[:, :2], anchors[:, 2:]
     if len(anchors) < 6 or np.ptp(pixels, axis=0).min() == 0:
         raise InputError(f"{source} shows too little ground to be draped.")

@@ -9,15 +9,13 @@ import numpy as np
 
 from ..detection.boxes import Boxes
 from ..detection.fusion import fuse
-from ..detection.labels import yolo_text
 from ..detection.sightings import sightings_of
 from ..errors import InputError
 from ..files.areas import read_area
-from ..files.disk import write_whole
 from ..geometry.geodesy import WGS84, utm_epsg, within_reach
-from ..results import Result
+from ..results.survey import SurveyResult
 from ..survey.finish import finish
-from ..survey.records import Coverage, Run, Sighting, Status, Survey
+from ..survey.records import Coverage, Observations, Run, Sighting, Status
 from ..survey.store import check_destination
 from ..work.progress import Progress, count
 from ..work.run import Work, work_for
@@ -31,6 +29,7 @@ from .priors import Prior, make_priors
 from .search import Lengths
 from .target import SEARCHED_SHARE, Target
 from .view import View
+from .yolo_folder import check_yolo_folder, write_yolo_folder
 
 # A photo is searched again if alignment changes its scale by more than this factor.
 RESCALED = 1.25
@@ -98,9 +97,11 @@ def _with_control(
 
 def survey_photos(
     photos: list[Photo], aside: list[Coverage], finder: Finder, options: Options, run: Run, progress: Progress
-) -> Result:
+) -> SurveyResult:
     check_destination(options.out)
-    with work_for(options.out, options.scheduler) as work:
+    if options.yolo:
+        check_yolo_folder(options.yolo, photos, finder.classes)
+    with work_for(options.out, options.scheduler, is_part=bool(run.batch.done)) as work:
         return _survey(photos, aside, finder, options, run, work, progress)
 
 
@@ -112,7 +113,7 @@ def _survey(
     run: Run,
     work: Work,
     progress: Progress,
-) -> Result:
+) -> SurveyResult:
     area = read_area(options.boundary) if options.boundary else None
     places = {photo.source: photo.tags.lon_lat for photo in photos if photo.tags.lon_lat}
     epsg = utm_epsg(places.values()) if places else area.epsg if area else WGS84
@@ -192,10 +193,10 @@ def _survey(
         )
         sightings += _sightings(photo, look, view, finder, rng)
     coverage.sort(key=lambda item: item.source)
-    survey = Survey(epsg, fuse(sightings, coverage), coverage, run, boundary)
+    survey = Observations(epsg, fuse(sightings, coverage), coverage, run, boundary)
     result = finish(survey, options.out, "photo", notes, options.json)
     if options.yolo:
-        _write_yolo(options.yolo, [(photo, looks[photo.source].boxes) for photo in photos], finder.classes)
+        write_yolo_folder(options.yolo, [(photo, looks[photo.source].boxes) for photo in photos], finder.classes)
     return result
 
 
@@ -212,15 +213,6 @@ def _sightings(photo: Photo, look: Look, view: View | None, finder: Finder, rng:
         replace(sighting, fix=fix)
         for sighting, fix in zip(sightings, view.fixes(look.boxes.centres, ranges_m, rng), strict=True)
     ]
-
-
-def _write_yolo(folder: Path, found: list[tuple[Photo, Boxes]], classes: list[str]) -> None:
-    write_whole(folder / "classes.txt", "".join(f"{name}\n" for name in classes))
-    for photo, boxes in found:
-        write_whole(
-            (folder / photo.source).with_suffix(".txt"),
-            yolo_text(boxes.corners, boxes.classes, *photo.tags.camera.size),
-        )
 
 
 def recorded(options: Options, **more: Any) -> dict[str, Any]:

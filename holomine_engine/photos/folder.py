@@ -38,6 +38,11 @@ class Photo:
     tags: Tags
 
 
+def files_in(folder: Path) -> list[Path]:
+    """Every file that looks like imagery."""
+    return [path for path in walk(folder) if path.suffix.lower() in SUFFIXES]
+
+
 def list_photos(folder: Path, files: list[Path] | None = None) -> tuple[list[Photo], list[Coverage]]:
     """The photos to search, and the files that are set aside. `files` narrows the folder down."""
     paths = files or walk(folder)

@@ -11,8 +11,9 @@ from ..detection.boxes import Boxes
 from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, split_names
 from ..errors import InputError
 from ..files.disk import walk
-from ..results import Result
-from ..survey.records import Run
+from ..results.survey import SurveyResult
+from ..survey.file import reading
+from ..survey.records import Batch, Run, Status
 from ..work.progress import Progress, count
 from .flight import Finder, Options, recorded, survey_photos
 from .folder import Photo, list_photos, no_readable_photo
@@ -72,7 +73,7 @@ def _label_files(labels: Path, sources: list[str]) -> dict[str, Path]:
     return files
 
 
-def locate_boxes(*, labels: Path, classes: str | None, progress: Progress, **shared: Any) -> Result:
+def locate_boxes(*, labels: Path, classes: str | None, batch: Batch, progress: Progress, **shared: Any) -> SurveyResult:
     options = Options(**shared)
     photos, aside = list_photos(options.folder)
     if not photos:
@@ -80,15 +81,20 @@ def locate_boxes(*, labels: Path, classes: str | None, progress: Progress, **sha
     if options.yolo and options.yolo.resolve() == labels.resolve():
         raise InputError("The YOLO output would replace the labels that are read. Choose another folder.")
     files = _label_files(labels, [photo.source for photo in photos] + [item.source for item in aside])
+    if batch.files:
+        chosen = set(batch.files)
+        photos = [photo for photo in photos if photo.path in chosen]
+        aside = [item for item in aside if options.folder / item.source in chosen]
     names, by_source = _drawn(photos, files, split_names(classes) or class_names(labels, labels.parent))
     finder = Finder(names, Target(), lambda source: by_source.get(source, Boxes()))
-    run = Run("locate-boxes", options.folder, recorded(options, labels=labels, classes=classes))
+    run = Run("locate-boxes", options.folder, recorded(options, labels=labels, classes=classes), batch=batch)
     result = survey_photos(photos, aside, finder, options, run, progress)
 
     warnings = list(result.warnings)
-    drawn = sum(len(boxes) for boxes in by_source.values())
+    with reading(options.out) as survey:
+        unread = {each.source for each in survey.coverage(result.flight) if each.status is Status.UNREADABLE}
     skipped = [item.source for item in aside if item.source in files and files[item.source].stat().st_size]
-    if skipped or result.figures["sightings"] < drawn:
+    if skipped or any(len(by_source.get(source, ())) for source in unread):
         warnings.append("BOXES LEFT OUT: some label files belong to photos that are listed as unreadable or thermal.")
     summary = list(result.summary)
     if bare := sum(photo.source not in files for photo in photos):

@@ -1,40 +1,87 @@
-"""Cutting a window from a source, and the show-source job, which hands one to the review panel."""
+"""The jobs that hand the review panel pictures: a whole image, and a contact's spot in images that did not see it."""
 
+import base64
+import json
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
-from ..files.disk import beside, put_in_place
-from ..files.images import Picture
-from ..results import LooseResult, Result
-from ..survey.schema import open_survey
+from ..errors import InputError
+from ..files.disk import beside, put_in_place, write_whole
+from ..files.images import window_round
+from ..results import Result
+from ..results.survey import WindowResult
+from ..survey.file import SurveyFile, reading
+from ..survey.records import Contact, Flight, Sighting
 from ..survey.sources import open_source
-from ..work.progress import Progress
+from ..work.progress import Progress, count
+from ..work.threads import in_parallel
+from .views import MAX_VIEWS, OtherView, Spot, spots_of, view_at
 
 WHOLE_PIXELS = 52_000_000  # Drone photos are shown whole.
 WINDOW_PX = 4096
 
-
-def window_round(picture: Picture, x: float, y: float, side: float) -> tuple[int, int, int, int]:
-    """A square round the pixel, moved or cut to lie within the picture."""
-    size = np.minimum(round(side), picture.size)
-    left, top = (np.array([x, y]) - size / 2).round().clip(0, picture.size - size).astype(int).tolist()
-    return left, top, left + int(size[0]), top + int(size[1])
+_Search = tuple[Spot, Sighting, Spot | None, Flight]  # As `view_at` takes them.
 
 
 def show_source(
-    *, survey: Path, source: str, x: float, y: float, folder: Path | None, out: Path, progress: Progress
-) -> Result:
-    with open_survey(survey) as (_, run):
-        picture = open_source(survey, run, source, folder)
+    *,
+    survey: Path,
+    source: str,
+    flight: str | None,
+    x: float,
+    y: float,
+    folder: Path | None,
+    out: Path,
+    progress: Progress,
+) -> WindowResult:
+    """Write an image as the detector saw it or, if it is very large, the part round the pixel `x`, `y`."""
+    with reading(survey) as file:
+        image = file.image(source, flight)
+        flown = file.flight(image.flight)
+    picture = open_source(flown, image, folder)
     width, height = picture.size
-    whole = width * height <= WHOLE_PIXELS and max(width, height) <= 3 * WINDOW_PX
-    window = (0, 0, width, height) if whole else window_round(picture, x, y, WINDOW_PX)
+    is_whole = width * height <= WHOLE_PIXELS and max(width, height) <= 3 * WINDOW_PX
+    left, top, right, bottom = (0, 0, width, height) if is_whole else window_round(picture, x, y, WINDOW_PX)
     with beside(out) as draft:
-        Image.fromarray(picture.read(*window)).save(draft, quality=95, subsampling=0)
+        Image.fromarray(picture.read(left, top, right, bottom)).save(draft, quality=95, subsampling=0)
         put_in_place(draft, out)
-    figures = {"left": window[0], "top": window[1], "width": width, "height": height}
-    return LooseResult(
-        [f"Cut columns {window[0]} to {window[2]} and rows {window[1]} to {window[3]}."], figures=figures
-    )
+    summary = f"Cut columns {left} to {right} and rows {top} to {bottom}."
+    return WindowResult([summary], left=left, top=top, width=width, height=height)
+
+
+def show_views(*, survey: Path, contact: str, folder: Path | None, out: Path, progress: Progress) -> Result:
+    """Write, as JSON, a crop of the contact's spot from each image that shows it and has no box on it."""
+    with reading(survey) as file:
+        searches = _searches(file, file.contact(contact, crops=True))[:MAX_VIEWS]
+
+    def look(search: _Search) -> OtherView | None:
+        with suppress(InputError):
+            return view_at(*search, folder)
+        return None
+
+    views = list(filter(None, in_parallel(look, searches, progress, "Cutting the other views")))
+    if searches and not views:
+        view_at(*searches[0], folder)  # It says why.
+    names = ("flight", "source", "x_px", "y_px", "w_px", "h_px", "kind", "gsd_cm")
+    rows = [
+        {name: getattr(view.sighting, name) for name in names}
+        | {"crop": base64.b64encode(view.sighting.crop or b"").decode(), "is_matched": view.is_matched}
+        for view in views
+    ]
+    write_whole(out, json.dumps(rows))
+    return Result([f"Cut {count(len(rows), 'other view')} of {contact}."])
+
+
+def _searches(survey: SurveyFile, contact: Contact) -> list[_Search]:
+    """Each flight is searched from its own best sighting, as only its images share that one's GPS shift."""
+    best_in_flight = {seen.flight: seen for seen in reversed(contact.sightings) if seen.position}
+    boxed_in = {(seen.flight, seen.source) for seen in contact.sightings}
+    searches = []
+    for name, known in best_in_flight.items():
+        spots = spots_of(survey, name, known.position) if known.position else []
+        own = next((spot for spot in spots if spot.image.source == known.source), None)
+        unboxed = [spot for spot in spots if (name, spot.image.source) not in boxed_in]
+        searches += [(spot, known, own, survey.flight(name)) for spot in unboxed]
+    return searches

@@ -16,7 +16,7 @@ from ..holograms.sample import write_sample
 from ..jobs.api import run_job
 from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
 from ..results import Result
-from ..survey import browse, journal
+from ..survey.handle import open_survey
 from ..work.progress import Progress
 from .province import write_province
 
@@ -59,8 +59,8 @@ def _flights(out: Path, run: Run) -> list[Part]:
 def _field_pack(out: Path, run: Run) -> list[Part]:
     """From the later flight, as if someone had confirmed its best contacts."""
     survey, gate = out / "june.gpkg", out / "control-points.csv"
-    with journal.step(survey, "Sample") as step:
-        journal.decide(step, browse.queue(step.database, None)[:MINES], "status", "confirmed")
+    best_first = sorted(open_survey(survey).contacts(), key=lambda contact: -contact.certainty)
+    open_survey(survey).decide(best_first[:MINES], "confirmed", "Sample")
     write_whole(gate, f"name,lon,lat\nGate,{Field.corner[0] - 0.0008:.4f},{Field.corner[1] - 0.0004:.4f}\n")
     run("draft-hazard-areas", survey=survey, control_points=gate, out=out / "areas.gpkg")
     layers = [survey, out / "areas.gpkg"]

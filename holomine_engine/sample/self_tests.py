@@ -42,7 +42,7 @@ def detection() -> str:
     from ..jobs.api import run_job
     from ..photos.sensor import PHOTOS
     from ..photos.simulation.flight import Drone, fly, make_field
-    from ..survey.store import read_survey
+    from ..survey.handle import open_survey
 
     rng = np.random.default_rng(3)
     field = make_field((4, 3), 0.004, 2, rng, clutter_per_m2=0)
@@ -50,9 +50,7 @@ def detection() -> str:
     with tempfile.TemporaryDirectory() as name:
         fly(field, drone, [(2, 1.5, 30)], Path(name), rng)
         run_job("detect-photos", {"folder": Path(name, "photos"), "out": Path(name, "test.gpkg")})
-        found = shapely.MultiPoint(
-            [row["geometry"] for row in read_survey(Path(name, "test.gpkg")).stored.contacts.rows]
-        )
+        found = shapely.MultiPoint([contact.position for contact in open_survey(Path(name, "test.gpkg")).contacts()])
     misses_m = shapely.distance(found, shapely.points(field.on_grid(field.mines)))
     _expect(bool((misses_m < 0.3).all()), "The two rendered mines were not found where they lie.")
     return f"two rendered mines found within {misses_m.max():.2f} m, on the {PHOTOS.detector().device}"

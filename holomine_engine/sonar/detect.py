@@ -16,11 +16,11 @@ from ..errors import InputError
 from ..files.areas import read_area
 from ..files.rasters import gdal_settings, open_raster
 from ..geometry.geodesy import WGS84, convert, convert_shape, within_reach
-from ..results import Result
+from ..results.survey import SurveyResult
 from ..survey.finish import finish
-from ..survey.records import Contact, Coverage, Run, Sighting, Status, Survey
+from ..survey.records import Batch, Contact, Coverage, Observations, Run, Sighting, Status
+from ..survey.schema import REAL, WHOLE
 from ..survey.store import check_destination
-from ..survey.tables import REAL, WHOLE
 from ..work.progress import Progress
 from ..work.run import work_for
 from .examine import Findings, Task, examine
@@ -95,6 +95,11 @@ def _damaged(found: Findings) -> bool:
     return any(row.status is Status.UNREADABLE for row in found.coverage)
 
 
+def files_in(records: Path) -> list[Path]:
+    """The file itself, or the sonar records in a folder."""
+    return list_records(records, SUFFIXES, "XTF file, mosaic or picture")[1]
+
+
 def detect_sonar(
     *,
     records: Path,
@@ -104,13 +109,15 @@ def detect_sonar(
     position_error: float,
     scheduler: str | None,
     out: Path,
+    batch: Batch,
     progress: Progress,
     **reading: Any,
-) -> Result:
+) -> SurveyResult:
     check_destination(out)
     settings, chosen, area = Settings(**reading), Model.at(model, SONAR), read_area(boundary) if boundary else None
     detector = chosen.detector
-    folder, paths = list_records(records, SUFFIXES, "XTF file, mosaic or picture")
+    folder = records if records.is_dir() else records.parent
+    paths = batch.files or files_in(records)
     threshold = min_score or detector.card.threshold
     progress.info(f"Model {detector.name} on {detector.device}, least score {threshold:g}.")
     tasks = [
@@ -131,9 +138,13 @@ def detect_sonar(
     contacts = fuse([seen for found in findings for seen in found.sightings], coverage, different_objects)
     parameters = {"records": records, "boundary": boundary, **chosen.record(threshold)}
     run = Run(
-        "detect-sonar", folder, parameters | asdict(settings) | {"position_error": position_error}, detector.sha256
+        "detect-sonar",
+        folder,
+        parameters | asdict(settings) | {"position_error": position_error},
+        detector.sha256,
+        batch,
     )
-    survey = Survey(epsg, [*map(_measured, contacts)], coverage, run, area and area.in_crs(epsg), FIELDS)
+    survey = Observations(epsg, [*map(_measured, contacts)], coverage, run, area and area.in_crs(epsg), FIELDS)
     result = finish(survey, out, "swath part", work.notes())
     remarks = [f"{row.source}: {row.reason}" for row in coverage if row.status is Status.IMAGED and row.reason]
     return replace(result, warnings=result.warnings + remarks[:10])

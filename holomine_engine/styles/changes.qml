@@ -1,12 +1,12 @@
 <!DOCTYPE qgis>
 <qgis version="3.40.0" labelsEnabled="1">
-  <renderer-v2 type="categorizedSymbol" attr="if(status = 'rejected', status, change)">
+  <renderer-v2 type="categorizedSymbol" attr="if(status IN ('rejected', 'not_ordnance', 'destroyed', 'removed'), 'rejected', change)">
     <categories>
       <category symbol="0" value="new" label="New" render="true" type="string"/>
       <category symbol="1" value="unchanged" label="Unchanged" render="true" type="string"/>
       <category symbol="2" value="not_seen" label="Not seen again; may still be there" render="true" type="string"/>
       <category symbol="3" value="not_imaged" label="Not imaged again" render="true" type="string"/>
-      <category symbol="4" value="rejected" label="Rejected" render="true" type="string"/>
+      <category symbol="4" value="rejected" label="Rejected, or dealt with" render="true" type="string"/>
       <category symbol="5" value="" label="Added since" render="true" type="string"/>
     </categories>
     <symbols>
@@ -326,6 +326,9 @@
               <Option type="Map"><Option name="confirmed" type="QString" value="confirmed"/></Option>
               <Option type="Map"><Option name="unsure" type="QString" value="unsure"/></Option>
               <Option type="Map"><Option name="rejected" type="QString" value="rejected"/></Option>
+              <Option type="Map"><Option name="destroyed" type="QString" value="destroyed"/></Option>
+              <Option type="Map"><Option name="removed" type="QString" value="removed"/></Option>
+              <Option type="Map"><Option name="not_ordnance" type="QString" value="not_ordnance"/></Option>
             </Option>
           </Option>
         </config>

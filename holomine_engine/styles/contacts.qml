@@ -6,6 +6,9 @@
       <category symbol="1" value="confirmed" label="Confirmed" render="true" type="string"/>
       <category symbol="2" value="unsure" label="Unsure" render="true" type="string"/>
       <category symbol="3" value="rejected" label="Rejected" render="true" type="string"/>
+      <category symbol="5" value="destroyed" label="Destroyed" render="true" type="string"/>
+      <category symbol="6" value="removed" label="Removed" render="true" type="string"/>
+      <category symbol="7" value="not_ordnance" label="Not ordnance" render="true" type="string"/>
       <category symbol="4" value="" label="Other status" render="true" type="string"/>
     </categories>
     <symbols>
@@ -263,6 +266,39 @@
           </Option>
         </layer>
       </symbol>
+      <symbol name="5" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="square"/>
+            <Option name="color" type="QString" value="60,60,60,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="0.4"/>
+            <Option name="size" type="QString" value="2.4"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="6" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="triangle"/>
+            <Option name="color" type="QString" value="60,60,60,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="0.4"/>
+            <Option name="size" type="QString" value="2.4"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="7" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle"/>
+            <Option name="color" type="QString" value="150,150,150,255"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="0.4"/>
+            <Option name="size" type="QString" value="2.4"/>
+          </Option>
+        </layer>
+      </symbol>
     </symbols>
   </renderer-v2>
   <labeling type="simple">
@@ -284,6 +320,9 @@
               <Option type="Map"><Option name="confirmed" type="QString" value="confirmed"/></Option>
               <Option type="Map"><Option name="unsure" type="QString" value="unsure"/></Option>
               <Option type="Map"><Option name="rejected" type="QString" value="rejected"/></Option>
+              <Option type="Map"><Option name="destroyed" type="QString" value="destroyed"/></Option>
+              <Option type="Map"><Option name="removed" type="QString" value="removed"/></Option>
+              <Option type="Map"><Option name="not_ordnance" type="QString" value="not_ordnance"/></Option>
             </Option>
           </Option>
         </config>

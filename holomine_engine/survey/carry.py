@@ -1,193 +1,199 @@
-"""Giving a new run's contacts their ids, and carrying over what people recorded on the run before."""
+"""What a new run keeps of the runs before it, as pure functions over records."""
 
-import hashlib
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
-import shapely
+from scipy.spatial import KDTree
 
-from .by_hand import PLACE_FIELDS
-from .records import Survey
-from .regroup import regrouped
-from .schema import STATUSES, id_for, status_of
-from .tables import FIELDS, Row, Table, contact_row, sighting_row
+from .measure import measured
+from .records import Contact, ContactStatus, Sighting
 
-# Letters and digits that are not mistaken for each other in handwriting.
-_ID_ALPHABET = "ACDEFHJKMNPRTUVWXY3479"
-MAX_CORRECTION_M = 20  # How far a mended compass or height can move a contact, beyond its errors.
 MAX_GROWTH = 2  # A box this many times as long as a rejected one shows something else.
-
-Found = tuple[Row, list[Row]]  # A contact and its sightings.
 
 
 @dataclass(frozen=True)
-class Stored:
-    """The contacts in a survey file. The default is a survey that does not exist yet."""
+class Marks:
+    """What tells a person's work on a contact from a detector's."""
 
-    contacts: Table = field(default_factory=lambda: Table({}, []))
-    sightings: Table = field(default_factory=lambda: Table({}, []))
-    prefix: str = ""
-    last_number: int = 0
-    actions: dict[str, set[str]] = field(default_factory=dict)  # What reviewers did to each contact.
-    kept: int = 0  # Contacts that the latest run did not find, kept for what people recorded on them.
+    actions: Mapping[str, set[str]]  # What reviewers did to each contact, by its id.
+    sensor_columns: Collection[str]
+    date_columns: Collection[str] = ()  # Those of the user's that cannot hold any text.
+
+    @classmethod
+    def for_columns(cls, sensor_columns: Collection[str], types: Mapping[str, str]) -> "Marks":
+        """Without the reviewers' actions. `types` are the SQL types of the contacts' other columns."""
+        return cls({}, sensor_columns, [name for name, kind in types.items() if kind.startswith("DATE")])
+
+    def own_values(self, record: Any) -> dict[str, Any]:
+        """The values in the user's own columns of a contact, a sighting or a row of coverage."""
+        details = record.details.items()
+        return {name: value for name, value in details if value is not None and name not in self.sensor_columns}
+
+    def named_by_person(self, contact: Contact) -> bool:
+        """Whether a person chose its class, or agreed with it."""
+        renamed = all(seen.kind != contact.kind for seen in contact.sightings)
+        return renamed or contact.status.is_ordnance or "class" in self.actions.get(contact.contact_id, ())
+
+    def are_on(self, contact: Contact) -> bool:
+        """Whether a person decided on the contact, wrote on it, moved it or made it."""
+        return bool(
+            contact.status is not ContactStatus.UNREVIEWED
+            or contact.contact_id in self.actions
+            or contact.typed_status
+            or contact.note
+            or contact.by_hand
+            or self.named_by_person(contact)
+            or self.own_values(contact)
+            or any(seen.score is None or self.own_values(seen) for seen in contact.sightings)
+        )
 
 
-class _Earlier:
-    """Finds the old sightings that a new one repeats."""
+@dataclass(frozen=True)
+class Carried:
+    """The contacts after a run."""
 
-    def __init__(self, old: Stored) -> None:
-        self.contacts = {row["contact_id"]: row for row in old.contacts.rows}
-        self._by_source = defaultdict(list)
-        for row in old.sightings.rows:
-            if row["contact_id"] in self.contacts and row["x_px"] is not None:
-                self._by_source[row["source"]].append(row)
-        self._indexes = {
-            source: shapely.STRtree(shapely.points([(row["x_px"], row["y_px"]) for row in rows]))
-            for source, rows in self._by_source.items()
+    again: list[Contact]  # Earlier contacts that the run found again.
+    new: list[Contact]  # They have no id yet.
+    kept: list[Contact]  # Earlier contacts that it did not find, kept for people's work on them or for other views.
+
+
+def same_box(new: Sighting, old: Sighting, strictly: bool = False) -> bool:
+    """`strictly` is for a rejection, which must not pass to a mine whose box merely takes in the leaf's."""
+    if image_of(new) != image_of(old):
+        return False
+    if strictly and max(new.w_px, new.h_px) > MAX_GROWTH * max(old.w_px, old.h_px):
+        return False
+    reach = min if strictly else max
+    across = abs(new.x_px - old.x_px) <= reach(new.w_px, old.w_px) / 2
+    down = abs(new.y_px - old.y_px) <= reach(new.h_px, old.h_px) / 2
+    return across and down
+
+
+def image_of(sighting: Sighting) -> object:
+    """What its image is known by: its content or, in a flight that an older HoloMine wrote, its name."""
+    return sighting.digest or (sighting.flight, sighting.source)
+
+
+class Boxes:
+    """Finds the contacts that hold the same box as a sighting."""
+
+    def __init__(self, contacts: Iterable[Contact]) -> None:
+        self._by_image: dict[object, list[tuple[Sighting, Contact]]] = defaultdict(list)
+        for contact in contacts:
+            for sighting in contact.sightings:
+                self._by_image[image_of(sighting)].append((sighting, contact))
+        self._trees = {
+            image: KDTree([(seen.x_px, seen.y_px) for seen, _ in held]) for image, held in self._by_image.items()
         }
 
-    def matches(self, row: Row, contact: Row) -> list[tuple[str, float]]:
-        """The old contacts that hold the sighting's box, and how much their boxes differ."""
-        if row["source"] not in self._indexes:
+    def holding(self, sighting: Sighting) -> list[tuple[Contact, float]]:
+        """The contacts whose box is nearest to this one and the same, each with how much the two differ."""
+        if (image := image_of(sighting)) not in self._trees:
             return []
-        centre = shapely.Point(row["x_px"], row["y_px"])
-        nearest, offset = self._indexes[row["source"]].query_nearest(centre, return_distance=True)
+        centre = (sighting.x_px, sighting.y_px)
+        offset_px = self._trees[image].query(centre)[0]
         found = []
-        for seen in (self._by_source[row["source"]][which] for which in nearest):
-            earlier = self.contacts[seen["contact_id"]]
-            if _same_box(row, seen, status_of(earlier["status"]) == "rejected") and _same_place(contact, earlier):
-                found.append((seen["contact_id"], offset[0] + (row["class"] != seen["class"])))
+        for index in self._trees[image].query_ball_point(centre, offset_px + 1e-6):
+            seen, contact = self._by_image[image][index]
+            if same_box(sighting, seen, strictly=not contact.status.is_live):
+                found.append((contact, offset_px + (sighting.kind != seen.kind) + (sighting.source != seen.source)))
         return found
 
 
-def merge(survey: Survey, old: Stored) -> Stored:
-    """The new run's rows. A contact seen again keeps its id, status, note, feature id and the user's own columns.
+def carry(
+    found: list[Contact], earlier: list[Contact], is_replaced: Callable[[Sighting], bool], marks: Marks, epsg: int
+) -> Carried:
+    """Lay the contacts that a run `found` over the `earlier` ones that have a sighting in any of its images.
 
-    Keeping the feature id matters: QGIS saves pending edits by it.
+    `is_replaced` tells the earlier sightings that this run stands in for. A contact that is found again keeps its id
+    and all that people recorded on it.
     """
-    found = [
-        (contact_row(contact, survey.epsg), [sighting_row(sighting, contact) for sighting in contact.sightings])
-        for contact in survey.contacts
-    ]
-    prefix = old.prefix or _prefix(survey, [contact for contact, _ in found])
-    contact_fields, sighting_fields = (FIELDS[name] | survey.detail_fields for name in ("contacts", "sightings"))
-    own_columns = ["note", "by_hand", *(name for name in old.contacts.fields if name not in contact_fields)]
-    own_sighting_columns = [name for name in old.sightings.fields if name not in sighting_fields]
-    old_sightings = defaultdict(list)
-    for row in old.sightings.rows:
-        old_sightings[row["contact_id"]].append(row)
-
-    earlier_boxes = _Earlier(old)
-    if shaped := {name for name, actions in old.actions.items() if actions & {"merge", "split"}}:
-        found = _as_people_grouped(found, earlier_boxes, shaped, survey.epsg)
-    number = max([old.last_number, *(row["fid"] for row in old.contacts.rows)])
-    before = _pair_up(found, earlier_boxes)
-    for index, (contact, sightings) in enumerate(found):
-        if earlier := before.get(index):
-            contact |= {name: earlier.get(name) for name in ("fid", "contact_id", "status", *own_columns)}
-            contact |= {name: earlier[name] for name in PLACE_FIELDS if earlier.get("by_hand")}
-            was_seen = old_sightings[earlier["contact_id"]]
-            renamed = all(row["class"] != earlier["class"] for row in was_seen)
-            if renamed or earlier["status"] == "confirmed" or "class" in old.actions.get(earlier["contact_id"], ()):
-                contact["class"] = earlier["class"]
-            drawn = [seen for seen in was_seen if seen["score"] is None]
-            sightings += [seen for seen in drawn if not any(_same_box(row, seen) for row in sightings)]
-            contact |= {"views": len(sightings), "chances": max(contact["chances"], len(sightings))}
-        else:
-            number += 1
-            contact |= {"fid": number, "contact_id": id_for(prefix, number)}
-        for row in sightings:
-            row["contact_id"] = contact["contact_id"]
-            for seen in old_sightings[contact["contact_id"]] if own_sighting_columns else ():
-                if _same_box(row, seen):
-                    row |= {name: seen[name] for name in own_sighting_columns}
-
-    paired = {row["fid"] for row in before.values()}
-    kept = [
-        (row, old_sightings[row["contact_id"]])
-        for row in old.contacts.rows
-        if row["fid"] not in paired
-        and (
-            row["status"] != "unreviewed"
-            or row["contact_id"] in old.actions
-            or not old_sightings[row["contact_id"]]  # A person drew it.
-            or any(row.get(name) is not None for name in own_columns)
-        )
-    ]
-    rows = [row for _, own in found + kept for row in own]
-    return Stored(
-        Table(contact_fields | old.contacts.fields, [contact for contact, _ in found + kept]),
-        Table(sighting_fields | old.sightings.fields, [{**row, "fid": fid} for fid, row in enumerate(rows, 1)]),
-        prefix,
-        number,
-        old.actions,
-        len(kept),
-    )
+    boxes = Boxes(earlier)
+    if shaped := {name for name, actions in marks.actions.items() if actions & {"merge", "split"}}:
+        found = _as_people_grouped(found, boxes, shaped, epsg)
+    before = _pair_up(found, boxes)
+    again = [seen_again(before[index], found[index], is_replaced, marks, epsg) for index in sorted(before)]
+    new = [contact for index, contact in enumerate(found) if index not in before]
+    paired = {contact.contact_id for contact in again}
+    kept = []
+    for contact in (contact for contact in earlier if contact.contact_id not in paired):
+        if marks.are_on(contact):
+            kept.append(replace(contact, lookalike=None))  # The run has numbered its groups afresh.
+        elif rest := [seen for seen in contact.sightings if not is_replaced(seen)]:
+            kept.append(with_sightings(contact, rest, epsg))
+    return Carried(again, new, kept)
 
 
-def _prefix(survey: Survey, contacts: list[Row]) -> str:
-    """Four characters from the result itself, so that two surveys share ids only if they hold the same objects."""
-    facts = (
-        [(item.source, item.details) for item in survey.coverage],
-        [(row.get("mgrs"), row["score"]) for row in contacts],
-    )
-    return "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in hashlib.sha256(repr(facts).encode()).digest()[:4])
+def seen_again(
+    earlier: Contact, found: Contact, is_replaced: Callable[[Sighting], bool], marks: Marks, epsg: int
+) -> Contact:
+    """The earlier contact, with the sightings that a run has `found` of it."""
+    left = list(earlier.sightings)
+    sightings = []
+    for sighting in found.sightings:
+        repeated = (seen for seen in left if (is_replaced(seen) or seen.score is None) and same_box(sighting, seen))
+        if old := next(repeated, None):
+            left.remove(old)
+            details = dict.fromkeys(old.details) | marks.own_values(old) | sighting.details
+            sighting = replace(sighting, fid=old.fid, details=details)
+        sightings.append(sighting)
+    others = [seen for seen in left if not is_replaced(seen) or marks.own_values(seen)]
+    contact = with_sightings(earlier, sightings + others, epsg)
+    # Where another flight saw it better, that flight's class and measurements stand.
+    if max(seen.certainty for seen in sightings) < max((seen.score or 0 for seen in others), default=0):
+        return contact
+    kind = earlier.kind if marks.named_by_person(earlier) else found.kind
+    details = dict.fromkeys(earlier.details) | marks.own_values(earlier) | found.details
+    return replace(contact, kind=kind, details=details, lookalike=found.lookalike)
 
 
-def _same_box(new: Row, old: Row, strictly: bool = False) -> bool:
-    """`strictly` is for a rejection, which must not pass to a mine whose box merely takes in the leaf's."""
-    if strictly and max(new["w_px"], new["h_px"]) > MAX_GROWTH * max(old["w_px"], old["h_px"]):
-        return False
-    return new["source"] == old["source"] and all(
-        abs(new[centre] - old[centre]) <= (min if strictly else max)(new[side], old[side]) / 2
-        for centre, side in (("x_px", "w_px"), ("y_px", "h_px"))
-    )
+def with_sightings(contact: Contact, sightings: list[Sighting], epsg: int) -> Contact:
+    """Measure the contact again from these sightings. A circle that a person widened does not shrink."""
+    changed = measured(contact, sightings, epsg)
+    as_measured_m = measured(contact, contact.sightings, epsg).error_m
+    if contact.error_m and changed.error_m and as_measured_m and contact.error_m > as_measured_m:
+        return replace(changed, error_m=max(contact.error_m, changed.error_m))
+    return changed
 
 
-def _same_place(new: Row, old: Row) -> bool:
-    """Cameras reuse file names, so a box in the same place of another flight's photo is not the same object."""
-    if not (new.get("geometry") and old["geometry"]):
-        return True
-    allowed_m = 2 * ((new["error_m"] or 0) + (old["error_m"] or 0)) + MAX_CORRECTION_M
-    return bool(new["geometry"].distance(old["geometry"]) <= allowed_m)
-
-
-def _as_people_grouped(found: list[Found], earlier: _Earlier, shaped: set[str], epsg: int) -> list[Found]:
+def _as_people_grouped(found: list[Contact], boxes: Boxes, shaped: set[str], epsg: int) -> list[Contact]:
     """Repeat the merges and splits that made the `shaped` contacts."""
-    groups: dict[str | int, list[tuple[Row, Row]]] = defaultdict(list)
-    for index, (contact, sightings) in enumerate(found):
+    groups: dict[str | int, list[Sighting]] = defaultdict(list)
+    parents: dict[str | int, Contact] = {}
+    for index, contact in enumerate(found):
         owners = [
-            next((name for name, _ in earlier.matches(row, contact) if name in shaped), None) for row in sightings
+            next((held.contact_id for held, _ in boxes.holding(seen) if held.contact_id in shaped), None)
+            for seen in contact.sightings
         ]
         named = {owner for owner in owners if owner}
         # New views go with the old ones, unless those were split apart.
         others = named.pop() if len(named) == 1 else index
-        for row, owner in zip(sightings, owners, strict=True):
-            groups[owner or others].append((row, contact))
-    regrouping = []
-    for members in groups.values():
-        first = members[0][1]
-        whole = len(members) == first["views"] and all(contact is first for _, contact in members)
-        regrouping.append((first if whole else first | regrouped(members, epsg), [row for row, _ in members]))
-    return regrouping
+        for sighting, owner in zip(contact.sightings, owners, strict=True):
+            groups[owner or others].append(sighting)
+            parents.setdefault(owner or others, contact)
+    return [measured(parents[key], sightings, epsg) for key, sightings in groups.items()]
 
 
-def _pair_up(found: list[Found], earlier: _Earlier) -> dict[int, Row]:
-    """For each new contact that was seen before, its old row. When several fit, the most cautious status wins."""
+def _pair_up(found: list[Contact], boxes: Boxes) -> dict[int, Contact]:
+    """For each new contact that was seen before, the earlier one. When several fit, the most cautious status wins."""
     shared: Counter[tuple[int, str]] = Counter()
-    offsets = {}
-    for index, (contact, sightings) in enumerate(found):
-        for contact_id, offset in (match for row in sightings for match in earlier.matches(row, contact)):
-            shared[index, contact_id] += 1
-            offsets[index, contact_id] = offset
+    differences = {}
+    earlier = {}
+    for index, contact in enumerate(found):
+        for held, difference in (match for seen in contact.sightings for match in boxes.holding(seen)):
+            shared[index, held.contact_id] += 1
+            differences[index, held.contact_id] = difference
+            earlier[held.contact_id] = held
 
-    def rank(pair: tuple[int, str]) -> tuple[int, int, float]:
-        return STATUSES.index(status_of(earlier.contacts[pair[1]]["status"])), -shared[pair], offsets[pair]
+    def preference(pair: tuple[int, str]) -> tuple[int, int, float]:
+        return earlier[pair[1]].status.rank, -shared[pair], differences[pair]
 
-    before: dict[int, Row] = {}
+    before: dict[int, Contact] = {}
     taken = set()
-    for index, contact_id in sorted(shared, key=rank):
+    for index, contact_id in sorted(shared, key=preference):
         if index not in before and contact_id not in taken:
-            before[index] = earlier.contacts[contact_id]
+            before[index] = earlier[contact_id]
             taken.add(contact_id)
     return before

@@ -1,22 +1,28 @@
-"""The end of every survey job: write the file, and say first what was not seen."""
+"""The end of every detecting job: store the flight, and say first what was not seen."""
 
 import json
 from collections import Counter
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import shapely
 
 from .. import __version__
+from ..errors import InputError
+from ..files.database import LockedError
 from ..files.disk import write_whole
 from ..geometry.geodesy import WGS84, convert_shape
-from ..results import LooseResult, Result
+from ..results.survey import SurveyResult
 from ..work.progress import count
-from .carry import Stored
-from .records import Status, Survey
-from .schema import FORMAT
-from .store import write_survey
-from .tables import Table, coverage_table, gap_table, imaged_ground
+from . import schema
+from .editor import SurveyEditor, change_survey
+from .file import SurveyFile, reading
+from .records import Observations, Status
+from .stamping import stamped
+from .store import Stored, log_flight, store_flight
+from .task import TaskGround, coverage_of, imaged_in
 
 LISTED = 10
 _WORDS = {
@@ -27,69 +33,126 @@ _WORDS = {
 }
 
 
-def finish(survey: Survey, out: Path, noun: str, notes: list[str], json_path: Path | None = None) -> Result:
-    """`noun` names one row of the coverage, and `notes` are the job's own lines for the summary."""
-    imaged = imaged_ground(survey)
-    layers = {"coverage": coverage_table(survey.coverage), "gaps": gap_table(survey, imaged)}
-    gaps_m2 = sum(row["area_m2"] for row in layers["gaps"].rows)
-    statuses = Counter(item.status for item in survey.coverage)
+def finish(
+    observed: Observations, out: Path, noun: str, notes: list[str], json_path: Path | None = None
+) -> SurveyResult:
+    """Store the flight in the survey `out`. `noun` names one row of the coverage; `notes` are for the summary."""
+    observed = stamped(observed)
+    imaged_m2 = imaged_in(observed.coverage).area
+    failed = sum(each.status is not Status.IMAGED for each in observed.coverage)
 
+    def store(survey: SurveyEditor) -> SurveyResult:
+        stored = store_flight(survey, observed)
+        warnings = _warnings(observed, stored, noun)
+        summary = [*_summary(observed, imaged_m2, noun), *notes, *_changes(survey, observed, stored)]
+        log_flight(survey, stored, warnings + summary)
+        return replace(survey_result(survey, stored.ground, summary, warnings, stored.flight.name), not_imaged=failed)
+
+    try:
+        result = change_survey(out, store)
+    except LockedError as error:
+        spare = out.with_stem(f"{out.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S}")
+        change_survey(spare, store)
+        raise InputError(f"{error} The flight is in {spare.name}: run the job again, or merge the two.") from None
+    if json_path:
+        write_whole(json_path, _as_json(out, observed))
+    return result
+
+
+def survey_result(
+    survey: SurveyFile, ground: TaskGround, summary: list[str], warnings: list[str], flight: str | None = None
+) -> SurveyResult:
+    """A job's result, with the survey's totals."""
+    return SurveyResult(
+        summary,
+        warnings,
+        flight=flight,
+        contact_count=survey.tally().total(),
+        sightings=survey.sighting_count(),
+        imaged_m2=ground.imaged_m2,
+        gaps_m2=ground.gaps_m2,
+        layers=survey.map_layers(),
+    )
+
+
+def _warnings(observed: Observations, stored: Stored, noun: str) -> list[str]:
     warnings = []
-    if failed := [item for item in survey.coverage if item.status is not Status.IMAGED]:
+    if failed := [each for each in observed.coverage if each.status is not Status.IMAGED]:
+        statuses = Counter(each.status for each in failed)
         causes = ", ".join(f"{statuses[status]} {word}" for status, word in _WORDS.items() if statuses[status])
-        warnings.append(f"NOT IMAGED: {len(failed)} of {count(len(survey.coverage), noun)} ({causes}).")
-        warnings += [f"  {item.source}: {item.reason}" for item in failed[:LISTED]]
+        warnings.append(f"NOT IMAGED: {len(failed)} of {count(len(observed.coverage), noun)} ({causes}).")
+        warnings += [f"  {each.source}: {each.reason}" for each in failed[:LISTED]]
         if len(failed) > LISTED:
             warnings.append(f"  The coverage layer lists the other {len(failed) - LISTED}.")
-    if gaps_m2:
-        share = gaps_m2 / survey.boundary.area
-        warnings.append(f"GAPS: {gaps_m2:,.1f} m2 ({share:.1%}) of the task area was not imaged well enough.")
+    return warnings + gap_warning(stored.ground)
 
-    found = (
-        f"{count(len(survey.contacts), 'contact')} from "
-        f"{count(sum(len(c.sightings) for c in survey.contacts), 'sighting')}"
-    )
-    if imaged.is_empty:
-        summary = [f"No mapped ground was imaged well enough, so the {found} say nothing of what else lies there."]
+
+def gap_warning(ground: TaskGround) -> list[str]:
+    """One line if the task has gaps, or none."""
+    if not (ground.gaps_m2 and ground.task_m2):
+        return []
+    share = ground.gaps_m2 / ground.task_m2
+    return [f"GAPS: {ground.gaps_m2:,.1f} m2 ({share:.1%}) of the task area was not imaged well enough."]
+
+
+def _summary(observed: Observations, imaged_m2: float, noun: str) -> list[str]:
+    sightings = sum(len(contact.sightings) for contact in observed.contacts)
+    found = f"{count(len(observed.contacts), 'contact')} from {count(sightings, 'sighting')}"
+    if imaged_m2:
+        decimals = 2 if imaged_m2 < 10 else 0
+        summary = [f"{found}; {imaged_m2:,.{decimals}f} m2 imaged. Ground with no contact is not known to be safe."]
     else:
-        summary = [
-            f"{found}; {imaged.area:,.{2 * (imaged.area < 10)}f} m2 imaged. Ground with no contact is not known to be "
-            "safe."
-        ]
-    if unplaced := sum(contact.position is None for contact in survey.contacts):
+        summary = [f"No mapped ground was imaged well enough, so the {found} say nothing of what else lies there."]
+    if unplaced := sum(contact.position is None for contact in observed.contacts):
         summary.append(f"{count(unplaced, 'contact')} without a position: in the contacts table, but not on the map.")
-    if remarks := sum(bool(item.reason) for item in survey.coverage if item.status is Status.IMAGED):
+    if remarks := sum(bool(each.reason) for each in observed.coverage if each.status is Status.IMAGED):
         summary.append(f"{count(remarks, 'imaged ' + noun)} with a remark in the coverage layer's reason field.")
-    summary += notes
+    return summary
 
-    stored = write_survey(out, survey, layers, warnings + summary)
+
+def _changes(survey: SurveyEditor, observed: Observations, stored: Stored) -> list[str]:
+    """What the flight did to the survey."""
+    name = stored.flight.name
+    done = f"Added the flight {name}." if stored.is_new else f"Ran the flight {name} again."
+    totals = f"{count(len(survey.flights()), 'flight')} and {count(survey.tally().total(), 'contact')}"
+    lines = [f"{done} The survey holds {totals}."]
+    if stored.joined:
+        lines.append(f"{count(stored.joined, 'contact')} of other flights seen again, and not counted twice.")
+    if stored.absent and not observed.run.batch.done:
+        lines.append(f"{count(stored.absent, 'image')} of the flight not in this run, and left as they were.")
     if stored.kept:
-        summary.append(
-            f"Kept {count(stored.kept, 'earlier contact')} that this run did not find but people had recorded on."
-        )
-    if json_path:
-        write_whole(json_path, _as_json(survey, stored, layers))
-    figures: dict[str, Any] = {"contact_count": len(stored.contacts.rows), "imaged_m2": imaged.area}
-    figures["sightings"] = len(stored.sightings.rows)
-    figures["layers"] = ["contacts", "sightings", "coverage", *([] if survey.boundary is None else ["gaps"])]
-    figures |= {"not_imaged": len(failed), "gaps_m2": None if survey.boundary is None else gaps_m2}
-    return LooseResult(summary, warnings, figures)
+        kept = count(stored.kept, "earlier contact")
+        lines.append(f"Kept {kept} that this run did not find but people had recorded on.")
+    return lines
 
 
-def _as_json(survey: Survey, stored: Stored, layers: dict[str, Table]) -> str:
+def _as_json(path: Path, observed: Observations) -> str:
     """Every layer's rows, with GeoJSON geometries in WGS 84."""
-    run = survey.run
-    content = {
-        "format": FORMAT,
-        "version": __version__,
-        "job": run.job,
-        "parameters": run.parameters,
-        "model_hash": run.model_sha256,
-    }
-    for name, table in {"contacts": stored.contacts, "sightings": stored.sightings, **layers}.items():
-        shapes = shapely.to_geojson(convert_shape([row.get("geometry") for row in table.rows], survey.epsg, WGS84))
+    with reading(path) as survey:
+        epsg = survey.epsg
+        contacts = survey.contacts()
+        layers: dict[str, list[tuple[schema.Row, Any]]] = {
+            "contacts": [(schema.contact_row(each, epsg), _point(each.position)) for each in contacts],
+            "sightings": [
+                (schema.sighting_row(seen, each.contact_id, epsg), _point(seen.position))
+                for each in contacts
+                for seen in each.sightings
+            ],
+            "coverage": [(schema.coverage_row(each, epsg), each.footprint) for each in coverage_of(survey)],
+            "gaps": [(row, row["geometry"]) for row in survey.shapes("gaps", shapely.from_wkb)],
+        }
+    run = observed.run
+    content = {"format": schema.FORMAT, "version": __version__, "job": run.job, "parameters": run.parameters}
+    content["model_hash"] = run.model_sha256
+    for name, rows in layers.items():
+        shapes = shapely.to_geojson(convert_shape([shape for _, shape in rows], epsg, WGS84))
         content[name] = [
-            {**{key: row.get(key) for key in table.fields if key != "fid"}, "geometry": json.loads(shape or "null")}
-            for row, shape in zip(table.rows, shapes, strict=True)
+            {key: value for key, value in row.items() if key not in ("fid", "geom", "estimate")}
+            | {"geometry": json.loads(shape or "null")}
+            for (row, _), shape in zip(rows, shapes, strict=True)
         ]
     return json.dumps(content, indent=1, default=lambda value: value.name if isinstance(value, Path) else str(value))
+
+
+def _point(position: Any) -> Any:
+    return None if position is None else shapely.Point(position)

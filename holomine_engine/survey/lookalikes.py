@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 
 from ..files.images import from_jpeg
-from .tables import Row
+from .records import Contact
 
 SIDE_PX = 48  # A crop is three boxes wide, so the object is the middle 16.
-RINGS, SPOKES, HARMONICS = 6, 32, 5
+RINGS = 6
+SPOKES = 32
+HARMONICS = 5
 
 
 def _looks(jpeg: bytes) -> np.ndarray:
@@ -37,20 +39,17 @@ def _clusters(looks: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return cv2.kmeans(points, count, np.empty(0, np.int32), stop, 1, cv2.KMEANS_PP_CENTERS)[1].ravel()
 
 
-def lookalike_groups(contacts: list[Row], sightings: list[Row]) -> list[int | None]:
+def lookalike_groups(contacts: list[Contact]) -> list[int | None]:
     """Each contact's group, by its best crop; None if it has none. Groups hold one class, and count from the best."""
-    best: dict[str, Row] = {}
-    for row in sorted(sightings, key=lambda row: -(row["score"] or 1)):
-        if row["crop"]:
-            best.setdefault(row["contact_id"], row)
     by_class = defaultdict(list)
-    for row in sorted(contacts, key=lambda row: -(row["score"] or 1)):
-        if row["contact_id"] in best:
-            by_class[row["class"]].append(row)
-    numbers: dict[tuple[str, int], int] = {}
-    groups = {}
-    for kind, rows in by_class.items():
-        looks = np.array([_looks(best[row["contact_id"]]["crop"]) for row in rows])
-        for row, cluster in zip(rows, _clusters(looks, np.array([row["score"] or 1 for row in rows])), strict=True):
-            groups[row["contact_id"]] = numbers.setdefault((kind, cluster), len(numbers) + 1)
-    return [groups.get(row["contact_id"]) for row in contacts]
+    for index in sorted(range(len(contacts)), key=lambda index: -contacts[index].certainty):
+        if crop := next((seen.crop for seen in contacts[index].sightings if seen.crop), None):
+            by_class[contacts[index].kind].append((index, _looks(crop)))
+    numbers: dict[tuple[str | None, int], int] = {}
+    groups: list[int | None] = [None] * len(contacts)
+    for kind, members in by_class.items():
+        looks = np.array([own for _, own in members])
+        scores = np.array([contacts[index].certainty for index, _ in members])
+        for (index, _), cluster in zip(members, _clusters(looks, scores), strict=True):
+            groups[index] = numbers.setdefault((kind, cluster), len(numbers) + 1)
+    return groups

@@ -1,109 +1,282 @@
-"""The survey's format version, its plain tables, and bringing an older file up to date. Standard library only."""
+"""Every table and column of a survey, and how each record is stored in them. Standard library only."""
 
+import json
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..files.catalogue import add_table
-from ..files.database import columns_of, connect, tables_of
-from ..files.formats import check_format
+from ..files.catalogue import add_layer, add_style, add_table
+from ..files.disk import relative_to_folder
+from ..files.shape_blobs import point_blob, point_of, shape_blob, wkb_of
+from .records import Contact, ContactStatus, Coverage, Decision, Estimate, Flight, Sighting, Status
 
-FORMAT = 2
-STATUSES = ("confirmed", "unsure", "unreviewed", "rejected")  # From the most cautious down.
-LAYERS = ("contacts", "sightings", "coverage", "gaps")
+FORMAT = 3
+TEXT = "TEXT"
+REAL = "REAL"
+WHOLE = "MEDIUMINT"
+TIME = "DATETIME"
+BLOB = "BLOB"
 
-_PLAIN_TABLES = {
-    "reviews": 'source TEXT, x_px REAL, y_px REAL, who TEXT, "when" DATETIME, status TEXT, note TEXT',
-    "runs": "format INTEGER, version TEXT, time DATETIME, job TEXT, parameters TEXT, model_hash TEXT, "
-    "folder TEXT, folder_rel TEXT, id_prefix TEXT, id_last INTEGER, summary TEXT",
-    "crops": "jpeg BLOB",
-    "anchors": "source TEXT, points TEXT",
+Row = dict[str, Any]
+
+# Field names keep to 10 characters, so that shapefiles keep them.
+# fmt: off
+COLUMNS = {
+    "contacts": {
+        "contact_id": TEXT, "class": TEXT, "score": REAL, "views": WHOLE, "chances": WHOLE, "error_m": REAL,
+        "lon": REAL, "lat": REAL, "mgrs": TEXT, "status": TEXT, "lookalike": WHOLE, "note": TEXT, "by_hand": WHOLE,
+        "decided_by": TEXT, "decided_on": TEXT, "disputed": WHOLE,
+    },
+    "sightings": {
+        "source": TEXT, "x_px": REAL, "y_px": REAL, "w_px": REAL, "h_px": REAL, "class": TEXT, "score": REAL,
+        "contact_id": TEXT, "gsd_cm": REAL, "flight": TEXT, "digest": TEXT, "estimate": TEXT,
+    },
+    "coverage": {
+        "source": TEXT, "status": TEXT, "reason": TEXT, "gsd_cm": REAL, "error_m": REAL, "flight": TEXT, "digest": TEXT,
+    },
+    "gaps": {"area_m2": REAL},
+    "survey_boundary": {"flight": TEXT},
+    "survey_flights": {
+        "name": TEXT, "job": TEXT, "folder": TEXT, "folder_rel": TEXT, "prefix": TEXT, "id_last": "INTEGER",
+        "settings": TEXT, "parameters": TEXT, "model_hash": TEXT, "columns": TEXT, "added": TIME, "searched": TIME,
+        "removed": WHOLE, "imaged_m2": REAL, "imaged": BLOB,
+    },
+    "reviews": {
+        "source": TEXT, "x_px": REAL, "y_px": REAL, "who": TEXT, "when": TIME, "status": TEXT, "note": TEXT,
+        "contact_id": TEXT, "class": TEXT, "action": TEXT, "other_id": TEXT, "step": "INTEGER", "run": "INTEGER",
+        "undo": TEXT, "reason": TEXT, "uid": TEXT, "changed": TEXT, "after": TEXT,
+    },
+    "runs": {
+        "format": "INTEGER", "version": TEXT, "time": TIME, "job": TEXT, "parameters": TEXT, "model_hash": TEXT,
+        "folder": TEXT, "folder_rel": TEXT, "id_prefix": TEXT, "id_last": "INTEGER", "summary": TEXT, "flight": TEXT,
+        "imaged_m2": REAL, "task_m2": REAL,
+    },
+    "crops": {"jpeg": BLOB, "features": BLOB},
+    "anchors": {"source": TEXT, "points": TEXT, "flight": TEXT},
 }
-_SINCE_FORMAT_2 = {
-    "contacts": ("lookalike MEDIUMINT", "note TEXT", "by_hand MEDIUMINT"),
-    "sightings": ("gsd_cm REAL",),
-    "coverage": ("error_m REAL",),
-    "reviews": (
-        "contact_id TEXT", "class TEXT", "action TEXT", "other_id TEXT", "step INTEGER", "run INTEGER", "undo TEXT",
-    ),
-}  # fmt: skip
+# fmt: on
+SHAPES = {
+    "contacts": "POINT",  # It comes first: a bare path hands the next Processing step the first layer.
+    "sightings": "POINT",
+    "coverage": "MULTIPOLYGON",
+    "gaps": "MULTIPOLYGON",
+    "survey_boundary": "MULTIPOLYGON",
+}
+LAYERS = tuple(SHAPES)
+TASK_LAYERS = ("gaps", "survey_boundary")  # A survey has them once it is given a boundary.
+_INDEXES = {
+    "contacts_by_id": "contacts (contact_id)",
+    "contacts_by_status": "contacts (status)",
+    "contacts_by_group": "contacts (lookalike)",
+    "sightings_by_id": "sightings (contact_id)",
+    "sightings_by_source": "sightings (source)",
+    "sightings_by_digest": "sightings (digest)",
+    "sightings_by_flight": "sightings (flight)",
+    "coverage_by_flight": "coverage (flight, source)",
+    "coverage_by_digest": "coverage (digest)",
+    "coverage_by_source": "coverage (source)",
+    "anchors_by_flight": "anchors (flight, source)",
+    "reviews_by_id": "reviews (contact_id)",
+    "reviews_by_step": "reviews (step)",
+}
 
 
-def last_run(database: sqlite3.Connection, name: str) -> dict[str, Any]:
-    """The latest run's record; empty for a GeoPackage that holds no survey yet."""
-    tables = tables_of(database)
-    run = database.execute("SELECT * FROM runs ORDER BY rowid DESC").fetchone() if "runs" in tables else None
-    if run and "id_prefix" in dict(run):
-        check_format(run["format"], FORMAT, name)
-        return dict(run)
-    if tables & {*LAYERS, *_PLAIN_TABLES}:
-        raise InputError(
-            f"{name} is not a HoloMine survey, and writing one would replace its data. Choose another name."
-        )
-    return {}
+def add_tables(database: sqlite3.Connection, epsg: int) -> None:
+    """Add the tables, columns and indexes that the file lacks, but for the TASK_LAYERS."""
+    for name in COLUMNS:
+        if name not in TASK_LAYERS:
+            add_survey_table(database, name, epsg)
+    for name, indexed in _INDEXES.items():
+        database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {indexed}")
 
 
-def is_survey(database: sqlite3.Connection) -> bool:
-    return "id_prefix" in columns_of(database, "runs") and "contacts" in tables_of(database)
+def add_survey_table(database: sqlite3.Connection, name: str, epsg: int, style: str | None = None) -> None:
+    """One of the COLUMNS. A layer gets the style of its own name, unless another is named."""
+    if name in SHAPES:
+        add_layer(database, name, COLUMNS[name], SHAPES[name], epsg)
+        add_style(database, name, style or name)
+    else:
+        add_table(database, name, COLUMNS[name])
 
 
-@contextmanager
-def open_survey(path: Path, wait_s: float | None = None) -> Iterator[tuple[sqlite3.Connection, dict[str, Any]]]:
-    """An existing survey, and its latest run."""
-    if not path.is_file():
-        raise InputError(f"{path} does not exist.")
-    with connect(path, wait_s) as database:
-        if not is_survey(database):
-            raise InputError(f"{path.name} is not a HoloMine survey.")
-        yield database, last_run(database, path.name)
+def type_for(value: Any) -> str:
+    """The type of a new column that is to hold the value."""
+    return REAL if isinstance(value, float) else TEXT if isinstance(value, str) else WHOLE
 
 
-def source_folders(survey: Path, run: Mapping[str, Any]) -> list[Path]:
-    """The relative path comes first, so that a survey moved together with its images still finds them."""
-    return [survey.parent / (run["folder_rel"] or ""), Path(run["folder"])]
+def as_json(values: Any) -> str:
+    """Files are named without their folders."""
+    return json.dumps(values, default=lambda path: Path(path).name)
 
 
-def epsg_of(database: sqlite3.Connection) -> int:
-    return int(database.execute("SELECT srs_id FROM gpkg_contents WHERE table_name = 'contacts'").fetchone()[0])
+def _details(row: Mapping[str, Any], table: str, *more: str) -> Row:
+    known = COLUMNS[table]
+    return {name: value for name, value in row.items() if name not in known and name not in ("fid", "geom", *more)}
 
 
-def complete(database: sqlite3.Connection) -> None:
-    """Add what a new file, or one in an older format, lacks. Nothing that it holds is changed."""
-    for name, columns in _PLAIN_TABLES.items():
-        add_table(database, name, dict(column.replace('"', "").split() for column in columns.split(", ")))
-    for table, added in _SINCE_FORMAT_2.items():
-        present = {name.lower() for name in columns_of(database, table)}
-        for column in (column for column in added if column.split()[0] not in present):
-            database.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
-    for table in ("contacts", "sightings"):
-        database.execute(f"CREATE INDEX IF NOT EXISTS {table}_by_id ON {table} (contact_id)")
-    database.execute("CREATE INDEX IF NOT EXISTS sightings_by_source ON sightings (source)")
-    database.execute("CREATE INDEX IF NOT EXISTS contacts_by_status ON contacts (status)")
+def _point(position: Any, epsg: int) -> bytes | None:
+    return None if position is None else point_blob(position[0], position[1], epsg)
 
 
-def id_for(prefix: str, number: int) -> str:
-    """A contact's number is its feature id, so one that a person drew has an id before anything stores it."""
-    return f"{prefix}-{number}"
+def polygon_blob(shape: Any, epsg: int) -> bytes | None:
+    """A Shapely multipolygon, ready to store."""
+    return None if shape is None or shape.is_empty else shape_blob(shape.wkb, shape.bounds, epsg)
 
 
-def crop_side_px(width_px: float, height_px: float) -> float:
-    """A sighting's crop is a square of this many of its image's pixels, centred on its box."""
-    return max(3 * max(width_px, height_px), 16)
+def contact_from(row: Mapping[str, Any], sightings: list[Sighting]) -> Contact:
+    """Any other text that a person typed as its status leaves the contact unreviewed, and so on the map."""
+    status = ContactStatus.named(row["status"])
+    return Contact(
+        sightings,
+        row["score"],
+        row["chances"] or 0,
+        point_of(row["geom"]),
+        row["error_m"],
+        _details(row, "contacts"),
+        contact_id=row["contact_id"] or "",
+        kind=row["class"],
+        status=status or ContactStatus.UNREVIEWED,
+        views=row["views"] or 0,
+        lon=row["lon"],
+        lat=row["lat"],
+        mgrs=row["mgrs"],
+        lookalike=row["lookalike"],
+        note=row["note"],
+        by_hand=bool(row["by_hand"]),
+        decided_by=row["decided_by"],
+        decided_on=row["decided_on"],
+        disputed=bool(row["disputed"]),
+        typed_status=None if status else row["status"],
+        fid=row["fid"],
+    )
 
 
-def standing_of(contact: Mapping[str, Any]) -> str:
-    """The status by which a contact goes to the field.
+def contact_row(contact: Contact, epsg: int) -> Row:
+    """Its columns, without the feature id."""
+    row = {name: contact[name] for name in COLUMNS["contacts"]}
+    typed = contact.typed_status if contact.status is ContactStatus.UNREVIEWED else None
+    row["status"] = typed or contact.status.value
+    row["by_hand"] = int(contact.by_hand) or None
+    row["disputed"] = int(contact.disputed) or None
+    return {**contact.details, **row, "geom": _point(contact.position, epsg)}
 
-    In a comparison, a match may be another object near by, so rejecting it does not reject the earlier contact.
-    """
-    status = status_of(contact["status"])
-    return "unsure" if status == "rejected" and contact.get("old_status") in ("confirmed", "unsure") else status
+
+def sighting_from(row: Mapping[str, Any]) -> Sighting:
+    """The row may hold its crop's columns too."""
+    estimate = None
+    if row["estimate"]:
+        position, *rest = json.loads(row["estimate"])
+        estimate = Estimate(position and tuple(position), *rest)
+    return Sighting(
+        row["source"] or "",
+        row["x_px"] or 0.0,
+        row["y_px"] or 0.0,
+        row["w_px"] or 0.0,
+        row["h_px"] or 0.0,
+        kind=row["class"],
+        score=row["score"],
+        crop=row.get("crop_jpeg"),
+        details=_details(row, "sightings", "crop_jpeg", "crop_features"),
+        features=row.get("crop_features"),
+        flight=row["flight"] or "",
+        digest=row["digest"] or "",
+        position=point_of(row["geom"]),
+        gsd_cm=row["gsd_cm"],
+        estimate=estimate,
+        fid=row["fid"],
+    )
 
 
-def status_of(text: str | None) -> str:
-    """Whatever else a person typed into the table leaves the contact unreviewed, and so on the map."""
-    status = (text or "").strip().lower()
-    return status if status in STATUSES else "unreviewed"
+def sighting_row(sighting: Sighting, contact_id: str, epsg: int) -> Row:
+    """Its columns, without the feature id and the crop."""
+    same = ("source", "x_px", "y_px", "w_px", "h_px", "score", "gsd_cm", "flight", "digest")
+    return {
+        **sighting.details,
+        **{name: getattr(sighting, name) for name in same},
+        "class": sighting.kind,
+        "contact_id": contact_id,
+        "estimate": estimate_text(sighting.estimate),
+        "geom": _point(sighting.position, epsg),
+    }
+
+
+def estimate_text(estimate: Estimate | None) -> str | None:
+    """As the sightings layer holds it."""
+    return json.dumps(list(vars(estimate).values())) if estimate else None
+
+
+def coverage_from(row: Mapping[str, Any]) -> Coverage:
+    """Its footprint is WKB."""
+    return Coverage(
+        row["source"] or "",
+        Status.of(row["status"]),
+        row["reason"] or "",
+        row["gsd_cm"],
+        wkb_of(row["geom"]),
+        _details(row, "coverage"),
+        error_m=row["error_m"],
+        flight=row["flight"] or "",
+        digest=row["digest"] or "",
+        fid=row["fid"],
+    )
+
+
+def coverage_row(coverage: Coverage, epsg: int) -> Row:
+    """Its columns, without the feature id. The footprint is a Shapely multipolygon."""
+    row = {name: getattr(coverage, name) for name in COLUMNS["coverage"]}
+    return {**coverage.details, **row, "status": coverage.status.value, "geom": polygon_blob(coverage.footprint, epsg)}
+
+
+def flight_from(row: Mapping[str, Any], survey: Path) -> Flight:
+    """A survey that was moved together with its images still finds them."""
+    beside = survey.parent / row["folder_rel"] if row["folder_rel"] else None
+    return Flight(
+        row["name"],
+        row["job"],
+        beside.resolve() if beside and beside.is_dir() else Path(row["folder"]),
+        row["prefix"],
+        row["id_last"],
+        json.loads(row["settings"]),
+        json.loads(row["parameters"]),
+        row["model_hash"],
+        json.loads(row["columns"]),
+        row["added"],
+        row["searched"],
+        bool(row["removed"]),
+        row["imaged_m2"],
+        row["fid"],
+    )
+
+
+def flight_row(flight: Flight, survey: Path) -> Row:
+    """Its columns, without the feature id and the ground that it imaged."""
+    same = ("name", "job", "prefix", "model_hash", "added", "searched", "imaged_m2")
+    return {
+        **{name: getattr(flight, name) for name in same},
+        **{name: as_json(getattr(flight, name)) for name in ("settings", "parameters", "columns")},
+        "folder": str(flight.folder),
+        "folder_rel": relative_to_folder(flight.folder, survey.parent),
+        "id_last": flight.last_number,
+        "removed": int(flight.removed),
+    }
+
+
+def decision_from(row: Mapping[str, Any]) -> Decision:
+    """Of a row of `reviews`."""
+    same = ("who", "when", "status", "note", "reason", "other_id", "source", "x_px", "y_px", "step", "fid")
+    return Decision(
+        row["contact_id"] or "",
+        row["action"] or "",
+        kind=row["class"],
+        uid=row["uid"] or "",
+        changed=json.loads(row["changed"] or "{}"),
+        after=json.loads(row["after"] or "[]"),
+        **{name: row[name] for name in same},
+    )
+
+
+def decision_row(decision: Decision) -> Row:
+    """Its columns, without the feature id."""
+    row = {name: value for name, value in vars(decision).items() if name in COLUMNS["reviews"]}
+    return row | {"class": decision.kind, "changed": json.dumps(decision.changed), "after": json.dumps(decision.after)}

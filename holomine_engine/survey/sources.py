@@ -1,17 +1,17 @@
 """The images that a survey was made from: finding and opening them, and placing their pixels on the ground."""
 
 import importlib
-import json
-import sqlite3
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
 from ..errors import InputError
+from ..files.disk import walk
 from ..files.images import Picture
-from .schema import source_folders
+from ..work.identity import content_digest, size_in
+from .file import SurveyFile
+from .records import Coverage, Flight, Sighting
 
 # The function that opens each job's inputs. It is named, not imported, as the subjects build on this package.
 _OPENERS = {
@@ -23,26 +23,49 @@ _OPENERS = {
 }
 
 
-def open_source(survey: Path, run: dict[str, Any], source: str, folder: Path | None) -> Picture:
-    """`folder` is where the images are now, if they have moved."""
-    folders = [folder] if folder else source_folders(survey, run)
-    path = next((place / source for place in folders if (place / source).is_file()), None)
-    if not path:
-        raise InputError(f"{source} is not in {folders[-1]}. If the images have moved, give their folder.")
-    module, _, function = _OPENERS[run["job"]].partition(":")
+def find_source(flight: Flight, image: Coverage | Sighting, folder: Path | None = None) -> Path:
+    """The image's file. It is known by its content, so it may have been renamed, and a namesake is not taken for it.
+
+    `folder` is where the images are now, if they have moved.
+    """
+    places = [folder, flight.folder] if folder else [flight.folder]
+    for path in (place / image.source for place in places):
+        if path.is_file() and image.digest in ("", content_digest(path)):
+            return path
+    others = [path for place in places if image.digest and place.is_dir() for path in walk(place)]
+    for path in sorted(others, key=lambda path: path.name != PurePosixPath(image.source).name):
+        if path.is_file() and path.stat().st_size == size_in(image.digest) and content_digest(path) == image.digest:
+            return path
+    namesake = " The file of that name there is another image." if (places[0] / image.source).is_file() else ""
+    raise InputError(
+        f"{image.source} of the flight {flight.name} is not in {places[0]}.{namesake} "
+        "If the images have moved, give their folder."
+    )
+
+
+def open_source(flight: Flight, image: Coverage | Sighting, folder: Path | None = None) -> Picture:
+    """One of the flight's images, as the detector saw it. `folder` is where the images are, if they have moved."""
+    return open_as(flight, find_source(flight, image, folder))
+
+
+def open_as(flight: Flight, path: Path) -> Picture:
+    """Read a file in the way that the flight's job did."""
+    module, _, function = _OPENERS[flight.job].partition(":")
     opener = getattr(importlib.import_module(f"..{module}", __package__), function)
-    picture: Picture = opener(path, json.loads(run["parameters"]))
+    picture: Picture = opener(path, flight.parameters)
     return picture
 
 
-def anchors_of(database: sqlite3.Connection, source: str) -> np.ndarray | None:
-    found = database.execute("SELECT points FROM anchors WHERE source = ?", (source,)).fetchone()
-    return np.array(json.loads(found[0])) if found else None
+def anchors_of(survey: SurveyFile, image: Coverage | Sighting) -> np.ndarray | None:
+    """Rows (n, 4) of x_px, y_px, east and north. None if the image is not placed."""
+    points = survey.anchors(image.flight, image.source)
+    return np.array(points) if points else None
 
 
 def on_ground(anchors: np.ndarray | None, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's position and its size in metres, from the three anchors round it. NaN outside the anchors."""
-    positions, sizes_m = np.full((len(pixels), 2), np.nan), np.full(len(pixels), np.nan)
+    """The position (n, 2) of each of the `pixels` (n, 2), and its size (n,) in metres. NaN outside the anchors."""
+    positions = np.full((len(pixels), 2), np.nan)
+    sizes_m = np.full(len(pixels), np.nan)
     if anchors is None or len(anchors) < 3:
         return positions, sizes_m
     try:
@@ -51,7 +74,8 @@ def on_ground(anchors: np.ndarray | None, pixels: np.ndarray) -> tuple[np.ndarra
         return positions, sizes_m
     triangles = mesh.find_simplex(pixels)
     inside = triangles >= 0
-    to_weights, corners = mesh.transform[triangles[inside]], anchors[mesh.simplices[triangles[inside]], 2:]
+    to_weights = mesh.transform[triangles[inside]]
+    corners = anchors[mesh.simplices[triangles[inside]], 2:]
     slopes = np.swapaxes(corners[:, :2] - corners[:, 2:], 1, 2) @ to_weights[:, :2]
     positions[inside] = corners[:, 2] + (slopes @ (pixels[inside] - to_weights[:, 2])[..., None])[..., 0]
     sizes_m[inside] = np.sqrt(abs(np.linalg.det(slopes)))

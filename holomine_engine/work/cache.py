@@ -11,12 +11,17 @@ from .codec import decode, encode
 APPLICATION_ID = 0x484D5743
 
 
-class Cache:
-    """Threads may share one. While it is open, no other job can write the same survey."""
+class CacheBusyError(InputError):
+    """Another job is using the cache."""
 
-    def __init__(self, survey: Path) -> None:
-        self.path, self._lock = survey.with_name(survey.name + ".cache"), threading.Lock()
-        self._database = sqlite3.connect(self.path, timeout=1, isolation_level=None, check_same_thread=False)
+
+class Cache:
+    """Threads may share one, but jobs may not. A second job on the same survey has a cache with a `number`."""
+
+    def __init__(self, survey: Path, number: int = 1) -> None:
+        self.path = survey.with_name(f"{survey.name}.cache{number if number > 1 else ''}")
+        self._lock = threading.Lock()
+        self._database = sqlite3.connect(self.path, timeout=0.1, isolation_level=None, check_same_thread=False)
         self._run("PRAGMA locking_mode = EXCLUSIVE")
         self._run("PRAGMA auto_vacuum = FULL")
         self._run("BEGIN EXCLUSIVE")
@@ -32,10 +37,13 @@ class Cache:
             try:
                 return self._database.execute(statement, values).fetchall()
             except sqlite3.DatabaseError as error:
-                advice = {
-                    sqlite3.SQLITE_BUSY: "Another job is writing this survey. Wait for it to end.",
-                    sqlite3.SQLITE_FULL: "Free some space and run the job again: it goes on from here.",
-                }.get(getattr(error, "sqlite_errorcode", 0), "Delete it and run the job again.")
+                code = getattr(error, "sqlite_errorcode", 0)
+                if code == sqlite3.SQLITE_BUSY:
+                    self._database.close()
+                    raise CacheBusyError(f"Another job is using {self.path.name}. Wait for it to end.") from None
+                advice = "Delete it and run the job again."
+                if code == sqlite3.SQLITE_FULL:
+                    advice = "Free some space and run the job again: it goes on from here."
                 raise InputError(f"{self.path.name} cannot be used: {error}. {advice}") from None
 
     def keys(self) -> set[str]:

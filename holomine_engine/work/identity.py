@@ -1,11 +1,14 @@
 """Telling whether two pieces of work are the same: the same engine, settings and files."""
 
 import hashlib
-from functools import cache
+import os
+from functools import cache, lru_cache
 from pathlib import Path
 
 ENGINE = Path(__file__).parents[1]
 SAMPLE_BYTES = 2**16
+INNER_SAMPLES = 16
+INNER_SAMPLE_BYTES = 2**12
 
 
 @cache
@@ -18,15 +21,38 @@ def engine_digest() -> str:
     return digest.hexdigest()
 
 
-def sample_of(path: Path) -> str | None:
-    """A file's size and a digest of its two ends, where cameras write the time. None if it cannot be read."""
+def content_digest(path: Path) -> str:
+    """What a file is known by, whatever its name: its size, and a digest of samples of it.
+
+    The samples are its two ends, where cameras write the time, and blocks throughout, where two mosaics of one extent
+    differ. A file that cannot be read is known by its path.
+    """
     try:
-        with path.open("rb") as file:
-            head, size = file.read(SAMPLE_BYTES), file.seek(0, 2)
-            file.seek(max(0, size - SAMPLE_BYTES))
-            return f"{size} {hashlib.sha256(head + file.read()).hexdigest()}"
+        state = path.stat()
+        return _sampled(path, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
     except OSError:
-        return None
+        return f"0 {hashlib.sha256(bytes(path)).hexdigest()[:32]}"
+
+
+def size_in(digest: str) -> int:
+    """The size in bytes of the file that has this digest."""
+    return int(digest.partition(" ")[0])
+
+
+@lru_cache(2**16)
+def _sampled(path: Path, size: int, *changed_ns: int) -> str:
+    inner = [(size * (index + 1) // (INNER_SAMPLES + 1), INNER_SAMPLE_BYTES) for index in range(INNER_SAMPLES)]
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for start, length in [(0, SAMPLE_BYTES), *inner, (max(0, size - SAMPLE_BYTES), SAMPLE_BYTES)]:
+            file.seek(start)
+            digest.update(file.read(length))
+    return f"{size} {digest.hexdigest()[:32]}"
+
+
+def sample_of(path: Path) -> str | None:
+    """The file's `content_digest`, or None if it cannot be read."""
+    return content_digest(path) if os.access(path, os.R_OK) else None
 
 
 def stamp_of(path: Path) -> tuple[str | None, int | None]:

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .cache import Cache
+from .cache import Cache, CacheBusyError
 from .codec import encode
 from .identity import engine_digest, stamp_of
 from .progress import Progress
@@ -14,6 +14,8 @@ from .threads import in_parallel
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+MAX_JOBS = 8  # That search for one survey at once.
 
 
 class Work:
@@ -72,15 +74,26 @@ class Work:
         return [f"Reused {self.recalled:,} searches from {self._cache.path.name}."] if self.recalled else []
 
 
+def _free_cache(survey: Path) -> tuple[Cache, bool]:
+    """The survey's own cache or, while other jobs are using that, a spare one; and whether it is a spare."""
+    for number in range(1, MAX_JOBS):
+        with suppress(CacheBusyError):
+            return Cache(survey, number), number > 1
+    return Cache(survey, MAX_JOBS), True
+
+
 @contextmanager
-def work_for(survey: Path, scheduler: str | None) -> Iterator[Work]:
-    """When the job succeeds, whatever it did not use is dropped from the cache."""
+def work_for(survey: Path, scheduler: str | None, is_part: bool = False) -> Iterator[Work]:
+    """When the job succeeds, whatever it did not use is dropped from the cache, unless it `is_part` of a flight."""
+    store, is_spare = _free_cache(survey)
     with ExitStack() as stack:
-        store, cluster = stack.enter_context(closing(Cache(survey))), None
+        stack.enter_context(closing(store))
+        cluster = None
         if scheduler:
             from .cluster import Cluster  # Dask is an optional library.
 
             cluster = stack.enter_context(closing(Cluster(scheduler)))
         work = Work(store, cluster)
         yield work
-        store.keep_only(work.used)
+        if not is_part:
+            store.keep_only(set() if is_spare else work.used)

@@ -4,42 +4,49 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import InputError
-from ..files.disk import walk
 from ..results import Result
 from .progress import Progress
+
+Outcome = TypeVar("Outcome", bound=Result)
 
 POLL_S = 1.0
 SETTLE_S = 3.0  # A file that has not changed for this long is taken to be whole.
 
 
-def _states(folder: Path, suffixes: frozenset[str]) -> dict[Path, tuple[int, int]]:
+def _states(files: list[Path]) -> dict[Path, tuple[int, int]]:
     states = {}
-    for path in walk(folder):
+    for path in files:
         with suppress(FileNotFoundError):  # Copying programs rename their files when they finish.
-            if path.suffix.lower() in suffixes:
-                states[path] = (path.stat().st_size, path.stat().st_mtime_ns)
+            states[path] = (path.stat().st_size, path.stat().st_mtime_ns)
     return states
 
 
 def watch(
     folder: Path,
-    suffixes: frozenset[str],
-    run: Callable[[list[Path]], Result],
+    list_files: Callable[[Path], list[Path]],
+    run: Callable[[list[Path]], Outcome],
     idle_minutes: float | None,
     progress: Progress,
-) -> Result:
-    """Call `run` on the whole files whenever they differ from the last time, until stopped or idle for that long."""
+) -> tuple[Outcome, bool]:
+    """Call `run` on the whole files whenever they differ from the last time, until stopped or idle for that long.
+
+    Returns the latest result, and whether the watch ended by being idle.
+    """
     since: dict[Path, tuple[tuple[int, int], float]] = {}
     searched: dict[Path, tuple[int, int]] = {}
-    latest: Result | InputError = InputError(f"No photo arrived in {folder}.")
-    active, behind = time.monotonic(), False
+    latest: Outcome | InputError = InputError(f"No photo arrived in {folder}.")
+    active = time.monotonic()
+    behind = False
+    went_idle = True
     progress.info(f"Watching {folder}. Cancel, or press Ctrl+C, to stop.")
     try:
         while not idle_minutes or behind or time.monotonic() - active < 60 * idle_minutes:
             time.sleep(POLL_S)
-            now, states = time.monotonic(), _states(folder, suffixes)
+            now = time.monotonic()
+            states = _states(list_files(folder))
             since = {
                 path: since[path] if path in since and since[path][0] == state else (state, now)
                 for path, state in states.items()
@@ -52,14 +59,17 @@ def watch(
                     latest = run(sorted(whole))
                 except InputError as error:
                     latest = error
-                searched, active, behind = whole, time.monotonic(), len(whole) < len(states)
+                searched = whole
+                active = time.monotonic()
+                behind = len(whole) < len(states)
                 if isinstance(latest, InputError):
                     progress.warn(f"{latest} It will be tried again when a photo arrives.")
                 else:
                     progress.info(" ".join([*latest.warnings[:1], latest.summary[0]]))
     except KeyboardInterrupt:
+        went_idle = False
         if behind:  # The survey lacks some photos, which must not look like success.
             raise
     if isinstance(latest, InputError):
         raise latest
-    return latest
+    return latest, went_idle

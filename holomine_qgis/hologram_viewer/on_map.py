@@ -9,7 +9,7 @@ from qgis import core, gui
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 
 from ...holomine_engine.errors import InputError
-from ...holomine_engine.survey.schema import open_survey, source_folders
+from ...holomine_engine.survey.file import reading
 from ..project_layers import source_of
 
 WAIT_S = 0.2  # For a survey that is being written.
@@ -17,10 +17,22 @@ WAIT_S = 0.2  # For a survey that is being written.
 
 def _classified(survey: Path, source: str = "") -> tuple[list[Path], dict[str, Any] | None]:
     """For a survey of holograms, the folders in which its scans may be, and the sighting in one of them."""
-    with suppress(InputError), open_survey(survey, WAIT_S) as (database, run):
-        if run["job"] == "classify-holograms":
-            row = database.execute("SELECT * FROM sightings WHERE source = ?", (source,)).fetchone()
-            return source_folders(survey, run), row and {**dict(row), "time": run["time"]}
+    with suppress(InputError), reading(survey, WAIT_S) as file:
+        flights = [flight for flight in file.flights() if flight.job == "classify-holograms"]
+        rows = [
+            {
+                **seen.details,
+                **vars(seen),
+                "class": seen.kind,
+                "contact_id": contact.contact_id,
+                "time": flight.searched,
+            }
+            for flight in flights
+            for contact in file.contacts_of(flight.name, source)
+            for seen in contact.sightings
+            if (seen.flight, seen.source) == (flight.name, source)
+        ]
+        return [flight.folder for flight in flights], rows[-1] if rows else None
     return [], None
 
 

@@ -11,6 +11,7 @@ from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLineEdit,
+    QMenu,
     QProgressBar,
     QSizePolicy,
     QStackedWidget,
@@ -19,10 +20,14 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...holomine_engine.survey.browse import Row
+from ...holomine_engine.survey.handle import FOUND
+from ...holomine_engine.survey.records import Contact, ContactStatus
 from ..settings import tr
 from .browser import Browser
+from .overview import OverviewPage
+from .session import DISPUTED, HIGH_REJECTED
 from .tiles import Tiles
+from .words import facts_of, headline, status_name
 
 Key = Qt.Key
 # The decisions are on digits, which every keyboard layout has.
@@ -30,20 +35,18 @@ KEYS = {
     Key.Key_1: "confirm", Key.Key_2: "unsure", Key.Key_3: "reject", Key.Key_4: "next_class", Key.Key_Backspace: "undo",
     Key.Key_Left: "back", Key.Key_Right: "skip", Key.Key_Space: "image", Key.Key_G: "group", Key.Key_M: "merge",
     Key.Key_S: "split", Key.Key_N: "write_note", Key.Key_Escape: "views", Key.Key_PageUp: "previous_image",
-    Key.Key_PageDown: "next_image",
+    Key.Key_PageDown: "next_image", Key.Key_T: "overview",
 }  # fmt: skip
-# The same four keys in the Ukrainian layout.
-KEYS |= {ord(letter): name for letter, name in zip("ПЬІТ", ("group", "merge", "split", "write_note"), strict=True)}
+# The same letter keys in the Ukrainian layout.
+KEYS |= {ord(letter): KEYS[ord(latin)] for letter, latin in zip("ПЬІТЕ", "GMSNT", strict=True)}
 REPEATING = ("back", "skip")  # Any other key counts once however long it is held, so nothing is decided unseen.
-_SHOWN_ELSEWHERE = {
-    "fid", "geom", "point", "contact_id", "class", "score", "views", "chances", "error_m", "lon", "lat", "mgrs",
-    "status", "lookalike", "note", "by_hand",
+# The buttons, keys and menu entries that decide, and what they set.
+DECISIONS = {
+    "confirm": "confirmed", "unsure": "unsure", "reject": "rejected", "found": FOUND, "not_ordnance": "not_ordnance",
+    "destroyed": "destroyed", "removed": "removed",
 }  # fmt: skip
-
-
-def status_name(status: str) -> str:
-    names = {"unreviewed": tr("Unreviewed"), "confirmed": tr("Confirmed"), "unsure": tr("Unsure")}
-    return {**names, "rejected": tr("Rejected")}[status]
+_MODES = ("image", "group", "merge", "overview")
+_BUTTONS_A_ROW = 6
 
 
 def _label() -> QLabel:
@@ -59,35 +62,55 @@ def _row(*parts: tuple[QWidget, int]) -> QHBoxLayout:
     return row
 
 
+def _lists() -> QComboBox:
+    """The lists of contacts that the reviewer can work through."""
+    box = QComboBox()
+    for status in (ContactStatus.UNREVIEWED, ContactStatus.UNSURE, ContactStatus.CONFIRMED, ContactStatus.REJECTED):
+        box.addItem(status_name(status), status.value)
+    box.addItem(tr("Disputed"), DISPUTED)
+    box.addItem(tr("Rejected, high score"), HIGH_REJECTED)
+    box.addItem(tr("All"), None)
+    return box
+
+
 class Form(QWidget):
+    """`act` is called with the name of each key or button that is pressed."""
+
     def __init__(self, act: Callable[[str], None]) -> None:
         super().__init__()
         self._act = act
+        self._is_for_new_objects = False  # What the class box stands for.
+        self._class_was_typed = False
+        self._new_class = ""
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.surveys, self.statuses, self.classes = QComboBox(), QComboBox(), QComboBox(editable=True)
-        for status in ("unreviewed", "unsure", "confirmed", "rejected"):
-            self.statuses.addItem(status_name(status), status)
-        self.statuses.addItem(tr("All"), None)
+        self.surveys = QComboBox()
+        self.statuses = _lists()
+        self.classes = QComboBox(editable=True)
         for box in (self.surveys, self.classes):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.classes.setCompleter(None)
-        self.classes.setToolTip(tr("Class. 4 picks the next; or type a new one and press Enter."))
+        self.classes.setToolTip(tr("4 picks the next class; or type a new one."))
+        self.classes.lineEdit().textEdited.connect(self._class_typed)
+        self.class_label = QLabel()
         self.who = QLineEdit(placeholderText=tr("Your name"), toolTip=tr("Recorded with each decision"))
         self.note = QLineEdit(placeholderText=tr("Note (N)"))
-        self.progress, self.title, self.facts, self.message = QProgressBar(), _label(), _label(), _label()
+        self.reason = QLineEdit(placeholderText=tr("Why reject it? Enter saves, and Esc cancels."), visible=False)
+        self.progress = QProgressBar()
+        self.title = _label()
         self.title.setStyleSheet("font-weight: bold")
+        self.facts = _label()
+        self.message = _label()
         self.message.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.tiles, self.browser, self.pages = Tiles(), Browser(), QStackedWidget()
-        self.pages.addWidget(self.tiles)
-        self.pages.addWidget(self.browser)
-
+        self.tiles = Tiles()
+        self.browser = Browser()
+        self.overview = OverviewPage()
+        self.pages = QStackedWidget()
+        for page in (self.tiles, self.browser, self.overview):
+            self.pages.addWidget(page)
         self.buttons: dict[str, QToolButton] = {}
-        grid = QGridLayout()
-        grid.setSpacing(3)
-        for index, (name, text, tip) in enumerate(self._buttons()):
-            grid.addWidget(self._button(name, text, tip), *divmod(index, 5))
-        for name in ("image", "group", "merge"):
-            self.buttons[name].setCheckable(True)
+        self._lay_out(self._button_grid())
+
+    def _lay_out(self, buttons: QGridLayout) -> None:
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
         layout.setSpacing(3)
@@ -98,20 +121,38 @@ class Form(QWidget):
         layout.addWidget(self.facts)
         layout.addWidget(self.pages, 1)
         layout.addWidget(self.message)
-        layout.addLayout(grid)
-        layout.addLayout(_row((self.classes, 1), (self.note, 2)))
+        layout.addWidget(self.reason)
+        layout.addLayout(buttons)
+        layout.addLayout(_row((self.class_label, 0), (self.classes, 2), (self.note, 3)))
+
+    def _button_grid(self) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setSpacing(3)
+        for index, (name, text, tip) in enumerate(self._buttons()):
+            grid.addWidget(self._button(name, text, tip), *divmod(index, _BUTTONS_A_ROW))
+        for name in _MODES:
+            self.buttons[name].setCheckable(True)
+        menu = QMenu(self)
+        outcomes = [ContactStatus.NOT_ORDNANCE, ContactStatus.DESTROYED, ContactStatus.REMOVED]
+        for name, text in (("found", tr("Found")), *((status.value, status_name(status)) for status in outcomes)):
+            menu.addAction(text).triggered.connect(lambda _, name=name: self._act(name))
+        self.buttons["field"].setMenu(menu)
+        self.buttons["field"].setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return grid
 
     def _buttons(self) -> list[tuple[str, str, str]]:
         return [
             ("confirm", tr("1 Confirm"), tr("It is the object looked for")),
             ("unsure", tr("2 Unsure"), tr("It stays on the map and in field packs")),
             ("reject", tr("3 Reject"), tr("It is kept and marked, but left out of field packs")),
+            ("field", tr("Field"), tr("What a team on the spot reported")),
             ("undo", tr("Undo"), tr("Backspace or Ctrl+Z")),
             ("skip", tr("Skip →"), tr("Right arrow")),
             ("image", tr("Image"), tr("The whole image, in which a click adds a missed object (Space)")),
             ("group", tr("Group"), tr("Look-alikes, to decide at once (G)")),
             ("merge", tr("Merge"), tr("Join it to another contact (M)")),
             ("split", tr("Split"), tr("Make a new contact of the views that you have clicked (S)")),
+            ("overview", tr("Task"), tr("The task's flights, coverage and contacts (T)")),
             ("back", tr("← Back"), tr("Left arrow")),
         ]
 
@@ -140,39 +181,85 @@ class Form(QWidget):
             self._act(action)
         elif event.key() in (Key.Key_Return, Key.Key_Enter, Key.Key_Escape):
             self.setFocus()  # Out of a text field, and back to the keys.
+            if event.key() == Key.Key_Escape:
+                self.reason.hide()
 
     def say(self, text: str, alarm: bool = False) -> None:
+        """Show a message under the pictures."""
         self.message.setText(text)
         self.message.setStyleSheet("background: #fdeee3; color: #7a2e00; font-weight: bold" if alarm else "")
 
-    def show_progress(self, tally: Counter[str]) -> None:
+    def ask_for_reason(self, question: str) -> None:
+        """For a rejection. Enter in the `reason` field gives the answer."""
+        self.say(question, alarm=True)
+        self.reason.clear()
+        self.reason.show()
+        self.reason.setFocus()
+
+    def is_typing(self) -> bool:
+        """Whether the reviewer is in the middle of a note, a class or a reason."""
+        return any(field.hasFocus() for field in (self.note, self.classes, self.reason)) or self._class_was_typed
+
+    def show_page(self, mode: str) -> None:
+        """Over the whole image, the class box is for new objects, and keeps what it last held there."""
+        for name in _MODES:
+            self.buttons[name].setChecked(name == mode)
+        self.pages.setCurrentWidget({"image": self.browser, "overview": self.overview}.get(mode, self.tiles))
+        if self._is_for_new_objects:
+            self._new_class = self.classes.currentText().strip()
+        self._is_for_new_objects = mode == "image"
+        self.class_label.setText(tr("New objects:") if self._is_for_new_objects else tr("Class:"))
+
+    def show_progress(self, tally: Counter[ContactStatus]) -> None:
+        """`tally` holds the number of contacts with each status."""
         total = sum(tally.values())
+        reviewed = total - tally[ContactStatus.UNREVIEWED]
         self.progress.setRange(0, max(total, 1))
-        self.progress.setValue(total - tally["unreviewed"])
-        self.progress.setFormat(tr("{:,} of {:,} reviewed").format(total - tally["unreviewed"], total))
+        self.progress.setValue(reviewed)
+        self.progress.setFormat(tr("{:,} of {:,} reviewed").format(reviewed, total))
         self.progress.setToolTip(", ".join(f"{status_name(status)}: {number:,}" for status, number in tally.items()))
 
-    def show_contact(self, contact: Row | None) -> None:
-        self.note.setText((contact and contact["note"]) or "")
-        self.classes.setCurrentText((contact and contact["class"]) or "")
-        self.classes.setEditText((contact and contact["class"]) or "")
+    def show_contact(self, contact: Contact | None) -> None:
+        """Fill every field afresh."""
+        self.reason.hide()
+        self.note.setText((contact and contact.note) or "")
         self.note.setEnabled(bool(contact))
-        if not contact:
-            self.title.clear()
-            self.facts.clear()
-            return
-        score = tr("added by a person") if contact["score"] is None else tr("score {:.2f}").format(contact["score"])
-        self.title.setText(
-            " · ".join([contact["contact_id"], contact["class"] or "?", score, status_name(contact["status"])])
-        )
-        facts = [tr("Seen in {} of {} images").format(contact["views"], contact["chances"])] if contact["views"] else []
-        if not contact["point"]:
-            facts.append(tr("no position"))
-        elif contact["error_m"]:
-            facts.append(tr("±{:.1f} m").format(contact["error_m"]))
-        facts += [
-            f"{name} {value:.3g}" if isinstance(value, float) else f"{name}: {str(value)[:80]}"
-            for name, value in contact.items()
-            if name not in _SHOWN_ELSEWHERE and value is not None
-        ]
-        self.facts.setText(" · ".join(facts))
+        own_class = (contact and contact.kind) or ""
+        new_class = self._new_class or own_class or self.classes.itemText(0)
+        self.show_class(new_class if self._is_for_new_objects else own_class)
+        self.show_facts(contact)
+
+    def show_facts(self, contact: Contact | None) -> None:
+        """The two lines above the pictures."""
+        self.title.setText(headline(contact) if contact else "")
+        self.facts.setText(facts_of(contact) if contact else "")
+
+    def show_opinions(self, opinions: list[str]) -> None:
+        """Add what people have said of the contact to its facts."""
+        self.facts.setText("\n".join([self.facts.text(), *opinions]))
+
+    def offer_classes(self, names: list[str]) -> None:
+        """Those of a newly opened survey."""
+        self._new_class = ""
+        self.classes.clear()
+        self.classes.addItems(names)
+
+    def show_class(self, name: str) -> None:
+        """It joins the classes on offer."""
+        if name and self.classes.findText(name) < 0:
+            self.classes.addItem(name)
+        self.classes.setCurrentIndex(self.classes.findText(name))
+        self.classes.setEditText(name)
+        self._class_was_typed = False
+
+    def show_next_class(self) -> None:
+        """The one after that in the box."""
+        following = (self.classes.findText(self.classes.currentText()) + 1) % max(self.classes.count(), 1)
+        self.show_class(self.classes.itemText(following))
+
+    def typed_class(self) -> str | None:
+        """A class that the reviewer has typed for the contact on the screen, and that is not saved yet."""
+        return self.classes.currentText().strip() or None if self._class_was_typed else None
+
+    def _class_typed(self, _: str) -> None:
+        self._class_was_typed = not self._is_for_new_objects

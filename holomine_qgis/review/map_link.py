@@ -7,18 +7,22 @@ from qgis import core
 from qgis.gui import QgsVertexMarker
 from qgis.PyQt.QtCore import QObject, QTimer
 
-from ...holomine_engine.survey.browse import Row
+from ...holomine_engine.survey.records import Contact
 from ..project_layers import refresh
 from .tiles import MARK
 
-LEAST_VIEW_M = 4  # Half the width of the first view.
+MIN_VIEW_M = 4  # Half the width of the first view.
 SETTLE_MS = 250
 
 
 class MapLink(QObject):
+    """A ring on the map, and the reloading of a survey's layers."""
+
     def __init__(self, iface: Any, parent: QObject) -> None:
         super().__init__(parent)
-        self._canvas, self._bridge, self._zoomed = iface.mapCanvas(), iface.layerTreeCanvasBridge(), False
+        self._canvas = iface.mapCanvas()
+        self._bridge = iface.layerTreeCanvasBridge()
+        self._zoomed = False
         self._marker = QgsVertexMarker(self._canvas)
         self._marker.setIconType(QgsVertexMarker.IconType.ICON_CIRCLE)
         self._marker.setColor(MARK)
@@ -28,17 +32,19 @@ class MapLink(QObject):
         self._changed: set[Path] = set()
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS, timeout=self._reload)
 
-    def follow(self, contact: Row | None, epsg: int) -> None:
+    def follow(self, contact: Contact | None, epsg: int) -> None:
         """The first contact sets the zoom. After that the zoom is the reviewer's."""
-        self._marker.setVisible(bool(contact and contact["point"]))
-        if not (contact and contact["point"]):
+        if contact is None or contact.position is None:
+            self._marker.hide()
             return
+        self._marker.show()
         to_map = core.QgsCoordinateTransform(
             core.QgsCoordinateReferenceSystem.fromEpsgId(epsg),
             self._canvas.mapSettings().destinationCrs(),
             core.QgsProject.instance(),
         )
-        point, reach_m = core.QgsPointXY(*contact["point"]), max(2.5 * (contact["error_m"] or 0), LEAST_VIEW_M)
+        point = core.QgsPointXY(*contact.position)
+        reach_m = max(2.5 * (contact.error_m or 0), MIN_VIEW_M)
         try:
             centre = to_map.transform(point)
             if not self._zoomed:
@@ -52,6 +58,7 @@ class MapLink(QObject):
         self._canvas.refresh()
 
     def start_again(self) -> None:
+        """Let the next contact set the zoom."""
         self._bridge.setCanvasLayers()  # QGIS zooms to a project's first layers. It must do so now, not after us.
         self._zoomed = False
         self._marker.hide()
@@ -66,5 +73,6 @@ class MapLink(QObject):
             refresh(self._changed.pop(), core.QgsProject.instance())
 
     def shut(self) -> None:
+        """Take the ring off the map."""
         self._timer.stop()
         self._canvas.scene().removeItem(self._marker)

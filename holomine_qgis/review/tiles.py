@@ -8,8 +8,7 @@ from qgis.PyQt.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, 
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...holomine_engine.geometry.rounding import round_down
-from ...holomine_engine.survey.browse import Row
-from ...holomine_engine.survey.schema import crop_side_px
+from ...holomine_engine.survey.records import Sighting, crop_side_px
 from ..settings import tr
 
 SMALLEST_PX = 92  # On a sheet of many contacts. A mine is then a third of this long.
@@ -19,16 +18,19 @@ MARK = QColor(86, 180, 233)
 
 @dataclass(frozen=True)
 class Tile:
-    view: Row | None  # A sighting with its crop.
+    """One picture on the sheet."""
+
+    view: Sighting | None  # With its crop.
     caption: str
+    remark: str = ""  # A tile with one shows no sighting, and cannot be chosen.
+    has_box: bool = True
 
 
 def scale_bar(width_cm: float) -> tuple[float, str]:
     """A round length of up to two fifths of the width: its share of the width, and its label."""
     length_cm = round_down(0.4 * width_cm)
-    return length_cm / width_cm, tr("{:g} m").format(length_cm / 100) if length_cm >= 100 else tr("{:g} cm").format(
-        length_cm
-    )
+    label = tr("{:g} m").format(length_cm / 100) if length_cm >= 100 else tr("{:g} cm").format(length_cm)
+    return length_cm / width_cm, label
 
 
 def _outlined(painter: QPainter, lines: list[QLineF], width: float) -> None:
@@ -40,6 +42,8 @@ def _outlined(painter: QPainter, lines: list[QLineF], width: float) -> None:
 
 
 class Tiles(QWidget):
+    """`marked` holds the indices of the tiles that the reviewer has clicked."""
+
     clicked = pyqtSignal(int)
 
     def __init__(self) -> None:
@@ -52,15 +56,26 @@ class Tiles(QWidget):
 
     @property
     def capacity(self) -> int:
+        """The most tiles that can be shown at once."""
         return (self.width() // SMALLEST_PX) * (self.height() // SMALLEST_PX)
 
     def show_tiles(self, tiles: list[Tile], mark_text: str = "", empty_text: str = "") -> None:
         """`mark_text` is written on a tile that the reviewer has clicked."""
-        self.tiles, self.marked, self._mark_text, self._empty_text = tiles, set(), mark_text, empty_text
-        self._pictures = [QImage.fromData((tile.view or {}).get("jpeg") or b"") for tile in tiles]
+        self.tiles = []
+        self.marked = set()
+        self._pictures = []
+        self._mark_text = mark_text
+        self._empty_text = empty_text
+        self.add_tiles(tiles)
+
+    def add_tiles(self, tiles: list[Tile]) -> None:
+        """After those that are shown."""
+        self.tiles += tiles
+        self._pictures += [QImage.fromData((tile.view and tile.view.crop) or b"") for tile in tiles]
         self.repaint()  # At once, so that no key can decide on what was never drawn.
 
     def toggle(self, index: int) -> None:
+        """Mark the tile, or take its mark off."""
         self.marked ^= {index}
         self.update()
 
@@ -81,7 +96,7 @@ class Tiles(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for index, frame in enumerate(self.frames()):
-            if frame.contains(QPointF(event.pos())):
+            if frame.contains(QPointF(event.pos())) and not self.tiles[index].remark:
                 self.clicked.emit(index)
                 return
 
@@ -98,11 +113,13 @@ class Tiles(QWidget):
             painter.fillRect(frame, QColor(70, 70, 70))
             if tile.view and not picture.isNull():
                 painter.drawImage(frame, picture)
-                self._measure(painter, tile.view, frame)
+                self._measure(painter, tile.view, frame, tile.has_box)
             else:
                 painter.setPen(Qt.GlobalColor.white)
                 painter.drawText(frame, centred, tr("No picture"))
             self._write(painter, frame.topLeft(), tile.caption, frame.width())
+            if tile.remark:
+                self._write(painter, frame.topLeft() + QPointF(0, 14), tile.remark, frame.width())
             if index in self.marked:
                 painter.setPen(QPen(MARK, 5))
                 painter.drawRect(frame.adjusted(2, 2, -2, -2))
@@ -115,18 +132,19 @@ class Tiles(QWidget):
         painter.setPen(Qt.GlobalColor.white)
         painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)
 
-    def _measure(self, painter: QPainter, view: Row, frame: QRectF) -> None:
+    def _measure(self, painter: QPainter, view: Sighting, frame: QRectF, has_box: bool) -> None:
         """Corners a little outside the box, so that they hide none of the object, and the scale bar."""
-        side_px = crop_side_px(view["w_px"], view["h_px"])
-        across, down = (frame.width() * (view[name] / side_px / 2 + 0.04) for name in ("w_px", "h_px"))
-        arm, corners = frame.width() / 18, []
+        side_px = crop_side_px(view.w_px, view.h_px)
+        across, down = (frame.width() * (length / side_px / 2 + 0.04) for length in (view.w_px, view.h_px))
+        arm = frame.width() / 18
+        corners = []
         for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1)):
             corner = frame.center() + QPointF(x * across, y * down)
             corners += [QLineF(corner, corner - QPointF(x * arm, 0)), QLineF(corner, corner - QPointF(0, y * arm))]
-        _outlined(painter, corners, 1)
+        _outlined(painter, corners if has_box else [], 1)
         start = frame.bottomLeft() + QPointF(5, -6)
-        if view["gsd_cm"]:
-            share, label = scale_bar(side_px * view["gsd_cm"])
+        if view.gsd_cm:
+            share, label = scale_bar(side_px * view.gsd_cm)
             end = start + QPointF(share * frame.width(), 0)
             _outlined(painter, [QLineF(start, end)], 2)
             self._write(painter, end + QPointF(5, -8), label, frame.width())

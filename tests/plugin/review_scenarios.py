@@ -43,6 +43,10 @@ def click_tile(panel, index):
     QTest.mouseClick(panel.form.tiles, LEFT, pos=panel.form.tiles.frames()[index].center().toPoint())
 
 
+def own_views(panel):
+    return sum(not tile.remark for tile in panel.form.tiles.tiles)
+
+
 def saved(panel):
     wait(lambda: panel.form.message.text() != "Saving…", 60)
     return panel.form.message.text()
@@ -83,13 +87,13 @@ def group(survey):
 
 def edit(survey, pixel):
     panel, seen = open_panel(survey), {}
-    first, views = current(panel), len(panel.form.tiles.tiles)
+    first, views = current(panel), own_views(panel)
     click_tile(panel, 1)
     press(Key.Key_S)
-    seen["split"] = [saved(panel), len(panel.form.tiles.tiles)]
+    seen["split"] = [saved(panel), own_views(panel)]
     press(Key.Key_M)
     click_tile(panel, 0)
-    seen["merge"] = [saved(panel), len(panel.form.tiles.tiles)]
+    seen["merge"] = [saved(panel), own_views(panel)]
     press(Key.Key_Space)
     browser = panel.form.browser
     wait(lambda: browser.source, 60)

@@ -18,9 +18,9 @@ def parameters(flight, tmp_path):
 def test_the_dialog_shows_progress_and_loads_a_styled_survey(qgis, parameters):
     seen = qgis.drive("detect", parameters=parameters)
     assert list(seen["tree"]["Поле 7"].items()) == [
-        ("Contacts", "categorizedSymbol"),
-        ("Sightings", "singleSymbol"),
-        ("Coverage", "categorizedSymbol"),
+        ("Поле 7 · Contacts", "categorizedSymbol"),
+        ("Поле 7 · Sightings", "singleSymbol"),
+        ("Поле 7 · Coverage", "categorizedSymbol"),
     ]
     assert len({value for value in seen["progress"] if 0 < value < 100}) >= 6
     assert seen["labels"] == sorted(row["contact_id"] for row in rows(parameters["OUTPUT"], "contacts"))
@@ -46,7 +46,7 @@ def test_a_new_run_into_a_survey_in_edit_mode_keeps_the_file_and_the_edits(qgis,
     assert (contacts[seen["saved"]]["status"], contacts[seen["pending"]]["status"]) == ("confirmed", "rejected")
     assert seen["shown"].keys() == contacts.keys()
     assert all(shapely.from_wkt(wkt).distance(contacts[name]["geometry"]) < 0.01 for name, wkt in seen["shown"].items())
-    assert seen["layers"] == ["Contacts", "Coverage", "Sightings"]
+    assert seen["layers"] == [f"Поле 7 · {name}" for name in ("Contacts", "Coverage", "Sightings")]
 
 
 def test_the_layer_action_drapes_the_features_own_photo(qgis, parameters):

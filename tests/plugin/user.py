@@ -37,7 +37,8 @@ def menu_item(title):
 
 
 def layer(name):
-    (found,) = project.mapLayersByName(name)
+    """By its name, or by the part of that which follows its file's name."""
+    (found,) = (each for each in project.mapLayers().values() if each.name().rpartition(" · ")[2] == name)
     return found
 
 

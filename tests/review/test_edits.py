@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pyogrio.raw
 import pytest
@@ -5,6 +7,7 @@ import rasterio
 from PIL import Image
 from PIL.ExifTags import Base
 
+import holomine_engine as holomine
 from holomine_engine.errors import InputError
 from holomine_engine.files.images import from_jpeg
 from holomine_engine.jobs.api import run_job
@@ -42,7 +45,7 @@ def survey(tmp_path):
     picture = ground()
     picture[440:460, 590:610] = (255, 0, 0)
     photo(tmp_path / "a.jpg", picture=picture)
-    photo(tmp_path / "b.jpg", at=moved(1, 0))
+    photo(tmp_path / "b.jpg", at=moved(1, 0), picture=ground(seed=1))
     label(tmp_path / "a.txt", [(400, 300), (460, 300)])
     label(tmp_path / "b.txt", [(400 - FOCAL_PX / 10, 300)])
     return locate(tmp_path, no_align=True)[0]
@@ -68,6 +71,8 @@ def test_an_added_object_lands_where_a_detected_one_would(tmp_path, tags):
     detected = land(tmp_path, (333, 411), **tags)
     survey = tmp_path / "survey.gpkg"
     (seen,) = rows(survey, "sightings")
+    label(tmp_path / "a.txt", [])
+    locate(tmp_path)
     name = add(survey, seen["x_px"], seen["y_px"])
     assert by_id(survey)[name]["geometry"].distance(detected["geometry"]) < 0.1 * detected["error_m"]
 
@@ -91,6 +96,40 @@ def test_an_object_is_added_to_an_orthomosaic_or_to_a_photo_without_a_position(t
     }
     assert "not on the map" in run_job("add-contact", values).warnings[0]
     assert [row["geometry"] for row in by_id(values["survey"]).values()] == [None, None]
+
+
+def test_an_added_object_is_marked_in_every_photo_once_and_reaches_the_training_set(flight, tmp_path):
+    folder = flight[1]
+    survey = tmp_path / "s.gpkg"
+    found = holomine.locate_boxes(folder / "photos", labels=folder / "labels", out=tmp_path / "truth.gpkg")
+    truth = max(holomine.open_survey(tmp_path / "truth.gpkg").contacts(), key=lambda contact: contact.views)
+    for path in (folder / "labels").glob("SIM*"):
+        label(tmp_path / "none" / path.name, [])
+    holomine.locate_boxes(folder / "photos", labels=tmp_path / "none", out=survey)
+    clicks = [
+        add(survey, seen.x_px + 2, seen.y_px - 1, seen.source, width=seen.w_px, height=seen.h_px)
+        for seen in truth.sightings[:2]
+    ]
+    (added,) = holomine.open_survey(survey).contacts()
+    assert (found.contact_count, clicks, truth.views > 2) == (5, [added.contact_id] * 2, True)
+    marked, true = ({seen.source: (seen.x_px, seen.y_px) for seen in each.sightings} for each in (added, truth))
+    assert {source: pytest.approx(pixel, abs=6) for source, pixel in marked.items()} == true
+    assert holomine.export_training_set(survey, out=tmp_path / "set").objects == truth.views
+
+
+def test_the_views_that_missed_a_contact_are_cut_from_their_photos(flight, tmp_path):
+    photos, labels = flight[1] / "photos", flight[1] / "labels"
+    holomine.locate_boxes(photos, labels=labels, out=tmp_path / "truth.gpkg")
+    truth = max(holomine.open_survey(tmp_path / "truth.gpkg").contacts(), key=lambda contact: contact.views)
+    first, *missed = truth.sightings
+    for path in labels.glob("SIM*"):
+        pixels = [(first.x_px, first.y_px)] if path.stem in first.source else []
+        label(tmp_path / "one" / path.name, pixels, (1400, 1050))
+    holomine.locate_boxes(photos, labels=tmp_path / "one", out=tmp_path / "s.gpkg")
+    (contact,) = holomine.open_survey(tmp_path / "s.gpkg").contacts()
+    holomine.show_views(tmp_path / "s.gpkg", contact=contact.contact_id, out=tmp_path / "v.json")
+    views = {view["source"]: (view["x_px"], view["y_px"]) for view in json.loads((tmp_path / "v.json").read_text())}
+    assert views == {seen.source: pytest.approx((seen.x_px, seen.y_px), abs=6) for seen in missed}
 
 
 def test_each_edit_is_undone_exactly_and_its_id_is_not_used_again(survey):
@@ -146,12 +185,14 @@ def test_edits_that_would_lose_a_contact_are_refused(survey, tmp_path):
 
 def test_a_very_large_source_is_shown_in_windows_and_a_moved_one_is_asked_for(tmp_path, monkeypatch):
     monkeypatch.setattr("holomine_engine.review.windows.WINDOW_PX", 200)
-    land(tmp_path, (100, 100))
-    values = {"survey": tmp_path / "survey.gpkg", "source": "a.jpg", "x": 790, "y": 300, "out": tmp_path / "w.png"}
+    land(tmp_path / "in", (100, 100))
+    values = {"survey": tmp_path / "in/survey.gpkg", "source": "a.jpg", "x": 790, "y": 300, "out": tmp_path / "w.png"}
     assert run_job("show-source", values).figures == {"left": 600, "top": 200, "width": 800, "height": 600}
-    assert (np.array(Image.open(tmp_path / "w.png")) == np.array(Image.open(tmp_path / "a.jpg"))[200:400, 600:]).all()
+    assert (
+        np.array(Image.open(tmp_path / "w.png")) == np.array(Image.open(tmp_path / "in/a.jpg"))[200:400, 600:]
+    ).all()
     (tmp_path / "away").mkdir()
-    (tmp_path / "a.jpg").rename(tmp_path / "away/a.jpg")
+    (tmp_path / "in/a.jpg").rename(tmp_path / "away/a.jpg")
     with pytest.raises(InputError, match="have moved"):
         run_job("show-source", values)
     assert run_job("show-source", {**values, "folder": tmp_path / "away"}).figures["left"] == 600

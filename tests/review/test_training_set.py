@@ -48,13 +48,22 @@ def test_objects_are_boxed_rejections_are_empty_and_the_undecided_are_painted_ou
 
 
 def test_a_negative_is_left_out_if_a_mine_seen_only_in_another_photo_may_be_in_it(reviewed, tmp_path):
-    photo(tmp_path / "in/b.jpg", dji())
+    photo(tmp_path / "in/b.jpg", dji(), picture=ground(seed=1))
     label(tmp_path / "in/b.txt", [(590, 400)])
     (tmp_path / "in/classes.txt").write_text("PFM-1\nother\n")
     (tmp_path / "in/b.txt").write_text("1" + (tmp_path / "in/b.txt").read_text()[1:])
-    locate(tmp_path / "in", no_align=True)
+    locate(tmp_path / "in", no_align=True, new_settings=True)
     result, samples = export(reviewed, tmp_path / "set")
     assert ([sample.classes for sample in samples], "Left out 1 tile" in result.summary[1]) == ([["PFM-1"]], True)
+
+
+def test_scrap_is_no_example_and_a_corrected_label_is_not_replaced(reviewed, tmp_path):
+    decide(reviewed, list(by_id(reviewed))[2:], "not_ordnance")
+    (sample,) = export(reviewed, tmp_path / "set")[1]
+    assert sample.classes == ["PFM-1"]
+    next((tmp_path / "set").rglob("labels/*.txt")).write_text("0 0.5 0.5 0.2 0.2\n")
+    with pytest.raises(InputError, match="changed or added by hand"):
+        export(reviewed, tmp_path / "set")
 
 
 def test_exporting_again_replaces_only_this_surveys_site(reviewed, tmp_path):

@@ -8,10 +8,10 @@ import pyogrio.raw
 import pytest
 import shapely
 
+import holomine_engine
 from holomine_engine import __version__
 from holomine_engine.errors import InputError
 from holomine_engine.files import database
-from holomine_engine.survey import store
 from scenes import HOME, label, locate, moved, photo, polygon_file, rows, sql
 
 PIXELS = [(100, 100), (400, 300), (700, 500)]
@@ -36,7 +36,7 @@ def test_a_survey_has_the_designs_layers_and_survives_a_shapefile(survey, tmp_pa
     for layer in ("contacts", "sightings", "coverage", "gaps", "reviews"):
         assert max(map(len, pyogrio.read_info(survey, layer)["fields"])) <= 10
     assert pyogrio.read_info(survey, "contacts")["crs"] == "EPSG:32636"
-    assert sql(survey, "SELECT format, version, job FROM runs")[-1] == (2, __version__, "locate-boxes")
+    assert sql(survey, "SELECT format, version, job FROM runs")[-1] == (3, __version__, "locate-boxes")
     middle = by_pixel(survey)[400]
     assert (middle["lon"], middle["lat"]) == pytest.approx(HOME, abs=1e-6)
     assert mgrs.MGRS().toLatLon(middle["mgrs"]) == pytest.approx(HOME[::-1], abs=2e-5)
@@ -123,14 +123,9 @@ def test_a_locked_survey_is_unchanged_and_the_result_is_kept_beside_it(survey, t
     assert (by_pixel(survey).keys(), by_pixel(spare).keys()) == ({100, 400, 700}, {600})
 
 
-def test_a_decision_saved_while_the_survey_is_being_written_is_kept(survey, tmp_path, monkeypatch):
-    update, edits = store._update, ["UPDATE contacts SET status = 'confirmed'"]
+def test_a_decision_saved_while_the_photos_are_searched_is_kept(survey, tmp_path):
+    def save_meanwhile(event):
+        sql(survey, "UPDATE contacts SET status = 'confirmed'")
 
-    def update_while_a_user_saves(*arguments):
-        if edits:
-            sql(survey, edits.pop())
-        return update(*arguments)
-
-    monkeypatch.setattr(store, "_update", update_while_a_user_saves)
-    locate(tmp_path)
+    holomine_engine.locate_boxes(tmp_path, labels=tmp_path, out=survey, progress=save_meanwhile)
     assert [row["status"] for row in rows(survey, "contacts")] == 3 * ["confirmed"]

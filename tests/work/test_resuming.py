@@ -144,10 +144,11 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_written(namespaces, flight
         assert draped.read(4).mean() > 200
 
 
-def test_two_jobs_do_not_write_one_survey_and_a_foreign_file_is_not_taken_for_a_cache(flight, tmp_path):
+def test_two_jobs_search_for_one_survey_at_once_and_a_foreign_file_is_not_taken_for_a_cache(flight, tmp_path):
     values = {"folder": flight[1] / "photos", "out": tmp_path / "s.gpkg"}
-    with contextlib.closing(Cache(values["out"])), pytest.raises(InputError, match="Another job is writing"):
-        run_job("detect-photos", values)
+    with contextlib.closing(Cache(values["out"])):
+        assert run_job("detect-photos", values).contact_count
+    assert [path.name for path in tmp_path.iterdir()] == ["s.gpkg"]
     sql(tmp_path / "s.gpkg.cache", "CREATE TABLE mine (x)")
     with pytest.raises(InputError, match="not HoloMine's cache"):
         run_job("detect-photos", values)
@@ -176,7 +177,7 @@ def test_watching_takes_photos_as_they_arrive_and_lets_half_copied_ones_wait(fli
 
     threading.Thread(target=copy_slowly, daemon=True).start()
     result = run_job("detect-photos", {"folder": folder, "out": survey, "idle": 0.01}, Progress(heard))
-    assert (rounds, reused(result)) == ([["imaged"] * 5, ["imaged"] * 6], 5)
+    assert (rounds, reused(result)) == ([["imaged"] * 5, ["imaged"] * 6], 6)
     assert contents(survey)["coverage"] == whole["coverage"]
 
 

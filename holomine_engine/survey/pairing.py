@@ -1,4 +1,4 @@
-"""Which contacts of two surveys are the same objects."""
+"""Pairing the contacts of two flights or surveys by their positions, and finding the GPS shift between them."""
 
 from dataclasses import dataclass
 
@@ -7,23 +7,24 @@ import shapely
 from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
-AGREEMENT_M = 0.5  # Pairs whose offsets differ by less than this vote for one shift.
-MIN_VOTES = 4
-MAX_CHANCE = 1e-3  # That unrelated contacts would give as many votes.
+# Pairs whose offsets differ by less than one of these vote for one shift. Well-aligned flights meet the first.
+AGREEMENTS_M = (0.15, 0.3, 0.5)
+MIN_VOTES = 3
+MAX_CHANCE = 5e-3  # That unrelated contacts would give as many votes.
+MAX_RIVAL_SHARE = 0.8  # Mines in even rows agree on several shifts. Then none is trusted.
 MAX_VOTERS = 20_000
 
 
 @dataclass(frozen=True)
 class Places:
+    """Positions (n, 2) and their 95 % radii (n,), in metres."""
+
     points: np.ndarray
     errors_m: np.ndarray
 
-    def __getitem__(self, which: np.ndarray) -> "Places":
-        return Places(self.points[which], self.errors_m[which])
-
 
 def candidates(old: Places, new: Places) -> np.ndarray:
-    """Rows of an old and a new index whose distance the two errors allow."""
+    """Rows (pairs, 2) of an old and a new index whose distance the two errors allow."""
     if not (len(old.points) and len(new.points)):
         return np.empty((0, 2), int)
     # Each side is searched with its own errors, so that one vague contact does not pair everything with everything.
@@ -39,20 +40,25 @@ def candidates(old: Places, new: Places) -> np.ndarray:
 
 
 def shared_shift(old: Places, new: Places, pairs: np.ndarray) -> tuple[np.ndarray, float] | None:
-    """The offset that GPS put between the two surveys, and how far a pair may differ from it, if the pairs show one."""
+    """The offset (2,) from the old places to the new, and how far a pair may differ from it, if the pairs show one."""
     voters = pairs[:: 1 + len(pairs) // MAX_VOTERS]
     if len(voters) < MIN_VOTES:
         return None
     offsets = new.points[voters[:, 1]] - old.points[voters[:, 0]]
-    votes = KDTree(offsets).query_ball_point(offsets, AGREEMENT_M, return_length=True)
-    apart_m = np.hypot(*(offsets - offsets[votes.argmax()]).T)
-    agreeing = offsets[apart_m <= AGREEMENT_M]
-    reach_m = max(float(np.median(np.hypot(old.errors_m[voters[:, 0]], new.errors_m[voters[:, 1]]))), AGREEMENT_M)
-    by_chance = len(offsets) * (AGREEMENT_M / reach_m) ** 2
-    if len(agreeing) < MIN_VOTES or pdtrc(len(agreeing) - 2, by_chance) * len(offsets) > MAX_CHANCE:
-        return None
-    shift = np.median(agreeing, axis=0)
-    return shift, max(AGREEMENT_M, 3 * float(np.median(np.hypot(*(agreeing - shift).T))))
+    reach_m = float(np.median(np.hypot(old.errors_m[voters[:, 0]], new.errors_m[voters[:, 1]])))
+    widest_m = max(AGREEMENTS_M)
+    tree = KDTree(offsets)
+    for agreement_m in AGREEMENTS_M:
+        votes = tree.query_ball_point(offsets, agreement_m, return_length=True)
+        apart_m = np.hypot(*(offsets - offsets[votes.argmax()]).T)
+        by_chance = len(offsets) * (agreement_m / max(reach_m, widest_m)) ** 2
+        chance = pdtrc(max(votes.max() - 2, 0), by_chance) * len(offsets) * len(AGREEMENTS_M)
+        rival = votes[apart_m > 2 * widest_m].max(initial=0)
+        if votes.max() >= MIN_VOTES and chance <= MAX_CHANCE and rival < MAX_RIVAL_SHARE * votes.max():
+            agreeing = offsets[apart_m <= widest_m]
+            shift = np.median(agreeing, axis=0)
+            return shift, max(widest_m, 3 * float(np.median(np.hypot(*(agreeing - shift).T))))
+    return None
 
 
 def nearest_first(pairs: np.ndarray, distances_m: np.ndarray, taken: dict[int, int]) -> None:

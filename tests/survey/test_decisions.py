@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from holomine_engine import open_survey
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
-from holomine_engine.survey import journal
 from reviews import by_id, decide, plain_survey, undo
 from scenes import label, locate, photo, rows, sql
 
@@ -52,6 +52,7 @@ def test_undo_goes_back_step_by_step_and_only_appends(survey):
 
 
 def test_a_colleagues_decision_is_not_undone_and_none_is_nameless(survey):
+    decide(survey, list(by_id(survey)), "unsure", who="team 2")
     decide(survey, list(by_id(survey)), "confirmed", who="team 1")
     with pytest.raises(InputError, match="team 1's"):
         undo(survey, "team 2")
@@ -65,8 +66,7 @@ def test_a_step_is_saved_whole_or_not_at_all(survey):
         decide(survey, [next(iter(by_id(survey))), "gone"], "rejected")
     with closing(sqlite3.connect(survey)) as other, pytest.raises(InputError, match="locked"):
         other.execute("BEGIN IMMEDIATE")
-        with journal.step(survey, "analyst", wait_s=0.1):
-            pass
+        open_survey(survey, wait_s=0.1).decide(next(iter(by_id(survey))), "rejected", "analyst")
     assert {row["status"] for row in by_id(survey).values()} == {"unreviewed"}
     assert sql(survey, "SELECT count(*) FROM reviews") == [(0,)]
 
@@ -108,12 +108,12 @@ def test_a_format_1_survey_opens_whole(tmp_path, first_use):
     survey.write_bytes(lzma.decompress(Path(__file__).with_name("format-1.gpkg.xz").read_bytes()))
     photo(tmp_path / "a.jpg")
     label(tmp_path / "a.txt", [(100, 100), (400, 300), (700, 500)])
-    before, crops = by_id(survey), sql(survey, "SELECT * FROM crops")
+    before, crops = by_id(survey), sql(survey, "SELECT fid, jpeg FROM crops")
     if first_use == "run":
         locate(tmp_path)
     else:
         run_job("group-contacts", {"survey": survey})
-        assert sql(survey, "SELECT * FROM crops") == crops
+        assert sql(survey, "SELECT fid, jpeg FROM crops") == crops
     after = by_id(survey)
     assert [(row["status"], row["team"]) for row in after.values()] == [
         ("confirmed", "Б-2"),
@@ -126,4 +126,4 @@ def test_a_format_1_survey_opens_whole(tmp_path, first_use):
     assert all(row["lookalike"] >= 1 for row in after.values())
     decide(survey, list(before)[2:], "unsure")
     assert sql(survey, "SELECT who, note FROM reviews") == [("team 2", "by the fence"), ("analyst", None)]
-    assert (sql(survey, "SELECT max(format) FROM runs"), len(rows(survey, "sightings"))) == ([(2,)], 3)
+    assert (sql(survey, "SELECT max(format) FROM runs"), len(rows(survey, "sightings"))) == ([(3,)], 3)

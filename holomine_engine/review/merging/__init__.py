@@ -1,0 +1,1 @@
+"""Joining surveys, and copies of one survey that were reviewed apart."""

@@ -1,0 +1,80 @@
+"""The remove-flight job."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..results.survey import SurveyResult
+from ..survey.carry import with_sightings
+from ..survey.editor import SurveyEditor, editing
+from ..survey.file import SurveyFile, reading
+from ..survey.finish import gap_warning, survey_result
+from ..survey.naming import unused_name
+from ..survey.places import with_moves_noticed
+from ..survey.records import Contact, Flight
+from ..survey.store import log_run, marks_for
+from ..survey.task import boundary_rows, ground_of, update_ground
+from ..work.progress import Progress, count
+
+
+@dataclass(frozen=True)
+class _Removal:
+    """What taking a flight out does."""
+
+    flight: Flight
+    images: set[str]
+    stored: list[Contact]  # Every contact that the flight saw.
+    decided: list[Contact]  # They stay whole, as people decided on them or wrote on them.
+    seen_elsewhere: list[Contact]  # They stay, without this flight's sightings.
+
+    def summary(self, verb: str) -> list[str]:
+        dropped = len(self.stored) - len(self.decided) - len(self.seen_elsewhere)
+        return [
+            f"{verb} the flight {self.flight.name}, from {self.flight.folder}: the coverage of "
+            f"{count(len(self.images), 'image')}, and {count(dropped, 'unreviewed contact')} that only it saw.",
+            f"Staying: {count(len(self.decided), 'contact')} that people decided on or wrote on, and "
+            f"{len(self.seen_elsewhere):,} that other flights saw too. No image file is deleted.",
+        ]
+
+
+def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progress) -> SurveyResult:
+    """Take a flight out of a survey, but for the contacts that people decided on."""
+    if dry_run:
+        with reading(survey) as file:
+            removal = _removal(file, flight)
+            summary = [*removal.summary("This would take out"), "Nothing was changed."]
+            return survey_result(file, ground_of(file), summary, [], removal.flight.name)
+    with editing(survey) as editor:
+        removal = _removal(editor, flight)
+        boundaries = boundary_rows(editor)
+        _take_out(editor, removal)
+        ground = update_ground(editor, [], boundaries)
+        summary = removal.summary("Took out")
+        log_run(editor, "remove-flight", ground, summary, {"flight": removal.flight.name})
+        return survey_result(editor, ground, summary, gap_warning(ground), removal.flight.name)
+
+
+def _removal(survey: SurveyFile, name: str) -> _Removal:
+    flight = survey.flight(name)
+    if flight.removed:
+        raise InputError(f"The flight {flight.name} has been taken out already.")
+    stored = survey.contacts_of(flight.name)
+    marks = marks_for(survey, stored)
+    removal = _Removal(flight, {image.source for image in survey.coverage(flight.name)}, stored, [], [])
+    for contact in with_moves_noticed(stored, survey.epsg):
+        rest = [seen for seen in contact.sightings if seen.flight != flight.name or marks.own_values(seen)]
+        if any(seen.flight != flight.name for seen in rest):
+            removal.seen_elsewhere.append(with_sightings(contact, rest, survey.epsg))
+        elif marks.are_on(contact):
+            removal.decided.append(contact)
+    return removal
+
+
+def _take_out(survey: SurveyEditor, removal: _Removal) -> None:
+    """The flight's row stays under another name, as the sightings that are kept refer to it."""
+    flight = removal.flight
+    survey.replace_contacts(removal.stored, [*removal.decided, *removal.seen_elsewhere])
+    survey.drop_sources(flight.name, removal.images)
+    name = unused_name(f"{flight.name} (removed)", [each.name for each in survey.flights(removed=True)])
+    survey.rename_flight(flight.name, name)
+    survey.put_flight(replace(flight, name=name, removed=True, imaged_m2=None))

@@ -1,0 +1,180 @@
+"""Recording what people decide, and the rules for a team. Standard library only.
+
+A step is one transaction: it changes contacts, and appends to `reviews` who did it, when, and how to undo it.
+"""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..files.database import now
+from .editor import SurveyEditor, editing
+from .naming import code_for
+from .records import Contact, ContactStatus, Decision
+
+# The fields of a contact that people set, and that copies of a survey are reconciled on.
+DECIDED_FIELDS = ("status", "class", "note")
+
+
+class ChangedError(InputError):
+    """A contact is no longer as it was shown, so the decision on it must be made again."""
+
+
+class ReasonNeededError(InputError):
+    """A rejection would overrule another person, and gives no reason."""
+
+
+class Step:
+    """The changes that one person makes with one key or one job. `step` makes one."""
+
+    def __init__(self, survey: SurveyEditor, who: str) -> None:
+        self.survey = survey
+        self.who = who
+        self.when = now()
+        self.number = survey.revision[1] + 1
+        self.decisions: list[Decision] = []
+
+    def new_id(self, prefix: str) -> str:
+        """An id for a contact that a person makes. It is not used again, here or in another copy of the survey."""
+        while True:
+            contact_id = f"{prefix}-{self.number}{code_for(secrets.token_bytes(), 2).translate(_ONLY_LETTERS)}"
+            recorded = any(decision.contact_id == contact_id for decision in self.decisions)
+            if not (recorded or self.survey.contacts_called([contact_id])):
+                return contact_id
+
+    def change(self, action: str, before: Contact | None, after: Contact, reason: str | None = None) -> Contact:
+        """Store a new or changed contact, and record that."""
+        self.survey.replace_contacts([before] if before else [], [after])
+        self.record(action, before, after, reason=reason)
+        return after
+
+    def with_status(self, contact: Contact, status: ContactStatus) -> Contact:
+        """The contact as this person decides it. That settles any dispute."""
+        return replace(
+            contact, status=status, typed_status=None, decided_by=self.who, decided_on=self.when, disputed=False
+        )
+
+    def record(
+        self,
+        action: str,
+        before: Contact | None,
+        after: Contact,
+        other_id: str | None = None,
+        reason: str | None = None,
+    ) -> None:
+        """Note the contact as it stands now, tied to its best sighting's pixel."""
+        changed = {name: after[name] for name in DECIDED_FIELDS if not before or before[name] != after[name]}
+        if not before or before.decided_on != after.decided_on or before.disputed != after.disputed:
+            changed |= {"status": after.status, "disputed": after.disputed}  # Agreeing is an opinion too.
+        known = [*self.survey.decisions([after.contact_id]), *self.decisions]
+        best = after.sightings[0] if after.sightings else None
+        decision = Decision(
+            after.contact_id,
+            action,
+            self.who,
+            self.when,
+            after.status.value,
+            after.kind,
+            after.note,
+            reason,
+            other_id,
+            uid=secrets.token_hex(8),
+            changed=changed,
+            after=[each.uid for each in known if each.contact_id == after.contact_id],
+            step=self.number,
+        )
+        pixel = {name: getattr(best, name) for name in ("source", "x_px", "y_px")} if best else {}
+        self.decisions.append(replace(decision, **pixel))
+
+
+_ONLY_LETTERS = str.maketrans("3479", "ACEF")
+
+
+@contextmanager
+def step(path: Path, who: str, wait_s: float | None = None) -> Iterator[Step]:
+    """One step by one person. It is saved whole when the block ends, or not at all."""
+    if not (who or "").strip():
+        raise InputError("Give the reviewer's name: every decision is recorded with it.")
+    with editing(path, wait_s) as survey:
+        survey.inverse = []
+        made = Step(survey, who.strip())
+        yield made
+        survey.add_decisions(made.decisions, survey.inverse)
+
+
+def check_unchanged(contact: Contact, shown: Contact) -> None:
+    """Refuse a decision on a contact that someone, or a new run, changed since it was shown."""
+    if (contact.status, contact.decided_on) != (shown.status, shown.decided_on):
+        by = f" by {contact.decided_by}" if contact.decided_by else ""
+        raise ChangedError(f"{contact.contact_id} was set to {contact.status}{by} since it was shown.")
+    if (contact.kind, contact.views) != (shown.kind, shown.views):
+        raise ChangedError(f"{contact.contact_id} has another class or other views since it was shown.")
+
+
+def overruled_by_rejecting(made: Step, contact: Contact) -> str | None:
+    """The other person who said that the contact is ordnance and has not withdrawn that, if there is one."""
+    if not (contact.status.is_live or contact.status.is_ordnance):
+        return None
+    opinions: dict[str, ContactStatus | None] = {}
+    for decision in made.survey.decisions([contact.contact_id]):
+        if "status" in decision.changed and decision.action != "undo":
+            opinions[decision.who] = ContactStatus.named(decision.changed["status"])
+        elif "status" in decision.changed:
+            opinions.pop(decision.who, None)
+    if contact.status.is_ordnance:
+        opinions[contact.decided_by or "someone"] = contact.status
+    others = [who for who, status in opinions.items() if who != made.who and status and status.is_ordnance]
+    return others[-1] if others else None
+
+
+def set_status(
+    made: Step, contact: Contact, status: ContactStatus, reason: str | None = None, action: str = "status"
+) -> Contact:
+    """A rejection that overrules another person needs a reason, and is listed as disputed for a second look."""
+    decided = made.with_status(contact, status)
+    reason = (reason or "").strip() or None
+    if status is ContactStatus.REJECTED and (other := overruled_by_rejecting(made, contact)):
+        if not reason:
+            raise ReasonNeededError(f"{contact.contact_id} was confirmed by {other}. Give a reason to reject it.")
+        decided = replace(decided, disputed=not contact.disputed)
+    return made.change(action, contact, decided, reason)
+
+
+def set_note(made: Step, contact: Contact, note: str | None, shown: Contact | None = None) -> Contact:
+    """A note that someone else wrote since the contact was `shown` is kept in front of this one."""
+    if shown and shown.note != contact.note:
+        note = joined_texts([contact.note, note])
+    return made.change("note", contact, replace(contact, note=note))
+
+
+def joined_texts(texts: Sequence[object]) -> str | None:
+    """Several people's texts as one, with nothing said twice."""
+    parts = (part for text in texts if text not in (None, "") for part in str(text).split("; "))
+    return "; ".join(dict.fromkeys(parts)) or None
+
+
+def undo(made: Step) -> list[str]:
+    """Take back this person's latest step that still stands. Returns the ids of the contacts that it touched."""
+    survey = made.survey
+    last = survey.last_undoable(made.who)
+    if not last or last.run != survey.revision[0]:
+        raise InputError("You have nothing to undo since the detector last ran.")
+    since = survey.decisions_since(last.fid - 1)
+    touched = list(dict.fromkeys(decision.contact_id for decision in since if decision.step == last.step))
+    undone = {decision.step for decision in since if decision.action == "undo"}
+    for later in since:
+        if later.contact_id in touched and later.who != made.who and later.step not in undone:
+            raise InputError(
+                f"The latest decision on {later.contact_id} is {later.who}'s. Decide on it again to change it."
+            )
+    before = {contact.contact_id: contact for contact in survey.contacts_called(touched)}
+    survey.take_back(last.inverse)
+    after = {contact.contact_id: contact for contact in survey.contacts_called(touched)}
+    made.number = last.step
+    for contact_id in touched:
+        if contact := after.get(contact_id) or before.get(contact_id):
+            made.record("undo", before.get(contact_id), contact)
+    return touched

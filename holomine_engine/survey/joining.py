@@ -1,0 +1,80 @@
+"""Which contacts of two flights are one object. In doubt they stay two: a duplicate is safer than a hidden mine."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from .measure import best_place, estimates_by_flight
+from .pairing import Places, candidates, shared_shift
+from .records import Contact, ContactStatus
+
+# Without a GPS shift to go by, two contacts are one only if their circles are this tight, or they lie this close.
+TIGHT_M = 0.75
+SAME_SPOT_M = 0.1
+CLEARLY_NEARER = 2  # The next candidate must be this many times as far.
+# A new sighting is hidden in a contact that was dismissed only if it is this close, and does not score much higher.
+DISMISSED_WITHIN_M = 0.25
+MAX_RISE = 0.2
+
+Seen = list[tuple[Contact, tuple[float, float], float]]  # Contacts, and the position and error that a flight gave each.
+
+
+def seen_by_flight(contacts: Sequence[Contact]) -> dict[str, Seen]:
+    """Each flight's own positions, in which its GPS shift is the same throughout."""
+    by_flight: dict[str, Seen] = defaultdict(list)
+    for contact in contacts:
+        for flight, estimates in estimates_by_flight(contact.sightings).items():
+            position, error_m = best_place(estimates)
+            if position and error_m:
+                by_flight[flight].append((contact, position, error_m))
+    return by_flight
+
+
+def same_objects(earlier: Seen, later: Seen) -> Iterator[tuple[float, Contact, Contact]]:
+    """The pairs of an earlier and a later flight's contacts that are surely one object, each after its distance."""
+    old = _places(earlier)
+    new = _places(later)
+    pairs = candidates(old, new)
+    aligned = shared_shift(old, new, pairs)
+    offsets = new.points[pairs[:, 1]] - old.points[pairs[:, 0]]
+    if aligned:
+        shift, gate_m = aligned
+        apart_m = np.hypot(*(offsets - shift).T)
+        near = apart_m <= gate_m
+    else:
+        apart_m = np.hypot(*offsets.T)
+        tight = np.hypot(old.errors_m[pairs[:, 0]], new.errors_m[pairs[:, 1]]) <= TIGHT_M
+        near = tight | (apart_m <= SAME_SPOT_M)
+    for (one, other), distance_m in _without_rival(pairs[near].tolist(), apart_m[near].tolist()):
+        first = earlier[one][0]
+        second = later[other][0]
+        if _may_join(first, second, distance_m) and _may_join(second, first, distance_m):
+            yield distance_m, first, second
+
+
+def _places(seen: Seen) -> Places:
+    points = np.reshape([position for _, position, _ in seen], (-1, 2))
+    return Places(points, np.array([error_m for _, _, error_m in seen]))
+
+
+def _without_rival(pairs: list[list[int]], distances_m: list[float]) -> Iterator[tuple[list[int], float]]:
+    """The pairs in which each contact is clearly the other's nearest."""
+    of_contact = defaultdict(list)
+    for pair, distance_m in zip(pairs, distances_m, strict=True):
+        for end in enumerate(pair):
+            of_contact[end].append(distance_m)
+    for pair, distance_m in zip(pairs, distances_m, strict=True):
+        limit_m = CLEARLY_NEARER * distance_m + SAME_SPOT_M / 2
+        rivals = Counter(end for end in enumerate(pair) for other_m in of_contact[end] if other_m <= limit_m)
+        if max(rivals.values()) == 1:
+            yield pair, distance_m
+
+
+def _may_join(contact: Contact, other: Contact, distance_m: float) -> bool:
+    """Whether the `other` may take on this contact's status."""
+    if contact.status in (ContactStatus.DESTROYED, ContactStatus.REMOVED):
+        return False  # What is seen where a mine was dealt with may be another mine.
+    if contact.status.is_live:
+        return True
+    return distance_m <= DISMISSED_WITHIN_M and other.certainty <= contact.certainty + MAX_RISE

@@ -1,0 +1,81 @@
+"""The panel's page for the task as a whole."""
+
+import html
+from collections.abc import Iterable, Sequence
+
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QTextBrowser
+
+from ...holomine_engine.survey.overview import Overview
+from ...holomine_engine.survey.records import ContactStatus
+from ..settings import tr
+from .words import status_name
+
+
+class OverviewPage(QTextBrowser):
+    """Flights, the share that is imaged, contacts by class and status, and what is left to review."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def show_overview(self, overview: Overview) -> None:
+        """It keeps its place if the reviewer has scrolled down."""
+        scrolled = self.verticalScrollBar().value()
+        lines = [*_ground(overview), _left(overview)]
+        text = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+        self.setHtml(text + _contacts(overview) + _flights(overview))
+        self.verticalScrollBar().setValue(scrolled)
+
+
+def _area(area_m2: float) -> str:
+    return tr("{:,.2f} ha").format(area_m2 / 1e4) if area_m2 >= 1e4 else tr("{:,.0f} m²").format(area_m2)
+
+
+def _ground(overview: Overview) -> list[str]:
+    if overview.share_imaged is not None and overview.task_m2:
+        # Rounded down, so that a task with a gap never reads as wholly imaged.
+        share = int(1000 * overview.share_imaged) / 1000
+        text = tr("Imaged: {:.1%} of the task's {}. Gaps: {}.")
+        return [text.format(share, _area(overview.task_m2), _area(overview.gaps_m2 or 0))]
+    lines = [] if overview.imaged_m2 is None else [tr("Imaged: {}.").format(_area(overview.imaged_m2))]
+    if overview.gaps_m2 is None:
+        return [*lines, tr("The survey has no task boundary, so its gaps are not known.")]
+    return [*lines, tr("Gaps: {}.").format(_area(overview.gaps_m2))]
+
+
+def _left(overview: Overview) -> str:
+    counts = (overview.count(ContactStatus.UNREVIEWED), overview.count(ContactStatus.UNSURE), overview.disputed)
+    return tr("Left to review: {:,} unreviewed, {:,} unsure and {:,} disputed.").format(*counts)
+
+
+def _contacts(overview: Overview) -> str:
+    statuses = [status for status in ContactStatus if overview.count(status)]
+    kinds = sorted({kind for kind, _ in overview.contacts})
+    rows = [[kind or "?", *(f"{overview.contacts[kind, status]:,}" for status in statuses)] for kind in kinds]
+    return _table([tr("Class"), *map(status_name, statuses)], rows) if rows else ""
+
+
+def _flights(overview: Overview) -> str:
+    rows = [
+        [
+            flight.name,
+            flight.searched[:10],
+            f"{overview.images[flight.name]:,}",
+            "" if flight.imaged_m2 is None else _area(flight.imaged_m2),
+        ]
+        for flight in overview.flights
+    ]
+    return _table([tr("Flight"), tr("Searched"), tr("Images"), tr("Imaged")], rows)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        sides = ["left", *["right"] * (len(cells) - 1)]
+        joined = "".join(
+            f'<{tag} align="{side}">{html.escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
+        )
+        return f"<tr>{joined}</tr>"
+
+    body = "".join(line(row, "td") for row in rows)
+    return f'<table width="100%" cellpadding="2" style="margin-top: 10px">{line(header, "th")}{body}</table>'

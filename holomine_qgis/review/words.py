@@ -1,0 +1,49 @@
+"""The panel's words for statuses and contacts."""
+
+from collections.abc import Sequence
+
+from ...holomine_engine.survey.records import Contact, ContactStatus
+from ..settings import tr
+
+
+def status_name(status: ContactStatus) -> str:
+    """In the user's language."""
+    return {
+        ContactStatus.UNREVIEWED: tr("Unreviewed"),
+        ContactStatus.CONFIRMED: tr("Confirmed"),
+        ContactStatus.UNSURE: tr("Unsure"),
+        ContactStatus.REJECTED: tr("Rejected"),
+        ContactStatus.NOT_ORDNANCE: tr("Not ordnance"),
+        ContactStatus.DESTROYED: tr("Destroyed"),
+        ContactStatus.REMOVED: tr("Removed"),
+    }[status]
+
+
+def listed(contact_ids: Sequence[str]) -> str:
+    """One or two ids, or else their number."""
+    return ", ".join(contact_ids) if len(contact_ids) < 3 else tr("{} contacts").format(len(contact_ids))
+
+
+def headline(contact: Contact) -> str:
+    """Its id, class, score and status, and who decided that."""
+    score = tr("added by a person") if contact.score is None else tr("score {:.2f}").format(contact.score)
+    status = status_name(contact.status)
+    if contact.decided_by:
+        status = tr("{} by {}").format(status, contact.decided_by)
+    parts = [contact.contact_id, contact.kind or "?", score, status]
+    return " · ".join([*parts, tr("DISPUTED")] if contact.disputed else parts)
+
+
+def facts_of(contact: Contact) -> str:
+    """Its views and error, and the sensor's and the user's columns."""
+    facts = [tr("Seen in {} of {} images").format(contact.views, contact.chances)] if contact.views else []
+    if contact.position is None:
+        facts.append(tr("no position"))
+    elif contact.error_m:
+        facts.append(tr("±{:.1f} m").format(contact.error_m))
+    facts += [
+        f"{name} {value:.3g}" if isinstance(value, float) else f"{name}: {str(value)[:80]}"
+        for name, value in contact.details.items()
+        if value is not None
+    ]
+    return " · ".join(facts)
