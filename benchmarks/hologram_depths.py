@@ -8,11 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from holomine_engine.holograms.depth import strongest_echo
+from holomine_engine.holograms.calibration import shipped_calibration
+from holomine_engine.holograms.depth import sound, strongest_echo
 from holomine_engine.holograms.focusing import focus, relative, wavenumber, without_background
-from holomine_engine.holograms.library import read_library
+from holomine_engine.holograms.library import Library, pose_of, read_library
 from holomine_engine.holograms.record import SPACING_M
 from holomine_engine.holograms.sample import SHAPE, point_echo
+from holomine_engine.scores.ranking import roc_auc
+
+STEPS_M = np.arange(0.02, 0.125, 0.001)  # Between the two heights. The carrier's phase repeats every 7.9 cm.
 
 
 def diffraction_sum(field: np.ndarray, k: float, depth_m: float) -> np.ndarray:
@@ -24,45 +28,79 @@ def diffraction_sum(field: np.ndarray, k: float, depth_m: float) -> np.ndarray:
 
 
 def simulated() -> None:
+    """Ideal points, with beams from 1 / r to 1 / r^5, and noise of 5 % of the peak."""
     rng = np.random.default_rng(1)
     for permittivity in (1, 6, 20):
-        k, errors, misfits = wavenumber(1.9, permittivity), [], []
-        for depth in rng.uniform(0.04, 0.15, 100):
-            echo = point_echo(*rng.uniform(0.03, (0.28, 0.22)), depth, k)
-            # Beams from 1 / r to 1 / r^5, and noise of 5 % of the peak.
+        k = wavenumber(1.9, permittivity)
+        errors_mm = []
+        for depth_m in rng.uniform(0.04, 0.15, 100):
+            echo = point_echo(*rng.uniform(0.03, (0.28, 0.22)), depth_m, k)
             field = 20 + echo * abs(echo) ** rng.uniform(-0.5, 1.5) + rng.normal(0, 0.035, (*SHAPE, 2)) @ (1, 1j)
-            errors.append(abs(strongest_echo(field, k).depth_m - depth))
-        for depth in (0.04, 0.08, 0.15):
-            field = without_background(point_echo(0.1, 0.13, depth, k))
-            direct = diffraction_sum(field, k, depth)
-            misfits.append(np.linalg.norm(focus(field, k, np.array([depth]))[0] - direct) / np.linalg.norm(direct))
+            if found_m := strongest_echo(field, k).depth_m:
+                errors_mm.append(1000 * abs(found_m - depth_m))
+        misfits = []
+        for depth_m in (0.04, 0.08, 0.15):
+            field = without_background(point_echo(0.1, 0.13, depth_m, k))
+            direct = diffraction_sum(field, k, depth_m)
+            misfits.append(np.linalg.norm(focus(field, k, np.array([depth_m]))[0] - direct) / np.linalg.norm(direct))
         print(
-            f"Permittivity {permittivity}: depths within {1000 * max(errors):.1f} mm; {max(misfits):.1%} from the sum"
+            f"Permittivity {permittivity}: {len(errors_mm)} depths within {max(errors_mm):.1f} mm; "
+            f"{max(misfits):.1%} from the sum"
         )
 
 
-def real(folder: Path) -> None:
-    library, _ = read_library(folder, None)
-    deep, k = library.stance >= 2, wavenumber(library.frequency_ghz, 1)
-    for title, fields in (("As imported", library.air), ("Less the room's echo", relative(library.air) - library.room)):
-        echoes = [strongest_echo(field, k, 0.3) for field in fields]
-        depths = np.array([100 * echo.depth_m for echo in echoes])
-        for which, kept in (
-            ("all", np.ones(len(deep), bool)),
-            ("reliable", np.array([each.is_distinct for each in echoes])),
-        ):
-            near, far = depths[kept & ~deep], depths[kept & deep]
-            alike = (library.item[kept & deep, None] == library.item[kept & ~deep]) & (
-                library.stance[kept & deep, None] - 2 == library.stance[kept & ~deep]
-            )
-            gaps = (far[:, None] - near)[alike]
-            print(
-                f"{title}, {which} ({len(near)} and {len(far)} scans): medians {np.median(near):.1f} and "
-                f"{np.median(far):.1f} cm; ROC-AUC {(far[:, None] > near).mean():.2f}; for one object and tilt, "
-                f"{(gaps > 0).mean():.0%} in order, {np.median(gaps):.1f} cm apart"
-            )
+def real(library: Library) -> None:
+    """The shipped calibration has seen only the odd-numbered objects."""
+    poses = [pose_of(name) for name in library.air_names]
+    true_cm = np.array([100 * pose.depth_m for pose in poses])
+    is_even = np.array([pose.number % 2 == 0 for pose in poses])
+    echoes = [sound(field, library.frequency_ghz, 1).echo for field in library.air]
+    is_given = np.array([echo.is_distinct for echo in echoes])
+    calibration = shipped_calibration()
+    found_cm = np.array([100 * (echo.depth_m or calibration.depth_m(echo.point.distance_m)) for echo in echoes])
+    groups = {
+        "Held out, depth given": is_even & is_given,
+        "Held out, with the withheld depths too": is_even,
+        "Calibrated on, depth given": ~is_even & is_given,
+    }
+    for title, chosen in groups.items():
+        near = found_cm[chosen & (true_cm == 4)]
+        far = found_cm[chosen & (true_cm == 8)]
+        errors_cm = abs(found_cm - true_cm)[chosen]
+        print(
+            f"{title}: {len(near)} and {len(far)} scans; medians {np.median(near):.1f} and {np.median(far):.1f} cm; "
+            f"median error {np.median(errors_cm):.2f} cm, worst {errors_cm.max():.1f} cm, "
+            f"{(errors_cm <= 100 * calibration.error_m).mean():.0%} within error_cm; ROC-AUC {roc_auc(far, near):.3f}"
+        )
+    for permittivity in (1, 6):
+        given = sum(sound(field, library.frequency_ghz, permittivity).echo.is_distinct for field in library.soil)
+        print(f"Bare soil at permittivity {permittivity}: a depth for {given} of {len(library.soil)} scans")
+
+
+def step_between_heights(library: Library) -> None:
+    """Moves each strong, level object's nearer scan away until it matches its farther one, phase and all.
+
+    This needs no model of the antenna or the object, as they are the same in both.
+    """
+    echoes = relative(library.air) - library.room
+    k = wavenumber(library.frequency_ghz, 1)
+    steps_cm = []
+    at_4_cm = []
+    for near, name in enumerate(library.air_names):
+        farther = name.replace("bas", "low")
+        if library.stance[near] or farther not in library.air_names or abs(echoes[near]).max() < 0.08:
+            continue
+        far = echoes[library.air_names.index(farther)].ravel()
+        moved = without_background(focus(echoes[near].conj(), k, STEPS_M).conj()).reshape(len(STEPS_M), -1)
+        likeness = (moved.conj() @ far).real / np.linalg.norm(moved, axis=1) / np.linalg.norm(far)
+        steps_cm.append(100 * STEPS_M[likeness.argmax()])
+        at_4_cm.append(np.interp(0.04, STEPS_M, likeness))
+    quartiles = np.quantile(steps_cm, (0.25, 0.5, 0.75)).round(1)
+    print(f"The step in {len(steps_cm)} pairs: quartiles {quartiles} cm. Correlation at 4 cm: {np.median(at_4_cm):.2f}")
 
 
 if __name__ == "__main__":
     simulated()
-    real(Path(sys.argv[1]))
+    published, _ = read_library(Path(sys.argv[1]), None)
+    real(published)
+    step_between_heights(published)

@@ -1,5 +1,6 @@
 """Made-up inputs of a chosen size for every job. The benchmark times them, and the tests watch and spoil them."""
 
+import json
 import math
 import sys
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ import shapely
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from holomine_engine import open_survey
+from holomine_engine.holograms.dataset import FusedSet
 from holomine_engine.holograms.sample import rough_ground
 from holomine_engine.photos.simulation.flight import Drone, fly, make_field
 from holomine_engine.sample.province import write_province
@@ -89,6 +91,13 @@ def _holograms(folder: Path, times: float) -> Iterator[Workload]:
     import_arrays(folder / "library", arrays)
     library, steps = {"scans": folder / "library/scans"}, math.ceil(2 * times)
     yield Workload("fuse-holograms", f"{count} samples", {**library, "count": count, "write": "2d"}, "fused")
+    answers = [sample.prediction("mine", box=[5, 5, 20, 20], mask=sample.mask) for sample in FusedSet(folder / "fused")]
+    (folder / "answers.json").write_text(json.dumps(answers))
+    scoring = {"data": folder / "fused", "predictions": folder / "answers.json", "split": "object"}
+    yield Workload("score-holograms", f"{count} samples", scoring, "benchmark.html")
+    depths = {"scan": list(arrays)[:18:3], "object": list("abcdef"), "depth_cm": [3, 3.5, 4, 9, 10, 12]}
+    lane = {**library, "depths": table(folder / "known.csv", **depths), "permittivity": 4}
+    yield Workload("calibrate-depths", "6 scans", lane, "lane.json")
     yield Workload("train-holograms", f"{steps} steps", {**library, "steps": steps, "baseline_steps": 0}, "radar.onnx")
     yield Workload(
         "classify-holograms",

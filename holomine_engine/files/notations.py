@@ -13,6 +13,7 @@ from .spreadsheets import folded, plain_signs
 METRES_IN = {
     **dict.fromkeys(("m", "м", "meter", "meters", "metre", "metres", "metro", "metros", "метрів", "метри"), 1.0),
     **dict.fromkeys(("km", "км"), 1000.0), **dict.fromkeys(("cm", "см"), 0.01),
+    **dict.fromkeys(("mm", "мм"), 0.001),
     **dict.fromkeys(("ft", "feet"), 0.3048), **dict.fromkeys(("yd", "yards"), 0.9144),
 }  # fmt: skip
 # The words for each hemisphere, folded and without points or spaces. O is the Spanish oeste.

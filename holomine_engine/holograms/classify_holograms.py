@@ -1,14 +1,12 @@
 """The classify-holograms job."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
-from scipy.special import softmax
 
 from ..detection.boxes import Boxes
 from ..detection.sightings import crops_of
@@ -19,174 +17,183 @@ from ..survey.records import DRAWS, Batch, Contact, Coverage, Fix, Observations,
 from ..survey.schema import REAL, TEXT, WHOLE
 from ..survey.store import check_destination
 from ..work.progress import Progress, count
-from .depth import Echo
-from .focusing import relative
+from .calibration import DepthCalibration, folder_calibration
+from .depth import Echo, sound
+from .focus_holograms import depth_of
 from .footprints import skipped_in, zone_of
-from .library import HEADINGS, in_frame
-from .model import Card, Classifier, by_object, located, mine_log_odds
+from .model import Card, Classifier
 from .picture import focused_picture
 from .record import SPACING_M
 from .scans import Scan, list_scans, read_scan
+from .verdict import MINE, UNDECIDED, Judgement, Verdict, judge, verdict_on
 
-MINE_FROM = 0.8  # Below this chance the class is "undecided". There is no class for "no mine".
 ECHO_PX = 20  # The side of the box round a distinct echo: the size of a common mine.
 PATCH_M = 1.0  # Scans farther apart stay two contacts: a duplicate is safer than two mines marked as one.
 UNKNOWN_ERROR_M = 5.0  # For a raster that another program placed.
-FIELDS = {"object": TEXT, "p_object": REAL, "p_mine": REAL, "headings": WHOLE, "depth_cm": REAL, "resol_cm": REAL}
+FIELDS = {
+    "worth": TEXT,
+    "auc": REAL,
+    "object": TEXT,
+    "p_object": REAL,
+    "p_mine": REAL,
+    "headings": WHOLE,
+    "depth_cm": REAL,
+    "resol_cm": REAL,
+    "error_cm": REAL,
+}
 
 
 @dataclass(frozen=True)
-class _View:
+class _Examined:
+    """One scan, with all that was found in it."""
+
     source: str
     scan: Scan
-    evidence: np.ndarray | None  # None where the scan is unlike the model's.
-    remark: str
+    judgement: Judgement
+    echo: Echo
     box: Boxes
     crop: bytes
-    echo: Echo
+
+    @property
+    def error_m(self) -> float:
+        return self.scan.record.error_m or UNKNOWN_ERROR_M
+
+    @property
+    def remark(self) -> str:
+        if self.judgement.is_learnt:
+            return "Not judged: the model learnt from this scan."
+        return f"Not judged: {self.judgement.unlike}." if self.judgement.unlike else ""
 
 
-def _unlike(scan: Scan, card: Card) -> str:
-    """How the scan differs from all that the model was trained on, if it does."""
-    if abs(scan.record.frequency_ghz / card.frequency_ghz - 1) > 0.01:
-        return f"the model is for {card.frequency_ghz:g} GHz"
-    if in_frame(scan.values, tuple(card.shape)) is None:
-        return "the model is for scans of {1:g} x {0:g} cm".format(*(100 * SPACING_M * side for side in card.shape))
-    if not card.variation[0] <= relative(scan.values).std() <= card.variation[1]:
-        return "its echoes are far weaker or stronger, beside its direct signal, than any that the model has seen"
-    return ""
-
-
-def _view(source: str, scan: Scan, classifier: Classifier, permittivity: float) -> _View:
-    picture, echo = focused_picture(scan, permittivity)
-    unlike, framed = _unlike(scan, classifier.card), in_frame(scan.values, tuple(classifier.card.shape))
-    evidence, corners = None, np.r_[0, 0, scan.size]
-    if framed is not None and not unlike:
-        evidence, chances = classifier.run(framed)
-        corners = located(chances)[1] + np.tile(scan.size - framed.shape[::-1], 2)
-    if echo.is_distinct:  # Then focusing places it far better than the locator can.
+def _box(scan: Scan, echo: Echo, judgement: Judgement) -> Boxes:
+    """Focusing places a distinct echo far better than the locator can. With neither, it is the whole scan."""
+    if echo.is_distinct:
         centre = np.array([echo.x_m, echo.y_m]) / SPACING_M + 0.5
         corners = np.r_[centre - ECHO_PX / 2, centre + ECHO_PX / 2]
-    box = Boxes(corners[None].astype(float), np.ones(1), np.zeros(1, int)).clipped(*scan.size)
-    return _View(source, scan, evidence, unlike and f"Not judged: {unlike}.", box, crops_of(picture, box)[0], echo)
+    elif judgement.box is not None:
+        corners = np.r_[judgement.box[:2], judgement.box[:2] + judgement.box[2:]]
+    else:
+        corners = np.r_[0, 0, scan.size]
+    return Boxes(corners[None].astype(float), np.ones(1), np.zeros(1, int)).clipped(*scan.size)
 
 
-def _verdict(views: list[_View], card: Card) -> dict[str, Any]:
-    """Evidence adds up over headings. Scans at one heading show the same clutter, so they count once."""
-    by_heading: dict[int, list[Any]] = defaultdict(list)
-    for view in (view for view in views if view.evidence is not None):
-        turn_deg = (view.scan.record.heading_deg or 0) - (views[0].scan.record.heading_deg or 0)
-        by_heading[round(turn_deg / 90) % HEADINGS].append(view.evidence)
-    if not by_heading:
-        return {
-            "object": None,
-            "p_object": None,
-            "p_mine": round(card.kinds.count("mine") / len(card.kinds), 4),
-            "headings": 0,
-        }
-    evidence = by_object(np.sum([np.mean(each, axis=0) for each in by_heading.values()], axis=0))
-    line = card.one_heading if len(by_heading) == 1 else card.more_headings
-    return {
-        "object": card.objects[evidence.argmax()],
-        "p_object": round(float(softmax(evidence).max()), 3),
-        "p_mine": round(float(line.chance(mine_log_odds(evidence, card.kinds))), 4),
-        "headings": len(by_heading),
-    }
+def _examine(
+    source: str, scan: Scan, classifier: Classifier, permittivity: float, calibration: DepthCalibration | None
+) -> _Examined:
+    sounding = sound(scan.values, scan.record.frequency_ghz, permittivity, calibration)
+    judgement = judge(scan, Path(source).stem, classifier)
+    box = _box(scan, sounding.echo, judgement)
+    return _Examined(source, scan, judgement, sounding.echo, box, crops_of(focused_picture(sounding), box)[0])
 
 
-def _error_m(scan: Scan) -> float:
-    return scan.record.error_m or UNKNOWN_ERROR_M
+def _examine_folder(
+    folder: Path, paths: list[Path], classifier: Classifier, permittivity: float, progress: Progress
+) -> tuple[list[_Examined], dict[str, str]]:
+    """The scans that can be read, and why each of the others cannot, by its source."""
+    calibrations = {parent: folder_calibration(parent) for parent in sorted({path.parent for path in paths})}
+    examined = []
+    unread = {}
+    for done, path in enumerate(paths):
+        progress.update(done / len(paths), f"Classifying scans: {done} of {len(paths)}")
+        source = path.relative_to(folder).as_posix()
+        try:
+            examined.append(_examine(source, read_scan(path), classifier, permittivity, calibrations[path.parent]))
+        except InputError as error:
+            unread[source] = str(error)
+    if not examined:
+        raise InputError(f"No scan in {folder} can be read. {next(iter(unread.values()))}")
+    for parent in calibrations:
+        unread |= {(parent / name).relative_to(folder).as_posix(): why for name, why in skipped_in(parent).items()}
+    return examined, unread
 
 
-def _patches(views: list[_View], epsg: int) -> list[list[_View]]:
-    """Scans of one patch. Imports of other days may reuse its name, so they must lie together too."""
-    named: dict[tuple[Any, ...], list[list[_View]]] = defaultdict(list)
-    for view in views:
-        scan, patch = view.scan, view.scan.record.patch
-        groups = named[(patch, Path(view.source).parent, bool(scan.crs)) if patch else (view.source,)]
-        for group in groups:
+def _patches(examined: list[_Examined], epsg: int) -> list[list[_Examined]]:
+    """The scans of each patch. Imports of other days may reuse its name, so they must lie together too."""
+    named: dict[object, list[list[_Examined]]] = defaultdict(list)
+    for each in examined:
+        scan = each.scan
+        name = (scan.record.patch, Path(each.source).parent, bool(scan.crs)) if scan.record.patch else each.source
+        for group in named[name]:
             if not scan.crs or scan.footprint(epsg).distance(group[0].scan.footprint(epsg)) <= PATCH_M:
-                group.append(view)
+                group.append(each)
                 break
         else:
-            groups.append([view])
+            named[name].append([each])
     return [group for groups in named.values() for group in groups]
 
 
-def _contact(views: list[_View], card: Card, epsg: int) -> Contact:
-    verdict, sightings = _verdict(views, card), []
-    kind = "mine" if card.beats_chance and verdict["headings"] and verdict["p_mine"] >= MINE_FROM else "undecided"
-    for view in views:
-        (centre,), (size,), echo = view.box.centres, view.box.sizes, view.echo
-        fix = Fix(view.scan.on_map(centre, epsg), np.zeros((DRAWS, 2)), _error_m(view.scan)) if view.scan.crs else None
-        depth = {"depth_cm": round(100 * echo.depth_m, 1), "resol_cm": round(100 * echo.resolution_m, 1)}
-        details = verdict | (depth if echo.is_distinct else {})
-        x, y, width, height = np.r_[centre, size].tolist()
-        sightings.append(Sighting(view.source, x, y, width, height, kind, verdict["p_mine"], view.crop, fix, details))
-    if not (positions := [sighting.fix.position for sighting in sightings if sighting.fix]):
-        return Contact(sightings, verdict["p_mine"], len(views))
-    # In soil the locator is little better than a guess, so the circle takes in all the ground that was scanned.
+def _sighting(each: _Examined, verdict: Verdict, epsg: int) -> Sighting:
+    depth = depth_of(each.source, each.echo)
+    details = asdict(verdict) | {
+        "worth": verdict.worth.value,
+        "depth_cm": depth.depth_cm,
+        "resol_cm": depth.resol_cm,
+        "error_cm": depth.error_cm,
+    }
+    x, y = each.box.centres[0].tolist()
+    width, height = each.box.sizes[0].tolist()
+    fix = Fix(each.scan.on_map((x, y), epsg), np.zeros((DRAWS, 2)), each.error_m) if each.scan.crs else None
+    return Sighting(each.source, x, y, width, height, verdict.kind, verdict.p_mine, each.crop, fix, details)
+
+
+def _contact(patch: list[_Examined], card: Card, epsg: int) -> Contact:
+    verdict = verdict_on([each.judgement for each in patch], card)
+    sightings = [_sighting(each, verdict, epsg) for each in patch]
+    positions = [sighting.fix.position for sighting in sightings if sighting.fix]
+    if not positions:
+        return Contact(sightings, verdict.p_mine, len(patch))
     position = np.mean(positions, axis=0)
-    error_m = max(
-        _error_m(view.scan) + np.hypot(*(shapely.get_coordinates(view.scan.footprint(epsg)) - position).T).max()
-        for view in views
-        if view.scan.crs
-    )
-    return Contact(sightings, verdict["p_mine"], len(views), position, float(error_m))
+    # In soil the locator is little better than a guess, so the circle takes in all the ground that was scanned.
+    reaches_m = [
+        each.error_m + shapely.hausdorff_distance(shapely.Point(position), each.scan.footprint(epsg))
+        for each in patch
+        if each.scan.crs
+    ]
+    return Contact(sightings, verdict.p_mine, len(patch), position, float(max(reaches_m)))
 
 
-def _coverage(view: _View, epsg: int) -> Coverage:
-    scan, gsd_cm = view.scan, 100 * SPACING_M
+def _coverage(each: _Examined, epsg: int) -> Coverage:
+    scan = each.scan
+    gsd_cm = 100 * SPACING_M
     if not scan.crs:
-        return Coverage(
-            view.source, Status.NO_POSITION, f"It was imported without a position. {view.remark}".strip(), gsd_cm
-        )
+        reason = f"It was imported without a position. {each.remark}".strip()
+        return Coverage(each.source, Status.NO_POSITION, reason, gsd_cm)
     pixels = scan.size * np.array(list(product((0, 0.5, 1), repeat=2)))
     anchors = np.c_[pixels, scan.on_map(pixels, epsg)]
-    return Coverage(view.source, Status.IMAGED, view.remark, gsd_cm, scan.footprint(epsg), {}, anchors, _error_m(scan))
+    return Coverage(each.source, Status.IMAGED, each.remark, gsd_cm, scan.footprint(epsg), {}, anchors, each.error_m)
+
+
+def _notes(examined: list[_Examined], contacts: list[Contact], card: Card) -> list[str]:
+    kinds = Counter(contact.sightings[0].kind for contact in contacts)
+    notes = [
+        f"{kinds[MINE]} called a mine and {kinds[UNDECIDED]} undecided. No result rules out a mine.",
+        "On objects that it had not seen, anywhere in a scan of unseen soil, the model's ROC-AUC is "
+        "{:.2f} ({:.2f} to {:.2f}).".format(*card.auc),
+    ]
+    if not card.beats_chance:
+        notes.append("That is no better than chance, so every verdict is 'undecided'. Do not rank contacts by p_mine.")
+    if learnt := [each.source for each in examined if each.judgement.is_learnt]:
+        notes.append(f"Not judged, as the model learnt from them: {count(len(learnt), 'scan')}, such as {learnt[0]}.")
+    if unlike := [each for each in examined if each.judgement.unlike]:
+        notes.append(f"{count(len(unlike), 'scan')} unlike the model's, such as {unlike[0].source}. {unlike[0].remark}")
+    return notes
 
 
 def classify_holograms(
     *, scans: Path, model: Path | None, permittivity: float, out: Path, batch: Batch, progress: Progress
 ) -> SurveyResult:
+    """Write a sighting for every scan, and a contact with a verdict for every patch."""
     check_destination(out)
-    classifier, paths = Classifier(model), batch.files or list_scans(scans)
-    views, unread = [], {}
-    for done, path in enumerate(paths):
-        progress.update(done / len(paths), f"Classifying scans: {done} of {len(paths)}")
-        source = path.relative_to(scans).as_posix()
-        try:
-            views.append(_view(source, read_scan(path), classifier, permittivity))
-        except InputError as error:
-            unread[source] = str(error)
-    if not views:
-        raise InputError(f"No scan in {scans} can be read. {next(iter(unread.values()))}")
-    for folder in sorted({path.parent for path in paths}):
-        unread |= {(folder / name).relative_to(scans).as_posix(): why for name, why in skipped_in(folder).items()}
+    classifier = Classifier(model)
+    examined, unread = _examine_folder(scans, batch.files or list_scans(scans), classifier, permittivity, progress)
 
-    epsg, card = zone_of(view.scan for view in views), classifier.card
-    contacts = [_contact(group, card, epsg) for group in _patches(views, epsg)]
+    epsg = zone_of(each.scan for each in examined)
+    contacts = [_contact(patch, classifier.card, epsg) for patch in _patches(examined, epsg)]
     contacts.sort(key=lambda contact: -contact.certainty)
-    coverage = [_coverage(view, epsg) for view in views]
+    coverage = [_coverage(each, epsg) for each in examined]
     coverage += [Coverage(source, Status.UNREADABLE, why) for source, why in unread.items()]
 
-    verdicts = Counter(contact.sightings[0].kind for contact in contacts)
-    notes = [
-        f"{verdicts['mine']} called a mine and {verdicts['undecided']} undecided. "
-        "Undecided, or a low p_mine, does not rule out a mine."
-    ]
-    if not card.beats_chance:
-        notes.append("The model did not beat chance on objects and soil that it had not seen, so it gives no verdict.")
-    elif not card.beats_chance_anywhere:
-        notes.append(
-            "In tests the model beat chance only on objects that lay where those of its training did. "
-            "Do not rank really buried objects by p_mine."
-        )
-    if unjudged := [view for view in views if view.remark]:
-        notes.append(
-            f"{count(len(unjudged), 'scan')} unlike the model's, such as {unjudged[0].source}. {unjudged[0].remark}"
-        )
-    run = Run(
-        "classify-holograms", scans, {"model": classifier.name, "permittivity": permittivity}, classifier.sha256, batch
-    )
+    settings = {"model": classifier.name, "permittivity": permittivity}
+    run = Run("classify-holograms", scans, settings, classifier.sha256, batch)
+    notes = _notes(examined, contacts, classifier.card)
     return finish(Observations(epsg, contacts, coverage, run, detail_fields=FIELDS), out, "scan", notes)

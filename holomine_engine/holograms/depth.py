@@ -1,99 +1,136 @@
-"""The place and depth of a scan's strongest echo, by fitting a point to it.
+"""The place and depth of a scan's strongest echo. A depth that cannot be trusted is not given."""
 
-The brightest slice lies too shallow, and a matched filter is biased by the antenna's beam and the object's size.
-So both are fitted along with the point: the beam as a power of the distance, and the size as an imaginary part of
-the depth, which makes the point a Gaussian spot.
-"""
-
+import math
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
-from .focusing import DEPTHS_M, depth_resolution_m, focus, turned, without_background
-from .record import SPACING_M
+from .calibration import MIN_EXPLAINED, DepthCalibration, calibration_for, fit_for_calibration, less_background
+from .focusing import DEPTHS_M, depth_resolution_m, direct_signal, focus, relative, wavenumber
+from .point_fit import PointFit, fit_point
 
-SHALLOWEST_M = 0.01
-BEAMS = (0.0, 12.0)  # The echo weakens as (depth / distance) to a power in this range. An ideal point's is 2.
-MAX_SPREAD_M = 0.2
-STARTS = 12  # Depths from which a fit may start.
-MIN_FIT = 0.5  # Where a point explains less of the scan than this, its depth means little.
-_STEPS = np.diag([1e-4, 1e-4, 1e-4, 0.02, 2e-4])
+DEEPEST_M = float(DEPTHS_M[-1])
+MIN_FIT = 0.5  # Where a point explains less of the scan than this, its place means little.
+# An echo that fades faster than this power of the distance comes from a wide antenna or a wide object. The scan then
+# holds too little of its wavefront to fix a depth without a calibration, unless the fit is all but exact.
+MAX_FADING = 5.5
+EXACT_FIT = 0.97
+
+
+class Doubt(str, Enum):  # noqa: UP042 - QGIS may run Python 3.10, which has no StrEnum.
+    """Why no depth is given."""
+
+    NO_POINT = "no single object explains the scan"
+    OUT_OF_RANGE = "the echo lies outside the depths searched or calibrated"
+    UNCALIBRATED = "the echo is too broad to give a depth without a calibration"
 
 
 @dataclass(frozen=True)
 class Echo:
-    x_m: float  # From the centre of the first pixel, along a row.
-    y_m: float
-    depth_m: float
+    """A scan's strongest echo."""
+
+    point: PointFit
+    k: float  # With which the point was fitted, in radians a metre.
+    depth_m: float | None  # None if there is a doubt.
+    doubt: Doubt | None
     resolution_m: float
-    fit: float  # The share of the scan's variance that the point explains.
-    at_limit: bool  # The best fit may lie outside the depths searched.
-    conjugate: bool  # The scan's phase runs the other way, as some programs write it.
+    conjugate: bool = False  # The scan's phase runs the other way, as some programs write it.
+    error_m: float | None = None  # 90 % of errors are smaller. Only a calibration measures it.
+
+    @property
+    def x_m(self) -> float:
+        """From the centre of the first pixel, along a row."""
+        return self.point.x_m
+
+    @property
+    def y_m(self) -> float:
+        """From the centre of the first pixel, down a column."""
+        return self.point.y_m
 
     @property
     def is_distinct(self) -> bool:
-        return self.fit >= MIN_FIT and not self.at_limit
-
-    def facing(self, field: np.ndarray) -> np.ndarray:
-        """The field with its phase running as `focus` expects."""
-        return field.conj() if self.conjugate else field
+        """Whether it is clearly one object's, so that its place and depth can be used."""
+        return self.doubt is None
 
 
-def _misfits(points: np.ndarray, unit: np.ndarray, k: float) -> np.ndarray:
-    """What each point (x, y, depth, beam, spread) leaves unexplained of a field of mean 0 and norm 1."""
-    x, y, depth, beam, spread = points.T.astype(np.float32)[..., None, None]
-    down, along = (np.arange(side, dtype=np.float32) * np.float32(SPACING_M) for side in unit.shape)
-    squared = (along - x) ** 2 + (down[:, None] - y) ** 2 + depth**2
-    # The real part of the complex distance. Its imaginary part is depth * spread over that.
-    real = squared - spread**2
-    distance = np.sqrt((np.sqrt(real**2 + (2 * depth * spread) ** 2) + real) / 2)
-    size = np.exp(k * spread * (depth / distance - 1) + beam / 2 * np.log(depth**2 / squared))
-    echoes = without_background(turned(-k * distance) * size)
-    echoes = echoes.reshape(len(points), -1)
-    power = (echoes.view(np.float32) ** 2).sum(axis=1)
-    return np.asarray(unit.ravel() - echoes * (echoes.conj() @ unit.ravel() / power)[:, None]).view(np.float32)
+def strongest_echo(field: np.ndarray, k: float, deepest_m: float = DEEPEST_M) -> Echo:
+    """By geometry alone. The field is taken as conjugate only where that fits far better, which soil never does."""
+    point = fit_point(field, k, deepest_m)
+    mirrored = fit_point(field.conj(), k, deepest_m)
+    conjugate = 1 - mirrored.explained < min(1 - MIN_FIT, (1 - point.explained) / 3)
+    if conjugate:
+        point = mirrored
+
+    doubt = None
+    if point.explained < MIN_FIT:
+        doubt = Doubt.NO_POINT
+    elif point.at_limit:
+        doubt = Doubt.OUT_OF_RANGE
+    elif point.beam + k * point.spread_m > MAX_FADING and point.explained < EXACT_FIT:
+        doubt = Doubt.UNCALIBRATED
+    resolution_m = depth_resolution_m(field.shape, k, point.distance_m)
+    return Echo(point, k, None if doubt else point.distance_m, doubt, resolution_m, conjugate)
 
 
-def _start(unit: np.ndarray, k: float, deepest_m: float) -> tuple[float, np.ndarray]:
-    """The best of the brightest spots of some slices, and its misfit."""
-    depths = np.linspace(np.sqrt(1.5 * SHALLOWEST_M), np.sqrt(deepest_m), STARTS) ** 2
-    peaks = abs(focus(unit, k, depths)).reshape(STARTS, -1).argmax(axis=1)
-    rows, columns = np.unravel_index(peaks, unit.shape)
-    points = np.c_[columns * SPACING_M, rows * SPACING_M, depths, np.full(STARTS, 2.0), np.zeros(STARTS)]
-    misfits = (_misfits(points, unit, k) ** 2).sum(axis=1)
-    return float(misfits.min()), points[misfits.argmin()]
+def calibrated_echo(echoes: np.ndarray, calibration: DepthCalibration, deepest_m: float = DEEPEST_M) -> Echo:
+    """From echoes (rows, columns) without their background, in the medium of the calibration."""
+    point = fit_for_calibration(echoes, calibration.k, calibration.conjugate)
+    depth_m = calibration.depth_m(point.distance_m)
+    resolution_m = depth_resolution_m(echoes.shape, calibration.k, point.distance_m) / calibration.scale
+    if point.explained < MIN_EXPLAINED:
+        doubt = Doubt.NO_POINT
+    elif point.at_limit or not calibration.shallowest_m <= depth_m <= min(calibration.deepest_m, deepest_m):
+        doubt = Doubt.OUT_OF_RANGE
+    else:
+        return Echo(point, calibration.k, depth_m, None, resolution_m, calibration.conjugate, calibration.error_m)
+    return Echo(point, calibration.k, None, doubt, resolution_m, calibration.conjugate)
 
 
-def _fit(unit: np.ndarray, k: float, deepest_m: float) -> tuple[float, np.ndarray]:
-    """Gauss-Newton steps, each halved until it helps. SciPy would do, but QGIS may lack it."""
-    misfit, point = _start(unit, k, deepest_m)
-    low = np.array([0, 0, SHALLOWEST_M, BEAMS[0], 0])
-    high = np.array(
-        [(unit.shape[1] - 1) * SPACING_M, (unit.shape[0] - 1) * SPACING_M, deepest_m, BEAMS[1], MAX_SPREAD_M]
-    )
-    for _ in range(25):
-        here, *nudged = _misfits(np.vstack([point, point + _STEPS]), unit, k)
-        slopes = np.array(nudged, float) - here
-        # A value that is pressed against its limit stays there.
-        pull = -slopes @ here
-        slopes[((point <= low) & (pull < 0)) | ((point >= high) & (pull > 0))] = 0
-        step = np.linalg.lstsq(slopes @ slopes.T, -slopes @ here, rcond=None)[0] @ _STEPS
-        trials = np.clip(point + np.outer([1, 0.5, 0.15], step), low, high)
-        misfits = (_misfits(trials, unit, k) ** 2).sum(axis=1)
-        if not misfits.min() < misfit - 2e-5:
-            break
-        misfit, point = float(misfits.min()), trials[misfits.argmin()]
-    return misfit, point
+@dataclass(frozen=True)
+class Sounding:
+    """A scan that is ready to be focused, with its strongest echo."""
+
+    echoes: np.ndarray  # (rows, columns), with the phase running as `focus` expects.
+    direct: complex  # The signal of which the echoes are a share.
+    k: float  # For the permittivity that was asked for.
+    echo: Echo
+    calibration: DepthCalibration | None
+
+    @property
+    def is_in_its_medium(self) -> bool:
+        """False if the scan is calibrated for another permittivity. The slices then do not agree with the depth."""
+        return math.isclose(self.k, self.echo.k, rel_tol=0.02)
+
+    def distances_m(self, depths_m: np.ndarray) -> np.ndarray:
+        """The distances at which to focus, for slices at these depths."""
+        return self.calibration.distances_m(depths_m) if self.calibration and self.is_in_its_medium else depths_m
+
+    def slices(self, depths_m: np.ndarray = DEPTHS_M) -> np.ndarray:
+        """Complex (depths, rows, columns), as a share of the direct signal."""
+        return focus(self.echoes, self.k, self.distances_m(depths_m))
+
+    def slice_at_echo(self) -> np.ndarray:
+        """Complex (rows, columns), focused on the strongest echo."""
+        return np.asarray(focus(self.echoes, self.echo.k, np.array([self.echo.point.distance_m]))[0])
 
 
-def strongest_echo(field: np.ndarray, k: float, deepest_m: float = float(DEPTHS_M[-1])) -> Echo:
-    """`field` must vary. It is taken as conjugate only where that fits far better, which soil alone never does."""
-    unit = without_background(field.astype(complex))
-    unit = (unit / np.linalg.norm(unit)).astype(np.complex64)
-    (misfit, point), conjugate = _fit(unit, k, deepest_m), False
-    mirrored, other = _fit(unit.conj(), k, deepest_m)
-    if mirrored < min(1 - MIN_FIT, misfit / 3):
-        misfit, point, conjugate = mirrored, other, True
-    x, y, depth = point[:3].tolist()
-    at_limit = not SHALLOWEST_M + 1e-4 < depth < deepest_m - 1e-4
-    return Echo(x, y, depth, depth_resolution_m(field.shape, k, depth), 1 - misfit, at_limit, conjugate)
+def sound(
+    field: np.ndarray,
+    frequency_ghz: float,
+    permittivity: float,
+    own_calibration: DepthCalibration | None = None,
+    deepest_m: float = DEEPEST_M,
+) -> Sounding:
+    """Find the strongest echo of a field (rows, columns): by a calibration where one holds, or else by geometry."""
+    k = wavenumber(frequency_ghz, permittivity)
+    echoes = relative(field)
+    direct = complex(direct_signal(field).item())
+    if calibration := calibration_for(echoes, frequency_ghz, own_calibration):
+        echoes = less_background(echoes, calibration.background)
+        echo = calibrated_echo(echoes, calibration, deepest_m)
+    else:
+        echo = strongest_echo(field, k, deepest_m)
+    if echo.conjugate:
+        return Sounding(echoes.conj(), direct.conjugate(), k, echo, calibration)
+    return Sounding(echoes, direct, k, echo, calibration)

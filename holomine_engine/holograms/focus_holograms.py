@@ -2,46 +2,76 @@
 
 import csv
 import io
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..files.disk import write_whole
 from ..files.geopackage import record_of
-from ..results import LooseResult, Result
+from ..results.holograms import FocusResult, ScanDepth
 from ..work.progress import Progress, count
-from .depth import Echo, strongest_echo
-from .focusing import focus, wavenumber, without_background
+from .calibration import folder_calibration
+from .depth import Echo, Sounding, sound
+from .focusing import focus
 from .record import SPACING_M
-from .scans import list_scans, read_scan, write_scan
+from .scans import Scan, list_scans, read_scan, write_scan
 
 TABLE = "depths.csv"
 LISTED = 10
 
 
-def _row(source: str, echo: Echo) -> dict[str, Any]:
-    return {
-        "source": source,
-        "depth_cm": round(100 * echo.depth_m, 2),
-        "resol_cm": round(100 * echo.resolution_m, 1),
-        "x_px": round(echo.x_m / SPACING_M + 0.5, 1),
-        "y_px": round(echo.y_m / SPACING_M + 0.5, 1),
-        "fit": round(echo.fit, 3),
-        "reliable": int(echo.is_distinct),
-        "conjugate": int(echo.conjugate),
-    }
+def depth_of(source: str, echo: Echo) -> ScanDepth:
+    """The echo in centimetres and pixels. Its depth, resolution and error are None together."""
+    return ScanDepth(
+        source=source,
+        depth_cm=None if echo.depth_m is None else round(100 * echo.depth_m, 1),
+        resol_cm=None if echo.depth_m is None else round(100 * echo.resolution_m, 1),
+        x_px=round(echo.x_m / SPACING_M + 0.5, 1),
+        y_px=round(echo.y_m / SPACING_M + 0.5, 1),
+        fit=round(echo.point.explained, 3),
+        reliable=int(echo.is_distinct),
+        conjugate=int(echo.conjugate),
+        error_cm=None if echo.error_m is None else round(100 * echo.error_m, 1),
+        reason=echo.doubt.value if echo.doubt else "",
+    )
 
 
-def _as_csv(rows: list[dict[str, Any]]) -> str:
+def _as_csv(depths: list[ScanDepth]) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]))
+    writer = csv.DictWriter(text, [each.name for each in fields(ScanDepth)])
     writer.writeheader()
-    # A spreadsheet would run a name that starts with = as a formula. With ./ before it, it is the same path.
-    writer.writerows(row | {"source": "./" * (not row["source"][0].isalnum()) + row["source"]} for row in rows)
+    for depth in depths:
+        # A spreadsheet would run a name that starts with = as a formula. With ./ before it, it is the same path.
+        source = depth.source if depth.source[0].isalnum() else f"./{depth.source}"
+        writer.writerow(asdict(replace(depth, source=source)))
     return text.getvalue()
+
+
+def _in_words(depth: ScanDepth) -> str:
+    if depth.depth_cm is None:
+        return f"  {depth.source}: no depth, as {depth.reason}."
+    worth = "by geometry alone" if depth.error_cm is None else f"give or take {depth.error_cm:.1f} cm"
+    return f"  {depth.source}: {depth.depth_cm:.1f} cm below the antenna, {worth}."
+
+
+def _stack(scan: Scan, sounding: Sounding, depths_m: np.ndarray, keep_background: bool) -> np.ndarray:
+    """Complex (depths, rows, columns), in the radar's own units."""
+    if not keep_background:
+        return sounding.slices(depths_m) * np.complex64(sounding.direct)
+    field = scan.values.conj() if sounding.echo.conjugate else scan.values
+    return focus(field, sounding.k, sounding.distances_m(depths_m))
+
+
+def _warnings(skipped: list[str], total: int, other_media: list[float]) -> list[str]:
+    warnings = [f"SKIPPED: {len(skipped)} of {count(total, 'scan')}.", *skipped] if skipped else []
+    if other_media:
+        warnings.append(
+            f"The calibration of {count(len(other_media), 'scan')} is for permittivity {other_media[0]:g}, and their "
+            "depths come from it. Focus at that permittivity to make their stacks agree with those depths."
+        )
+    return warnings
 
 
 def focus_holograms(
@@ -55,15 +85,20 @@ def focus_holograms(
     keep_background: bool,
     out: Path,
     progress: Progress,
-) -> Result:
+) -> FocusResult:
+    """Write each scan's stack of slices, and the table of their strongest echoes."""
     parameters = record_of("focus-holograms", locals())["parameters"]
-    folder, paths = (scans, list_scans(scans)) if scans.is_dir() else (scans.parent, [scans])
+    folder = scans if scans.is_dir() else scans.parent
+    paths = list_scans(scans) if scans.is_dir() else [scans]
     if out.resolve() == folder.resolve() or out.resolve().is_relative_to(scans.resolve()):
-        raise InputError(
-            "Choose a folder for the stacks outside that of the scans, where they would be taken for scans."
-        )
+        raise InputError("Choose a folder for the stacks outside that of the scans, or they will be taken for scans.")
+    calibrations = {parent: folder_calibration(parent) for parent in {path.parent for path in paths}}
     depths_m = np.linspace(0, max_depth / 100, slices)
-    rows, skipped = [], []
+    band_names = tuple(f"{100 * depth_m:.4g} cm" for depth_m in depths_m)
+
+    depths = []
+    skipped = []
+    other_media = []
     for done, path in enumerate(paths):
         progress.update(done / len(paths), f"Focusing scans: {done} of {len(paths)}")
         try:
@@ -71,29 +106,23 @@ def focus_holograms(
         except InputError as error:
             skipped.append(f"  {error}")
             continue
-        record = replace(scan.record, job="focus-holograms", parameters=parameters)
-        record = replace(record, frequency_ghz=frequency or record.frequency_ghz)
-        k = wavenumber(record.frequency_ghz, permittivity)
-        echo = strongest_echo(scan.values, k, max_depth / 100)
-        stack = focus(echo.facing(scan.values if keep_background else without_background(scan.values)), k, depths_m)
+        frequency_ghz = frequency or scan.record.frequency_ghz
+        sounding = sound(scan.values, frequency_ghz, permittivity, calibrations[path.parent], max_depth / 100)
+        if sounding.calibration and not sounding.is_in_its_medium:
+            other_media.append(sounding.calibration.permittivity)
+        stack = _stack(scan, sounding, depths_m, keep_background)
+        record = replace(scan.record, job="focus-holograms", parameters=parameters, frequency_ghz=frequency_ghz)
         source = path.relative_to(folder)
-        write_scan(
-            out / source.with_name(f"{source.stem}_stack.tif"),
-            replace(scan, values=stack if keep_phase else abs(stack), record=record),
-            tuple(f"{100 * depth:.4g} cm" for depth in depths_m),
-        )
-        rows.append(_row(source.as_posix(), echo))
-    if not rows:
+        focused = replace(scan, values=stack if keep_phase else abs(stack), record=record)
+        write_scan(out / source.with_name(f"{source.stem}_stack.tif"), focused, band_names)
+        depths.append(depth_of(source.as_posix(), sounding.echo))
+    if not depths:
         raise InputError("\n".join(["No scan could be focused.", *skipped[:LISTED]]))
-    write_whole(out / TABLE, _as_csv(rows))
+    write_whole(out / TABLE, _as_csv(depths))
 
     summary = [
-        f"Focused {count(len(rows), 'scan')} at permittivity {permittivity:g}. Strongest echoes, also in {TABLE}:"
+        f"Focused {count(len(depths), 'scan')} at permittivity {permittivity:g}. "
+        f"A depth is given for {sum(depth.reliable for depth in depths)}. Strongest echoes, also in {TABLE}:",
+        *map(_in_words, sorted(depths, key=lambda depth: not depth.reliable)[:LISTED]),
     ]
-    summary += [
-        f"  {row['source']}: {row['depth_cm']:.1f} cm below the antenna, with a resolution of {row['resol_cm']:.1f} cm"
-        + ("." if row["reliable"] else "; unreliable, as no single point within these depths fits the scan.")
-        for row in rows[:LISTED]
-    ]
-    warnings = [f"SKIPPED: {len(skipped)} of {count(len(paths), 'scan')}.", *skipped] if skipped else []
-    return LooseResult(summary, warnings, {"depths": rows})
+    return FocusResult(summary=summary, warnings=_warnings(skipped, len(paths), other_media), depths=depths)

@@ -14,6 +14,7 @@ LIGHT_M_PER_NS = 0.299792458
 DEPTHS_M = np.linspace(0, 0.2, 41)
 PADDING_M = 1.0
 FADED = 5.0  # An evanescent wave that has decayed by exp(-FADED) is left out.
+_PLANE = (-2, -1)
 
 
 def wavenumber(frequency_ghz: float, permittivity: float) -> float:
@@ -23,20 +24,26 @@ def wavenumber(frequency_ghz: float, permittivity: float) -> float:
 
 def without_background(field: np.ndarray) -> np.ndarray:
     """Less the signal that is the same everywhere: the antennas' coupling, and the echo of level ground."""
-    return np.asarray(field - field.mean(axis=(-2, -1), keepdims=True))
+    return np.asarray(field - field.mean(axis=_PLANE, keepdims=True))
+
+
+def direct_signal(field: np.ndarray) -> np.ndarray:
+    """The overall gain and phase of a field (..., rows, columns), as a complex array (..., 1, 1)."""
+    phase = np.angle(field.mean(axis=_PLANE, keepdims=True))
+    return np.asarray(np.exp(1j * phase) * abs(field).mean(axis=_PLANE, keepdims=True))
 
 
 def relative(field: np.ndarray) -> np.ndarray:
     """The echoes as a share of the direct signal, which frees them of the scan's overall gain and phase."""
-    direct = np.exp(1j * np.angle(field.mean(axis=(-2, -1), keepdims=True))) * abs(field).mean((-2, -1), keepdims=True)
-    return np.asarray(without_background(field) / direct, np.complex64)
+    return np.asarray(without_background(field) / direct_signal(field), np.complex64)
 
 
-def turned(phase: np.ndarray) -> np.ndarray:
+def phasor(phase: np.ndarray) -> np.ndarray:
     """exp(j phase) in single precision, ten times as fast as NumPy's complex exp."""
     phase = phase.astype(np.float32, copy=False)
     result = np.empty(phase.shape, np.complex64)
-    result.real, result.imag = np.cos(phase), np.sin(phase)
+    result.real = np.cos(phase)
+    result.imag = np.sin(phase)
     return result
 
 
@@ -45,29 +52,36 @@ def _waves(pixels: int, spacing_m: float) -> tuple[np.ndarray, np.ndarray]:
     padded = pixels + round(PADDING_M / spacing_m)
     cycles = np.fft.fftfreq(padded)
     cycles = cycles[np.argsort(abs(cycles), kind="stable")]
-    matrix = turned(-2 * np.pi * (np.outer(cycles, np.arange(pixels)) % 1)) / np.float32(math.sqrt(padded))
+    matrix = phasor(-2 * np.pi * (np.outer(cycles, np.arange(pixels)) % 1)) / np.float32(math.sqrt(padded))
     return (2 * np.pi * abs(cycles) / spacing_m).astype(np.float32), matrix
 
 
 def focus(field: np.ndarray, k: float, depths_m: np.ndarray = DEPTHS_M, spacing_m: float = SPACING_M) -> np.ndarray:
-    """The complex slices at the depths, on a new axis before the rows. `field` may be a batch.
+    """The complex slices (..., depths, rows, columns) of a field (..., rows, columns).
 
     Evanescent waves decay with depth, where reversing them would blow up the noise. So few waves reach most
     depths that Fourier matrices cut to those are several times as fast as FFTs of the padded scan.
     """
-    (ky, down), (kx, across) = (_waves(side, spacing_m) for side in field.shape[-2:])
-    spectrum = down @ field.astype(np.complex64) @ across.T
+    ky, forward_y = _waves(field.shape[-2], spacing_m)
+    kx, forward_x = _waves(field.shape[-1], spacing_m)
+    inverse_y = forward_y.conj().T
+    inverse_x = forward_x.conj()
+    spectrum = forward_y @ field.astype(np.complex64) @ forward_x.T
     kz_squared = np.float32(k**2) - ky[:, None] ** 2 - kx**2
-    advance, decay = np.sqrt(np.maximum(kz_squared, 0)), -np.sqrt(np.maximum(-kz_squared, 0))
-    up, back = down.conj().T, across.conj()
+    advance = np.sqrt(np.maximum(kz_squared, 0))
+    decay = -np.sqrt(np.maximum(-kz_squared, 0))
+
     slices = np.empty((*field.shape[:-2], len(depths_m), *field.shape[-2:]), np.complex64)
-    for index, depth in enumerate(map(float, depths_m)):
-        if not depth:
+    for index, depth_m in enumerate(map(float, depths_m)):
+        if not depth_m:
             slices[..., index, :, :] = field
             continue
-        rows, columns = (int(np.searchsorted(side, math.hypot(k, FADED / depth))) for side in (ky, kx))
-        transfer = turned(depth * advance[:rows, :columns]) * np.exp(depth * decay[:rows, :columns])
-        slices[..., index, :, :] = up[:, :rows] @ (spectrum[..., :rows, :columns] * transfer) @ back[:columns]
+        fastest = math.hypot(k, FADED / depth_m)
+        rows = int(np.searchsorted(ky, fastest))
+        columns = int(np.searchsorted(kx, fastest))
+        transfer = phasor(depth_m * advance[:rows, :columns]) * np.exp(depth_m * decay[:rows, :columns])
+        focused = spectrum[..., :rows, :columns] * transfer
+        slices[..., index, :, :] = inverse_y[:, :rows] @ focused @ inverse_x[:columns]
     return slices
 
 

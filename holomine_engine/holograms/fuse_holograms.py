@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -12,99 +13,142 @@ import shapely
 from ..errors import InputError
 from ..files.disk import beside, check_empty, write_whole
 from ..files.geopackage import record_of
-from ..results import LooseResult, Result
+from ..results.holograms import FuseResult
 from ..work.progress import Progress
 from . import focusing
-from .dataset import ANNOTATIONS, FORMAT, SOURCES, FusedSet
-from .fusion import alpha_for, fitted_alpha, random_gains, random_shifts
-from .library import DEPTHS_M, Library, in_frame, read_library
-from .record import Record
+from .alpha_fit import AlphaFit, fit_alpha
+from .dataset import ANNOTATIONS, FORMAT, SOURCES, FusedSet, add_splits
+from .fusion import alpha_for, random_gains, random_shifts
+from .library import DEPTHS_M, Library, patch_of, read_library
+from .record import Record, in_frame
 from .scans import Scan, read_scan, write_scan
+from .splits import BARE, TEST, TRAIN
 
 MAX_SAMPLES = 500_000
 MIN_SCORE = 0.5  # Scans of different scenes score about 0.3.
-BARE = -1
+OUTLINE_POINTS = 24
 
 
-def _fit(library: Library, buried: Path, object_name: str | None, soil_name: str | None) -> tuple[float, float]:
+def _fit(library: Library, buried: Path, object_name: str | None, soil_name: str | None) -> AlphaFit:
+    """Refused unless the object is needed to explain the buried scan."""
     object_name, soil_name = (Path(name or "").name.removesuffix(".tif") for name in (object_name, soil_name))
     if object_name not in library.air_names or soil_name not in library.soil_names:
         raise InputError(
             "To fit alpha, name the scan of the same object in air and that of the same patch without it, "
             f"such as {library.air_names[0]} and {library.soil_names[0]}. Both must be among the scans."
         )
-    if (values := in_frame(read_scan(buried).values, library.shape)) is None:
+    if (field := in_frame(read_scan(buried).values, library.shape)) is None:
         raise InputError(f"{buried.name} differs in size from the other scans.")
-    alpha, score = fitted_alpha(
-        values, library.air[library.air_names.index(object_name)], library.soil[library.soil_names.index(soil_name)]
+    fit = fit_alpha(
+        field,
+        library.air[library.air_names.index(object_name)],
+        library.soil[library.soil_names.index(soil_name)],
+        decoys=library.soil[library.patch != patch_of(soil_name)],
     )
-    if score < MIN_SCORE:
+    if fit.score < MIN_SCORE:
         raise InputError(
-            f"No mixture of {object_name} and {soil_name} is like {buried.name}: the best scores {score:.2f}."
+            f"No mixture of {object_name} and {soil_name} is like {buried.name}: the best scores {fit.score:.2f}."
         )
-    return alpha, score
+    if not fit.beats_soil:
+        raise InputError(
+            f"Alpha cannot be fitted: the mixture explains {buried.name} no better than soil alone. With {object_name} "
+            f"it scores {fit.score:.2f}. {soil_name} scores {fit.soil_score:.2f} by itself, and {fit.decoy_score:.2f} "
+            "with another patch of soil in the object's place. Check the three scans, or give alpha."
+        )
+    return fit
 
 
-def _labels(library: Library, scans: np.ndarray, shifts_px: np.ndarray) -> list[dict[str, Any]]:
-    ellipses, angles = library.ellipses(scans, shifts_px).round(2), np.linspace(0, 2 * np.pi, 24, endpoint=False)
+def _annotations(library: Library, scans: np.ndarray, shifts_px: np.ndarray) -> list[dict[str, Any]]:
+    """COCO's, for the samples that hold an object. `scans` has each sample's scan in air, or BARE."""
+    holding = np.flatnonzero(scans != BARE)
+    ellipses = library.ellipses(scans[holding], shifts_px[holding]).round(2)
+    angles = np.linspace(0, 2 * np.pi, OUTLINE_POINTS, endpoint=False)
     rings = ellipses[:, None, :2] + ellipses[:, None, 2:] * np.c_[np.cos(angles), np.sin(angles)]
     rings = rings.clip(0, library.shape[::-1]).round(1)
-    boxes = np.c_[rings.min(axis=1), np.ptp(rings, axis=1)].round(1)
-    tops_cm = 100 * np.array(DEPTHS_M)[library.stance[scans] // 2]
+    boxes = np.c_[rings.min(axis=1), np.ptp(rings, axis=1)].round(1).tolist()
+    areas = shapely.area(shapely.polygons(rings)).round(1).tolist()
+    items = library.item[scans[holding]].tolist()
+    tops_cm = (100 * np.array(DEPTHS_M)[library.stance[scans[holding]] // 2]).tolist()
     return [
         {
-            "category_id": item + 1, "bbox": box, "area": area, "iscrowd": 0, "segmentation": [ring],
-            "ellipse": ellipse, "depth_cm": [top, round(top + library.items[item].height_mm / 10, 1)],
+            "id": sample + 1,
+            "image_id": sample + 1,
+            "category_id": items[row] + 1,
+            "bbox": boxes[row],
+            "area": areas[row],
+            "iscrowd": 0,
+            "segmentation": [rings[row].ravel().tolist()],
+            "ellipse": ellipses[row].tolist(),
+            "depth_cm": [tops_cm[row], round(tops_cm[row] + library.items[items[row]].height_mm / 10, 1)],
         }
-        for item, box, area, ring, ellipse, top in zip(
-            library.item[scans].tolist(), boxes.tolist(), shapely.area(shapely.polygons(rings)).round(1).tolist(),
-            rings.reshape(len(rings), 2 * len(angles)).tolist(), ellipses.tolist(), tops_cm.tolist(), strict=True,
-        )
-    ]  # fmt: skip
+        for row, sample in enumerate(holding.tolist())
+    ]
+
+
+def _pairs(library: Library, count: int | None, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's scan in air, or BARE, and its scan of soil."""
+    total = (len(library.air) + 1) * len(library.soil)
+    wanted = min(count or total, total)
+    if wanted > MAX_SAMPLES:
+        raise InputError(f"These scans make {total:,} samples, and the limit is {MAX_SAMPLES:,}. Ask for fewer.")
+    scans, soils = np.divmod(np.sort(rng.choice(total, wanted, replace=False)), len(library.soil))
+    scans[scans == len(library.air)] = BARE
+    return scans, soils
 
 
 def _coco(library: Library, count: int | None, randomise: bool, move: bool, rng: np.random.Generator) -> dict[str, Any]:
-    total = (len(library.air) + 1) * len(library.soil)
-    if min(count or total, total) > MAX_SAMPLES:
-        raise InputError(f"These scans make {total:,} samples, and the limit is {MAX_SAMPLES:,}. Ask for fewer.")
-    scans, soils = np.divmod(np.sort(rng.choice(total, min(count or total, total), replace=False)), len(library.soil))
-    scans[scans == len(library.air)] = BARE
+    scans, soils = _pairs(library, count, rng)
     gains = random_gains(2 * len(scans), rng).view(np.float32).reshape(-1, 2, 2).astype(float).round(4).tolist()
     shifts_px = move * random_shifts(len(scans), library.place_px, library.shape, rng)
     images = []
-    for index, (scan, soil) in enumerate(zip(scans, soils, strict=True)):
+    for index, (scan, soil) in enumerate(zip(scans.tolist(), soils.tolist(), strict=True)):
         in_air = None if scan == BARE else library.air_names[scan]
-        images.append(
-            {"id": index + 1, "file_name": f"samples/{in_air or 'bare'}+{library.soil_names[soil]}.tif"}
-            | {"height": library.shape[0], "width": library.shape[1], "object_scan": in_air}
-            | {"soil_scan": library.soil_names[soil], "patch": int(library.patch[soil])}
-            | ({"gains": gains[index]} if randomise else {})
-            | ({"shift_px": shifts_px[index].tolist()} if move and in_air else {})
-        )
-    holding = np.flatnonzero(scans != BARE)
-    labels = zip((holding + 1).tolist(), _labels(library, scans[holding], shifts_px[holding]), strict=True)
-    return {
-        "categories": [
-            {"id": number, "name": item.name, "supercategory": item.kind}
-            for number, item in enumerate(library.items, 1)
-        ],
-        "images": images,
-        "annotations": [{"id": number, "image_id": number, **label} for number, label in labels],
-    }
+        image = {
+            "id": index + 1,
+            "file_name": f"samples/{in_air or 'bare'}+{library.soil_names[soil]}.tif",
+            "height": library.shape[0],
+            "width": library.shape[1],
+            "object_scan": in_air,
+            "soil_scan": library.soil_names[soil],
+            "patch": int(library.patch[soil]),
+        }
+        if randomise:
+            image["gains"] = gains[index]
+        if move and in_air:
+            image["shift_px"] = shifts_px[index].tolist()
+        images.append(image)
+    add_splits(images, library)
+    categories = [
+        {"id": number, "name": item.name, "supercategory": item.kind} for number, item in enumerate(library.items, 1)
+    ]
+    return {"categories": categories, "images": images, "annotations": _annotations(library, scans, shifts_px)}
+
+
+def _split_sizes(images: list[dict[str, Any]]) -> dict[str, dict[str, int]]:
+    sizes = {split: Counter(image["splits"][split] for image in images) for split in images[0]["splits"]}
+    return {split: {TRAIN: parts[TRAIN], TEST: parts[TEST]} for split, parts in sizes.items()}
+
+
+def _write_sources(path: Path, library: Library) -> None:
+    with beside(path) as scratch:
+        names = library.air_names + library.soil_names
+        np.savez(scratch, names=names, scans=np.r_[library.air, library.soil], room=library.room)
+        scratch.replace(path)
 
 
 def _write_samples(out: Path, volumes: bool, progress: Progress) -> None:
     samples = FusedSet(out)
-    needed = len(samples) * samples[0].field.size * (10 + volumes * 5 * len(focusing.DEPTHS_M))
+    bytes_a_pixel = 10 + (5 * len(focusing.DEPTHS_M) if volumes else 0)
+    needed = len(samples) * samples[0].field.size * bytes_a_pixel
     if needed > shutil.disk_usage(out).free:
         raise InputError(f"The samples need {needed / 1e9:.1f} GB, which {out} lacks. The set is usable without them.")
     record = Record(samples.info["frequency_ghz"], job="fuse-holograms", parameters=samples.info["parameters"])
-    for index in range(len(samples)):
-        progress.update(index / len(samples), f"Writing samples: {index} of {len(samples)}")
-        sample = samples[index]
+    for done, sample in enumerate(samples):
+        progress.update(done / len(samples), f"Writing samples: {done} of {len(samples)}")
         write_scan(out / "samples" / f"{sample.name}.tif", Scan(sample.field, record))
         if volumes:
-            with beside(path := out / "volumes" / f"{sample.name}.npz") as scratch:
+            path = out / "volumes" / f"{sample.name}.npz"
+            with beside(path) as scratch:
                 np.savez(scratch, amplitude=abs(sample.volume()), mask=sample.volume_mask())
                 scratch.replace(path)
 
@@ -125,7 +169,8 @@ def fuse_holograms(
     seed: int,
     out: Path,
     progress: Progress,
-) -> Result:
+) -> FuseResult:
+    """Write the annotations and sources of a data set, and its samples if they are asked for."""
     record = record_of("fuse-holograms", locals(), format=FORMAT)
     check_empty(out)
     if alpha and buried:
@@ -133,24 +178,28 @@ def fuse_holograms(
     library, warnings = read_library(scans, objects)
     origin = "as given" if alpha else f"from a permittivity of {permittivity:g}"
     if buried:
-        alpha, score = _fit(library, buried, buried_object, buried_soil)
-        origin = f"fitted to {buried.name} with a correlation of {score:.2f}"
+        fit = _fit(library, buried, buried_object, buried_soil)
+        alpha = fit.alpha
+        origin = f"fitted to {buried.name} with a correlation of {fit.score:.2f}. Soil alone has {fit.soil_score:.2f}"
     alpha = alpha or alpha_for(permittivity)
 
     coco = _coco(library, count, randomise, move, np.random.default_rng(seed))
-    with beside(out / SOURCES) as scratch:
-        names = library.air_names + library.soil_names
-        np.savez(scratch, names=names, scans=np.r_[library.air, library.soil], room=library.room)
-        scratch.replace(out / SOURCES)
+    _write_sources(out / SOURCES, library)
     info = record | {"alpha": alpha, "frequency_ghz": library.frequency_ghz}
     write_whole(out / ANNOTATIONS, json.dumps({"info": info, **coco}, separators=(",", ":")))
     if write != "none":
         with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"):
             _write_samples(out, write == "3d", progress)
-    made, bare = len(coco["images"]), len(coco["images"]) - len(coco["annotations"])
+
+    made = len(coco["images"])
+    splits = _split_sizes(coco["images"])
     summary = [
-        f"{made:,} samples, {bare:,} of them bare soil, from {len(library.air)} scans of "
+        f"{made:,} samples, {made - len(coco['annotations']):,} of them bare soil, from {len(library.air)} scans of "
         f"{len(library.items)} {'listed' if objects else 'published'} objects and {len(library.soil)} of soil.",
         f"Alpha is {alpha:.3f}, {origin}.",
+        *(
+            f"Split '{name}': {sizes[TRAIN]:,} to train on, {sizes[TEST]:,} to test on."
+            for name, sizes in splits.items()
+        ),
     ]
-    return LooseResult(summary, warnings, {"samples": made, "alpha": alpha})
+    return FuseResult(summary=summary, warnings=warnings, samples=made, alpha=alpha, splits=splits)

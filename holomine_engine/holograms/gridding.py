@@ -15,6 +15,7 @@ _LAGS_S = np.linspace(-3, 3, 61)
 
 
 def scan_height_m(gantry: Gantry) -> float:
+    """The gantry's usual z."""
     return float(np.median(gantry.places_m[:, 2]))
 
 
@@ -22,7 +23,8 @@ def _spread(pixels: np.ndarray, signal: np.ndarray, shape: tuple[int, int]) -> n
     """Each reading is shared among the four cells round it. Cells with next to none are NaN."""
     corner = np.minimum(pixels.astype(int), np.array(shape[::-1])[:, None] - 2)
     right, low = pixels - corner
-    cells = (corner[1] * shape[1] + corner[0] + np.array([[0], [1], [shape[1]], [shape[1] + 1]])).ravel()
+    top_left_cells = corner[1] * shape[1] + corner[0]
+    cells = (top_left_cells + np.array([[0], [1], [shape[1]], [shape[1] + 1]])).ravel()
     shares = np.array([(1 - right) * (1 - low), right * (1 - low), (1 - right) * low, right * low])
     weight, real, imaginary = (
         np.bincount(cells, part.ravel(), shape[0] * shape[1]).reshape(shape)
@@ -34,7 +36,8 @@ def _spread(pixels: np.ndarray, signal: np.ndarray, shape: tuple[int, int]) -> n
 def _fill_short_gaps(lines: np.ndarray) -> None:
     for index in np.flatnonzero(np.isnan(lines).any(axis=1)):
         line = lines[index]
-        known, missing = np.flatnonzero(~np.isnan(line)), np.flatnonzero(np.isnan(line))
+        known = np.flatnonzero(~np.isnan(line))
+        missing = np.flatnonzero(np.isnan(line))
         ends = np.r_[-1, known, len(line)]
         if len(known):
             short = missing[np.diff(ends)[np.searchsorted(known, missing)] <= MAX_STEP_PX]
@@ -42,7 +45,9 @@ def _fill_short_gaps(lines: np.ndarray) -> None:
 
 
 def _grid(gantry: Gantry, level: np.ndarray, radar: Radar, offset_s: float) -> np.ndarray:
-    path_s, radar_s = gantry.times_s, radar.times_s + offset_s
+    """The field (rows, columns), with NaN where nothing was read. `level` marks the gantry's rows in the scan."""
+    path_s = gantry.times_s
+    radar_s = radar.times_s + offset_s
     places = np.ascontiguousarray(gantry.places_m[:, :2].T) / SPACING_M
     first, last = np.array([(axis[level].min(), axis[level].max()) for axis in places]).round().T
     columns, rows = (last - first + 1).astype(int).tolist()
@@ -60,7 +65,7 @@ def _grid(gantry: Gantry, level: np.ndarray, radar: Radar, offset_s: float) -> n
 
 
 def roughness(field: np.ndarray) -> float:
-    """Lines run to and fro, so a wrong clock shifts every other one."""
+    """The share of the variance that alternates from line to line. A wrong clock shifts every other line."""
     alternating = max(np.nanmean(abs(np.diff(field, 4, axis=axis) / 16) ** 2) for axis in (0, 1))
     return float(alternating / max(np.nanvar(field), 1e-12))
 

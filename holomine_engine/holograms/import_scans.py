@@ -1,8 +1,10 @@
 """The import-scans job."""
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rasterio
@@ -10,12 +12,12 @@ import rasterio
 from ..errors import InputError
 from ..files.disk import walk
 from ..files.geopackage import record_of
-from ..results import LooseResult, Result
+from ..results.holograms import ImportScansResult
 from ..work.progress import Progress, count
 from . import footprints as listing
 from .gridding import on_grid, scan_height_m
 from .logs import is_gantry_log, read_gantry, read_radar
-from .positions import key_of, placed, read_positions
+from .positions import Position, key_of, placed, read_positions
 from .record import SPACING_M, Record, check_size
 from .scans import Scan, checked, read_array, read_scan, write_scan
 
@@ -25,6 +27,8 @@ LISTED = 10
 
 @dataclass(frozen=True)
 class _Source:
+    """The files of one scan: two logs, or an array."""
+
     gantry: Path | None = None
     radar: Path | None = None
     array: Path | None = None
@@ -52,7 +56,8 @@ def _sources(folder: Path) -> dict[str, _Source]:
 
 
 def _from_array(path: Path, spacing_mm: float) -> np.ndarray:
-    values, zoom = read_array(path), spacing_mm / 1000 / SPACING_M
+    values = read_array(path)
+    zoom = spacing_mm / 1000 / SPACING_M
     if zoom == 1 or values.ndim != 2:
         return checked(values, path.name)
     from scipy.ndimage import map_coordinates  # Few imports need it, and it is slow to load.
@@ -69,14 +74,16 @@ def _read(source: _Source, record: Record, offset_s: float, spacing_mm: float) -
         return Scan(_from_array(source.array, spacing_mm), record)
     if not source.gantry or not source.radar:
         raise InputError(f"Its {'radar log (.log)' if source.gantry else 'gantry file (.csv)'} is missing.")
-    gantry, radar = read_gantry(source.gantry), read_radar(source.radar)
+    gantry = read_gantry(source.gantry)
+    radar = read_radar(source.radar)
     record = replace(record, frequency_ghz=radar.frequency_ghz, gantry_z_mm=round(1000 * scan_height_m(gantry), 1))
     return Scan(checked(on_grid(gantry, radar, offset_s), source.radar.name), record)
 
 
 def _already_in(out: Path, names: list[str]) -> dict[str, Scan]:
     """The scans of earlier imports. Any other raster must not be written over."""
-    scans, wanted = {}, {name.casefold() for name in names}
+    scans = {}
+    wanted = {name.casefold() for name in names}
     for path in sorted(out.glob("[!.]*.tif")):
         try:
             scans[path.name] = read_scan(path)
@@ -97,6 +104,43 @@ def _odd_heights(scans: dict[str, Scan]) -> list[str]:
     return [f"Imported, but made at another gantry height than the rest: {_some(odd)}"] if odd else []
 
 
+def _offset_s(position: Position | None, usual_s: float) -> float:
+    return position.clock_s if position and not math.isnan(position.clock_s) else usual_s
+
+
+def _causes(skipped: dict[str, str]) -> list[str]:
+    return [f"  {name}: {cause}" for name, cause in skipped.items()]
+
+
+def _list_folder(
+    layers: list[Path], out: Path, scans: dict[str, Scan], skipped: dict[str, str], record: dict[str, Any]
+) -> list[str]:
+    """Write the footprints of every scan in `out`, which `scans` has by file name. Returns warnings."""
+    newly_absent = {f"{name}.tif": why for name, why in skipped.items() if f"{name}.tif" not in scans}
+    absent = listing.skipped_in(out) | newly_absent
+    return [note for path in layers for note in listing.write_footprints(path, out, scans, absent, record)]
+
+
+def _warnings(scans: dict[str, Scan], skipped: dict[str, str], table: dict[str, Position]) -> list[str]:
+    names = [*scans, *skipped]
+    warnings = [f"SKIPPED: {len(skipped)} of {count(len(names), 'scan')}.", *_causes(skipped)] if skipped else []
+    warnings += _odd_heights(scans)
+    unplaced = [name for name, scan in scans.items() if not scan.crs]
+    if table and unplaced:
+        warnings.append(f"NOT ON THE MAP, as the positions lack them: {_some(unplaced)}")
+    if unused := [table[key].name for key in sorted(table.keys() - set(map(key_of, names)))]:
+        warnings.append(f"In the positions, but not in the folder: {_some(unused)}")
+    return warnings
+
+
+def _summary(scans: dict[str, Scan], earlier: dict[str, Scan]) -> list[str]:
+    on_map = sum(bool(scan.crs) for scan in scans.values())
+    summary = [f"Imported {count(len(scans), 'scan')}, of which {on_map} are on the map."]
+    if replaced := [name for name in scans if f"{name}.tif" in earlier]:
+        summary.append(f"Replaced the earlier import of {_some(replaced)}")
+    return summary
+
+
 def import_scans(
     *,
     folder: Path,
@@ -109,51 +153,44 @@ def import_scans(
     out: Path,
     footprints: Path | None,
     progress: Progress,
-) -> Result:
+) -> ImportScansResult:
+    """Write each sound scan as a GeoTIFF, and list the whole folder in its footprints."""
     made = record_of("import-scans", locals())
     table = read_positions(positions, crs, position_error) if positions else {}
     sources = _sources(folder)
     if positions and not table.keys() & set(map(key_of, sources)):
         raise InputError(f"The positions name none of the scans, which are {_some(list(sources))}")
-    layers = dict.fromkeys([out / listing.FILE, footprints or out / listing.FILE])
+    footprints = footprints or out / listing.FILE
+    layers = list(dict.fromkeys([out / listing.FILE, footprints]))
     for path in layers:
         listing.check_footprints(path)
 
-    scans, skipped = {}, {}
+    scans = {}
+    skipped = {}
     record = Record(frequency, parameters=made["parameters"])
     with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"):
         earlier = _already_in(out, list(sources))
         for done, (name, source) in enumerate(sources.items()):
             progress.update(done / len(sources), f"Importing scans: {done} of {len(sources)}")
             position = table.get(key_of(name))
-            offset_s = position.clock_s if position and position.clock_s is not None else clock_offset
             try:
-                scan = _read(source, record, offset_s, spacing)
+                scan = _read(source, record, _offset_s(position, clock_offset), spacing)
             except (InputError, OSError) as error:
                 skipped[name] = str(error)
                 continue
             scans[name] = placed(scan, position) if position else scan
             write_scan(out / f"{name}.tif", scans[name])
-    causes = [f"  {name}: {cause}" for name, cause in skipped.items()]
     if not scans:
-        raise InputError("\n".join(["No scan could be imported.", *causes[:LISTED]]))
+        raise InputError("\n".join(["No scan could be imported.", *_causes(skipped)[:LISTED]]))
 
     present = earlier | {f"{name}.tif": scan for name, scan in scans.items()}
-    absent = listing.skipped_in(out) | {
-        f"{name}.tif": why for name, why in skipped.items() if f"{name}.tif" not in present
-    }
-    for path in layers:
-        listing.write_footprints(path, out, present, absent, made)
-
-    warnings = [f"SKIPPED: {len(skipped)} of {count(len(sources), 'scan')}.", *causes] if skipped else []
-    warnings += _odd_heights(scans)
-    unplaced = [name for name, scan in scans.items() if not scan.crs]
-    if positions and unplaced:
-        warnings.append(f"NOT ON THE MAP, as the positions lack them: {_some(unplaced)}")
-    if unused := [table[key].name for key in sorted(table.keys() - set(map(key_of, sources)))]:
-        warnings.append(f"In the positions, but not in the folder: {_some(unused)}")
-    summary = [f"Imported {count(len(scans), 'scan')}, of which {len(scans) - len(unplaced)} are on the map."]
-    if replaced := [name for name in scans if f"{name}.tif" in earlier]:
-        summary.append(f"Replaced the earlier import of {_some(replaced)}")
-    figures = {"imported": len(scans), "skipped": len(skipped), "causes": skipped, "layers": [listing.LAYER]}
-    return LooseResult(summary, warnings, figures | {"footprints": str(footprints or out / listing.FILE)})
+    kept_edits = _list_folder(layers, out, present, skipped, made)
+    return ImportScansResult(
+        summary=_summary(scans, earlier),
+        warnings=_warnings(scans, skipped, table) + kept_edits,
+        imported=len(scans),
+        skipped=len(skipped),
+        causes=skipped,
+        footprints=str(footprints),
+        layers=[listing.LAYER],
+    )

@@ -18,18 +18,23 @@ _SPACED = str.maketrans(';,\t"', "    ")
 
 @dataclass(frozen=True)
 class Gantry:
+    """Where the antenna was, at each time (readings,)."""
+
     times_s: np.ndarray
     places_m: np.ndarray  # Rows of x, y, z.
 
 
 @dataclass(frozen=True)
 class Radar:
+    """The complex signal in counts, at each time (readings,)."""
+
     times_s: np.ndarray
     signal: np.ndarray
     frequency_ghz: float
 
 
 def is_gantry_log(path: Path) -> bool:
+    """Whether a CSV file starts like a gantry's, and not like another table."""
     with path.open("rb") as file:
         return bool(_GANTRY_ROW.search(file.read(500).decode("ascii", "ignore").replace("\r", "\n")))
 
@@ -75,6 +80,7 @@ def unfolded(size_i: np.ndarray, phase_i: np.ndarray, size_q: np.ndarray, phase_
 
 
 def read_radar(path: Path) -> Radar:
+    """The readings that hold a signal."""
     content = path.read_bytes()
     # A logger that is stopped may leave its last line unfinished.
     if (whole_rows := content.count(b"\n") - 1) < 2:

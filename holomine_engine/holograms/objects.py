@@ -12,10 +12,13 @@ from ..files.spreadsheets import folded
 KINDS = ("mine", "clutter", "pottery")
 _SPELLINGS = {**{kind: kind for kind in KINDS}, "archeology": "pottery", "archaeology": "pottery"}
 _EMPTY = "empty"
+_SIZES = ("length_mm", "width_mm", "height_mm")
 
 
 @dataclass(frozen=True)
 class Item:
+    """An object that was scanned in air. Its kind is one of KINDS."""
+
     name: str
     kind: str
     length_mm: float
@@ -43,25 +46,32 @@ PUBLISHED: dict[int, Item | None] = {
 }
 
 
+def _item(name: str, kind: str, size_mm: list[float], where: str) -> Item | None:
+    if kind == _EMPTY:
+        return None
+    if kind not in _SPELLINGS:
+        raise InputError(f"{where}: its class must be {', '.join(KINDS)} or {_EMPTY}, not '{kind}'.")
+    published = next((item for item in PUBLISHED.values() if item and folded(item.name) == folded(name)), None)
+    if published and np.isnan(size_mm).all():
+        size_mm = [published.length_mm, published.width_mm, published.height_mm]
+    if not all(1 <= side <= 1000 for side in size_mm):
+        raise InputError(f"{where}: it needs a length_mm, width_mm and height_mm from 1 to 1,000.")
+    return Item(name, _SPELLINGS[kind], *size_mm)
+
+
 def read_objects(path: Path) -> dict[int, Item | None]:
     """A table of id, name and class. Objects that are not among the published ones need their sizes too."""
     layer = read_layer(path)
-    numbers, names = layer.numbers(layer.named("id")), as_text(layer.columns[layer.named("name")])
+    numbers = layer.numbers(layer.named("id")).tolist()
+    names = as_text(layer.columns[layer.named("name")])
     kinds = as_text(layer.columns[layer.guess("class(ification)?|kind") or layer.named("class")])
-    sizes = [
-        layer.numbers(layer.named(column)) if layer.has(column) else np.full(len(names), np.nan)
-        for column in ("length_mm", "width_mm", "height_mm")
-    ]
-    known = {folded(item.name): (item.length_mm, item.width_mm, item.height_mm) for item in PUBLISHED.values() if item}
+    blank = np.full(len(layer), np.nan)
+    sizes_mm = np.column_stack([layer.numbers(layer.named(name)) if layer.has(name) else blank for name in _SIZES])
+
     items: dict[int, Item | None] = {}
-    for number, name, kind, *size in zip(numbers.tolist(), names, kinds, *map(np.ndarray.tolist, sizes), strict=True):
-        where, kind = f"{layer.name}, object {name or number}", folded(kind or "")
+    for number, name, kind, size_mm in zip(numbers, names, kinds, sizes_mm.tolist(), strict=True):
+        where = f"{layer.name}, object {name or number}"
         if number % 1 != 0 or number in items or not name or name in (item.name for item in items.values() if item):
             raise InputError(f"{where}: each object needs a whole number and a name of its own.")
-        if kind not in (*_SPELLINGS, _EMPTY):
-            raise InputError(f"{where}: its class must be {', '.join(KINDS)} or {_EMPTY}, not '{kind}'.")
-        size = list(known.get(folded(name), size)) if np.isnan(size).all() else size
-        if kind != _EMPTY and not all(1 <= side <= 1000 for side in size):
-            raise InputError(f"{where}: it needs a length_mm, width_mm and height_mm from 1 to 1,000.")
-        items[int(number)] = None if kind == _EMPTY else Item(name, _SPELLINGS[kind], *size)
+        items[int(number)] = _item(name, folded(kind or ""), size_mm, where)
     return items

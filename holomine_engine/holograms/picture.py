@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 
 from ..files.images import ArrayPicture, Picture
+from .calibration import folder_calibration
 from .colours import AMPLITUDE, coloured
-from .depth import Echo, strongest_echo
-from .focusing import focus, relative, wavenumber
-from .scans import Scan, read_scan
+from .depth import Sounding, sound
+from .scans import read_scan
 
 
-def focused_picture(scan: Scan, permittivity: float) -> tuple[np.ndarray, Echo]:
-    k = wavenumber(scan.record.frequency_ghz, permittivity)
-    echo = strongest_echo(scan.values, k)
-    (amplitude,) = abs(focus(echo.facing(relative(scan.values)), k, np.array([echo.depth_m])))
-    return coloured(amplitude, 0, amplitude.max(), AMPLITUDE), echo
+def focused_picture(sounding: Sounding) -> np.ndarray:
+    """RGB bytes (rows, columns, 3)."""
+    amplitude = abs(sounding.slice_at_echo())
+    return coloured(amplitude, 0, amplitude.max(), AMPLITUDE)
 
 
 def open_picture(path: Path, parameters: dict[str, Any]) -> Picture:
     """`parameters` are those that classify-holograms recorded."""
-    return ArrayPicture(focused_picture(read_scan(path), parameters["permittivity"])[0])
+    scan = read_scan(path)
+    sounding = sound(
+        scan.values, scan.record.frequency_ghz, parameters["permittivity"], folder_calibration(path.parent)
+    )
+    return ArrayPicture(focused_picture(sounding))

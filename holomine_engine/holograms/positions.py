@@ -1,5 +1,6 @@
 """The user's table of where each scan was made."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,19 +16,21 @@ from ..geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
 from .record import SPACING_M
 from .scans import Scan
 
-_NAMES = ("scan( ?(name|id))?", "name|file( ?name)?|source", "id")
-_HEADINGS = (r"heading( ?\(?(deg|degrees|°)\)?)?", r"(azimuth|bearing|yaw)( ?\(?(deg|degrees|°)\)?)?")
+SCAN_COLUMNS = ("scan( ?(name|id))?", "name|file( ?name)?|source", "id")
+_HEADING_COLUMNS = (r"heading( ?\(?(deg|degrees|°)\)?)?", r"(azimuth|bearing|yaw)( ?\(?(deg|degrees|°)\)?)?")
 
 
 @dataclass(frozen=True)
 class Position:
+    """One row of the table. Numbers that it leaves blank are NaN."""
+
     name: str
-    lon: float  # NaN where the table gives no place.
+    lon: float
     lat: float
-    heading_deg: float
-    error_m: float
+    heading_deg: float  # The true bearing of the picture's top.
+    error_m: float  # The 95 % radius.
     patch: str | None
-    clock_s: float | None
+    clock_s: float  # Added to the radar's times.
 
 
 def key_of(name: str) -> str:
@@ -36,13 +39,20 @@ def key_of(name: str) -> str:
     return str(int(bare)) if bare.isdecimal() else bare
 
 
-def _column(layer: Layer, patterns: tuple[str, ...], called: str) -> str:
+def required_column(layer: Layer, patterns: tuple[str, ...], called: str) -> str:
+    """The column whose name fits one of the patterns. The error says what it should be `called`."""
     if not (found := layer.guess(*patterns)):
         raise InputError(f"{layer.name} has no column called '{called}'. Its columns are: {', '.join(layer.columns)}.")
     return found
 
 
+def _optional_numbers(layer: Layer, pattern: str) -> np.ndarray:
+    column = layer.guess(pattern)
+    return layer.numbers(column) if column else np.full(len(layer), np.nan)
+
+
 def _places(layer: Layer, crs: str | None) -> np.ndarray:
+    """Rows of longitude and latitude, with NaN where blank."""
     shapes, crs = layer.shapes(crs)
     present = shapely.is_geometry(shapes)
     if (shapely.get_num_coordinates(shapes[present]) != 1).any():
@@ -52,49 +62,53 @@ def _places(layer: Layer, crs: str | None) -> np.ndarray:
     return places
 
 
+def _check(position: Position, where: str) -> None:
+    lon = position.lon
+    lat = position.lat
+    is_placed = not math.isnan(lon)
+    if is_placed and not (abs(lon) <= 360 and abs(lat) <= 84 and (lon or lat)):
+        raise InputError(f"{where}: longitude {lon:g}, latitude {lat:g} is not a place that can be mapped.")
+    if (is_placed or position.patch) and not abs(position.heading_deg) <= 360:
+        raise InputError(f"{where}: it needs a heading from 0 to 360 degrees, clockwise from true north.")
+    if position.error_m <= 0:
+        raise InputError(f"{where}: its position error must be more than 0 m.")
+
+
 def read_positions(path: Path, crs: str | None, error_m: float) -> dict[str, Position]:
     """By `key_of` the scan's name. `error_m` is for rows that give none."""
     layer = read_layer(path)
-    names = as_text(layer.columns[_column(layer, _NAMES, "scan")])
-    headings = layer.numbers(_column(layer, _HEADINGS, "heading"))
-    errors, clocks = (
-        layer.numbers(column) if (column := layer.guess(pattern)) else np.full(len(names), np.nan)
-        for pattern in (r"error( ?\(?m\)?)?", r"clock( offset)?( ?\(?s\)?)?")
-    )
-    patches = as_text(layer.columns[column]) if (column := layer.guess("patch( ?(name|id))?")) else [None] * len(names)
+    names = as_text(layer.columns[required_column(layer, SCAN_COLUMNS, "scan")])
+    headings_deg = layer.numbers(required_column(layer, _HEADING_COLUMNS, "heading")).tolist()
+    errors_m = np.nan_to_num(_optional_numbers(layer, r"error( ?\(?m\)?)?"), nan=error_m).tolist()
+    clocks_s = _optional_numbers(layer, r"clock( offset)?( ?\(?s\)?)?").tolist()
+    patch_column = layer.guess("patch( ?(name|id))?")
+    patches = as_text(layer.columns[patch_column]) if patch_column else [None] * len(layer)
+
     positions: dict[str, Position] = {}
-    for name, (lon, lat), heading, error, patch, clock in zip(
-        names, _places(layer, crs).tolist(), headings.tolist(), errors.tolist(), patches, clocks.tolist(), strict=True
-    ):
-        if name is None:
+    for row, (lon, lat) in enumerate(_places(layer, crs).tolist()):
+        if names[row] is None:
             continue
-        placed, where = not np.isnan(lon), f"{layer.name}, scan {name}"
-        if placed and not (abs(lon) <= 360 and abs(lat) <= 84 and (lon or lat)):
-            raise InputError(f"{where}: longitude {lon:g}, latitude {lat:g} is not a place that can be mapped.")
-        if (placed or patch) and not abs(heading) <= 360:
-            raise InputError(f"{where}: it needs a heading from 0 to 360 degrees, clockwise from true north.")
-        if error <= 0:
-            raise InputError(f"{where}: its position error must be more than 0 m.")
-        if key_of(name) in positions:
+        position = Position(names[row], lon, lat, headings_deg[row], errors_m[row], patches[row], clocks_s[row])
+        where = f"{layer.name}, scan {position.name}"
+        _check(position, where)
+        if key_of(position.name) in positions:
             raise InputError(f"{where}: it is listed twice. Keep one row.")
-        error, clock = error_m if np.isnan(error) else error, None if np.isnan(clock) else clock
-        positions[key_of(name)] = Position(name, lon, lat, heading % 360, error, patch, clock)
+        positions[key_of(position.name)] = position
     return positions
 
 
 def placed(scan: Scan, position: Position) -> Scan:
     """Centred on the position, in its UTM zone, with the top of the picture towards the heading."""
-    heading = None if np.isnan(position.heading_deg) else position.heading_deg
-    record = replace(scan.record, heading_deg=heading, patch=position.patch)
-    if np.isnan(position.lon):
+    heading_deg = None if math.isnan(position.heading_deg) else position.heading_deg % 360
+    record = replace(scan.record, heading_deg=heading_deg, patch=position.patch)
+    if math.isnan(position.lon):
         return replace(scan, record=record)
     epsg = utm_epsg([(position.lon, position.lat)])
     north_deg, stretch = grid_factors(epsg, position.lon, position.lat)
-    affine = rasterio.Affine
     placing = (
-        affine.translation(*convert((position.lon, position.lat), WGS84, epsg))
-        @ affine.rotation(-position.heading_deg - north_deg)
-        @ affine.scale(stretch * SPACING_M, -stretch * SPACING_M)
-        @ affine.translation(*-scan.size / 2)
+        rasterio.Affine.translation(*convert((position.lon, position.lat), WGS84, epsg))
+        @ rasterio.Affine.rotation(-position.heading_deg - north_deg)
+        @ rasterio.Affine.scale(stretch * SPACING_M, -stretch * SPACING_M)
+        @ rasterio.Affine.translation(*-scan.size / 2)
     )
     return Scan(scan.values, replace(record, error_m=position.error_m), f"EPSG:{epsg}", placing)

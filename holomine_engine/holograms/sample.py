@@ -23,7 +23,7 @@ _SCENES: tuple[tuple[int, list[tuple[float, ...]]], ...] = (
 
 
 def point_echo(x_m: float, y_m: float, depth_m: float, k: float, shape: tuple[int, int] = SHAPE) -> np.ndarray:
-    """Its size is 1 straight above the point."""
+    """The field (rows, columns) of an ideal point. Its size is 1 straight above the point."""
     down, along = np.indices(shape) * SPACING_M
     distance = np.sqrt((along - x_m) ** 2 + (down - y_m) ** 2 + depth_m**2)
     return np.asarray(np.exp(-1j * k * distance) * (depth_m / distance) ** 2)
@@ -38,7 +38,8 @@ def rough_ground(rng: np.random.Generator, share: float, shape: tuple[int, int] 
 
 def write_sample(folder: Path, lon: float, lat: float) -> Path:
     """Writes a row of scans, half a metre apart, that import-scans reads. Returns their table of positions."""
-    rng, k = np.random.default_rng(0), wavenumber(USUAL_GHZ, PERMITTIVITY)
+    rng = np.random.default_rng(0)
+    k = wavenumber(USUAL_GHZ, PERMITTIVITY)
     epsg = utm_epsg([(lon, lat)])
     lines = ["scan,lon,lat,heading,error_m"]
     folder.mkdir(parents=True, exist_ok=True)

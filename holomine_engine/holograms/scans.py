@@ -24,6 +24,8 @@ UNPLACED = rasterio.Affine.scale(SPACING_M, -SPACING_M)
 
 @dataclass(frozen=True)
 class Scan:
+    """A complex field (rows, columns), and where it lies. `crs` is None if it has no position."""
+
     values: np.ndarray
     record: Record = field(default_factory=Record)
     crs: str | None = None
@@ -40,10 +42,12 @@ class Scan:
         return np.array(self.values.shape[::-1])
 
     def footprint(self, crs: int | str) -> Any:
+        """Its outline as a polygon in a coordinate system, or None if it has no position."""
         return shapely.Polygon(self.on_map(self.size * [(0, 0), (0, 1), (1, 1), (1, 0)], crs)) if self.crs else None
 
 
 def checked(values: np.ndarray, file_name: str) -> np.ndarray:
+    """The values as a field (rows, columns), or an error that says why they are none."""
     if values.ndim != 2 or values.dtype.kind != "c":
         raise InputError(f"{file_name} holds {values.dtype} of shape {values.shape}, not one plane of complex numbers.")
     check_size(values.shape, file_name)
@@ -55,6 +59,7 @@ def checked(values: np.ndarray, file_name: str) -> np.ndarray:
 
 
 def read_array(path: Path) -> np.ndarray:
+    """A .npy file's array, which is not read until it is used."""
     try:
         return np.asarray(np.lib.format.open_memmap(path, "r"))  # Nothing is read or unpickled before it is checked.
     except (ValueError, EOFError) as error:
@@ -62,6 +67,7 @@ def read_array(path: Path) -> np.ndarray:
 
 
 def read_scan(path: Path) -> Scan:
+    """A complex GeoTIFF, or a .npy array at 5 mm."""
     if path.suffix.lower() == ".npy":
         return Scan(checked(read_array(path), path.name))
     with open_raster(path) as dataset:
@@ -94,8 +100,9 @@ def write_scan(path: Path, scan: Scan, descriptions: tuple[str, ...] = ()) -> No
 
 
 def list_scans(folder: Path) -> list[Path]:
+    """The files under a folder that may be scans. There must be one."""
     files = walk(folder)
     if scans := [path for path in files if path.suffix.lower() in SUFFIXES]:
         return scans
-    raw = any(path.suffix.lower() == ".log" for path in files)
-    raise InputError(f"{folder} holds no scans{', only raw logs' * raw}. Give the folder that import-scans wrote.")
+    instead = ", only raw logs" if any(path.suffix.lower() == ".log" for path in files) else ""
+    raise InputError(f"{folder} holds no scans{instead}. Give the folder that import-scans wrote.")

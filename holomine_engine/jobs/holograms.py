@@ -2,6 +2,14 @@
 
 from dataclasses import replace
 
+from ..results.holograms import (
+    BenchmarkResult,
+    DepthCalibrationResult,
+    FocusResult,
+    FuseResult,
+    HologramTrainingResult,
+    ImportScansResult,
+)
 from ..results.survey import SurveyResult
 from .detectors import SEED
 from .review import SURVEY_OUT
@@ -78,10 +86,11 @@ JOBS = (
                 suffixes=(".gpkg",), always=True, layers=(("scans", "polygons"),),
             ),
         ),
+        returns=ImportScansResult,
     ),
     Job(
         "focus-holograms", "Focus holograms", GROUP,
-        "Focuses each scan at a series of depths, and estimates the depth of its strongest echo.",
+        "Focuses each scan at a series of depths, and gives the depth of its strongest echo where that can be trusted.",
         "holograms.focus_holograms:focus_holograms",
         (
             replace(_SCANS, kind=Kind.FILE_OR_FOLDER, help="The folder that import-scans wrote, or one scan in it."),
@@ -106,10 +115,31 @@ JOBS = (
                 required=True,
             ),
         ),
+        returns=FocusResult,
+    ),
+    Job(
+        "calibrate-depths", "Calibrate radar depths", GROUP,
+        "Learns from scans of objects at known depths how your radar sees depth in your soil, and measures the error "
+        "on objects that it leaves out. Put the result in a folder of scans as calibration.json to use it for them.",
+        "holograms.calibrate_depths:calibrate_depths",
+        (
+            replace(_SCANS, help="Imported scans of three objects or more, each at two depths or more."),
+            Parameter(
+                "depths", Kind.TABLE, "Known depths",
+                "A table of scan, object and depth_cm, from the antenna to the object's top. "
+                "Default: from names like in_bas_01_A (4 cm) and in_low_01_A (8 cm).",
+            ),
+            PERMITTIVITY,
+            Parameter(
+                "out", Kind.FILE_OUT, "Calibration", "The JSON file to write.", required=True, suffixes=(".json",),
+            ),
+        ),
+        returns=DepthCalibrationResult,
     ),
     Job(
         "fuse-holograms", "Fuse objects with soils", GROUP,
-        "Makes a data set of every object in every soil, and of bare soil, with COCO classes, boxes and masks.",
+        "Makes a data set of every object in every soil, and of bare soil, with COCO classes, boxes and masks, "
+        "and the benchmark's four splits.",
         "holograms.fuse_holograms:fuse_holograms",
         (
             _LIBRARY, _OBJECTS, _ALPHA, PERMITTIVITY,
@@ -136,6 +166,31 @@ JOBS = (
             SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
         ),
+        returns=FuseResult,
+    ),
+    Job(
+        "score-holograms", "Score hologram predictions", GROUP,
+        "Scores any model's classes, boxes and masks on a split of a fused data set, beside what guessing scores.",
+        "holograms.score_holograms:score_holograms",
+        (
+            Parameter(
+                "data", Kind.FOLDER, "Data set", "The folder that fuse-holograms wrote.", required=True,
+                positional=True,
+            ),
+            Parameter(
+                "predictions", Kind.FILE, "Predictions",
+                "A JSON list in the form of COCO's results. Each entry has an image_id, and any of class or "
+                "category_id, p_mine, bbox, segmentation and score.",
+                required=True, suffixes=(".json",),
+            ),
+            Parameter(
+                "split", Kind.CHOICE, "Split",
+                "strict: unseen objects in unseen soil. mine, kind and object: the paper's three, which share soils.",
+                default="strict", choices=("strict", "mine", "kind", "object"),
+            ),
+            Parameter("out", Kind.FILE_OUT, "Report", "With the figures for each object.", suffixes=(".html",)),
+        ),
+        returns=BenchmarkResult,
     ),
     Job(
         "train-holograms", "Train a hologram classifier", GROUP,
@@ -160,11 +215,12 @@ JOBS = (
                 "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
             ),
         ),
+        returns=HologramTrainingResult,
     ),
     Job(
         "classify-holograms", "Classify holograms", GROUP,
-        "Gives each scan its likeliest object and the chance that it is a mine. The evidence is mostly weak, and the "
-        "class then is 'undecided'. It never rules out a mine.",
+        "Puts scans into a survey, each with a verdict and what that is worth. The shipped model is no better than "
+        "chance on field scans, so its verdict is always 'undecided'. No model rules out a mine.",
         "holograms.classify_holograms:classify_holograms",
         (
             _SCANS,

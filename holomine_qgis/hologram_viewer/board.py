@@ -1,124 +1,179 @@
-"""The views of one scan, or of two side by side, under one cursor and one colour scale."""
+"""The views of one scan, or of two together, under one cursor and one colour scale."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtGui import QPixmap
-from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
+from qgis.PyQt.QtCore import QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QPixmap, QResizeEvent
+from qgis.PyQt.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from ...holomine_engine.holograms.colours import AMPLITUDE, PHASE
 from ..settings import tr
-from .drawing import Scale
+from .caption import depth_words
+from .drawing import ColourBar, Scale, View, with_small_font
 from .hologram import Hologram
-from .plot import PIXEL_CM, Plot
+from .plot import PIXEL_CM, Mark, Plot
+from .tiling import tiles_for
 from .volume import Volume
 
-_PHASE = Scale(-180, 180, PHASE, "°", 90)
+PHASE_SCALE = Scale(-180, 180, PHASE, "°", 180)
+TALL = 1.5  # On a board that is this many times higher than wide, two scans go one above the other.
 _X, _Y, _DEPTH = range(3)
 
 
-def _caption(hologram: Hologram, sighting: dict[str, Any] | None) -> str:
-    echo, lines = hologram.echo, [tr("{}, permittivity {:g}").format(hologram.path.stem, hologram.permittivity)]
-    depth = (
-        tr("Strongest echo {:.1f} cm deep, resolution {:.1f} cm.")
-        if echo.is_distinct
-        else tr("No single point fits, so the depth is unknown.")
-    )
-    lines.append(depth.format(100 * echo.depth_m, 100 * echo.resolution_m))
-    if not sighting:
-        return "\n".join([*lines, tr("Not classified in any open survey.")])
-    verdict = tr("MINE") if sighting["class"] == "mine" else tr("UNDECIDED")
-    if not sighting["object"]:
-        return "\n".join([*lines, tr("{}: the scan is unlike the model's.").format(verdict)])
-    words = tr("{}: chance of a mine {:.0%}. Most like {} ({:.0%}).")
-    return "\n".join([*lines, words.format(verdict, sighting["p_mine"], sighting["object"], sighting["p_object"])])
+def amplitude_scale(amplitudes: Sequence[np.ndarray]) -> Scale:
+    """From nothing to the greatest of the amplitudes."""
+    return Scale(0, max((float(each.max()) for each in amplitudes), default=1), AMPLITUDE, "%")
 
 
-class Sheet:
-    """One scan's views."""
+class _Tiles(QWidget):
+    """Fills itself with views, in the rows or columns that suit its shape."""
+
+    def __init__(self, views: Sequence[View]) -> None:
+        super().__init__()
+        self._views = views
+        self._shown: Sequence[View] = ()
+        for view in views:
+            view.setParent(self)
+        self.setMinimumSize(160, 130)
+
+    def show_only(self, views: Sequence[View]) -> None:
+        self._shown = views
+        for view in self._views:
+            view.setVisible(view in views)
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if not self._shown:
+            return
+        aspects = [view.aspect for view in self._shown]
+        tiles = tiles_for(aspects, self.width(), self.height(), self._shown[0].title_px)
+        for view, tile in zip(self._shown, tiles, strict=True):
+            view.setGeometry(QRectF(tile.left, tile.top, tile.width, tile.height).toRect())
+
+
+class Sheet(QWidget):
+    """One scan's caption and views."""
 
     def __init__(self) -> None:
-        self.amplitude, self.phase = Plot(), Plot()
-        self.along_x, self.along_y = Plot(-PIXEL_CM / 2), Plot(-PIXEL_CM / 2)
-        self.volume, self.caption = Volume(), QLabel()
-        self.caption.setTextFormat(Qt.TextFormat.PlainText)
-        self.caption.setWordWrap(True)
-        self.caption.setMargin(4)
-        self.caption.setFont(self.volume.font())
+        super().__init__()
+        self.amplitude = Plot()
+        self.phase = Plot()
+        self.along_x = Plot(-PIXEL_CM / 2)
+        self.along_y = Plot(-PIXEL_CM / 2)
+        self.volume = Volume()
+        self.pages: list[list[View]] = [[self.amplitude, self.phase], [self.along_x, self.along_y], [self.volume]]
+        self.views = [view for page in self.pages for view in page]
+        self.tiles = _Tiles(self.views)
+        self.caption = QLabel(textFormat=Qt.TextFormat.PlainText)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.pages = [(self.amplitude, self.phase), (self.along_x, self.along_y), (self.volume,)]
-        self.widgets = [*(view for page in self.pages for view in page), self.caption]
+        self.caption.setWordWrap(True)
+        with_small_font(self.caption)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addWidget(self.caption)
+        column.addWidget(self.tiles, 1)
 
     def present(self, hologram: Hologram, scale: Scale, cursor: list[int], angles: tuple[float, float]) -> None:
-        amplitude, echo = hologram.amplitude, hologram.echo
+        """`cursor` is a column, a row and a slice."""
+        amplitude = hologram.amplitude
         x, y, depth = np.minimum(cursor, np.array(amplitude.shape[::-1]) - 1).tolist()
-        x_cm, y_cm = (100 * metres + PIXEL_CM / 2 for metres in (echo.x_m, echo.y_m))
-        deep = (100 * echo.depth_m, 100 * echo.resolution_m)
-        above, along_x, along_y = ((x_cm, y_cm, 0), (x_cm, *deep), (y_cm, *deep)) if echo.is_distinct else [None] * 3
+        above, along_x, along_y = _marks(hologram)
+        depth_cm = depth * PIXEL_CM
         phase = np.degrees(np.angle(hologram.stack[depth]))
-        self.amplitude.present(
-            tr("Amplitude at {:g} cm").format(depth * PIXEL_CM), amplitude[depth], scale, (x, y), above
-        )
-        self.phase.present(tr("Phase at {:g} cm").format(depth * PIXEL_CM), phase, _PHASE, (x, y))
-        cut = tr("Cut along {}, at {} = {:.1f} cm")
-        self.along_x.present(cut.format("x", "y", (y + 0.5) * PIXEL_CM), amplitude[:, y], scale, (x, depth), along_x)
-        self.along_y.present(cut.format("y", "x", (x + 0.5) * PIXEL_CM), amplitude[..., x], scale, (y, depth), along_y)
+        self.amplitude.present(tr("Amplitude at {:g} cm").format(depth_cm), amplitude[depth], scale, (x, y), above)
+        self.phase.present(tr("Phase at {:g} cm").format(depth_cm), phase, PHASE_SCALE, (x, y))
+        cut = tr("Cut at {} = {:.1f} cm")
+        self.along_x.present(cut.format("y", (y + 0.5) * PIXEL_CM), amplitude[:, y], scale, (x, depth), along_x)
+        self.along_y.present(cut.format("x", (x + 0.5) * PIXEL_CM), amplitude[..., x], scale, (y, depth), along_y)
         self.volume.present(amplitude, scale, angles, depth)
 
 
+def _marks(hologram: Hologram) -> tuple[Mark | None, Mark | None, Mark | None]:
+    """The strongest echo, seen from above and in the cuts along x and y."""
+    echo = hologram.sounding.echo
+    if echo.depth_m is None:
+        return None, None, None
+    x_cm, y_cm = (100 * metres + PIXEL_CM / 2 for metres in (echo.x_m, echo.y_m))
+    if not hologram.sounding.is_in_its_medium:
+        return Mark(x_cm, y_cm), None, None
+    bar_cm = 100 * (2 * echo.error_m if echo.error_m else echo.resolution_m)
+    return Mark(x_cm, y_cm), Mark(x_cm, 100 * echo.depth_m, bar_cm), Mark(y_cm, 100 * echo.depth_m, bar_cm)
+
+
 class Board(QWidget):
+    """The sheets, above their colour bars."""
+
     depth_moved = pyqtSignal(int)
 
     def __init__(self) -> None:
         super().__init__()
         self.sheets = [Sheet(), Sheet()]
         self.holograms: list[Hologram] = []
-        self.scale = Scale(0, 1, AMPLITUDE, "%")
-        self.cursor_px, self.angles = [0, 0, 0], (25.0, 25.0)
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setSpacing(2)
+        self.scale = amplitude_scale([])
+        self.cursor_px = [0, 0, 0]
+        self.angles = (25.0, 25.0)
+        self._bars = [ColourBar(self.scale), ColourBar(PHASE_SCALE)]
         self.setAutoFillBackground(True)
-        for sheet in self.sheets:
-            plots = {
-                sheet.amplitude: (_X, _Y),
-                sheet.phase: (_X, _Y),
-                sheet.along_x: (_X, _DEPTH),
-                sheet.along_y: (_Y, _DEPTH),
-            }
-            for plot, axes in plots.items():
-                plot.moved.connect(lambda *place, axes=axes: self._move(dict(zip(axes, place, strict=True))))
-            sheet.volume.turned.connect(self._turn)
 
-    def present(self, holograms: list[Hologram], sightings: list[dict[str, Any] | None], page: int) -> None:
+        self._sheets_layout = QHBoxLayout()
+        self._sheets_layout.setSpacing(8)
+        bars = QHBoxLayout()
+        for sheet in self.sheets:
+            self._connect(sheet)
+            self._sheets_layout.addWidget(sheet, 1)
+        for bar, stretch in zip(self._bars, (3, 2), strict=True):
+            bars.addWidget(bar, stretch)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(3)
+        column.addLayout(self._sheets_layout, 1)
+        column.addLayout(bars)
+
+    def _connect(self, sheet: Sheet) -> None:
+        axes_of = {
+            sheet.amplitude: (_X, _Y),
+            sheet.phase: (_X, _Y),
+            sheet.along_x: (_X, _DEPTH),
+            sheet.along_y: (_Y, _DEPTH),
+        }
+        for plot, axes in axes_of.items():
+            plot.moved.connect(lambda *place, axes=axes: self._move(dict(zip(axes, place, strict=True))))
+        sheet.volume.turned.connect(self._turn)
+
+    def present(self, holograms: list[Hologram], verdicts: list[str], page: int) -> None:
         """Two scans show one `page` of their views at a time."""
         self.holograms = holograms
-        self.scale = Scale(0, max((float(each.amplitude.max()) for each in holograms), default=1), AMPLITUDE, "%")
-        places = {}
-        for column, (sheet, hologram, sighting) in enumerate(zip(self.sheets, holograms, sightings, strict=False)):
-            sheet.caption.setText(_caption(hologram, sighting))
-            if len(holograms) == 1:
-                places = {widget: (*divmod(index, 2), 1, 1) for index, widget in enumerate(sheet.widgets)}
-            else:
-                views = sheet.pages[page]
-                places |= {view: (row, column, 2 // len(views), 1) for row, view in enumerate(views)}
-                places[sheet.caption] = (2, column, 1, 1)
-        for widget in (widget for sheet in self.sheets for widget in sheet.widgets):
-            self._grid.removeWidget(widget)
-            self._grid.addWidget(widget, *places.get(widget, (0, 0, 1, 1)))
-            widget.setVisible(widget in places)
-        for index, stretch in enumerate((1, 1, int(len(holograms) == 1))):
-            self._grid.setRowStretch(index, stretch)
-            self._grid.setColumnStretch(index % 2, 1)
+        self.scale = amplitude_scale([each.amplitude for each in holograms])
+        self._bars[0].scale = self.scale
         self._redraw()
+        for sheet, hologram, verdict in zip(self.sheets, holograms, verdicts, strict=False):
+            title = tr("{}, permittivity {:g}.").format(hologram.path.stem, hologram.permittivity)
+            sheet.caption.setText(f"{title} {depth_words(hologram.sounding)}\n{verdict}")
+            sheet.tiles.show_only(sheet.views if len(holograms) == 1 else sheet.pages[page])
+        for place, sheet in enumerate(self.sheets):
+            sheet.setVisible(place < len(holograms))
+        for bar in self._bars:
+            bar.setVisible(bool(holograms))
+            bar.update()
 
     def set_depth(self, index: int) -> None:
+        """Show the slice with this index."""
         self._move({_DEPTH: index})
 
     def go_to_echo(self) -> None:
-        echo = self.holograms[0].echo
-        self._move(dict(enumerate(round(100 * metres / PIXEL_CM) for metres in (echo.x_m, echo.y_m, echo.depth_m))))
+        """Move the cursor to the first scan's strongest echo, or, if that has no depth, to its brightest cell."""
+        hologram = self.holograms[0]
+        echo = hologram.sounding.echo
+        if echo.depth_m is None:
+            depth, row, column = map(int, np.unravel_index(hologram.amplitude.argmax(), hologram.amplitude.shape))
+        else:
+            column, row, depth = (round(100 * metres / PIXEL_CM) for metres in (echo.x_m, echo.y_m, echo.depth_m))
+        self._move({_X: column, _Y: row, _DEPTH: depth})
 
     def picture(self) -> QPixmap:
         """At twice the screen's resolution, for print."""
@@ -126,6 +181,12 @@ class Board(QWidget):
         picture.setDevicePixelRatio(2)
         self.render(picture)
         return picture
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_tall = self.height() > TALL * self.width()
+        self._sheets_layout.setDirection(
+            QBoxLayout.Direction.TopToBottom if is_tall else QBoxLayout.Direction.LeftToRight
+        )
 
     def _move(self, places: dict[int, int]) -> None:
         self.cursor_px = [places.get(axis, before) for axis, before in enumerate(self.cursor_px)]

@@ -1,4 +1,4 @@
-"""A scan as the viewer holds it, and one of its slices as a map layer."""
+"""A scan as the viewer holds it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,61 +6,61 @@ from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
-from qgis.core import QgsProcessingUtils, QgsRasterLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY
 
 from ...holomine_engine.errors import InputError
-from ...holomine_engine.holograms.depth import Echo, strongest_echo
-from ...holomine_engine.holograms.focusing import focus, relative, wavenumber
+from ...holomine_engine.holograms.calibration import DepthCalibration, folder_calibration
+from ...holomine_engine.holograms.depth import Sounding, sound
 from ...holomine_engine.holograms.record import Record, check_size
 from ..settings import tr
 
-FINER = 4  # QGIS resamples a turned raster to north-up at its own pixel size, which would shift coarse pixels.
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Hologram:
+    """A scan, and the permittivity at which it is focused."""
+
     path: Path
-    echoes: np.ndarray  # In per cent of the direct signal, so that two scans can share a colour bar.
+    field: np.ndarray  # Complex (rows, columns).
     record: Record
-    crs: str  # Empty for a scan with no position.
-    placing: tuple[float, ...]
+    wkt: str  # Of its coordinate system. Empty for a scan with no position.
+    placing: tuple[float, ...]  # GDAL's geotransform.
+    calibration: DepthCalibration | None  # That of its folder.
     permittivity: float
 
-    @property
-    def _k(self) -> float:
-        return wavenumber(self.record.frequency_ghz, self.permittivity)
+    @cached_property
+    def crs(self) -> QgsCoordinateReferenceSystem:
+        """Its coordinate system."""
+        return QgsCoordinateReferenceSystem.fromWkt(self.wkt)
 
     @cached_property
-    def echo(self) -> Echo:
-        return strongest_echo(self.echoes, self._k)
+    def sounding(self) -> Sounding:
+        """Its echoes, and the strongest of them."""
+        return sound(self.field, self.record.frequency_ghz, self.permittivity, self.calibration)
 
     @cached_property
     def stack(self) -> np.ndarray:
-        return focus(self.echo.facing(self.echoes), self._k)
+        """Complex (depths, rows, columns), in per cent of the direct signal, so that scans can share a colour bar."""
+        return 100 * self.sounding.slices()
 
     @cached_property
     def amplitude(self) -> np.ndarray:
+        """Of the stack."""
         return np.asarray(abs(self.stack))
 
-    def corners(self) -> list[tuple[float, float]]:
-        rows, columns = self.echoes.shape
+    def corners(self) -> list[QgsPointXY]:
+        """Clockwise from the picture's top left, in its coordinate system."""
+        rows, columns = self.field.shape
         pixels = ((0, 0), (columns, 0), (columns, rows), (0, rows))
-        return [tuple(gdal.ApplyGeoTransform(self.placing, x, y)) for x, y in pixels]
+        return [QgsPointXY(*gdal.ApplyGeoTransform(self.placing, x, y)) for x, y in pixels]
 
-    def as_layer(self, rgb: np.ndarray, title: str) -> QgsRasterLayer:
-        """A picture of the scan's pixels, where the scan lies."""
-        path = QgsProcessingUtils.generateTempFilename("slice.tif")
-        rgb = rgb.repeat(FINER, axis=0).repeat(FINER, axis=1)
-        rows, columns = rgb.shape[:2]
-        file = gdal.GetDriverByName("GTiff").Create(path, columns, rows, 4, gdal.GDT_Byte, ["ALPHA=YES"])
-        file.SetGeoTransform(np.divide(self.placing, (1, FINER, FINER) * 2).tolist())
-        file.SetProjection(self.crs)
-        file.WriteRaster(0, 0, columns, rows, np.insert(rgb, 3, 255, axis=2).transpose(2, 0, 1).tobytes())
-        del file  # This closes it.
-        return QgsRasterLayer(path, title)
+
+def scans_beside(path: Path) -> list[Path]:
+    """The rasters in the folder of a scan."""
+    return sorted(path.parent.glob("[!.]*.tif"))
 
 
 def read_hologram(path: Path, permittivity: float) -> Hologram:
+    """A file that import-scans wrote. An InputError says why it is none."""
     with gdal.ExceptionMgr(useExceptions=True):
         try:
             file = gdal.OpenEx(str(path), gdal.OF_RASTER, ["GTiff"])
@@ -72,6 +72,12 @@ def read_hologram(path: Path, permittivity: float) -> Hologram:
             raise InputError(tr("{} is missing or damaged.").format(path)) from None
     if not np.isfinite(values).all() or (values == values[0]).all():
         raise InputError(tr("{} holds no usable signal.").format(path.name))
-    echoes = 100 * relative(values.reshape(file.RasterYSize, file.RasterXSize))
-    record = Record.from_tags(file.GetMetadata(), path.name)
-    return Hologram(path, echoes, record, file.GetProjection(), file.GetGeoTransform(), permittivity)
+    return Hologram(
+        path=path,
+        field=values.reshape(file.RasterYSize, file.RasterXSize),
+        record=Record.from_tags(file.GetMetadata(), path.name),
+        wkt=file.GetProjection(),
+        placing=file.GetGeoTransform(),
+        calibration=folder_calibration(path.parent),
+        permittivity=permittivity,
+    )

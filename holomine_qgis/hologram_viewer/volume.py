@@ -7,22 +7,24 @@ from qgis.PyQt.QtCore import QPoint, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 
 from ..settings import tr
-from .drawing import ARROWS, Scale, View, as_image, label, ticks
+from .drawing import ARROWS, MARK, Scale, View, as_image, label, ticks
 from .plot import PIXEL_CM
 
-RAYS, SAMPLES = 88, 56  # Across the picture, and along each ray.
-DEGREES_A_PIXEL, DEGREES_A_KEY = 0.7, 10
-MARGIN = 1.1
+RAYS = 88  # Across the picture.
+SAMPLES = 56  # Along each ray.
+DEGREES_A_PIXEL = 0.7
+DEGREES_A_KEY = 10
 
 
 def _axes(turn_deg: float, tilt_deg: float) -> np.ndarray:
     """The screen's right, down and away, as rows in x, y and depth. At a tilt of 90 it looks straight down."""
-    (cos_turn, cos_tilt), (sin_turn, sin_tilt) = (wave(np.radians([turn_deg, tilt_deg])) for wave in (np.cos, np.sin))
-    towards = np.array([-sin_turn, cos_turn, 0])
-    down = np.array([0, 0, 1])
-    return np.array(
-        [(cos_turn, sin_turn, 0), sin_tilt * towards + cos_tilt * down, sin_tilt * down - cos_tilt * towards]
-    )
+    turn, tilt = np.radians([turn_deg, tilt_deg])
+    right = np.array([np.cos(turn), np.sin(turn), 0])
+    towards = np.array([-np.sin(turn), np.cos(turn), 0])
+    deeper = np.array([0, 0, 1])
+    down = np.sin(tilt) * towards + np.cos(tilt) * deeper
+    away = np.sin(tilt) * deeper - np.cos(tilt) * towards
+    return np.array([right, down, away])
 
 
 def projected(amplitude: np.ndarray, axes: np.ndarray, radius_px: float) -> np.ndarray:
@@ -30,7 +32,8 @@ def projected(amplitude: np.ndarray, axes: np.ndarray, radius_px: float) -> np.n
     across, along = (
         radius_px * ((2 * np.arange(count, dtype=np.float32) + 1) / count - 1) for count in (RAYS, SAMPLES)
     )
-    padded, index = np.pad(amplitude, 1), 0
+    padded = np.pad(amplitude, 1)
+    index = 0
     for side, (right, down, away) in zip(padded.shape, axes.T[::-1].astype(np.float32), strict=True):
         places = (right * across + down * across[:, None] + np.float32(side / 2)) + (away * along)[:, None, None]
         index = index * side + places.clip(0, side - 1).astype(np.int32)
@@ -38,70 +41,66 @@ def projected(amplitude: np.ndarray, axes: np.ndarray, radius_px: float) -> np.n
 
 
 class Volume(View):
+    """A view that the user can turn."""
+
     turned = pyqtSignal(float, float)  # By how many degrees: round the vertical, and upwards.
 
     def __init__(self) -> None:
         super().__init__()
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.title = tr("3D: drag to turn")
-        self._amplitude, self._angles, self._slice = np.zeros((1, 1, 1)), (0.0, 0.0), 0
+        self._amplitude = np.zeros((1, 1, 1))
+        self._angles = (0.0, 0.0)
+        self._slice = 0
         self._picture: np.ndarray | None = None
         self._held = QPoint()
 
     def present(self, amplitude: np.ndarray, scale: Scale, angles: tuple[float, float], depth_index: int) -> None:
+        """Show a stack (depths, rows, columns), turned and tilted by the angles in degrees, with one slice outlined."""
         if amplitude is not self._amplitude or angles != self._angles:
             self._picture = None
-        self._amplitude, self.scale, self._angles, self._slice = amplitude, scale, angles, depth_index
+        self._amplitude = amplitude
+        self.scale = scale
+        self._angles = angles
+        self._slice = depth_index
         self.update()
 
-    def draw(self, painter: QPainter, scale: Scale) -> QRectF:
-        size, axes, frame = (
-            np.array(self._amplitude.shape[::-1]),
-            _axes(*self._angles),
-            self.room().adjusted(2, 0, 0, -7),
-        )
-        spare = max(frame.height() - frame.width(), 0) / 2
-        frame.adjust(0, spare, 0, -spare)
+    def draw(self, painter: QPainter, scale: Scale, frame: QRectF) -> None:
+        size = np.array(self._amplitude.shape[::-1])
+        axes = _axes(*self._angles)
         radius = float(np.linalg.norm(size)) / 2
         if self._picture is None:
             self._picture = projected(self._amplitude, axes, radius)
-        half = min(frame.width(), frame.height()) / 2 / MARGIN
+        half = min(frame.width(), frame.height()) / 2
 
-        def at(*point: float) -> QPointF:
-            return frame.center() + QPointF(*(axes[:2] @ (point - size / 2) * half / radius))
+        def at(*cell: float) -> QPointF:
+            return frame.center() + QPointF(*(axes[:2] @ (cell - size / 2) * half / radius))
 
         painter.fillRect(frame, QColor(*scale.colours[0].tolist()))
-        painter.drawImage(
-            QRectF(-half, -half, 2 * half, 2 * half).translated(frame.center()), as_image(scale.rgb(self._picture))
-        )
+        square = QRectF(-half, -half, 2 * half, 2 * half).translated(frame.center())
+        painter.drawImage(square, as_image(scale.rgb(self._picture)))
         painter.setPen(QPen(QColor(255, 255, 255, 110), 1))
         for one, other in combinations(product(*((0, side) for side in size)), 2):
             if np.count_nonzero(np.subtract(one, other)) == 1:
                 painter.drawLine(at(*one), at(*other))
         rim = size[:2] * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-        painter.setPen(QPen(QColor(0, 190, 255), 1))
+        painter.setPen(QPen(MARK, 1))
         painter.drawPolygon(QPolygonF([at(x, y, self._slice + 0.5) for x, y in rim]))
 
         painter.setPen(QColor("white"))
         x, y = min(rim, key=lambda corner: at(*corner, 0).x())
         for depth_cm in ticks(0, (size[2] - 1) * PIXEL_CM, 2):
-            label(painter, f"{depth_cm:g}", at(x, y, depth_cm / PIXEL_CM + 0.5) - QPointF(3, 0), 1)
+            label(painter, f"{depth_cm:g}", at(x, y, depth_cm / PIXEL_CM + 0.5) + QPointF(2, 0), 0)
         x, y = max(rim, key=lambda corner: at(*corner, 0).y())
-        for name, length, middle in (("x", size[0], (size[0] / 2, y)), ("y", size[1], (x, size[1] / 2))):
-            edge = at(*middle, size[2])
-            text = tr("{} {:g} cm").format(name, length * PIXEL_CM)
-            width, left = painter.fontMetrics().horizontalAdvance(text), edge.x() < frame.center().x()
-            start = min(max(edge.x() - left * width, frame.left() + 1), frame.right() - width - 1)
-            label(
-                painter, text, QPointF(start, min(edge.y() + 5, frame.bottom() - painter.fontMetrics().height())), 0, 0
-            )
-        return frame
+        label(painter, "x", at(size[0] / 2, y, size[2]), down=0)
+        label(painter, "y", at(x, size[1] / 2, size[2]), down=0)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._held = event.pos()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        moved, self._held = event.pos() - self._held, event.pos()
+        moved = event.pos() - self._held
+        self._held = event.pos()
         self.turned.emit(DEGREES_A_PIXEL * moved.x(), DEGREES_A_PIXEL * moved.y())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -1,14 +1,16 @@
+import json
 import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import shapely
 
 from holomine_engine.errors import InputError
 from holomine_engine.holograms import classify_holograms
-from holomine_engine.holograms.model import SHIPPED, Calibration, Classifier
+from holomine_engine.holograms.model import METADATA_KEY, SHIPPED, Calibration, Classifier
 from holomine_engine.holograms.picture import open_picture
 from holomine_engine.holograms.sample import rough_ground, write_sample
 from holomine_engine.jobs.api import run_job
@@ -30,7 +32,7 @@ def test_the_sample_becomes_a_survey_with_each_echo_in_its_place(tmp_path):
     imported(tmp_path, positions=write_sample(tmp_path / "raw", *HOME))
     sightings = {row["source"]: row for row in classified(tmp_path)}
     assert len(sightings) == 4
-    assert all(row["class"] == "undecided" and 0 < row["p_mine"] < 1 and row["object"] for row in sightings.values())
+    assert all(row["class"] == "undecided" and row["worth"] == "no better than chance" for row in sightings.values())
     # Its point is 0.15 m along and 0.12 m down from the first pixel of a scan that faces north.
     first = sightings["simulated_1.tif"]
     assert offset(first) == pytest.approx((0.1525 - 0.155, 0.1275 - 0.1225), abs=0.003)
@@ -54,6 +56,7 @@ def test_a_scans_gain_and_phase_do_not_change_the_verdict(tmp_path):
     chances = {row["source"]: row["p_mine"] for row in classified(tmp_path)}
     assert chances["a.tif"] == pytest.approx(chances["b.tif"], abs=2e-4)
     assert chances["a.tif"] != chances["c.tif"]
+    assert list(chances.values()) == pytest.approx([7 / 13] * 3, abs=0.015)  # As the model has shown no skill.
 
 
 def test_every_input_is_accounted_for(tmp_path):
@@ -78,13 +81,44 @@ def test_headings_of_a_patch_are_one_contact_unless_they_lie_apart(tmp_path):
     assert sorted((row["views"], row["headings"]) for row in classified(tmp_path, "contacts")) == [(1, 1), (3, 2)]
 
 
-@pytest.mark.parametrize(("beats_chance", "verdict"), [(True, "mine"), (False, "undecided")])
-def test_only_a_model_that_beats_chance_gives_a_verdict(tmp_path, monkeypatch, beats_chance, verdict):
-    sure = Classifier(None)
-    sure.card = replace(sure.card, one_heading=Calibration(0, 5, -1, 1), beats_chance=beats_chance)
-    monkeypatch.setattr(classify_holograms, "Classifier", lambda path: sure)
+def with_card(monkeypatch, **changes):
+    classifier = Classifier(None)
+    classifier.card = replace(classifier.card, **changes)
+    monkeypatch.setattr(classify_holograms, "Classifier", lambda path: classifier)
+
+
+@pytest.mark.parametrize(
+    ("auc", "verdict", "worth"),
+    [([0.8, 0.51, 0.9], "mine", "better than chance"), ([0.8, 0.5, 0.9], "undecided", "no better than chance")],
+)
+def test_only_a_model_that_beats_chance_gives_a_verdict(tmp_path, monkeypatch, auc, verdict, worth):
+    with_card(monkeypatch, one_heading=Calibration(0, 5, -1, 1), auc=auc)
     import_arrays(tmp_path, grounds("a"))
-    assert [row["class"] for row in classified(tmp_path)] == [verdict]
+    assert [(row["class"], row["worth"], row["auc"]) for row in classified(tmp_path)] == [(verdict, worth, 0.8)]
+
+
+@pytest.mark.parametrize(("right", "shown"), [(0.4, 0.4), (0.1, np.nan)])
+def test_an_object_is_named_only_with_a_tested_chance_well_above_a_guess(tmp_path, monkeypatch, right, shown):
+    with_card(monkeypatch, naming=[Calibration(0, np.log(right / (1 - right)), -1, 1)] * 2)
+    import_arrays(tmp_path, grounds("a"))
+    (row,) = classified(tmp_path)
+    assert row["p_object"] == pytest.approx(shown, nan_ok=True)
+    assert bool(row["object"]) == (shown > 0)
+
+
+def test_a_model_of_format_1_runs_but_claims_no_more_than_it_showed_on_moved_objects(tmp_path):
+    sure = {"slope": 1, "intercept": 9, "low": -1, "high": 1}
+    card = json.loads(Classifier(None).card.to_json())
+    card = {name: value for name, value in card.items() if name not in ("naming", "auc", "fingerprints")}
+    card |= {"format": 1, "beats_chance": True, "beats_chance_anywhere": False, "one_heading": sure}
+    model = onnx.load(SHIPPED)
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(card)})
+    onnx.save(model, tmp_path / "old.onnx")
+    import_arrays(tmp_path, grounds(["10_25", "new"]))
+    found = {row["source"]: row for row in classified(tmp_path, model=tmp_path / "old.onnx")}
+    assert "learnt" in found["10_25.tif"]["worth"]
+    assert (found["new.tif"]["class"], found["new.tif"]["worth"]) == ("undecided", "no better than chance")
+    assert found["new.tif"]["p_mine"] == pytest.approx(7 / 13, abs=0.015)
 
 
 def test_other_models_and_raw_logs_are_refused(tmp_path):
@@ -102,14 +136,23 @@ def test_classifying_needs_no_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_the_shipped_model_is_small_and_knows_its_own_scans_once_they_are_buried(published, tmp_path):
+def test_the_shipped_model_is_small_and_knows_its_own_scans_once_they_are_buried(published):
     assert SHIPPED.stat().st_size < 3e6
+    classifier = Classifier(None)
     soils = [bands(path)[0][-51:] for path in sorted(published[0].glob("2?_25.tif"))]
-    names = {"in_bas_01_B": "pmn4", "in_bas_09_B": "wrapped-can", "in_bas_13_A": "clay-big"}
-    scenes = {
-        f"{name}+{n}": 1j * bands(published[0] / f"{name}.tif")[0] + 6 * soil
-        for name in names
-        for n, soil in enumerate(soils)
-    }
-    import_arrays(tmp_path, scenes)
-    assert np.mean([row["object"] == names[row["source"].partition("+")[0]] for row in classified(tmp_path)]) > 0.4
+    right = []
+    for scan, name in {"in_bas_01_B": "pmn4", "in_bas_09_B": "wrapped-can", "in_bas_13_A": "clay-big"}.items():
+        in_air = bands(published[0] / f"{scan}.tif")[0][-51:]
+        evidence = [classifier.run(1j * in_air + 6 * soil)[0].max(axis=1) for soil in soils]
+        right += [classifier.card.objects[each.argmax()] == name for each in evidence]
+    assert np.mean(right) > 0.4
+
+
+def test_scans_that_the_model_learnt_from_are_marked_under_any_name_gain_or_phase(published, tmp_path):
+    mine, soil, unseen = (bands(published[0] / f"{name}.tif")[0] for name in ("in_bas_01_B", "10_25", "in_low_15_A"))
+    learnt = {"renamed": mine, "gain": (2 - 1j) * mine, "conjugate": mine.conj(), "fused": mine[-51:] + 6j * soil[-51:]}
+    import_arrays(tmp_path, learnt | {"in_bas_01_A": unseen})
+    found = {row["source"][:-4]: row for row in classified(tmp_path)}
+    assert {name for name, row in found.items() if "learnt" in row["worth"]} == set(learnt)
+    assert {(row["class"], row["object"]) for row in found.values()} == {("undecided", None)}
+    assert found["renamed"]["p_mine"] == pytest.approx(7 / 13, abs=1e-4)

@@ -69,6 +69,13 @@ def test_alpha_is_fitted_to_a_buried_scan_that_is_out_of_line_and_of_phase(libra
         fuse(library, tmp_path / "b", buried_soil="1_25", **options)
 
 
+def test_alpha_is_refused_for_a_scan_of_bare_soil(library, tmp_path):
+    other_day = scan(library, "1_25") + 0.4 * scan(library, "1_205")
+    np.save(tmp_path / "bare.npy", other_day)
+    with pytest.raises(InputError, match="no better than soil alone"):
+        fuse(library, tmp_path / "a", buried=tmp_path / "bare.npy", buried_object="in_bas_02_A", buried_soil="1_25")
+
+
 def test_the_users_own_objects_name_and_size_the_labels(library, tmp_path):
     lines = ["ID;Name;Class;Length mm;Width mm;Height mm", "1;POM-2;Mine;100;40;60", "2;pmn1;mine;;;"]
     (tmp_path / "objects.csv").write_text("\n".join(lines))

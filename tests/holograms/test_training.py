@@ -8,7 +8,7 @@ from holomine_engine.holograms.model import Classifier, channels
 from holomine_engine.holograms.sample import rough_ground
 from holomine_engine.holograms.training import job, trials
 from holomine_engine.holograms.training.baselines import NETWORKS
-from holomine_engine.holograms.training.scoring import Outcome, Scorer
+from holomine_engine.holograms.training.scoring import Answers, Scorer
 from holomine_engine.holograms.training.soil import Soil
 from holomine_engine.jobs.api import run_job
 from radar import bands, import_arrays
@@ -39,14 +39,35 @@ def test_looking_the_soil_up_works_only_on_shared_soil(trained):
     assert strict < 0.6
 
 
-def test_the_stored_model_finds_a_mine_in_new_soil_and_never_rules_one_out(trained, library, tmp_path):
-    soil = 2000 * rough_ground(np.random.default_rng(9), 0.02, (30, 36))
-    names = {"mine": "in_bas_01_A", "pot": "in_bas_11_A"}
-    import_arrays(tmp_path, {name: 1j * bands(library / f"{scan}.tif")[0] + 6 * soil for name, scan in names.items()})
-    run_job("classify-holograms", {"scans": tmp_path / "scans", "model": trained[0], "out": tmp_path / "s.gpkg"})
-    mine, pot = rows(tmp_path / "s.gpkg", "sightings")
-    assert (mine["source"], mine["class"], pot["class"]) == ("mine.tif", "mine", "undecided")
+def classified_in_new_soil(scans, model, folder):
+    """The sightings of a mine and a pot in new soil, and of a scan from training, by their p_mine."""
+    mine, pot = (bands(scans / f"{name}.tif")[0] for name in ("in_bas_01_A", "in_bas_11_A"))
+    soil = 12000 * rough_ground(np.random.default_rng(9), 0.02, mine.shape)
+    import_arrays(folder, {"mine": 1j * mine + soil, "pot": 1j * pot + soil, "learnt": mine})
+    run_job("classify-holograms", {"scans": folder / "scans", "model": model, "out": folder / "s.gpkg"})
+    return sorted(rows(folder / "s.gpkg", "sightings"), key=lambda row: -row["p_mine"])
+
+
+def test_a_model_that_knows_objects_only_where_they_stood_gives_no_verdict(trained, library, tmp_path):
+    found = classified_in_new_soil(library, trained[0], tmp_path)
+    assert [row["source"] for row in found] == ["mine.tif", "learnt.tif", "pot.tif"]
+    assert {(row["class"], row["object"]) for row in found} == {("undecided", None)}
+    assert found[0]["worth"] == "no better than chance"
+
+
+def test_a_model_that_beats_chance_finds_a_mine_in_new_soil_and_never_rules_one_out(library, tmp_path):
+    # In scans 12 cm wide an object has no room to move. An empty stand shows the room's echo.
+    arrays = {path.stem: bands(path)[0][4:28, 2:26] for path in library.glob("*.tif")}
+    rng = np.random.default_rng(0)
+    arrays |= {f"in_bas_10_{heading}": 1500 * rough_ground(rng, 0.001, (24, 24)) for heading in "ABC"}
+    import_arrays(tmp_path / "small", arrays)
+    scans = tmp_path / "small/scans"
+    run_job("train-holograms", {"scans": scans, "steps": 1, "baseline_steps": 0, "out": tmp_path / "m.onnx"})
+    mine, learnt, pot = classified_in_new_soil(scans, tmp_path / "m.onnx", tmp_path)
+    assert (mine["source"], mine["class"], mine["worth"]) == ("mine.tif", "mine", "better than chance")
+    assert (pot["class"], learnt["class"]) == ("undecided", "undecided")
     assert pot["p_mine"] < 0.2
+    assert mine["object"] in ("pmn4", "pmn1", "vs50")
 
 
 def test_a_model_that_does_not_beat_chance_says_so_and_a_stopped_run_resumes(library, tmp_path, monkeypatch):
@@ -88,9 +109,9 @@ def test_roc_auc_equals_a_count_of_pairs_and_calibration_finds_the_true_slope(li
     scorer, rng = Scorer(read_library(library, None)[0]), np.random.default_rng(0)
     item = np.repeat(np.arange(6), 1500)
     true_log_odds = rng.normal(np.where(item < 3, 0.5, -0.5), 1)
-    outcome = Outcome(np.outer(4 * true_log_odds, scorer.mines), item)
-    assert scorer.auc(outcome).value == pytest.approx((true_log_odds[item < 3, None] > true_log_odds[item >= 3]).mean())
-    line = scorer.calibration(outcome)
+    pairs_in_order = true_log_odds[item < 3, None] > true_log_odds[item >= 3]
+    assert scorer.auc(true_log_odds, item).value == pytest.approx(pairs_in_order.mean())
+    line = scorer.calibration(Answers(np.outer(4 * true_log_odds, scorer.mines), item))
     assert (line.slope, line.intercept) == pytest.approx((0.25, 0), abs=0.03)
 
 

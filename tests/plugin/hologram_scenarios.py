@@ -80,6 +80,40 @@ def names(viewer):
     return [hologram.path.stem for hologram in viewer.board.holograms]
 
 
+def drapes():
+    return [each for each in project.mapLayers().values() if isinstance(each, core.QgsRasterLayer)]
+
+
+def band(raster, number):
+    block = raster.dataProvider().block(number, raster.extent(), raster.width(), raster.height())
+    return block.as_numpy(use_masking=False).astype("uint8")
+
+
+def brightest(raster):
+    green = band(raster, 2)
+    rows, columns = (green == green.max()).nonzero()
+    cell_m = raster.rasterUnitsPerPixelX()
+    extent = raster.extent()
+    return [extent.xMinimum() + (columns.mean() + 0.5) * cell_m, extent.yMaximum() - (rows.mean() + 0.5) * cell_m]
+
+
+def filled(viewer):
+    """The share of the dock that its pictures cover: as it is docked, and floating tall and wide."""
+    shares = []
+    for size in (None, (430, 1000), (1200, 400)):
+        if size:
+            viewer.setFloating(True)
+            viewer.resize(*size)
+        QTest.qWait(50)
+        frames = [view.frame() for view in viewer.board.sheets[0].views]
+        shares.append(sum(each.width() * each.height() for each in frames) / (viewer.width() * viewer.height()))
+    viewer.resize(430, 500)
+    viewer.setFloating(False)
+    utils.iface.mainWindow().resizeDocks([viewer], [430], Qt.Orientation.Horizontal)
+    settle()
+    return shares
+
+
 def look(raw, folder):
     viewer, seen = open_viewer(raw, folder), {}
     sheet = viewer.board.sheets[0]
@@ -110,15 +144,17 @@ def look(raw, folder):
     for _ in range(2):
         QTest.mouseClick(viewer.echo, LEFT)
         QTest.mouseClick(viewer.drape, LEFT)
-    (draped,) = (each for each in project.mapLayers().values() if isinstance(each, core.QgsRasterLayer))
-    extent = draped.extent()
-    green = draped.dataProvider().block(2, extent, 200, 200).as_numpy(use_masking=False).astype("uint8")
-    rows, columns = (green == green.max()).nonzero()
-    brightest = [extent.xMinimum() + (columns.mean() + 0.5) * extent.width() / 200]
-    seen["draped"] = [draped.name(), *brightest, extent.yMaximum() - (rows.mean() + 0.5) * extent.height() / 200]
+    (draped,) = drapes()
+    seen["draped"] = [draped.name(), *brightest(draped)]
+    viewer.depth.setValue(12)
+    QTest.mouseClick(viewer.drape_all, LEFT)
+    opacity = band(drapes()[0], 4)
+    scanned_m2 = (opacity > 0).mean() * drapes()[0].extent().area()
+    seen["neighbours"] = [[each.name() for each in drapes()], brightest(drapes()[0]), int(opacity.min()), scanned_m2]
 
     classify(folder)
     seen["verdict"] = sheet.caption.text()
+    seen["filled"] = filled(viewer)
     project.removeMapLayer(layer("Scans"))
     click_scan("simulated_1", Qt.KeyboardModifier.ShiftModifier, "Coverage")
     seen["compared"] = [names(viewer), [each.amplitude.isVisible() for each in viewer.board.sheets]]
@@ -169,7 +205,7 @@ def screenshot(raw, folder, first, permittivity, picture, second=None, page=0):
     if second:
         click_scan(second, Qt.KeyboardModifier.ShiftModifier)
         viewer.pages.setCurrentIndex(page)
-    QTest.mouseClick(viewer.drape, LEFT)
+    QTest.mouseClick(viewer.drape_all, LEFT)
     utils.iface.messageBar().clearWidgets()
     settle()
     wait(lambda: not canvas.isDrawing())

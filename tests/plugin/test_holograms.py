@@ -43,7 +43,25 @@ def test_the_draped_slice_is_brightest_where_the_survey_puts_the_echo(seen, fold
     (sighting,) = (row for row in rows(folder / "survey.gpkg", "sightings") if row["source"] == "simulated_2.tif")
     assert seen["draped"][0] == "simulated_2 at 11 cm"
     assert seen["draped"][1:] == pytest.approx(sighting["geometry"].coords[0], abs=0.002)
-    assert f"UNDECIDED: chance of a mine {sighting['p_mine']:.0%}. Most like {sighting['object']}" in seen["verdict"]
+
+
+def test_the_verdict_shows_with_its_worth_and_without_a_chance_or_a_name(seen):
+    assert seen["verdict"].endswith("\nUNDECIDED: the model is no better than chance (ROC-AUC 0.51).")
+
+
+def test_neighbours_are_draped_as_one_layer_with_each_echo_in_its_place(seen, folder):
+    names, at_echo, between, scanned_m2 = seen["neighbours"]
+    assert [name.partition(",")[0] for name in names] == ["4 scans at 6 cm"]
+    assert scanned_m2 == pytest.approx(4 * 0.31 * 0.255, rel=0.02)
+    assert between == 0
+    # The brightest of them all at 6 cm is the point that lies there, in the first scan.
+    (sighting,) = (row for row in rows(folder / "survey.gpkg", "sightings") if row["source"] == "simulated_1.tif")
+    assert at_echo == pytest.approx(sighting["geometry"].coords[0], abs=0.003)
+
+
+def test_the_pictures_fill_most_of_a_dock_of_any_shape(seen):
+    assert len(seen["filled"]) == 3
+    assert min(seen["filled"]) > 0.5
 
 
 def test_two_scans_are_compared_and_saved_as_a_picture(seen, folder):

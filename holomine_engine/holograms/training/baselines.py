@@ -19,7 +19,8 @@ from .soil import resampling
 from .unet import UNet
 
 BATCH = 32
-PLANE_PX, VOLUME_PX = 32, 16
+PLANE_PX = 32
+VOLUME_PX = 16
 SLICES_M = np.linspace(0.02, 0.16, 8)
 SLAB = 4  # Slices in one of the 3D transformer's patches.
 
@@ -37,11 +38,13 @@ def _padded(values: np.ndarray, side: int) -> np.ndarray:
 
 
 def plane(fields: np.ndarray, k: float) -> np.ndarray:
+    """The fields' amplitude, as (scenes, 1, rows, columns). It needs no `k`."""
     amplitude = abs(fields)
     return _padded(40 * _square(amplitude / amplitude.mean(axis=(1, 2), keepdims=True) - 1, PLANE_PX)[0], PLANE_PX)
 
 
 def volume(fields: np.ndarray, k: float) -> np.ndarray:
+    """The fields' focused amplitude, as (scenes, 1, depths, rows, columns)."""
     echoes, spacing_m = _square(relative(fields), VOLUME_PX)
     return _padded(40 * abs(focus(echoes, k, SLICES_M, spacing_m)) - 1, VOLUME_PX)
 
@@ -74,8 +77,11 @@ NETWORKS: dict[str, tuple[Callable[[int], nn.Module], Callable[..., np.ndarray]]
 
 def learn_baseline(name: str, lesson: Lesson) -> Judge:
     """One network names the object, and the other two tasks sum its chances, as they do for HoloMine's model."""
-    rng, library, (build, view) = lesson.start(), lesson.library, NETWORKS[name]
-    network, prepare = build(len(library.items)), partial(view, k=wavenumber(library.frequency_ghz, 1))
+    rng = lesson.start()
+    library = lesson.library
+    build, view = NETWORKS[name]
+    network = build(len(library.items))
+    prepare = partial(view, k=wavenumber(library.frequency_ghz, 1))
     layout = torch.channels_last if view is plane else torch.channels_last_3d
 
     def loss(step: int) -> torch.Tensor:
@@ -96,7 +102,8 @@ def learn_look_up(lesson: Lesson) -> Judge:
         rows = without_background(fields).reshape(len(fields), -1)
         return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
-    soils, objects = units(library.soil[lesson.soil]), units(library.air[lesson.air])
+    soils = units(library.soil[lesson.soil])
+    objects = units(library.air[lesson.air])
     overlaps = soils @ objects.conj().T
     members = library.item[lesson.air] == np.arange(len(library.items))[:, None]
 
@@ -104,7 +111,8 @@ def learn_look_up(lesson: Lesson) -> Judge:
         scans = units(fields)
         on_soils = scans @ soils.conj().T
         nearest = abs(on_soils).argmax(axis=1)
-        share, overlap = on_soils[np.arange(len(scans)), nearest, None], overlaps[nearest]
+        share = on_soils[np.arange(len(scans)), nearest, None]
+        overlap = overlaps[nearest]
         explained = abs(scans @ objects.conj().T - share * overlap) ** 2 / (1 - abs(overlap) ** 2)
         likeness = explained / np.maximum(1 - abs(share) ** 2, 1e-9)
         return np.repeat(100 * (likeness[:, None] * members).max(axis=2)[..., None], STANCES, axis=2)

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from ...files import report
+from ..benchmark import PAPER
 from ..library import Library
-from .scoring import Figure, Outcome, Scorer
-from .trials import AIR, MOVED, SHARED, STRICT, tested_soil
+from ..splits import tested_soil
+from .scoring import Answers, Figure, Scorer
+from .trials import AIR, MOVED, SHARED, STRICT
 
-OURS, ALL_HEADINGS, LOOK_UP = "HoloMine", "HoloMine, four headings", "Soil look-up"
+OURS = "HoloMine"
+ALL_HEADINGS = "HoloMine, four headings"
+LOOK_UP = "Soil look-up"
 _COLUMNS = {
     "auc": "Mine or not: ROC-AUC", "mine": "Mine or not", "kind": "Mine, clutter, pottery", "object": "Which object",
     "auc_known": "ROC-AUC, objects known",
@@ -29,59 +33,62 @@ _TESTS = {
     ),
     AIR: ("The ceiling: objects in air", "Models trained and tested with no soil."),
 }
-# Micro-F1 in per cent for the three tasks, from Vivoli, Capineri and Bertini.
-_PAPER = {
-    "U-Net": (67.1, 52.7, 20.9), "ResNet": (55.7, 33.4, 24.7), "EfficientNet": (40.3, 33.2, 8.1),
-    "ViT": (69.3, 44.9, 19.7), "U-Net 3D": (60.6, 47.7, 19.9), "ViT 3D": (62.2, 38.7, 16.5),
-}  # fmt: skip
 
 
 def spelt(key: str, figure: Figure) -> str:
-    scale, form, unit = (1, ".2f", "") if key.startswith(("auc", "iou")) else (100, ".1f", " %")
-    low, high = (f"{scale * end:{form}}" for end in figure.interval)
-    return f"{scale * figure.value:{form}}{unit} ({low} to {high})"
+    """The figure with its interval. Accuracies are in per cent."""
+    low, high = figure.interval
+    if key.startswith(("auc", "iou")):
+        return f"{figure.value:.2f} ({low:.2f} to {high:.2f})"
+    return f"{100 * figure.value:.1f} % ({100 * low:.1f} to {100 * high:.1f})"
 
 
 @dataclass(frozen=True)
 class Findings:
+    """The held-out figures of one training run."""
+
     library: Library
     scorer: Scorer
     figures: dict[str, dict[str, dict[str, Figure]]]  # By test, model and column.
-    strict: Outcome  # HoloMine's, on unseen objects in unseen soil.
+    moved: Answers  # HoloMine's, on unseen objects anywhere in unseen soil.
     locating: dict[str, list[Figure]]  # By test: IoU of the boxes, IoU of the masks, and distance in centimetres.
 
-    def beats_chance(self, test: str = STRICT) -> bool:
-        return self.figures[test][OURS]["auc"].interval[0] > 0.5
+    @property
+    def beats_chance(self) -> bool:
+        """On mine or not, by its own interval, in the test that is nearest to the field."""
+        return self.figures[MOVED][OURS]["auc"].interval[0] > 0.5
+
+    @property
+    def names_objects(self) -> bool:
+        """Better than a guess, in the same test."""
+        return self.figures[MOVED][OURS]["object"].interval[0] > self.scorer.majority()["object"]
 
     def headline(self) -> list[str]:
-        ours, chance = self.figures[STRICT][OURS], self.scorer.majority()
+        """The two strict tests, what follows from them, and the lead over the best baseline."""
+        ours = self.figures[STRICT][OURS]
+        guess = 100 * self.scorer.majority()["object"]
+        verdict = "That beats chance." if self.beats_chance else "That is chance, so every verdict is 'undecided'."
+        naming = "Objects are named where that beats a guess." if self.names_objects else "No object is named."
         lines = [
             f"Strict split: ROC-AUC {spelt('auc', ours['auc'])} on mine or not. The object is named in "
-            f"{spelt('object', ours['object'])} of scenes, where chance is {100 * chance['object']:.1f} %.",
-            "That beats chance on mine or not."
-            if self.beats_chance()
-            else "That does not beat chance on mine or not, so every verdict of this model is 'undecided'.",
-            f"With the objects moved and the room's echo taken out: {spelt('auc', self.figures[MOVED][OURS]['auc'])}.",
+            f"{spelt('object', ours['object'])} of scenes, where chance is {guess:.1f} %.",
+            "With the objects moved and the room's echo taken out, as in the field: ROC-AUC "
+            f"{spelt('auc', self.figures[MOVED][OURS]['auc'])}. {verdict} {naming}",
         ]
-        rivals = {name: each for name, each in self.figures[STRICT].items() if name in _PAPER}
+        rivals = {name: each for name, each in self.figures[STRICT].items() if name in PAPER}
         for key in ("auc", "object") if rivals else ():
             _, best = max((each[key].value, name) for name, each in rivals.items())
-            lines.append(
-                f"{_COLUMNS[key]}, less the best baseline's ({best}): {spelt(key, ours[key] - rivals[best][key])}."
-            )
+            lead = spelt(key, ours[key] - rivals[best][key])
+            lines.append(f"{_COLUMNS[key]}, less the best baseline's ({best}): {lead}.")
         return lines
 
     def numbers(self) -> dict[str, Any]:
-        """Each figure as its value and its interval."""
-
-        def plain(figure: Figure) -> list[float]:
-            return [round(value, 4) for value in (figure.value, *figure.interval)]
-
+        """Each figure as its value and its interval, by test."""
         tests = {
-            test: {name: {key: plain(figure) for key, figure in each.items()} for name, each in models.items()}
+            test: {name: {key: figure.numbers() for key, figure in each.items()} for name, each in models.items()}
             for test, models in self.figures.items()
         }
-        return tests | {"locator": {test: list(map(plain, each)) for test, each in self.locating.items()}}
+        return tests | {"locator": {test: [each.numbers() for each in own] for test, own in self.locating.items()}}
 
     def _test(self, test: str) -> list[str]:
         title, note = _TESTS[test]
@@ -89,9 +96,8 @@ class Findings:
         usual = self.scorer.majority()
         rows.append(["Majority class", *("0.50" if "auc" in key else f"{100 * usual[key]:.1f} %" for key in _COLUMNS)])
         if test == SHARED:
-            rows += [
-                [f"{name}, as published", "", *(f"{each} %" for each in scores), ""] for name, scores in _PAPER.items()
-            ]
+            for name, tasks in PAPER.items():
+                rows.append([f"{name}, as published", *(f"{tasks[key]} %" if key in tasks else "" for key in _COLUMNS)])
         return [report.heading(title), report.paragraph(note), report.table(["Model", *_COLUMNS.values()], rows)]
 
     def _by_object(self) -> str:
@@ -108,7 +114,8 @@ class Findings:
         return report.table(["Object", "Kind", "Scans", *titles], rows)
 
     def _reliability(self) -> str:
-        chances, mines = self.scorer.chances_held_out(self.strict), self.scorer.mines[self.strict.item]
+        chances = self.scorer.chances_held_out(self.moved)
+        mines = self.scorer.mines[self.moved.item]
         bands = [(low, high, (low <= chances) & (chances < high)) for low, high in pairwise(np.linspace(0, 1, 11))]
         rows = [
             [
@@ -123,7 +130,9 @@ class Findings:
         return report.table(["p_mine", "Scenes", "Mean p_mine", "Share that are mines"], rows)
 
     def page(self, record: dict[str, Any]) -> str:
-        library, (first, verdict, *rest) = self.library, self.headline()
+        """The report, as HTML."""
+        library = self.library
+        strict, verdict, *rest = self.headline()
         tested = len(set(library.patch[tested_soil(library)]))
         method = (
             f"{len(library.air)} scans of {len(library.items)} objects. Of {len(set(library.patch))} soil patches, "
@@ -137,14 +146,16 @@ class Findings:
             for test, (box, mask, apart) in self.locating.items()
         ]
         parts = [
-            report.paragraph(f"{first} {verdict}", "verdict" if self.beats_chance() else "verdict alarm"),
-            *map(report.paragraph, rest),
+            report.paragraph(verdict, "verdict" if self.beats_chance else "verdict alarm"),
+            *map(report.paragraph, [strict, *rest]),
             report.paragraph(method, "note"),
             *(part for test in _TESTS for part in self._test(test)),
             report.heading("HoloMine's model, by object"),
             self._by_object(),
             report.heading("Calibration"),
-            report.paragraph("On the strict split, with each object left out of its own calibration."),
+            report.paragraph(
+                "On the strict split with the objects moved, and each object left out of its own calibration."
+            ),
             self._reliability(),
             report.heading("The locator"),
             report.paragraph("On unseen objects. The true outline is an ellipse of the object's size."),

@@ -4,8 +4,10 @@ import hashlib
 import shutil
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -13,12 +15,13 @@ from scipy.special import expit
 from ... import __version__
 from ...files.disk import beside, write_whole
 from ...files.geopackage import record_of
-from ...results import LooseResult, Result
+from ...results.holograms import HologramTrainingResult
 from ...work.progress import Progress
+from ..fingerprints import stored_fingerprints
 from ..focusing import relative
 from ..fusion import alpha_for, moved, random_shifts
 from ..library import Library, masks_of, read_library
-from ..model import FORMAT, Card, channels
+from ..model import FORMAT, Card, channels, unskilled
 from ..record import SPACING_M
 from . import trials
 from .baselines import NETWORKS, learn_baseline, learn_look_up
@@ -27,75 +30,149 @@ from .lessons import Judge, Lesson, applied
 from .locator import overlaps, train_locator
 from .matcher import learn_matcher, train_matcher
 from .model_file import pack
-from .scoring import Figure, Scorer, pooled, single
+from .scoring import Answers, Figure, Scorer, naming_calibration, pooled, single
 from .soil import Soil
 from .trials import AIR, MOVED, POSES, SHARED, STRICT, WHOLE, Scenes
 
 AIR_SHARE = 0.25  # Of the steps. With no soil there is far less to learn.
 LATITUDE = 3  # A scan may vary this many times more, or less, than any in training.
 Arrays = dict[str, np.ndarray]
+Evidence = dict[str, Arrays]  # One model's, by the way of holding out and by test: (scenes, objects, stances).
 
 
-def _kept(path: Path, work: Callable[[], Arrays]) -> Arrays:
-    """The work's result, which is stored so that a stopped run can resume."""
-    if not path.exists():
-        with beside(path) as scratch:
-            np.savez(scratch, allow_pickle=False, **work())
-            scratch.replace(path)
-    with np.load(path) as stored:
-        return dict(stored)
+@dataclass(frozen=True)
+class _Experiment:
+    """What all the models of one run share. Finished steps are kept beside `out`, so that a stopped run can resume."""
+
+    library: Library
+    alpha: float
+    seed: int
+    out: Path
+
+    @cached_property
+    def tests(self) -> dict[str, Scenes]:
+        return trials.scenes_to_test(self.library, self.alpha, self.seed)
+
+    @cached_property
+    def checkpoints(self) -> Path:
+        library = self.library
+        facts = repr((__version__, library.items, library.air_names, library.soil_names, self.alpha, self.seed))
+        key = hashlib.sha256(facts.encode() + library.air.tobytes() + library.soil.tobytes()).hexdigest()[:12]
+        return self.out.with_name(f".{self.out.name}.{key}")
+
+    def kept(self, step: str, work: Callable[[], Arrays]) -> Arrays:
+        path = self.checkpoints / f"{step}.npz"
+        if not path.exists():
+            with beside(path) as scratch:
+                np.savez(scratch, allow_pickle=False, **work())
+                scratch.replace(path)
+        with np.load(path) as stored:
+            return dict(stored)
+
+    def answers(self, evidence: np.ndarray, test: str) -> tuple[Answers, Answers]:
+        """For single scenes, and for the headings of each site together."""
+        item = self.library.item[self.tests[test].scans]
+        return single(evidence, item), pooled(evidence, item, self.tests[test].sites)
 
 
-def _tried(
-    name: str, library: Library, tests: dict[str, Scenes], way: str, alpha: float, steps: int, seed: int
-) -> Arrays:
-    learn: Callable[[Lesson], Judge] = {OURS: learn_matcher, LOOK_UP: learn_look_up}.get(
-        name, partial(learn_baseline, name)
-    )
-    buried = {test: tests[test] for test in (STRICT, SHARED, *[MOVED] * (name == OURS))}
-    evidence = trials.held_out_evidence(learn, trials.lessons(library, way, alpha, steps, seed), buried)
+def _cross_validate(experiment: _Experiment, name: str, way: str, steps: int) -> Arrays:
+    """One model's held-out evidence for each test."""
+    own_learners: dict[str, Callable[[Lesson], Judge]] = {OURS: learn_matcher, LOOK_UP: learn_look_up}
+    learn = own_learners.get(name, partial(learn_baseline, name))
+    buried = (STRICT, SHARED, MOVED) if name == OURS else (STRICT, SHARED)
+    lessons = trials.lessons(experiment.library, way, experiment.alpha, steps, experiment.seed)
+    evidence = trials.held_out_evidence(learn, lessons, {test: experiment.tests[test] for test in buried})
     if name != LOOK_UP:
-        in_air = trials.lessons(library, way, 1, max(1, round(AIR_SHARE * steps)), seed)
-        evidence |= trials.held_out_evidence(learn, in_air, {AIR: tests[AIR]})
+        lessons = trials.lessons(experiment.library, way, 1, max(1, round(AIR_SHARE * steps)), experiment.seed)
+        evidence |= trials.held_out_evidence(learn, lessons, {AIR: experiment.tests[AIR]})
     return evidence
 
 
-def _located(library: Library, tests: dict[str, Scenes], alpha: float, steps: int, seed: int) -> Arrays:
+def _test_models(experiment: _Experiment, steps: dict[str, int], progress: Progress) -> dict[str, Evidence]:
+    evidence: dict[str, Evidence] = defaultdict(dict)
+    attempts = [(name, way) for name in steps for way in (WHOLE, POSES)]
+    for done, (name, way) in enumerate(attempts):
+        progress.update(done / len(attempts), f"Testing {name}")
+        work = partial(_cross_validate, experiment, name, way, steps[name])
+        evidence[name][way] = experiment.kept(f"{name} {way} {steps[name]}", work)
+    return evidence
+
+
+def _guessing_the_middle(library: Library, test: Scenes) -> np.ndarray:
+    """Rows of each scene's object, and its `overlaps` with a circle of the objects' mean size in the middle."""
+    radius_px = library.ellipses(np.arange(len(library.air)))[:, 2:].mean()
+    circle = masks_of(np.r_[np.divide(library.shape[::-1], 2), radius_px, radius_px][None], library.shape)
+    masks = test.masks(library)
+    return np.c_[library.item[test.scans], overlaps(np.broadcast_to(circle, masks.shape), masks)]
+
+
+def _test_locator(experiment: _Experiment, steps: int) -> Arrays:
     """For each test, rows of the scene's object and its `overlaps`."""
-    scans = tests[AIR].scans
-    shifts = random_shifts(len(scans), library.place_px, library.shape, np.random.default_rng(seed))
-    shown = {
-        "In soil, where it was scanned": tests[STRICT],
-        "In soil, moved": tests[MOVED],
-        "In air, moved": Scenes(scans, scans, moved(library.air, library.room, shifts), shifts),
+    library = experiment.library
+    scans = experiment.tests[AIR].scans
+    shifts_px = random_shifts(len(scans), library.place_px, library.shape, np.random.default_rng(experiment.seed))
+    tests = {
+        "In soil, where it was scanned": experiment.tests[STRICT],
+        "In soil, moved": experiment.tests[MOVED],
+        "In air, moved": Scenes(scans, scans, moved(library.air, library.room, shifts_px), shifts_px),
     }
     rows = defaultdict(list)
-    for lesson, held in trials.lessons(library, WHOLE, alpha, steps, seed):
+    for lesson, held in trials.lessons(library, WHOLE, experiment.alpha, steps, experiment.seed):
         locator = train_locator(lesson, Soil(library.soil[lesson.soil]))
-        for name, test in shown.items():
+        for name, test in tests.items():
             chosen = held[test.scans]
             chances = expit(applied(locator, channels, test.fields[chosen]))
             rows[name].append(np.c_[library.item[test.scans[chosen]], overlaps(chances, test.masks(library)[chosen])])
-    # A circle of the objects' mean size, in the middle of the scan.
-    middle = masks_of(
-        np.r_[np.divide(library.shape[::-1], 2), [library.ellipses(scans)[:, 2:].mean()] * 2][None], library.shape
-    )
-    masks = tests[MOVED].masks(library)
-    guessed = np.c_[library.item[tests[MOVED].scans], overlaps(np.broadcast_to(middle, masks.shape), masks)]
-    return {name: np.concatenate(parts) for name, parts in rows.items()} | {"Guessing the middle, moved": guessed}
+    rows["Guessing the middle, moved"].append(_guessing_the_middle(library, experiment.tests[MOVED]))
+    return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 
-def _scored(
-    evidence: dict[str, dict[str, Arrays]], tests: dict[str, Scenes], library: Library, scorer: Scorer
-) -> dict[str, dict[str, dict[str, Figure]]]:
+def _findings(experiment: _Experiment, evidence: dict[str, Evidence], located: Arrays) -> Findings:
+    scorer = Scorer(experiment.library)
     figures: dict[str, dict[str, dict[str, Figure]]] = defaultdict(dict)
     for name, ways in evidence.items():
         for test in ways[WHOLE]:
-            item, both = library.item[tests[test].scans], (ways[WHOLE][test], ways[POSES][test])
-            figures[test][name] = scorer.figures(*(single(each, item) for each in both))
+            whole, whole_sites = experiment.answers(ways[WHOLE][test], test)
+            poses, poses_sites = experiment.answers(ways[POSES][test], test)
+            figures[test][name] = scorer.figures(whole, poses)
             if name == OURS:
-                figures[test][ALL_HEADINGS] = scorer.figures(*(pooled(each, item, tests[test].sites) for each in both))
-    return figures
+                figures[test][ALL_HEADINGS] = scorer.figures(whole_sites, poses_sites)
+    locating = {}
+    for name, rows in located.items():
+        item, box_iou, mask_iou, apart_px = rows.T
+        locating[name] = [
+            scorer.mean(each, item.astype(int)) for each in (box_iou, mask_iou, 100 * SPACING_M * apart_px)
+        ]
+    moved_answers, _ = experiment.answers(evidence[OURS][WHOLE][MOVED], MOVED)
+    return Findings(experiment.library, scorer, figures, moved_answers, locating)
+
+
+def _card(experiment: _Experiment, findings: Findings, ours: Evidence, record: dict[str, Any]) -> Card:
+    """Calibrated on the objects that were moved, as those in the field lie anywhere."""
+    library = experiment.library
+    scorer = findings.scorer
+    lines = [unskilled(scorer.kinds)] * 2
+    if findings.beats_chance:
+        lines = [scorer.calibration(answers) for answers in experiment.answers(ours[WHOLE][MOVED], MOVED)]
+    naming = []
+    if findings.names_objects:
+        naming = [naming_calibration(answers) for answers in experiment.answers(ours[POSES][MOVED], MOVED)]
+    fields = np.r_[library.air, library.soil]
+    variation = relative(fields).std(axis=(1, 2))
+    scans = library.air_names + library.soil_names
+    return Card(
+        objects=[item.name for item in library.items],
+        kinds=scorer.kinds,
+        shape=list(library.shape),
+        frequency_ghz=library.frequency_ghz,
+        variation=[float(variation.min() / LATITUDE), float(variation.max() * LATITUDE)],
+        one_heading=lines[0],
+        more_headings=lines[1],
+        naming=naming,
+        auc=findings.figures[MOVED][OURS]["auc"].numbers(),
+        fingerprints=stored_fingerprints(fields),
+        record=record | {"alpha": experiment.alpha, "scans": scans, "held_out": findings.numbers()},
+    )
 
 
 def train_holograms(
@@ -111,55 +188,29 @@ def train_holograms(
     out: Path,
     report: Path | None,
     progress: Progress,
-) -> Result:
+) -> HologramTrainingResult:
+    """Cross-validate the model and its baselines, then train it on all scans, and write it with its report."""
     record = record_of("train-holograms", locals(), format=FORMAT)
     library, warnings = read_library(scans, objects)
     trials.check_enough(library)
-    alpha, report = alpha or alpha_for(permittivity), report or out.with_suffix(".html")
+    report = report or out.with_suffix(".html")
     for path in (out, report):
         with beside(path) as probe:
             probe.touch()  # Fail before the work, not after it.
-    facts = repr((__version__, library.items, library.air_names, library.soil_names, alpha, seed)).encode()
-    key = hashlib.sha256(facts + library.air.tobytes() + library.soil.tobytes()).hexdigest()[:12]
-    work = out.with_name(f".{out.name}.{key}")
+    experiment = _Experiment(library, alpha or alpha_for(permittivity), seed, out)
 
-    tests, scorer = trials.scenes_to_test(library, alpha, seed), Scorer(library)
-    budgets = {OURS: steps, **dict.fromkeys(NETWORKS if baseline_steps else (), baseline_steps), LOOK_UP: 0}
-    evidence: dict[str, dict[str, Arrays]] = defaultdict(dict)
-    for done, (name, budget) in enumerate(budgets.items()):
-        for way in (WHOLE, POSES):
-            progress.update((done + (way == POSES) / 2) / (len(budgets) + 1), f"Testing {name}")
-            attempt = partial(_tried, name, library, tests, way, alpha, budget, seed)
-            evidence[name][way] = _kept(work / f"{name} {way} {budget}.npz", attempt)
-    progress.update(len(budgets) / (len(budgets) + 1), "Testing the locator")
-    locating = {
-        name: [scorer.mean(values, rows[:, 0].astype(int)) for values in (rows[:, 1:] * (1, 1, 100 * SPACING_M)).T]
-        for name, rows in _kept(
-            work / f"locator {steps}.npz", partial(_located, library, tests, alpha, steps, seed)
-        ).items()
-    }
-    unseen, item = evidence[OURS][WHOLE][STRICT], library.item[tests[STRICT].scans]
-    findings = Findings(library, scorer, _scored(evidence, tests, library, scorer), single(unseen, item), locating)
+    baselines = dict.fromkeys(NETWORKS, baseline_steps) if baseline_steps else {}
+    evidence = _test_models(experiment, {OURS: steps, **baselines, LOOK_UP: 0}, progress.part(0, 0.85))
+    progress.update(0.85, "Testing the locator")
+    located = experiment.kept(f"locator {steps}", partial(_test_locator, experiment, steps))
+    findings = _findings(experiment, evidence, located)
 
-    progress.update(0.97, "Training on all scans")
-    lesson = Lesson(library, np.arange(len(library.air)), np.arange(len(library.soil)), alpha, steps, seed)
+    progress.update(0.95, "Training on all scans")
+    lesson = Lesson(library, np.arange(len(library.air)), np.arange(len(library.soil)), experiment.alpha, steps, seed)
     matcher = train_matcher(lesson)
-    variation = relative(np.r_[library.air, library.soil]).std(axis=(1, 2))
-    card = Card(
-        [each.name for each in library.items],
-        scorer.kinds,
-        list(library.shape),
-        library.frequency_ghz,
-        [float(variation.min() / LATITUDE), float(variation.max() * LATITUDE)],
-        scorer.calibration(findings.strict),
-        scorer.calibration(pooled(unseen, item, tests[STRICT].sites)),
-        findings.beats_chance(),
-        findings.beats_chance(MOVED),
-        record | {"alpha": alpha, "scans": library.air_names + library.soil_names, "held_out": findings.numbers()},
-    )
+    card = _card(experiment, findings, evidence[OURS], record)
     write_whole(out, pack(matcher, train_locator(lesson, matcher.soil), card))
     write_whole(report, findings.page(record))
-    shutil.rmtree(work)
-    return LooseResult(
-        [*findings.headline(), f"The report is {report}."], warnings, {"report": str(report), **findings.numbers()}
-    )
+    shutil.rmtree(experiment.checkpoints)
+    summary = [*findings.headline(), f"The report is {report}."]
+    return HologramTrainingResult(summary=summary, warnings=warnings, report=str(report), **findings.numbers())

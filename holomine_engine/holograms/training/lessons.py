@@ -10,20 +10,23 @@ from torch import nn
 from ..fusion import fused, random_gains
 from ..library import Library
 
-Judge = Callable[[np.ndarray], np.ndarray]  # From fields to their evidence for each object and stance.
+Judge = Callable[[np.ndarray], np.ndarray]  # From fields (scenes, rows, columns) to (scenes, objects, stances).
 CHUNK = 128
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """The scans that one model may learn from, and for how long."""
+
     library: Library
-    air: np.ndarray  # The indexes of the scans that may be learnt from.
+    air: np.ndarray  # Indexes into the library, as is the next.
     soil: np.ndarray
     alpha: float  # At 1 the objects are in air.
     steps: int
     seed: int
 
     def start(self) -> np.random.Generator:
+        """Seed torch, and return NumPy's generator."""
         torch.manual_seed(self.seed)
         return np.random.default_rng(self.seed)
 
@@ -40,10 +43,12 @@ class Lesson:
 
 
 def scenes(in_air: np.ndarray, soil: np.ndarray, alpha: float, rng: np.random.Generator) -> np.ndarray:
+    """Fields (scenes, rows, columns), fused after each has been given a random gain and phase."""
     return fused(random_gains(len(in_air), rng) * in_air, random_gains(len(soil), rng) * soil, alpha)
 
 
 def optimise(network: nn.Module, loss: Callable[[int], torch.Tensor], steps: int, rate: float) -> None:
+    """Train with AdamW. The rate rises for a tenth of the steps, and then falls to nothing."""
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(10 * (step + 1), steps - step) / steps)
     network.train()
@@ -57,6 +62,7 @@ def optimise(network: nn.Module, loss: Callable[[int], torch.Tensor], steps: int
 
 
 def applied(network: Callable[[torch.Tensor], torch.Tensor], prepare: Judge, fields: np.ndarray) -> np.ndarray:
+    """The network's output for each field, after `prepare` has made its input."""
     with torch.no_grad():
         parts = [network(torch.from_numpy(prepare(fields[at : at + CHUNK]))) for at in range(0, len(fields), CHUNK)]
     return torch.cat(parts).numpy()

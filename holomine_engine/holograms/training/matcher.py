@@ -22,12 +22,15 @@ PHASES = 8
 # Of the echo, as a multiple of what alpha implies. A template never matches wholly, so the first is below 1.
 STRENGTHS = (0.78, 2.5)
 TEMPER = 0.8
-PAIRS, STRONG = 24, 3  # In a batch: pairs of scenes, and scenes each of a stronger echo and in air.
+PAIRS = 24  # Of scenes, in a batch.
+STRONG = 3  # A batch also has this many scenes with a stronger echo, and as many in air.
 STRONG_WEIGHT = 0.05
 ABSENT = -1e4
 
 
 class Matcher(nn.Module):
+    """The templates of a lesson's objects, its model of soil, and the steering network."""
+
     templates: torch.Tensor
     absent: torch.Tensor
     mixing: torch.Tensor
@@ -44,12 +47,13 @@ class Matcher(nn.Module):
             nn.init.zeros_(tensor)  # Untrained, it is a plain whitened matched filter.
 
         direct = abs(library.air[lesson.air]).mean() / abs(library.soil[lesson.soil]).mean()
-        buried = (
-            [] if lesson.alpha == 1 else [times * direct * lesson.alpha / (1 - lesson.alpha) for times in STRENGTHS]
-        )
+        buried = []
+        if lesson.alpha < 1:
+            buried = [times * direct * lesson.alpha / (1 - lesson.alpha) for times in STRENGTHS]
         echoes = np.r_[np.outer(buried, np.exp(2j * np.pi * np.arange(PHASES) / PHASES)).ravel(), 1]
-        a, b = echoes.real, echoes.imag
-        self.register_buffer("mixing", TEMPER * torch.tensor(np.array([a, b, -a * a / 2, -b * b / 2, -a * b])).float())
+        # A Gaussian log-likelihood is quadratic in the echo's real and imaginary parts. These are its five terms.
+        terms = [echoes.real, echoes.imag, -(echoes.real**2) / 2, -(echoes.imag**2) / 2, -echoes.real * echoes.imag]
+        self.register_buffer("mixing", TEMPER * torch.tensor(np.array(terms)).float())
         self.register_buffer("priors", torch.tensor([0.0] * PHASES + [-3.0] * PHASES + [-1.0])[-len(echoes) :])
         for name, table in zip(("templates", "absent"), self.templates_of(lesson, lesson.air), strict=True):
             self.register_buffer(name, table)
@@ -61,7 +65,8 @@ class Matcher(nn.Module):
         """
         library = lesson.library
         item, stance = np.divmod(np.arange(len(library.items) * STANCES)[:, None], STANCES)
-        own, shown = library.item[scans] == item, library.stance[scans]
+        own = library.item[scans] == item
+        shown = library.stance[scans]
         weights = own * (1e-6 + 1e-3 * (shown // 2 == stance // 2) + (shown == stance))
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
         echoes = torch.from_numpy(channels(library.air[scans])) - self.soil.pattern
@@ -71,6 +76,7 @@ class Matcher(nn.Module):
         return whitened, torch.tensor(ABSENT * ~own.any(axis=1)).float()
 
     def evidence(self, echoes: torch.Tensor, templates: torch.Tensor, absent: torch.Tensor) -> torch.Tensor:
+        """Log-likelihoods (scenes, objects * stances) against the templates that `templates_of` gave."""
         features, spread = self.soil(echoes)
         hidden = self.first(features.contiguous(memory_format=torch.channels_last))
         for layer in self.middle:
@@ -78,29 +84,40 @@ class Matcher(nn.Module):
         steering = self.last(hidden.relu())
         trust = steering[:, :2].clamp(-8, 8).exp() / spread**2
         seen = (trust * spread * (features[:, :2] + steering[:, 2:])).flatten(1)
-        a, b = templates[0], templates[1]
-        sums = torch.cat([seen @ torch.cat([a, b]).T, trust.flatten(1) @ torch.cat([a * a, b * b, a * b]).T], 1)
-        return (sums.view(-1, 5, len(a)).transpose(1, 2) @ self.mixing + self.priors).logsumexp(2) + absent
+        plain = templates[0]
+        turned = templates[1]
+        matches = seen @ torch.cat([plain, turned]).T
+        powers = trust.flatten(1) @ torch.cat([plain * plain, turned * turned, plain * turned]).T
+        terms = torch.cat([matches, powers], 1).view(-1, 5, len(plain)).transpose(1, 2)
+        return (terms @ self.mixing + self.priors).logsumexp(2) + absent
 
     def forward(self, echoes: torch.Tensor) -> torch.Tensor:
+        """From echoes (scenes, 2, rows, columns) to log-likelihoods (scenes, objects, stances)."""
         return self.evidence(echoes, self.templates, self.absent).view(-1, len(self.absent) // STANCES, STANCES)
 
 
 def train_matcher(lesson: Lesson) -> Matcher:
-    rng, library, matcher = lesson.start(), lesson.library, Matcher(lesson)
-    bare, alpha = library.soil[lesson.soil], lesson.alpha
+    """Train the steering network to name the object and its stance."""
+    rng = lesson.start()
+    library = lesson.library
+    matcher = Matcher(lesson)
+    bare = library.soil[lesson.soil]
+    alpha = lesson.alpha
     # A scan is never matched against a template that holds it, or the network would learn to trust its noise.
     rounds = []
     for heading in np.unique(library.heading[lesson.air]):
-        shown, others = (lesson.air[(library.heading[lesson.air] == heading) == same] for same in (True, False))
-        if len(shown := shown[np.isin(library.item[shown], library.item[others])]):
+        at_heading = library.heading[lesson.air] == heading
+        others = lesson.air[~at_heading]
+        shown = lesson.air[at_heading & np.isin(library.item[lesson.air], library.item[others])]
+        if len(shown):
             rounds.append((shown, matcher.templates_of(lesson, others)))
     weights = torch.tensor([1.0] * 2 * PAIRS + [STRONG_WEIGHT] * 2 * STRONG)
     stronger = 3 * alpha / (1 + 2 * alpha)
 
     def loss(step: int) -> torch.Tensor:
         shown, templates = rounds[step % len(rounds)]
-        scans, soil = lesson.draw(PAIRS, rng, shown), varied(bare, matcher.soil, PAIRS, rng)
+        scans = lesson.draw(PAIRS, rng, shown)
+        soil = varied(bare, matcher.soil, PAIRS, rng)
         in_air = random_gains(PAIRS, rng) * library.air[scans]
         # Each soil comes with the echo and with its negative, so that the soil's own part of the gradient cancels.
         fields = [fused(in_air, soil, alpha), fused(-in_air, soil, alpha)]
@@ -117,4 +134,5 @@ def train_matcher(lesson: Lesson) -> Matcher:
 
 
 def learn_matcher(lesson: Lesson) -> Judge:
+    """The trained matcher, as a function of fields."""
     return partial(applied, train_matcher(lesson), channels)

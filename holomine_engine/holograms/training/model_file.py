@@ -16,7 +16,8 @@ from .matcher import Matcher
 class _Both(nn.Module):
     def __init__(self, matcher: Matcher, locator: Locator) -> None:
         super().__init__()
-        self.matcher, self.locator = matcher, locator
+        self.matcher = matcher
+        self.locator = locator
 
     def forward(self, echoes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         return self.matcher(echoes), self.locator(echoes).sigmoid()

@@ -89,6 +89,7 @@ class Soil(nn.Module):
         self._usual = float(np.log(np.median(roughness) ** 2))
 
     def whitened(self, echoes: torch.Tensor) -> torch.Tensor:
+        """From echoes (scenes, 2, rows, columns) to what soil does not predict of them, on the coarse grid."""
         return ((self.down @ echoes @ self.along).flatten(1) @ self.whitener.float()).view(-1, 2, *self.coarse)
 
     def forward(self, echoes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -100,9 +101,8 @@ class Soil(nn.Module):
         overall = local.log().mean((2, 3), keepdim=True).exp()
         variance = LOCAL_SHARE * local + (1 - LOCAL_SHARE) * overall
         levels = [(variance / overall).log(), (power / variance + 0.1).log(), (variance.log() - self._usual) / 2]
-        return torch.cat(
-            [surprise / variance.sqrt(), *levels, 20 * self.down @ echoes @ self.along], 1
-        ), variance.sqrt()
+        features = torch.cat([surprise / variance.sqrt(), *levels, 20 * self.down @ echoes @ self.along], 1)
+        return features, variance.sqrt()
 
 
 def varied(bare: np.ndarray, soil: Soil, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -111,9 +111,8 @@ def varied(bare: np.ndarray, soil: Soil, count: int, rng: np.random.Generator) -
 
     def ground() -> np.ndarray:
         scans = bare[rng.integers(len(bare), size=count)]
-        return (scans / scans.mean(axis=(1, 2), keepdims=True) - 1 - pattern)[
-            :, :: rng.choice((1, -1)), :: rng.choice((1, -1))
-        ]
+        echoes = scans / scans.mean(axis=(1, 2), keepdims=True) - 1 - pattern
+        return echoes[:, :: rng.choice((1, -1)), :: rng.choice((1, -1))]
 
     size = (count, 1, 1)
     mixed = ground() + rng.uniform(0, 0.5, size).astype(np.float32) * ground()

@@ -12,26 +12,35 @@ import numpy as np
 from ...errors import InputError
 from ..fusion import moved, random_shifts
 from ..library import HEADINGS, STANCES, Library, masks_of
-from ..objects import KINDS
+from ..splits import object_folds, tested_soil
 from .lessons import Judge, Lesson, scenes
 
-OBJECT_FOLDS = 3
-STRICT, SHARED, AIR, MOVED = "strict", "shared", "air", "moved"
-WHOLE, POSES = "objects", "poses"
+# The tests.
+STRICT = "strict"
+SHARED = "shared"
+AIR = "air"
+MOVED = "moved"
+# The ways of holding objects out.
+WHOLE = "objects"
+POSES = "poses"
 
 
 @dataclass(frozen=True)
 class Scenes:
+    """The scenes of one test."""
+
     scans: np.ndarray  # Each one's scan in air.
     sites: np.ndarray  # Alike for the headings of one object in one stance and patch.
-    fields: np.ndarray
-    shifts_px: np.ndarray
+    fields: np.ndarray  # Complex (scenes, rows, columns).
+    shifts_px: np.ndarray  # Rows of x and y.
 
     def masks(self, library: Library) -> np.ndarray:
+        """Each scene's true mask: (scenes, rows, columns)."""
         return masks_of(library.ellipses(self.scans, self.shifts_px), library.shape)
 
 
 def check_enough(library: Library) -> None:
+    """Refuse a library that is too small for anything to be held out."""
     mines = sum(item.kind == "mine" for item in library.items)
     if min(mines, len(library.items) - mines) < 2 or len(set(library.patch)) < 3:
         raise InputError("Testing on what was not trained on needs 2 mines, 2 other objects and 3 soil patches.")
@@ -40,22 +49,13 @@ def check_enough(library: Library) -> None:
             raise InputError(f"{item.name} needs scans at 3 headings or more, so that one can be held out.")
 
 
-def tested_soil(library: Library) -> np.ndarray:
-    """Whether each soil scan is kept for testing."""
-    return np.isin(library.patch, np.unique(library.patch)[2::3])
-
-
-def folds(library: Library) -> dict[str, np.ndarray]:
-    """For each way of holding out, the fold of each scan in air. Objects are dealt out kind by kind."""
-    by_kind = np.argsort([KINDS.index(item.kind) for item in library.items], kind="stable")
-    return {WHOLE: (np.argsort(by_kind) % OBJECT_FOLDS)[library.item], POSES: library.heading}
-
-
 def _buried(
     library: Library, soils: np.ndarray, turns: int, alpha: float, move: bool, rng: np.random.Generator
 ) -> Scenes:
     """Every scan in air in every patch, `turns` times. Object and soil keep their bearing as the heading changes."""
-    scans, soil, sites = [], [], []
+    scans = []
+    soil = []
+    sites = []
     stances = library.item * STANCES + library.stance
     for number, patch in enumerate(np.unique(library.patch[soils])):
         own = {library.soil_heading[index]: index for index in soils[library.patch[soils] == patch]}
@@ -71,8 +71,11 @@ def _buried(
 
 
 def scenes_to_test(library: Library, alpha: float, seed: int) -> dict[str, Scenes]:
-    rng, tested, scans = np.random.default_rng([seed, 1]), tested_soil(library), np.arange(len(library.air))
-    unseen, seen = np.flatnonzero(tested), np.flatnonzero(~tested)
+    """The scenes of each test, by its name."""
+    rng = np.random.default_rng([seed, 1])
+    scans = np.arange(len(library.air))
+    unseen = np.flatnonzero(tested_soil(library))
+    seen = np.flatnonzero(~tested_soil(library))
     return {
         STRICT: _buried(library, unseen, 2, alpha, False, rng),
         SHARED: _buried(library, seen, 1, alpha, False, rng),
@@ -83,7 +86,8 @@ def scenes_to_test(library: Library, alpha: float, seed: int) -> dict[str, Scene
 
 def lessons(library: Library, way: str, alpha: float, steps: int, seed: int) -> list[tuple[Lesson, np.ndarray]]:
     """For each fold, what is learnt from, and whether each scan in air is held out."""
-    fold_of, soil = folds(library)[way], np.flatnonzero(~tested_soil(library))
+    fold_of = object_folds(library) if way == WHOLE else library.heading
+    soil = np.flatnonzero(~tested_soil(library))
     return [
         (Lesson(library, np.flatnonzero(fold_of != fold), soil, alpha, steps, seed), fold_of == fold)
         for fold in np.unique(fold_of)

@@ -10,7 +10,8 @@ class UNet(nn.Module):
 
     def __init__(self, dimensions: int, inputs: int, outputs: int, width: int) -> None:
         super().__init__()
-        convolution, norm = (nn.Conv2d, nn.BatchNorm2d) if dimensions == 2 else (nn.Conv3d, nn.BatchNorm3d)
+        convolution = nn.Conv2d if dimensions == 2 else nn.Conv3d
+        norm = nn.BatchNorm2d if dimensions == 2 else nn.BatchNorm3d
 
         def block(before: int, after: int, stride: int = 1) -> nn.Module:
             return nn.Sequential(convolution(before, after, 3, stride, 1, bias=False), norm(after), nn.ReLU())
@@ -21,6 +22,7 @@ class UNet(nn.Module):
         self.last = convolution(width, outputs, 1)
 
     def forward(self, planes: torch.Tensor) -> torch.Tensor:
+        """From (batch, inputs, ...) to (batch, outputs, ...), with the same sides."""
         skipped = []
         for block in self.down:
             skipped.append(planes := block(planes))

@@ -1,0 +1,134 @@
+"""The score-holograms job."""
+
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import report
+from ..files.disk import write_whole
+from ..files.geopackage import record_of
+from ..results.holograms import BenchmarkResult, BenchmarkScores
+from ..work.progress import Progress, count
+from .benchmark import PAPER, Truth, guess_from, scores_of, truths_of
+from .dataset import FusedSet
+from .predictions import read_predictions
+
+TITLES = {
+    "mine": "Mine or not",
+    "auc": "ROC-AUC",
+    "kind": "Mine, clutter, pottery",
+    "object": "Which object",
+    "box_iou": "Box IoU",
+    "box_ap50": "Box AP50",
+    "mask_iou": "Mask IoU",
+    "mask_ap50": "Mask AP50",
+}
+GUESSED_FROM = 3000  # Training samples, evenly spread. More would not change the guess.
+
+
+def _shortcuts(samples: FusedSet, split: str) -> list[str]:
+    """The ways to score well here that would not work in the field."""
+    parameters = samples.info["parameters"]
+    shortcuts = []
+    if split != "strict":
+        shortcuts.append("Training and test share their soils, so a model can score by memory. Report 'strict' too.")
+    if not parameters.get("randomise"):
+        shortcuts.append("The set was made without --randomise, so a scan's gain can give its object away.")
+    if not parameters.get("move"):
+        shortcuts.append("The set was made without --move, so every object lies at one place, in one room's echo.")
+    return shortcuts
+
+
+def _by_object(truths: list[Truth]) -> dict[str, list[Truth]]:
+    groups: dict[str, list[Truth]] = {}
+    for truth in truths:
+        if truth.label and truth.label.object:
+            groups.setdefault(truth.label.object, []).append(truth)
+    return groups
+
+
+def _summary(
+    split: str, samples: int, objects: list[str], scores: BenchmarkScores, guess: BenchmarkScores
+) -> list[str]:
+    lines = [
+        f"Split '{split}': {count(samples, 'test sample')} of {count(len(objects), 'object')} ({', '.join(objects)})."
+    ]
+    for name, value in asdict(scores).items():
+        if value is not None:
+            lines.append(f"  {TITLES[name]}: {value:.3f}. Guessing scores {getattr(guess, name):.3f}.")
+    return lines
+
+
+def _page(result: BenchmarkResult, record: dict[str, Any]) -> str:
+    def table(first: str, rows: dict[str, BenchmarkScores]) -> str:
+        cells = [
+            [name, *("" if each is None else f"{each:.3f}" for each in astuple(row))] for name, row in rows.items()
+        ]
+        return report.table([first, *TITLES.values()], cells)
+
+    parts = [
+        report.paragraph(result.summary[0], "verdict"),
+        *(report.paragraph(warning, "verdict alarm") for warning in result.warnings),
+        table("Model", {"These predictions": result.scores, "Guessing": result.guessing}),
+        report.paragraph(
+            "Classes are scored by accuracy, which equals micro-F1. Guessing never looks at a scan.", "note"
+        ),
+        report.heading("By object"),
+        report.paragraph(
+            "Samples of one object are much alike. The spread between objects shows how sure a figure is."
+        ),
+        table("Object", result.by_object),
+    ]
+    published = [[name, f"{tasks[result.split] / 100:.3f}"] for name, tasks in PAPER.items() if result.split in tasks]
+    if published:
+        parts += [
+            report.heading("As published"),
+            report.paragraph("By Vivoli, Capineri and Bertini, on their own draw of this split and with more scans."),
+            report.table(["Model", TITLES[result.split]], published),
+        ]
+    return report.page("Hologram benchmark", [*parts, report.paragraph(report.made_by(record), "note")])
+
+
+def score_holograms(
+    *, data: Path, predictions: Path, split: str, out: Path | None, progress: Progress
+) -> BenchmarkResult:
+    """Score predictions on the test part of a split, beside what guessing from its training part scores."""
+    record = record_of("score-holograms", locals())
+    samples = FusedSet(data)
+    answers = read_predictions(predictions, samples)
+    progress.update(0.3, "Scoring")
+    training, test = samples.split(split)
+    truths = truths_of(test)
+    known = truths_of(training[index] for index in range(0, len(training), 1 + len(training) // GUESSED_FROM))
+    objects = _by_object(truths)
+    if not objects or not _by_object(known):
+        raise InputError(f"The split '{split}' of this set lacks objects to train or to test on. Fuse more scans.")
+    tested = answers.keys() & set(test.ids)
+    if not tested:
+        raise InputError(f"{predictions.name} has no prediction for a test sample of the split '{split}'.")
+
+    name_objects = split == "object"  # The other splits test objects that a model has never seen.
+    scores = scores_of(truths, answers, name_objects)
+    guessing = scores_of(truths, dict.fromkeys(test.ids, (guess_from(known),)), name_objects)
+    holding = [truth.id for own in objects.values() for truth in own]
+    missing = len(set(holding) - tested)
+    warnings = []
+    if missing:
+        warnings.append(f"No prediction for {missing:,} of {count(len(holding), 'test sample')}. They count as wrong.")
+    if ignored := len(answers) - len(tested):
+        warnings.append(f"Not scored, as they are not in this split's test part: {count(ignored, 'sample')}.")
+
+    result = BenchmarkResult(
+        summary=_summary(split, len(holding), list(objects), scores, guessing),
+        warnings=warnings + _shortcuts(samples, split),
+        split=split,
+        samples=len(holding),
+        missing=missing,
+        scores=scores,
+        guessing=guessing,
+        by_object={name: scores_of(own, answers, name_objects) for name, own in objects.items()},
+    )
+    if out:
+        write_whole(out, _page(result, record))
+    return result

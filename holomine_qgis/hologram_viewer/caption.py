@@ -1,0 +1,49 @@
+"""The words above a scan's views: its depth and its verdict, each with what it is worth."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...holomine_engine.holograms.depth import Doubt, Sounding
+from ...holomine_engine.holograms.worth import Worth
+from ..settings import tr
+
+
+def depth_words(sounding: Sounding) -> str:
+    """The strongest echo's depth, or why there is none."""
+    echo = sounding.echo
+    if echo.depth_m is None:
+        reasons = {
+            Doubt.NO_POINT: tr("No depth: no single object explains the scan."),
+            Doubt.OUT_OF_RANGE: tr("No depth: the echo lies outside the depths searched or calibrated."),
+            Doubt.UNCALIBRATED: tr("No depth: the echo is too broad to give one without a calibration."),
+        }
+        return reasons[echo.doubt or Doubt.NO_POINT]
+    if not sounding.calibration:
+        return tr("Strongest echo {:.1f} cm deep, by geometry alone.").format(100 * echo.depth_m)
+    words = tr("Strongest echo {:.1f} ± {:.1f} cm deep.").format(100 * echo.depth_m, 100 * sounding.calibration.error_m)
+    if not sounding.is_in_its_medium:
+        words += " " + tr("Set the permittivity to {:g} to see it there.").format(sounding.calibration.permittivity)
+    return words
+
+
+def verdict_words(sighting: Mapping[str, Any] | None) -> str:
+    """A chance or a name is shown only from a model that has earned it."""
+    if not sighting:
+        return tr("Not classified in any open survey.")
+    worth = sighting.get("worth")
+    if worth == Worth.TESTED:
+        verdict = tr("MINE") if sighting["class"] == "mine" else tr("UNDECIDED")
+        words = tr("{}: chance of a mine {:.0%}. In tests the model's ROC-AUC is {:.2f}, where chance is 0.50.")
+        words = words.format(verdict, sighting["p_mine"], sighting["auc"])
+        if sighting["object"]:
+            words += " " + tr("Most like {}, which is right in {:.0%} of such scans.").format(
+                sighting["object"], sighting["p_object"]
+            )
+        return words
+    if worth == Worth.CHANCE:
+        return tr("UNDECIDED: the model is no better than chance (ROC-AUC {:.2f}).").format(sighting["auc"])
+    if worth == Worth.LEARNT:
+        return tr("UNDECIDED: the model learnt from this scan, so it cannot judge it.")
+    if worth == Worth.UNLIKE:
+        return tr("UNDECIDED: the scan is unlike the model's.")
+    return tr("UNDECIDED: this survey does not say what its verdicts are worth. Classify the scans again.")
