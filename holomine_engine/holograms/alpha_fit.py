@@ -20,6 +20,12 @@ class AlphaFit:
     score: float  # Of the best mixture.
     soil_score: float  # Of the soil alone.
     decoy_score: float  # Of the best mixture with an unrelated scan in the object's place.
+    other_soil_score: float  # Of the best mixture with an unrelated scan in the soil's place.
+
+    @property
+    def is_its_soil(self) -> bool:
+        """Whether the soil explains the scan better than any other soil does."""
+        return self.score > self.other_soil_score
 
     @property
     def beats_soil(self) -> bool:
@@ -32,7 +38,7 @@ def _windows(field: np.ndarray) -> np.ndarray:
     reach = min(MAX_MISALIGNMENT_PX, min(field.shape) // 4)
     rows, columns = np.subtract(field.shape, 2 * reach)
     corners = product(range(2 * reach + 1), repeat=2)
-    cuts = without_background(np.array([field[y : y + rows, x : x + columns] for y, x in corners], complex))
+    cuts = without_background(np.array([field[y : y + rows, x : x + columns] for y, x in corners], np.complex64))
     return cuts.reshape(len(cuts), -1)
 
 
@@ -43,7 +49,7 @@ def _best_mixture(target: np.ndarray, objects: np.ndarray, soils: np.ndarray) ->
     overlap = objects.conj() @ soils.T
     on_object = (objects.conj() @ target)[:, None]
     on_soil = soils.conj() @ target
-    determinant = object_power * soil_power * (1 + 1e-12) - abs(overlap) ** 2
+    determinant = object_power * soil_power * (1 + 1e-5) - abs(overlap) ** 2
     of_object = (soil_power * on_object - overlap * on_soil) / determinant
     of_soil = (object_power * on_soil - overlap.conj() * on_object) / determinant
     explained = (of_object * on_object.conj() + of_soil * on_soil.conj()).real / (abs(target) ** 2).sum()
@@ -60,8 +66,13 @@ def fit_alpha(buried: np.ndarray, in_air: np.ndarray, soil: np.ndarray, decoys: 
     shifted = _windows(buried)
     target = shifted[len(shifted) // 2]
     soils = _windows(soil)
-    alpha, score = _best_mixture(target, _windows(in_air), soils)
+    objects = _windows(in_air)
+    alpha, score = _best_mixture(target, objects, soils)
     soil_score = float((abs(soils.conj() @ target) / np.linalg.norm(soils, axis=1)).max() / np.linalg.norm(target))
     chosen = decoys[np.linspace(0, len(decoys) - 1, min(len(decoys), MAX_DECOYS)).astype(int)]
-    decoy_score = max((_best_mixture(target, _windows(decoy), soils)[1] for decoy in chosen), default=soil_score)
-    return AlphaFit(alpha, score, soil_score, decoy_score)
+    decoy_score = soil_score
+    other_soil_score = 0.0
+    for decoy in map(_windows, chosen):
+        decoy_score = max(decoy_score, _best_mixture(target, decoy, soils)[1])
+        other_soil_score = max(other_soil_score, _best_mixture(target, objects, decoy)[1])
+    return AlphaFit(alpha, score, soil_score, decoy_score, other_soil_score)

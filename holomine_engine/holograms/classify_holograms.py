@@ -193,7 +193,8 @@ def classify_holograms(
     coverage = [_coverage(each, epsg) for each in examined]
     coverage += [Coverage(source, Status.UNREADABLE, why) for source, why in unread.items()]
 
-    settings = {"model": classifier.name, "permittivity": permittivity}
-    run = Run("classify-holograms", scans, settings, classifier.sha256, batch)
+    sought = [{"class": MINE, "recall": None, "tested_on": "nothing"}]  # It has met no really buried object.
+    parameters = {"model": classifier.name, "permittivity": permittivity, "sought": sought}
+    run = Run("classify-holograms", scans, parameters, classifier.sha256, batch)
     notes = _notes(examined, contacts, classifier.card)
     return finish(Observations(epsg, contacts, coverage, run, detail_fields=FIELDS), out, "scan", notes)

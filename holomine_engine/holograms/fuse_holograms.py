@@ -55,6 +55,11 @@ def _fit(library: Library, buried: Path, object_name: str | None, soil_name: str
             f"it scores {fit.score:.2f}. {soil_name} scores {fit.soil_score:.2f} by itself, and {fit.decoy_score:.2f} "
             "with another patch of soil in the object's place. Check the three scans, or give alpha."
         )
+    if not fit.is_its_soil:
+        raise InputError(
+            f"Alpha cannot be fitted: another patch of soil explains {buried.name} as well as {soil_name} does. "
+            "Name the scan of the same patch, at the same heading, or give alpha."
+        )
     return fit
 
 

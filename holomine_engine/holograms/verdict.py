@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..survey.worth import Worth
 from .focusing import relative
 from .library import HEADINGS
 from .model import Card, Classifier, by_object, likeliest_blob, mine_log_odds, name_log_odds
 from .outlines import box_of
 from .record import SPACING_M, in_frame, same_frequency
 from .scans import Scan
-from .worth import Worth
 
 MINE = "mine"
 UNDECIDED = "undecided"  # There is no class for "no mine".

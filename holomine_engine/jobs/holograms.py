@@ -79,6 +79,7 @@ JOBS = (
             TABLE_CRS,
             Parameter(
                 "out", Kind.FOLDER_OUT, "Scans", "Scans that were imported there before stay.", required=True,
+                lasting="scans",
                 counts=(("imported", "Number of scans imported"), ("skipped", "Number of scans skipped")),
             ),
             Parameter(
@@ -132,6 +133,7 @@ JOBS = (
             PERMITTIVITY,
             Parameter(
                 "out", Kind.FILE_OUT, "Calibration", "The JSON file to write.", required=True, suffixes=(".json",),
+                lasting="calibration",
             ),
         ),
         returns=DepthCalibrationResult,
@@ -210,7 +212,10 @@ JOBS = (
             ),
             Parameter("credit", Kind.TEXT, "Credit", "Who made the scans. It is stored in the model.", advanced=True),
             SEED,
-            Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
+            Parameter(
+                "out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",),
+                lasting="hologram-model",
+            ),
             Parameter(
                 "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
             ),

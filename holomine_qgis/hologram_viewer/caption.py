@@ -1,10 +1,8 @@
 """The words above a scan's views: its depth and its verdict, each with what it is worth."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from ...holomine_engine.holograms.depth import Doubt, Sounding
-from ...holomine_engine.holograms.worth import Worth
+from ...holomine_engine.survey.records import Sighting
+from ...holomine_engine.survey.worth import Worth, worth_of
 from ..settings import tr
 
 
@@ -26,24 +24,25 @@ def depth_words(sounding: Sounding) -> str:
     return words
 
 
-def verdict_words(sighting: Mapping[str, Any] | None) -> str:
+def verdict_words(sighting: Sighting | None) -> str:
     """A chance or a name is shown only from a model that has earned it."""
     if not sighting:
         return tr("Not classified in any open survey.")
-    worth = sighting.get("worth")
-    if worth == Worth.TESTED:
-        verdict = tr("MINE") if sighting["class"] == "mine" else tr("UNDECIDED")
+    details = sighting.details
+    worth = worth_of(details)
+    if worth is Worth.TESTED:
+        verdict = tr("MINE") if sighting.kind == "mine" else tr("UNDECIDED")
         words = tr("{}: chance of a mine {:.0%}. In tests the model's ROC-AUC is {:.2f}, where chance is 0.50.")
-        words = words.format(verdict, sighting["p_mine"], sighting["auc"])
-        if sighting["object"]:
+        words = words.format(verdict, details["p_mine"], details["auc"])
+        if details["object"]:
             words += " " + tr("Most like {}, which is right in {:.0%} of such scans.").format(
-                sighting["object"], sighting["p_object"]
+                details["object"], details["p_object"]
             )
         return words
-    if worth == Worth.CHANCE:
-        return tr("UNDECIDED: the model is no better than chance (ROC-AUC {:.2f}).").format(sighting["auc"])
-    if worth == Worth.LEARNT:
+    if worth is Worth.CHANCE:
+        return tr("UNDECIDED: the model is no better than chance (ROC-AUC {:.2f}).").format(details["auc"])
+    if worth is Worth.LEARNT:
         return tr("UNDECIDED: the model learnt from this scan, so it cannot judge it.")
-    if worth == Worth.UNLIKE:
+    if worth is Worth.UNLIKE:
         return tr("UNDECIDED: the scan is unlike the model's.")
     return tr("UNDECIDED: this survey does not say what its verdicts are worth. Classify the scans again.")

@@ -30,7 +30,8 @@ def test_a_survey_is_reviewed_run_again_compared_and_packed(sensor, tmp_path):
     decide(survey, names[-1:], "rejected")
     pixel = {"survey": survey, "source": seen["source"], "x": seen["x_px"], "y": seen["y_px"]}
     assert run_job("show-source", {**pixel, "out": tmp_path / "s.jpg"}).figures["width"] > seen["x_px"]
-    run_job("add-contact", {**pixel, "x": seen["x_px"] + 3, "class_name": "tyre", "who": "analyst"})
+    small = {"x": seen["x_px"] + 3, "width": 3, "height": 3}  # So that it is not taken for the contact there.
+    run_job("add-contact", {**pixel, **small, "class_name": "tyre", "who": "analyst"})
     added = list(by_id(survey).values())[-1]
     assert added["geometry"].distance(seen["geometry"]) < min(added["error_m"], 1.5)
     assert seen["gsd_cm"] == pytest.approx(rows(survey, "coverage")[0]["gsd_cm"], rel=0.1)

@@ -1,0 +1,22 @@
+"""What the verdict on a radar contact is worth. Standard library only."""
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
+
+
+class Worth(str, Enum):  # noqa: UP042 - QGIS may run Python 3.10, which has no StrEnum.
+    """The column `worth`. Each value is read by people too, in tables and field packs."""
+
+    TESTED = "better than chance"  # On unseen objects, anywhere in a scan of unseen soil.
+    CHANCE = "no better than chance"
+    LEARNT = "none: the model learnt from this scan"
+    UNLIKE = "none: the scan is unlike the model's"
+    UNRECORDED = "not recorded"  # By HoloMine 0.2.0.
+
+
+def worth_of(details: Mapping[str, Any]) -> Worth | None:
+    """From the sensor's columns of a contact or a sighting. None if it has no verdict from a radar."""
+    if details.get("p_mine") is None:
+        return None
+    return next((worth for worth in Worth if worth == details.get("worth")), Worth.UNRECORDED)
