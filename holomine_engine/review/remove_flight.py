@@ -74,6 +74,7 @@ def _take_out(survey: SurveyEditor, removal: _Removal) -> None:
     """The flight's row stays under another name, as the sightings that are kept refer to it."""
     flight = removal.flight
     survey.replace_contacts(removal.stored, [*removal.decided, *removal.seen_elsewhere])
+    survey.drop_orphans(flight.name)
     survey.drop_sources(flight.name, removal.images)
     name = unused_name(f"{flight.name} (removed)", [each.name for each in survey.flights(removed=True)])
     survey.rename_flight(flight.name, name)

@@ -14,7 +14,7 @@ from ..files.database import add_columns, delete_row, insert_row, now, quoted, t
 from ..files.disk import beside, take_new_name
 from . import schema
 from .file import SurveyFile, check_survey, epsg_of, last_run_of
-from .migration import WITHOUT_OWN_ID, upgrade
+from .migration import WITHOUT_OWN_ID, needs_upgrade, upgrade
 from .naming import drawn_id
 from .records import Contact, Coverage, Decision, Flight, Sighting
 from .schema import FORMAT, LAYERS, Row
@@ -72,6 +72,16 @@ class SurveyEditor(SurveyFile):
         for fid in filter(None, contacts):
             self._delete("contacts", fid)
         for fid in filter(None, sightings):
+            self._delete("sightings", fid)
+            self._delete("crops", fid)
+
+    def drop_orphans(self, flight: str) -> None:
+        """Delete the flight's sightings whose contact a person has deleted."""
+        query = (
+            "SELECT fid FROM sightings WHERE flight = ? "
+            "AND NOT EXISTS (SELECT 1 FROM contacts WHERE contact_id = sightings.contact_id)"
+        )
+        for fid in self._column(query, flight):
             self._delete("sightings", fid)
             self._delete("crops", fid)
 
@@ -199,7 +209,7 @@ class SurveyEditor(SurveyFile):
 
     def _catch_up(self, run: Row) -> None:
         """Bring an older survey up to date, and store the ids of contacts that were drawn or copied on the map."""
-        if run["format"] < FORMAT:
+        if needs_upgrade(self._database, run):
             upgrade(self._database, run, epsg_of(self._database))
         if self._one("SELECT count(*) - count(DISTINCT nullif(contact_id, '')) FROM contacts"):
             for fid in self._column(WITHOUT_OWN_ID):

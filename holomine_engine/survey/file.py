@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..files.database import allow_shape_edits, columns_of, connect, tables_of
 from ..files.formats import check_format
 from ..files.shape_blobs import wkb_of
-from .migration import upgrade
+from .migration import needs_upgrade, upgrade
 from .naming import drawn_id
 from .records import Contact, ContactStatus, Coverage, Decision, Flight, Sighting, Source
 from .schema import COLUMNS, FORMAT, Row, contact_from, coverage_from, decision_from, flight_from, sighting_from
@@ -368,7 +368,7 @@ def reading(path: Path, wait_s: float | None = None) -> Iterator[SurveyFile]:
         database.execute("BEGIN")
         check_survey(path, database)
         run = last_run_of(database, path.name)
-        if run["format"] == FORMAT:
+        if not needs_upgrade(database, run):
             yield SurveyFile(path, database)
             return
         with closing(sqlite3.connect("")) as copy:

@@ -11,7 +11,7 @@ from ..files.database import columns_of, insert_row, quoted, tables_of, update_r
 from ..files.shape_blobs import point_of
 from .naming import flight_name_for, unused_name
 from .records import Estimate
-from .schema import FORMAT, Row, add_tables, estimate_text
+from .schema import FORMAT, Row, add_tables, estimate_text, is_complete
 
 # Drawn or copied in QGIS.
 WITHOUT_OWN_ID = (
@@ -29,8 +29,16 @@ _SHIPPED_MODELS = {"pfm1.onnx": "PFM-1", "sonar.onnx": "object", "holograms.onnx
 _FIELDS_SET_BY = {"status": ["status"], "class": ["class"], "note": ["note"], "field": ["status"]}
 
 
+def needs_upgrade(database: sqlite3.Connection, run: Row) -> bool:
+    """`run` is the survey's latest."""
+    return run["format"] < FORMAT or not is_complete(database)
+
+
 def upgrade(database: sqlite3.Connection, run: Row, epsg: int) -> None:
     """`run` is the survey's latest. Nothing that the file holds is lost."""
+    if run["format"] == FORMAT:
+        add_tables(database, epsg)
+        return
     _make_room(database)
     add_tables(database, epsg)
     for (fid,) in database.execute(WITHOUT_OWN_ID).fetchall():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..files.catalogue import add_layer, add_style, add_table
+from ..files.database import columns_of
 from ..files.disk import relative_to_folder
 from ..files.shape_blobs import point_blob, point_of, shape_blob, wkb_of
 from .records import Contact, ContactStatus, Coverage, Decision, Estimate, Flight, Sighting, Status
@@ -89,6 +90,12 @@ def add_tables(database: sqlite3.Connection, epsg: int) -> None:
             add_survey_table(database, name, epsg)
     for name, indexed in _INDEXES.items():
         database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {indexed}")
+
+
+def is_complete(database: sqlite3.Connection) -> bool:
+    """Whether no table or column is missing, as one is after a person has deleted it."""
+    tables = (name for name in COLUMNS if name not in TASK_LAYERS)
+    return all(COLUMNS[name].keys() <= {column.lower() for column in columns_of(database, name)} for name in tables)
 
 
 def add_survey_table(database: sqlite3.Connection, name: str, epsg: int, style: str | None = None) -> None:

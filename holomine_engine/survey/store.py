@@ -195,6 +195,7 @@ def _store_contacts(survey: SurveyEditor, flight: Flight, observed: Observations
     def is_replaced(sighting: Sighting) -> bool:
         return sighting.score is not None and sighting.digest in digests and sighting.flight in same_job
 
+    survey.drop_orphans(flight.name)
     stored = survey.contacts_seen_in(digests)
     marks = marks_for(survey, stored, *flight.columns)
     images = {each.digest: each for each in observed.coverage if each.anchors is not None}

@@ -46,7 +46,7 @@ DECISIONS = {
     "destroyed": "destroyed", "removed": "removed",
 }  # fmt: skip
 _MODES = ("image", "group", "merge", "overview")
-_BUTTONS_A_ROW = 6
+_BUTTONS_A_ROW = 5
 
 
 def _label() -> QLabel:
@@ -86,7 +86,7 @@ class Form(QWidget):
         self.surveys = QComboBox()
         self.statuses = _lists()
         self.classes = QComboBox(editable=True)
-        for box in (self.surveys, self.classes):
+        for box in (self.surveys, self.statuses, self.classes):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.classes.setCompleter(None)
         self.classes.setToolTip(tr("4 picks the next class; or type a new one."))
@@ -116,20 +116,22 @@ class Form(QWidget):
         layout.setSpacing(3)
         browse = self._button("open", "…", tr("Open a survey"))
         layout.addLayout(_row((self.surveys, 3), (browse, 0), (self.who, 2)))
-        layout.addLayout(_row((self.statuses, 0), (self.progress, 1)))
+        layout.addLayout(_row((self.statuses, 1), (self.progress, 1), (self.buttons["overview"], 0)))
         layout.addWidget(self.title)
         layout.addWidget(self.facts)
         layout.addWidget(self.pages, 1)
         layout.addWidget(self.message)
         layout.addWidget(self.reason)
         layout.addLayout(buttons)
-        layout.addLayout(_row((self.class_label, 0), (self.classes, 2), (self.note, 3)))
+        layout.addLayout(_row((self.class_label, 0), (self.classes, 2), (self.note, 2), (self.buttons["field"], 0)))
 
     def _button_grid(self) -> QGridLayout:
         grid = QGridLayout()
         grid.setSpacing(3)
         for index, (name, text, tip) in enumerate(self._buttons()):
             grid.addWidget(self._button(name, text, tip), *divmod(index, _BUTTONS_A_ROW))
+        self._button("overview", tr("Task"), tr("The task's flights, coverage and contacts (T)"))
+        self._button("field", tr("Field"), tr("What a team on the spot reported"))
         for name in _MODES:
             self.buttons[name].setCheckable(True)
         menu = QMenu(self)
@@ -145,14 +147,12 @@ class Form(QWidget):
             ("confirm", tr("1 Confirm"), tr("It is the object looked for")),
             ("unsure", tr("2 Unsure"), tr("It stays on the map and in field packs")),
             ("reject", tr("3 Reject"), tr("It is kept and marked, but left out of field packs")),
-            ("field", tr("Field"), tr("What a team on the spot reported")),
             ("undo", tr("Undo"), tr("Backspace or Ctrl+Z")),
             ("skip", tr("Skip →"), tr("Right arrow")),
             ("image", tr("Image"), tr("The whole image, in which a click adds a missed object (Space)")),
             ("group", tr("Group"), tr("Look-alikes, to decide at once (G)")),
             ("merge", tr("Merge"), tr("Join it to another contact (M)")),
             ("split", tr("Split"), tr("Make a new contact of the views that you have clicked (S)")),
-            ("overview", tr("Task"), tr("The task's flights, coverage and contacts (T)")),
             ("back", tr("← Back"), tr("Left arrow")),
         ]
 

@@ -51,7 +51,8 @@ def test_the_mouse_splits_merges_and_adds(qgis, flight, tmp_path):
     seen = qgis.drive("review_scenarios.edit", survey=survey, pixel=[140, 160])
     assert (seen["split"][0].startswith("Split"), seen["split"][1]) == (True, 1)
     assert (seen["merge"][0].startswith("Merged"), seen["merge"][1]) == (True, seen["views"])
-    clicked, dragged = rows(survey, "sightings")[-2:]
+    firsts = {row["contact_id"]: row for row in reversed(rows(survey, "sightings"))}
+    dragged, clicked = list(firsts.values())[:2]
     assert clicked["source"] == seen["turned_to"] != seen["source"]
     assert (clicked["x_px"], clicked["y_px"]) == pytest.approx((140, 160), abs=1)
     assert np.array([dragged["w_px"], dragged["h_px"]]) * seen["zoom"] == pytest.approx([60, 30], abs=0.1)

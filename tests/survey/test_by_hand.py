@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
+from holomine_engine import open_survey
 from holomine_engine.files.database import allow_shape_edits, connect
 from holomine_engine.files.shape_blobs import point_blob
 from holomine_engine.jobs.api import run_job
@@ -44,3 +45,10 @@ def test_a_contact_drawn_in_a_survey_without_positions_gets_an_area_in_metres(tm
     draw(tmp_path / "survey.gpkg", shapely.Point(35.25, 49.5), status="confirmed")
     run_job("draft-hazard-areas", {"survey": tmp_path / "survey.gpkg", "out": tmp_path / "a.gpkg"})
     assert np.pi * 35**2 < rows(tmp_path / "a.gpkg", "areas")[0]["area_m2"] < 70**2
+
+
+def test_a_deleted_column_comes_back_and_a_deleted_contact_leaves_no_sighting_behind(survey, tmp_path):
+    sql(survey, "ALTER TABLE contacts DROP COLUMN note")
+    sql(survey, "DELETE FROM contacts WHERE fid = 1")
+    assert [contact.note for contact in open_survey(survey).contacts()] == [None, None]
+    assert (locate(tmp_path)[1].contact_count, len(rows(survey, "sightings"))) == (3, 3)

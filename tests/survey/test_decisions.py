@@ -1,4 +1,3 @@
-import lzma
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,9 +8,8 @@ import pytest
 
 from holomine_engine import open_survey
 from holomine_engine.errors import InputError
-from holomine_engine.jobs.api import run_job
 from reviews import by_id, decide, plain_survey, undo
-from scenes import label, locate, photo, rows, sql
+from scenes import label, locate, photo, sql
 
 
 @pytest.fixture
@@ -100,30 +98,3 @@ def test_a_rejection_does_not_pass_to_a_larger_object_that_takes_in_its_box(tmp_
     decide(survey, list(by_id(survey)), "rejected")
     (tmp_path / "a.txt").write_text("0 0.52 0.5 0.1 0.1\n")
     assert sorted(row["status"] for row in by_id(locate(tmp_path)[0]).values()) == ["rejected", "unreviewed"]
-
-
-@pytest.mark.parametrize("first_use", ["review", "run"])
-def test_a_format_1_survey_opens_whole(tmp_path, first_use):
-    survey = tmp_path / "survey.gpkg"
-    survey.write_bytes(lzma.decompress(Path(__file__).with_name("format-1.gpkg.xz").read_bytes()))
-    photo(tmp_path / "a.jpg")
-    label(tmp_path / "a.txt", [(100, 100), (400, 300), (700, 500)])
-    before, crops = by_id(survey), sql(survey, "SELECT fid, jpeg FROM crops")
-    if first_use == "run":
-        locate(tmp_path)
-    else:
-        run_job("group-contacts", {"survey": survey})
-        assert sql(survey, "SELECT fid, jpeg FROM crops") == crops
-    after = by_id(survey)
-    assert [(row["status"], row["team"]) for row in after.values()] == [
-        ("confirmed", "Б-2"),
-        ("rejected", None),
-        ("unreviewed", None),
-    ]
-    for name, row in before.items():
-        assert after[name]["error_m"] == pytest.approx(row.pop("error_m"), rel=0.07 * (first_use == "run"))
-        assert {key: after[name][key] for key in row} == row
-    assert all(row["lookalike"] >= 1 for row in after.values())
-    decide(survey, list(before)[2:], "unsure")
-    assert sql(survey, "SELECT who, note FROM reviews") == [("team 2", "by the fence"), ("analyst", None)]
-    assert (sql(survey, "SELECT max(format) FROM runs"), len(rows(survey, "sightings"))) == ([(3,)], 3)
