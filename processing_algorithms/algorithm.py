@@ -106,4 +106,9 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             parameter for parameter in self._job.parameters if parameter.changed and self._values[parameter.name]
         ):
             refresh(Path(self._values[parameter.name]), context.project())
+        for parameter in (parameter for parameter in self._job.parameters if parameter.kind is Kind.FOLDER_OUT):
+            # A field pack's folder is replaced whole, and layers that were open would go on showing the earlier pack.
+            folder = self._results.get(parameter.processing_name)
+            for path in Path(folder).glob("*.gpkg") if folder else ():
+                refresh(path, context.project())
         return self._results

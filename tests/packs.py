@@ -37,7 +37,7 @@ def sheet(path, name):
     return rows
 
 
-def filled_in(pack, path, contacts=None, areas=None, new=()):
+def filled_in(pack, path, contacts=None, areas=None, new=(), reverse=False):
     """A copy of the pack's workbook, with these values by id and these new rows of contacts."""
     with xlsxwriter.Workbook(path, {"strings_to_formulas": False}) as book:
         for name in pyogrio.list_layers(pack / "pack.xlsx")[:, 0]:
@@ -45,6 +45,7 @@ def filled_in(pack, path, contacts=None, areas=None, new=()):
             header = list(rows[0]) if rows else ["empty"]
             answers = {"contacts": contacts, "areas": areas}.get(name) or {}
             page.write_row(0, 0, header)
+            rows = rows[::-1] if reverse else rows
             for line, row in enumerate([*rows, *(new if name == "contacts" else ())], 1):
                 row = row | answers.get(row.get(header[0]), {})
                 page.write_row(line, 0, [row.get(key) if row.get(key) == row.get(key) else None for key in header])

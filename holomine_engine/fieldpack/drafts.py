@@ -52,7 +52,7 @@ def draft_hazard_areas(
     parameters = dict(locals())
     _check_destination(out)
     stand_offs = StandOffs.parse(stand_off or margin, class_stand_off)
-    inputs = read_inputs(survey, control_points, crs, confirm_positions)
+    inputs = read_inputs(survey, control_points, crs, confirm_positions, pictures=False)
     if not any(hazard.is_confirmed for hazard in inputs.hazards):
         names = ", ".join(path.name for path in survey)
         raise InputError(f"{names} has no confirmed contact with a position. Review it first.")
@@ -62,7 +62,7 @@ def draft_hazard_areas(
     epsg = _zone_for(circles.centres)
     enclosures = _enclosures(inputs.hazards, kept_m, epsg)
     benchmarks = _benchmarks(enclosures, epsg, places_of(inputs.controls), circles)
-    prefix = task_prefix or next((f"{facts.prefix}" for facts in inputs.surveys), "X")
+    prefix = task_prefix or next((facts.prefix for facts in inputs.surveys), "X")
     areas, points = _tables(inputs, enclosures, benchmarks, kept_m, prefix, epsg)
     notes = _write(out, areas, points, epsg, parameters)
 

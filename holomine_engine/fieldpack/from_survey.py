@@ -1,5 +1,7 @@
 """What a survey gives to a pack: its live contacts, what it searched for, and how far its coverage can be trusted."""
 
+import math
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,18 +12,25 @@ import shapely
 from ..geometry.geodesy import WGS84, convert_shape
 from ..geometry.shapes import polygons_of
 from ..survey.file import holds_survey
-from ..survey.handle import open_survey
-from ..survey.records import Contact, ContactStatus
-from ..survey.schema import COLUMNS, LAYERS, contact_row
+from ..survey.handle import Survey, open_survey
+from ..survey.records import Contact, ContactStatus, Coverage, Flight, Status
+from ..survey.schema import LAYERS
+from ..work.progress import count
 from .ground import within_world
 from .names import cleaned
-from .records import UNSTATED_ERROR_M, Doubt, Hazard, Inputs, Search, SurveyFacts
-from .tables import type_of
+from .records import ASSUMED_ERROR_M, DealtWith, Doubt, Hazard, Inputs, Search, SurveyFacts
+from .tables import REAL, TEXT, type_of
 
-ENDED = ("not ordnance", "destroyed", "removed")
-_USED = ("contact_id", "status", "class", "score", "lon", "lat", "mgrs", "error_m", "note")
-_INTERNAL = ("geom", "lookalike", "chances", "by_hand")
-_DTYPES = {"REAL": float, "FLOAT": float, "DOUBLE": float, "MEDIUMINT": int, "INTEGER": int, "BOOLEAN": bool}
+_REMARKS = 5  # On imaged ground, that a pack repeats.
+_OWN_TYPES = {"views": type_of(int), "decided_by": TEXT, "disputed": type_of(int)}  # Of a contact's further fields.
+_TYPE_OF_SQL = {"REAL": REAL, "FLOAT": REAL, "DOUBLE": REAL} | dict.fromkeys(
+    ("BOOLEAN", "TINYINT", "SMALLINT", "MEDIUMINT", "INT", "INTEGER"), type_of(int)
+)
+# Any other status but imaged stands for an image that was not good enough.
+_DOUBT_OF = {
+    Status.NO_POSITION: Doubt.UNPLACED_IMAGES, Status.UNREADABLE: Doubt.UNPLACED_IMAGES,
+    "not_verified": Doubt.DOUBTED_IMAGES,
+}  # fmt: skip
 
 
 def layers_of_survey(file: Path) -> tuple[str, ...]:
@@ -29,64 +38,123 @@ def layers_of_survey(file: Path) -> tuple[str, ...]:
     return LAYERS if holds_survey(file) else ()
 
 
-def standing_of_row(row: Mapping[str, Any]) -> str:
+def standing_of_row(row: Mapping[str, Any]) -> ContactStatus:
     """The status by which a row that was copied from a survey goes to the field."""
     status = ContactStatus.named(row.get("status")) or ContactStatus.UNREVIEWED
-    return Contact([], None, 0, details=dict(row), status=status).standing.value
+    return Contact([], None, 0, details=dict(row), status=status).standing
 
 
-def add_survey(inputs: Inputs, path: Path) -> None:
+def dealt_with(
+    name: str, status: ContactStatus, kind: str | None, place: tuple[float, float] | None, values: Mapping[str, Any]
+) -> DealtWith:
+    """The record of a contact that is no hazard any more. Its `values` say who dealt with it, and when."""
+    date = values.get("date") or str(values.get("decided_on") or "")[:10]
+    team = values.get("team") or values.get("decided_by")
+    outcome = status.value.replace("_", " ")
+    return DealtWith(
+        name=name, outcome=outcome, kind=kind, date=str(date) or None, team=team and str(team), place=place
+    )
+
+
+def add_survey(inputs: Inputs, path: Path, pictures: bool) -> None:
     """Add the whole survey, whatever filter it has in QGIS."""
     survey = open_survey(path)
-    contacts = survey.contacts(crops=True)
-    rejected = 0
     with survey.reading() as file:
-        epsg = file.epsg
         prefix = file.prefix
-        columns = COLUMNS["contacts"] | file.detail_columns("contacts")
-    inputs.note_types({key: type_of(_DTYPES.get(kind, object)) for key, kind in columns.items()})
+        types = {name: _TYPE_OF_SQL.get(kind.upper(), TEXT) for name, kind in file.detail_columns("contacts").items()}
+    inputs.note_types(_OWN_TYPES | types)
+    contacts = survey.contacts(crops=pictures)
     for contact in contacts:
-        row = contact_row(contact, epsg)
-        own = {key: cleaned(value) for key, value in row.items() if key not in _INTERNAL}
-        status = contact.standing.value
-        if not contact.standing.is_live:
-            rejected += 1
-        elif contact.position is None:
-            inputs.list_apart(path.stem, own["contact_id"], "The contact has no position.", own)
-        else:
-            hazard = Hazard(
-                name=own["contact_id"],
-                lon=contact.lon,
-                lat=contact.lat,
-                error_m=own["error_m"] or UNSTATED_ERROR_M,
-                is_confirmed=status == "confirmed",
-                status=status,
-                kind=own["class"],
-                score=own["score"],
-                note=own.get("note"),
-                jpeg=next((seen.crop for seen in contact.sightings if seen.crop), None),
-                own={key: value for key, value in own.items() if key not in _USED},
-            )
-            inputs.hazards.append(hazard)
+        own = {"views": contact.views, "decided_by": contact.decided_by, "disputed": int(contact.disputed)}
+        own = {name: cleaned(value) for name, value in (own | contact.details).items() if not isinstance(value, bytes)}
+        place = _place_of(contact)
+        kind = cleaned(contact.kind)
+        if contact.standing.is_from_field:
+            values = own | {"decided_on": contact.decided_on}
+            inputs.dealt_with.append(dealt_with(contact.contact_id, contact.standing, kind, place, values))
+        elif contact.standing.is_live and place:
+            inputs.hazards.append(_hazard(contact, place, own))
+        elif contact.standing.is_live:
+            values = {"class": kind, "status": contact.standing, "note": cleaned(contact.note), **own}
+            inputs.list_apart(path.stem, contact.contact_id, "The contact has no position.", values)
+    inputs.surveys.append(_facts(survey, prefix, contacts))
 
-    def joined(shapes: list[Any]) -> Any:
-        return shapely.union_all(within_world(convert_shape(np.array([*filter(None, shapes)], object), epsg, WGS84)))
 
-    coverage = survey.coverage()
-    good, poor = ([each.footprint for each in coverage if (each.status == "imaged") is side] for side in (True, False))
-    gaps = survey.gaps()
-    imaged = polygons_of(joined(good))
-    facts = SurveyFacts(
-        name=path.stem,
-        prefix=prefix,
-        searches=[
-            [Search(kind=each.kind, recall=each.recall) for each in flight.sought] for flight in survey.flights()
-        ],
-        imaged=imaged,
-        not_imaged=polygons_of(joined(poor + gaps).difference(imaged)),
-        rejected=rejected,
-        contact_ids=frozenset(contact.contact_id for contact in contacts),
-        doubts={Doubt.POOR_IMAGES: len(poor)} if poor else {},
-        doubts_in_words=[],
+def places_in_survey(path: Path) -> np.ndarray:
+    """Where its contacts and images lie, as (places, 2) in degrees."""
+    survey = open_survey(path)
+    contacts = np.array(list(filter(None, map(_place_of, survey.contacts())))).reshape(-1, 2)
+    grounds = np.array([*(each.footprint for each in survey.coverage()), *survey.gaps()], object)
+    return np.concatenate(
+        [contacts, shapely.get_coordinates(convert_shape(shapely.envelope(grounds), survey.epsg, WGS84))]
     )
-    inputs.surveys.append(facts)
+
+
+def _place_of(contact: Contact) -> tuple[float, float] | None:
+    if contact.position is None or contact.lon is None or contact.lat is None:
+        return None
+    return (contact.lon, contact.lat) if math.isfinite(contact.lon + contact.lat) else None
+
+
+def _hazard(contact: Contact, place: tuple[float, float], own: dict[str, Any]) -> Hazard:
+    is_stated = isinstance(contact.error_m, int | float) and 0 < contact.error_m < math.inf
+    return Hazard(
+        name=cleaned(contact.contact_id),
+        lon=place[0],
+        lat=place[1],
+        error_m=contact.error_m if contact.error_m and is_stated else ASSUMED_ERROR_M,
+        is_confirmed=contact.standing is ContactStatus.CONFIRMED,
+        status=contact.standing.value,
+        kind=cleaned(contact.kind),
+        score=contact.score,
+        note=cleaned(contact.note),
+        jpeg=next((seen.crop for seen in contact.sightings if seen.crop), None),
+        own=own,
+    )
+
+
+def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
+    coverage = survey.coverage()
+    gaps = survey.gaps()
+    good = [each for each in coverage if each.status is Status.IMAGED]
+    poor = [each for each in coverage if each.status is not Status.IMAGED]
+    imaged = shapely.union_all([each.footprint for each in good])
+    not_imaged = shapely.union_all([*(each.footprint for each in poor), *gaps]).difference(imaged)
+    shapes = np.array([polygons_of(imaged), polygons_of(not_imaged)], object)
+    imaged, not_imaged = within_world(convert_shape(shapes, survey.epsg, WGS84))
+
+    images = {(_DOUBT_OF.get(each.status, Doubt.POOR_IMAGES), each.flight, each.source) for each in poor}
+    doubts: dict[Doubt, float] = dict(Counter(doubt for doubt, *_ in images))
+    doubts[Doubt.GAPS_M2] = math.ceil(sum(gap.area for gap in gaps))
+    doubts[Doubt.EDGE_ERROR_M] = math.ceil(max((each.error_m or 0 for each in good), default=0))
+    doubts[Doubt.REMARKED_IMAGES] = len({(each.flight, each.source) for each in good if each.reason})
+    remarks = Counter(each.reason for each in coverage if each.reason).most_common(_REMARKS)
+    return SurveyFacts(
+        name=survey.path.stem,
+        prefix=prefix,
+        searches=[_searches(flight, good) for flight in survey.flights()],
+        imaged=imaged,
+        not_imaged=not_imaged,
+        rejected=sum(contact.standing is ContactStatus.REJECTED for contact in contacts),
+        contact_ids=frozenset(contact.contact_id for contact in contacts),
+        doubts=doubts,
+        doubts_in_words=[f"{count(times, 'image')}: {reason}" for reason, times in remarks],
+    )
+
+
+def _searches(flight: Flight, imaged: list[Coverage]) -> list[Search]:
+    """A flight that kept only higher scores than the detector's test did finds fewer objects than that test."""
+    threshold = (flight.parameters.get("held_out") or {}).get("threshold")
+    is_stricter = threshold is not None and (flight.parameters.get("min_score") or 0) > threshold
+    # A photo may be fine enough for a large class and too coarse for a small one.
+    resolved = {
+        each.details["classes"] for each in imaged if each.flight == flight.name and each.details.get("classes")
+    }
+    return [
+        Search(
+            kind=sought.kind,
+            recall=None if is_stricter else sought.recall,
+            everywhere=all(sought.kind in str(classes).split(", ") for classes in resolved),
+        )
+        for sought in flight.sought
+    ]

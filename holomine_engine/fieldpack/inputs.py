@@ -14,10 +14,11 @@ from ..files.layers import Layer, checked_crs, read_layer, read_layers, record_o
 from ..files.places import check_near, features_of
 from ..geometry.strays import distances_km
 from ..work.progress import count
-from .from_layers import Source, add_source, control_points_in
+from .from_layers import add_source, control_points_in
 from .from_survey import add_survey, layers_of_survey
 from .own_layers import DRAFT_JOB, PACK_JOB, PLAN_JOB, RESULTS_JOB, UNNEEDED, Role, role_of
 from .records import Inputs, places_of
+from .sources import Source
 
 MAX_CONTACTS = 200_000
 _SAME_PLACE_KM = 0.0001
@@ -31,7 +32,9 @@ _MAIN_LAYERS = {
 }
 
 
-def read_inputs(paths: list[Path], control_points: Path | None, crs: str | None, confirmed: bool) -> Inputs:
+def read_inputs(
+    paths: list[Path], control_points: Path | None, crs: str | None, confirmed: bool, pictures: bool = True
+) -> Inputs:
     """Any of a survey's own layers stands for the whole survey.
 
     `crs` is for tables whose x and y are not degrees. With `confirmed`, the user vouches for unusual positions.
@@ -40,7 +43,7 @@ def read_inputs(paths: list[Path], control_points: Path | None, crs: str | None,
     crs = crs if crs and pyproj.CRS(checked_crs(crs)).is_projected else None
     surveys, others = _sorted_out(inputs, paths)
     for survey in surveys:
-        add_survey(inputs, survey)
+        add_survey(inputs, survey, pictures)
         _check_size(len(inputs.hazards))
     controls = [_source(layer, Role.USERS, crs) for layer in _tables(inputs, control_points, confirmed)]
     inputs.controls = [point for source in controls for point in control_points_in(source)]

@@ -50,6 +50,8 @@ _SIGNS = (
     ({"approval", "layer", "details"}, Role.USERS),  # What an earlier pack could not map stays listed.
 )
 _BY_NAME = {
+    (DRAFT_JOB, "areas"): Role.DRAFTS,
+    (PLAN_JOB, "clusters"): Role.CLUSTERS,
     (RESULTS_JOB, "finds"): Role.FINDS,
     (RESULTS_JOB, "hazard_areas"): Role.MINED_AREAS,
     (PLAN_JOB, "hazards"): Role.RECORDED_HAZARDS,
@@ -67,7 +69,7 @@ def role_of(layer: Layer) -> Role:
     for signs, role in _SIGNS:
         if signs <= columns:
             return role
-    return Role.DERIVED if job else Role.USERS
+    return Role.DERIVED if layer.record else Role.USERS
 
 
 def _is_stamped(layer: Layer) -> bool:

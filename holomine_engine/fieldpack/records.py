@@ -10,7 +10,7 @@ import numpy as np
 from .outline import Outline
 from .tables import REAL, TEXT
 
-UNSTATED_ERROR_M = 10.0  # For a point that does not say: a hand-held GPS unit under trees.
+ASSUMED_ERROR_M = 10.0  # For a point that does not say: a hand-held GPS unit under trees.
 
 
 class Reason(StrEnum):
@@ -30,6 +30,7 @@ class Doubt(StrEnum):
     POOR_IMAGES = "poor_images"
     UNPLACED_IMAGES = "unplaced_images"
     DOUBTED_IMAGES = "doubted_images"
+    REMARKED_IMAGES = "remarked_images"
     EDGE_ERROR_M = "edge_error_m"
 
 
@@ -109,6 +110,7 @@ class Search:
 
     kind: str
     recall: float | None  # On real pictures, and only if the flight was searched as that test was.
+    everywhere: bool  # All of its good images were fine enough for this class.
 
 
 @dataclass(frozen=True, kw_only=True)

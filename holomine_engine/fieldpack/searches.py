@@ -10,9 +10,10 @@ from .records import Doubt, Inputs
 _NAMED = 12  # Classes that a sentence names.
 _DOUBTS = {
     Doubt.GAPS_M2: "{:,.0f} m2 of the task has no image that is good enough.",
-    Doubt.POOR_IMAGES: "Images that were too coarse or too poor to search: {:,.0f}.",
+    Doubt.POOR_IMAGES: "Images that are in part or whole not good enough to search: {:,.0f}.",
     Doubt.UNPLACED_IMAGES: "Images that could not be read or placed, so that nobody knows what they show: {:,.0f}.",
     Doubt.DOUBTED_IMAGES: "Images whose place on the ground is in doubt: {:,.0f}.",
+    Doubt.REMARKED_IMAGES: "Images that count as imaged, but with a remark in the survey: {:,.0f}.",
     Doubt.EDGE_ERROR_M: "The edges of the imaged ground may be up to {:,.0f} m from where the map shows them.",
 }
 
@@ -39,19 +40,18 @@ class Searches:
 def searches_of(inputs: Inputs) -> Searches:
     """Where flights differ, the pack claims what the weakest of them can."""
     flights = [searches for facts in inputs.surveys for searches in facts.searches]
-    recalls = defaultdict(list)
+    by_kind = defaultdict(list)
     for search in (search for searches in flights for search in searches):
-        recalls[search.kind].append(search.recall)
-    sought = [
-        Sought(
-            kind=kind,
-            recall=None if None in own else min(filter(None, own), default=0),
-            everywhere=len(own) >= len(flights),
+        by_kind[search.kind].append(search)
+    sought = []
+    for kind, own in by_kind.items():
+        recalls = [search.recall for search in own if search.recall is not None]
+        everywhere = len(own) >= len(flights) and all(search.everywhere for search in own)
+        sought.append(
+            Sought(kind=kind, recall=min(recalls) if len(recalls) == len(own) else None, everywhere=everywhere)
         )
-        for kind, own in recalls.items()
-    ]
     listed = {each.kind for each in (*inputs.hazards, *inputs.dealt_with) if each.kind}
-    known = {kind.casefold() for kind in recalls}
+    known = {kind.casefold() for kind in by_kind}
     not_sought = sorted(kind for kind in listed if kind.casefold() not in known) if sought else []
     doubts = {}
     for doubt in Doubt:
@@ -82,7 +82,7 @@ def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
             f"Listed in this pack but NOT SOUGHT, so there may be more: {', '.join(searches.not_sought[:_NAMED])}."
         )
     lines += [f"Doubt about coverage. {_DOUBTS[doubt].format(amount)}" for doubt, amount in searches.doubts.items()]
-    return lines + [f"Doubt about {facts.name}. {text}" for facts in inputs.surveys for text in facts.doubts_in_words]
+    return lines + [f"Remark in {facts.name} on {text}" for facts in inputs.surveys for text in facts.doubts_in_words]
 
 
 def _sought_line(sought: Sought) -> str:

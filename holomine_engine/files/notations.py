@@ -39,7 +39,7 @@ _UTM = re.compile(
     r"(\d\d?\s*[A-Z])[\s,;]+(\d{6,7}(?:[.,]\d+)?)\s*(?:M?\s*E)?[\s,;]+(\d{1,8}(?:[.,]\d+)?)\s*(?:M?\s*N)?"
 )
 _ZONES_WITH_TWO_S = range(18, 22)  # Here there is land both in the band S and at the same northings in the south.
-_LENGTH = re.compile(r"(?:±|\+/?-|[~≈<≤]|<=)?\s*(-?[\d\s.,']*\d)\s*([^\W\d]*)\.?")
+_LENGTH = re.compile(r"(?:±|\+/?-|[~≈<≤]|<=)?\s*(-?[\d\s.,']*\d(?:[eE][-+]?\d+)?)\s*([^\W\d]*)\.?")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..results.fieldpack import DraftResult, PackResult
+from ..results.fieldpack import DraftResult, FieldResultsResult, PackResult
 from .review import SURVEY, WHO
 from .spec import Job, Kind, Parameter
 
@@ -23,6 +23,9 @@ _CLASS_STAND_OFF = Parameter(
     "class_stand_off", Kind.TEXT, "Stand-off by class",
     "For classes that have their own, in metres, such as TM-62=100. A contact of no class gets the widest.",
     multiple=True,
+)
+_TABLES_CRS = Parameter(
+    "crs", Kind.TEXT, "Coordinate system", "Of tables whose x and y are metres, such as EPSG:32636.", advanced=True,
 )
 CONFIRM_POSITIONS = Parameter(
     "confirm_positions", Kind.FLAG, "Confirm unusual positions",
@@ -63,6 +66,7 @@ JOBS = (
             CONFIRM_POSITIONS,
             Parameter(
                 "out", Kind.FOLDER_OUT, "Pack", "A new folder, or an earlier pack to replace.", required=True,
+                lasting="pack",
                 counts=(
                     ("contact_count", "Number of contacts"), ("area_count", "Number of areas"),
                     ("not_on_map", "Number of features without a position"),
@@ -91,15 +95,13 @@ JOBS = (
                 "How far an area reaches beyond each error circle, if that is to be more than the stand-off.",
                 limits=(1, 5000), advanced=True,
             ),
-            Parameter(
-                "crs", Kind.TEXT, "Coordinate system", "Of tables whose x and y are not degrees, such as EPSG:32636.",
-                advanced=True,
-            ),
+            _TABLES_CRS,
             CONFIRM_POSITIONS,
             Parameter("task_prefix", Kind.TEXT, "Start of the task ids", "Default: the survey's.", advanced=True),
             Parameter(
                 "out", Kind.LAYER_OUT, "Draft areas", "The GeoPackage to write.", required=True, suffixes=(".gpkg",),
                 layers=(("points", "points"), ("areas", "polygons")), counts=(("area_count", "Number of areas"),),
+                lasting="areas",
             ),
         ),
         returns=DraftResult,
@@ -121,15 +123,19 @@ JOBS = (
                 "Only if teams searched the whole of each error circle. Otherwise these keep their status.",
                 advanced=True,
             ),
-            Parameter("grid", Kind.TABLE, "Grid to label", "A risk grid. A copy with the new labels is written."),
+            Parameter("grid", Kind.TABLE, "Grid to label", "A risk grid, which is copied with its new land status."),
             Parameter(
                 "label", Kind.FIELD, "Label field", "Of the grid.", default="label", parent="grid", advanced=True,
             ),
+            _TABLES_CRS,
+            CONFIRM_POSITIONS,
             Parameter(
                 "out", Kind.LAYER_OUT, "Events and labels", "A GeoPackage. Results that it already holds are kept.",
                 suffixes=(".gpkg",), counts=(("find_count", "Number of finds"),),
                 layers=(("finds", "points"), *((name, "polygons") for name in ("hazard_areas", "surveyed", "cells"))),
+                lasting="results",
             ),
         ),
+        returns=FieldResultsResult,
     ),
 )

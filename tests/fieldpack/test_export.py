@@ -15,7 +15,7 @@ from holomine_engine.jobs.api import run_job
 from minefields import table, vector
 from packs import NOTES, export, read, sheet
 from reviews import CORNER, by_id, decide, plain_survey
-from scenes import GEOD
+from scenes import GEOD, sql
 
 # Each lies on the edge between two UTM zones.
 PLACES = {
@@ -47,7 +47,7 @@ def survey(tmp_path):
     for name, status in zip(
         names, ["confirmed", "unsure", "unreviewed", "Mine?", "confirmed", "rejected"], strict=True
     ):
-        decide(tmp_path / "s.gpkg", [name], status)
+        sql(tmp_path / "s.gpkg", f"UPDATE contacts SET status = '{status}' WHERE contact_id = '{name}'")
     return tmp_path / "s.gpkg"
 
 

@@ -29,7 +29,7 @@ def test_an_error_that_cannot_be_read_never_makes_a_circle_smaller(tmp_path):
     hazards = table(tmp_path / "h.csv", lon=36.4 + np.arange(6) / 128, lat=[49.62] * 6, ERROR_M=errors)
     coarse = written(tmp_path / "m.csv", "MGRS;Точність (м)\n37UCQ129998;5\n")
     pack = export(tmp_path, hazards, coarse)[0]
-    assert [row["error_m"] for row in read(pack / "pack.gpkg", "contacts")] == [50, 100, 100, 25.5, 10, 100, 76]
+    assert [row["error_m"] for row in read(pack / "pack.gpkg", "contacts")] == [50, 100, 100, 25.5, 10, 100, 81]
 
 
 def test_every_folder_and_part_of_a_kml_file_goes_in_under_its_name(tmp_path):
@@ -128,3 +128,9 @@ def test_the_community_map_closes_hazards_and_only_announces_survey_on_predicted
     ]  # fmt: skip
     assert rows[-1]["geometry"].covers(read(pack / "pack.gpkg", "stand_off")[0]["geometry"])
     assert abs(GEOD.geometry_area_perimeter(rows[-1]["geometry"])[0]) == pytest.approx(100**2, rel=0.01)
+
+
+def test_doubts_about_coverage_reach_the_pack(tmp_path):
+    plain_survey(tmp_path / "s.gpkg", [(0, 0)], imaged=(0, 0, 100, 100), error_m=6.2, boundary=(0, 0, 100, 130))
+    text = (export(tmp_path, tmp_path / "s.gpkg")[0] / "README.txt").read_text()
+    assert ("3,000 m2 of the task has no image" in text, "may be up to 7 m from" in text) == (True, True)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
+import xlsxwriter
 
 from holomine_engine.errors import InputError
 from holomine_engine.geometry.geodesy import WGS84, convert
@@ -95,14 +96,16 @@ def test_the_geopackage_and_a_sheet_saved_as_csv_add_to_earlier_results(pack, tm
     ("values", "new", "cause"),
     [
         ({}, [], "Nothing is filled in"),
-        ({"found": "maybe"}, [], "write yes or no under found, not 'maybe'"),
-        ({"device": "PFM-1"}, [], "write yes or no"),
-        ({"found": "yes", "depth_cm": "5 cm"}, [], "must hold numbers"),
+        ({"found": "maybe"}, [], "under found, write yes, no, .* not 'maybe'"),
+        ({"device": "PFM-1"}, [], "under found, write yes"),
+        ({"found": "yes", "depth_cm": "shallow"}, [], "depth of shallow"),
         ({"found": "yes", "depth_cm": -5}, [], "depth of -5"),
         ({"found": "yes", "contact_id": "ZZZZ-9"}, [], "right survey"),
         ({"found": "yes"}, [{"found": "yes"}], "needs a position"),
         ({"found": "yes"}, [{"found": "yes", "mgrs": "36UXV625855"}], "ten-digit MGRS"),
-        ({"found": "yes"}, [{"found": "yes", "lon": 49.5, "lat": 35.2}], "km from"),
+        ({"found": "yes"}, [{"found": "yes", "lon": 49.5, "lat": 35.2}], "km from the survey"),
+        ({"found": "yes"}, [{"found": "yes", "mgrs": "36UXA6250085500"}], "km from the survey"),
+        ({"found": "yes", "lon": None, "lat": None, "mgrs": "36UXV7200085000"}, [], "9 km from the survey"),
     ],
 )
 def test_unclear_results_are_refused_and_change_nothing(pack, tmp_path, values, new, cause):
@@ -179,3 +182,76 @@ def test_a_merge_keeps_a_find_and_both_remarks(pack, tmp_path):
     run_job("merge-contacts", {"survey": tmp_path / "s.gpkg", "contact": first, "other": second, "who": "me"})
     merged = by_id(tmp_path / "s.gpkg")[second]
     assert (merged["found"], merged["remarks"]) == ("yes", "left in place; wet")
+
+
+def test_what_was_dealt_with_leaves_the_next_pack_but_stays_on_record(pack, tmp_path):
+    names = list(by_id(tmp_path / "s.gpkg"))
+
+    def report(*rows):
+        lines = ["Contacto;Encontrado;Artefacto;Profundidad (cm);Fecha;Equipo", *rows]
+        (tmp_path / "parte.csv").write_text("\n".join(lines), encoding="cp1252")
+        return bring_back(tmp_path / "parte.csv")
+
+    monday = f"{names[0]};sí;TM-62;5 cm;46447;Equipo 2"
+    report(monday)
+    contacts, evidence, _ = report(
+        f"{names[0]};Destruido;;;3 de marzo de 2027;Equipo 1",
+        f"{names[1]};chatarra;clavo;;;",
+        f"{names[2]};removed;;;;",
+    )
+    assert [(row["status"], row["class"]) for row in contacts] == [
+        ("destroyed", "TM-62"), ("not_ordnance", "PFM-1"), ("removed", "PFM-1"), ("unreviewed", "PFM-1"),
+    ]  # fmt: skip
+    assert {row["id"]: row["outcome"] for row in evidence["finds"]} == {names[0]: "destroyed", names[2]: "removed"}
+    later, _ = export(tmp_path, tmp_path / "s.gpkg", tmp_path / "r.gpkg")
+    assert [row["contact_id"] for row in read(later / "pack.gpkg", "contacts")] == names[3:]
+    first, *others = read(later / "pack.gpkg", "dealt_with")
+    assert (first["outcome"], first["date"], first["team"], len(others)) == ("destroyed", "2027-03-03", "Equipo 1", 2)
+
+    contacts, _, result = report(monday)
+    assert (contacts[0]["status"], result.warnings[0][:10]) == ("destroyed", "OLDER THAN")
+    assert report(f"{names[0]};sí;;;05.03.2027;")[0][0]["status"] == "confirmed"
+
+
+def test_every_sheet_of_results_is_read_and_a_copied_row_counts_once(pack, tmp_path):
+    first, second, *_ = by_id(tmp_path / "s.gpkg")
+    header = ["contact_id", "found", "longitude", "latitude"]
+    copied = [header, [first, "yes"], ["", "yes", *convert(CORNER + 30, 32636, WGS84)]]
+
+    def book(**sheets):
+        with xlsxwriter.Workbook(tmp_path / "b.xlsx") as made:
+            for name, rows in sheets.items():
+                page = made.add_worksheet(name)
+                for line, row in enumerate(rows):
+                    page.write_row(line, 0, row)
+        return tmp_path / "b.xlsx"
+
+    for sheets, cause in (
+        ({"Monday": copied, "Tuesday": [header, [first, "no"]]}, "filled in twice"),
+        ({"Monday": copied, "Tuesday": [["contact_id", "seen"], [second, "yes"]]}, "no column called found"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            bring_back(book(**sheets))
+    contacts, *_ = bring_back(
+        book(notes=[["From the office"], ["May"]], Monday=copied, copy=[*copied, [second, "yes"]])
+    )
+    assert [row["found"] for row in contacts] == ["yes", "yes", None, None, "yes"]
+
+
+def test_an_areas_outcome_becomes_the_lands_status_and_a_sorted_sheet_gives_the_same_outline(pack, tmp_path):
+    square = shapely.box(*(CORNER + (900, 0)), *(CORNER + (1000, 100)))
+    run_job(
+        "make-grid",
+        {
+            "area": vector(tmp_path / "land.gpkg", [square.buffer(200)]),
+            "cell_size": 25,
+            "hazard": [vector(tmp_path / "h.gpkg", [square.centroid])],
+            "out": tmp_path / "g.gpkg",
+        },
+    )
+    back = filled_in(pack, tmp_path / "back.xlsx", areas={"3": {"found": "yes", "outcome": "Cleared"}}, reverse=True)
+    _, evidence, _ = bring_back(back, grid=tmp_path / "g.gpkg")
+    (area,) = evidence["hazard_areas"]
+    assert area["geometry"].symmetric_difference(read(pack / "pack.gpkg", "areas")[2]["geometry"]).area < 1e-9
+    cells = cells_of(tmp_path / "r.gpkg")
+    assert cells["land_stat"][cells["label"] == 1].tolist()[:1] == ["cleared"]

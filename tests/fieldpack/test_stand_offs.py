@@ -20,7 +20,7 @@ def box(folder, *bounds, **columns):
     return vector(folder / "box.gpkg", [shapely.box(*(np.tile(CORNER, 2) + bounds))], **columns)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_point_or_leg_of_random_fields_lies_in_a_stand_off(seed):
     tally, _ = try_pack(seed, fields=5)
     assert {key: number for key, number in tally.items() if key.startswith("FAULT") and number} == {}

@@ -262,6 +262,17 @@ def pack_filtered(survey, out):
     return processing.run("holomine:export_field_pack", {"INPUT": [contacts.id()], "OUTPUT": out})["CONTACT_COUNT"]
 
 
+def pack_again(survey, out):
+    """The stand-off that an open layer of the pack shows, before and after another export."""
+    contacts = project.addMapLayer(core.QgsVectorLayer(f"{out}/pack.gpkg|layername=contacts", "Packed"))
+    before = next(contacts.getFeatures())["standoff_m"]
+    processing.run("holomine:draft_hazard_areas", {"INPUT": survey, "STAND_OFF": 70, "OUTPUT": f"{out}-areas.gpkg"})
+    layers = [survey, *(f"{out}-areas.gpkg|layername={name}" for name in ("areas", "points"))]
+    options = {"INPUT": layers, "CLASS_STAND_OFF": "PFM-1=70\nTM-62=90", "APPROVED_BY": "the leader", "OUTPUT": out}
+    made = processing.run("holomine:export_field_pack", options)
+    return [before, next(contacts.getFeatures())["standoff_m"], made["CONTACT_COUNT"], made["BREACH_COUNT"]]
+
+
 def titles():
     algorithm = registry.algorithmById("holomine:export_field_pack")
     review = utils.plugins["holomine"].panel("review")

@@ -112,6 +112,12 @@ def test_the_photo_model_runs_in_batch_and_a_filter_hides_no_contact(qgis, fligh
     assert packed == len(by_id(rows[0]["survey"]))
 
 
+def test_open_layers_show_the_new_pack_after_another_export(qgis, tmp_path):
+    decide(tmp_path / "s.gpkg", plain_survey(tmp_path / "s.gpkg", [(0, 0)]), "confirmed")
+    pack = export(tmp_path, tmp_path / "s.gpkg")[0]
+    assert qgis.drive("pack_again", survey=tmp_path / "s.gpkg", out=pack) == [25, 70, 1, 0]
+
+
 def test_the_sonar_model_runs_under_qgis_process(qgis, tmp_path):
     run_job("simulate-sonar", {"survey": True, "line_length": 30, "out": tmp_path / "lines"})
     outputs = {"survey": tmp_path / "s.gpkg", "pack": tmp_path / "pack"}
