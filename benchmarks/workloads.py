@@ -73,6 +73,11 @@ def _sonar(folder: Path, times: float) -> Iterator[Workload]:
     yield Workload("simulate-sonar", size, {"survey": True, "line_length": metres}, "lines")
     yield Workload("mosaic-sonar", size, records, "mosaic.tif")
     yield Workload("detect-sonar", size, records, "sonar.gpkg")
+    survey = folder / "sonar.gpkg"
+    contact = {"survey": survey, "contact": next(iter(by_id(survey)))}
+    yield Workload("show-waterfall", "1 contact", contact, "waterfall.json")
+    yield Workload("measure-shadow", "1 contact", {**contact, "ping": 50, "start": 10, "end": 11, "who": "script"})
+    yield Workload("correct-bottom", "1 line", {**contact, "points": "10 3.9; 60 3.9"})
 
 
 def _holograms(folder: Path, times: float) -> Iterator[Workload]:

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+from ..results.sonar import ShadowResult, SonarMosaicResult, SonarSimulationResult
 from ..results.survey import SurveyResult
 from .detectors import SEED
 from .photos import _BOUNDARY, GSD, MIN_SCORE, MODEL, SCHEDULER
-from .review import SURVEY_OUT
+from .review import _CONTACT, _FOLDER, SURVEY, SURVEY_OUT, WHO
 from .spec import NEW_SETTINGS, Job, Kind, Parameter
 
 GROUP = "Sidescan sonar"
@@ -36,6 +37,13 @@ _NAVIGATION = (
         "For files with several, the nearest is used. Default: the highest.",
         advanced=True, limits=(1, 10_000),
     ),
+)
+_SIGHTING = (
+    _CONTACT,
+    Parameter(
+        "sighting", Kind.INTEGER, "Sighting", "Its feature id. Default: the contact's best.", limits=(1, 2**31 - 1),
+    ),
+    _FOLDER,
 )
 
 JOBS = (
@@ -85,8 +93,10 @@ JOBS = (
             replace(GSD, help="Default: 4, or more for a sonar that samples coarsely.", limits=(1, 500)),
             Parameter(
                 "out", Kind.RASTER_OUT, "Mosaic", "The GeoTIFF to write.", required=True, suffixes=(".tif", ".tiff"),
+                lasting="mosaic",
             ),
         ),
+        returns=SonarMosaicResult,
     ),
     Job(
         "simulate-sonar", "Simulate sidescan sonar", GROUP,
@@ -113,10 +123,10 @@ JOBS = (
                 advanced=True, limits=(10, 10_000),
             ),
             Parameter(
-                "kinds", Kind.TEXT, "Kinds of object", "Names parted by commas, such as 'cone, tyre'. Default: all.",
+                "kinds", Kind.TEXT, "Kinds of object", "Names separated by commas, such as 'cone, tyre'. Default: all.",
                 advanced=True,
             ),
-            Parameter("leave_out", Kind.TEXT, "Kinds to leave out", "Names parted by commas.", advanced=True),
+            Parameter("leave_out", Kind.TEXT, "Kinds to leave out", "Names separated by commas.", advanced=True),
             Parameter("survey", Kind.FLAG, "Write an XTF survey", "Lines on opposite headings, and truth.csv."),
             Parameter("lines", Kind.INTEGER, "Survey: lines", "One file each.", default=2, limits=(1, 100)),
             Parameter(
@@ -133,5 +143,43 @@ JOBS = (
             SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set or survey", "A new or empty folder.", required=True),
         ),
+        returns=SonarSimulationResult,
+    ),
+    Job(
+        "show-waterfall", "Show a contact's waterfall", GROUP,
+        "Cuts out the pings round a sonar contact, as they were recorded, with the bottom track.",
+        "sonar.waterfall_jobs:show_waterfall",
+        (
+            SURVEY, *_SIGHTING,
+            Parameter("out", Kind.FILE_OUT, "Waterfall", "The file to write.", required=True, suffixes=(".json",)),
+        ),
+        hidden=True,
+    ),
+    Job(
+        "correct-bottom", "Correct a bottom track", GROUP,
+        "Sets the seabed's range over some pings of a contact's line. It is kept in a file beside the line.",
+        "sonar.waterfall_jobs:correct_bottom",
+        (
+            SURVEY, *_SIGHTING,
+            Parameter(
+                "points", Kind.TEXT, "Points",
+                "Each is a ping, counted from 0, and a slant range in metres, like '120 4.5; 180 4.75'. "
+                "Without them, the latest correction is taken back.",
+            ),
+        ),
+        hidden=True,
+    ),
+    Job(
+        "measure-shadow", "Measure a shadow", GROUP,
+        "Sets a sonar contact's height from the ends of its shadow. Later runs keep it.",
+        "sonar.waterfall_jobs:measure_shadow",
+        (
+            replace(SURVEY, changed=True), *_SIGHTING,
+            Parameter("ping", Kind.INTEGER, "Ping", "Counted from 0.", required=True, limits=(0, 2**31 - 1)),
+            Parameter("start", Kind.NUMBER, "Start (m)", "The shadow's nearer range.", required=True, limits=(0, 1000)),
+            Parameter("end", Kind.NUMBER, "End (m)", "The shadow's farther range.", required=True, limits=(0, 1000)),
+            WHO,
+        ),
+        hidden=True, returns=ShadowResult,
     ),
 )

@@ -27,7 +27,8 @@ class Lesson(Enum):
     @classmethod
     def of(cls, contact: Contact) -> "Lesson":
         """By its status."""
-        if contact.disputed:
+        # What a sonar heard in the water is not in its picture of the seabed.
+        if contact.disputed or contact.details.get("above_m") is not None:
             return cls.NOTHING
         if contact.status.is_ordnance:
             return cls.OBJECT

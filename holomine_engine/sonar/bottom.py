@@ -2,30 +2,17 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from scipy.ndimage import median_filter
 
-from .xtf import PORT, STARBOARD, Channel, Recording
+from .recording import BATCH, PORT, STARBOARD, Recording, spread_pings
 
 MAX_BINS = 1024
 EDGE_M = 0.3  # The first echo is a step between stretches this long.
-NEAREST_M, FARTHEST = 0.5, 0.75  # Where it is looked for. The second is a share of the range.
+NEAREST_M = 0.5  # It is looked for from here,
+FARTHEST = 0.75  # to this share of the range.
 LEAST_STEP = 0.45  # In the logarithm of amplitude. Speckle on plain seabed gives less.
 ALTIMETER_TRUST = 0.4  # Added to a step that lies where the altimeter says.
-BATCH = 512
-
-
-def sampled(channel: Channel, pings: np.ndarray, range_m: np.ndarray, cell_m: float) -> np.ndarray:
-    """Mean amplitude in cells of this length, at ranges given for each ping or for all. It is 0 where there is none."""
-    counts, near = channel.counts[pings, None], channel.near_m[pings, None].astype(np.float32)
-    per_metre = (np.maximum(counts, 1) / (channel.far_m[pings, None] - near)).astype(np.float32)
-    samples = channel.read(pings)
-    if (width := cell_m * float(np.median(per_metre))) > 1.5:
-        samples = cv2.blur(samples, (round(width) | 1, 1))
-    columns = ((range_m - near) * per_metre - 0.5).astype(np.float32, copy=False)
-    rows = np.broadcast_to(np.arange(len(pings), dtype=np.float32)[:, None], columns.shape)
-    return cv2.remap(samples, columns, np.ascontiguousarray(rows), cv2.INTER_LINEAR)
 
 
 def _logs(amplitude: np.ndarray) -> np.ndarray:
@@ -50,12 +37,12 @@ def oriented(recording: Recording) -> Recording:
     """Starboard samples run from near to far. Port ones usually run the other way, but writers differ."""
     if PORT not in recording.sides:
         return recording
-    pings = np.unique(np.linspace(0, len(recording.pings) - 1, 200).astype(int))
+    pings = spread_pings(len(recording), 200)
     logs = {}
     for side, channel in recording.sides.items():
         shares = (np.arange(256) + 0.5) / 256
         ranges = channel.near_m[pings, None] + (channel.far_m - channel.near_m)[pings, None] * shares
-        logs[side] = _logs(sampled(channel, pings, ranges, float(np.median(channel.far_m)) / 256))
+        logs[side] = _logs(channel.sampled(pings, ranges, float(np.median(channel.far_m)) / 256))
     if STARBOARD in logs:
         other = logs[STARBOARD] - logs[STARBOARD].mean(axis=1, keepdims=True)
         as_stored, turned = (float((logs[PORT][:, ::way] * other).mean()) for way in (1, -1))
@@ -73,7 +60,7 @@ def altitudes(recording: Recording, pings: np.ndarray) -> np.ndarray | None:
     """
     sides = list(recording.sides.values())
     far_m = max(float(side.far_m[pings].max()) for side in sides)
-    stated = recording.pings["SensorPrimaryAltitude"][pings].astype(float)
+    stated = recording.altitude_m[pings]
     stated[~((stated > 0.01) & (stated < far_m))] = np.nan
     picked = np.full(len(pings), np.nan)
     if not sides[0].corrected:
@@ -83,7 +70,7 @@ def altitudes(recording: Recording, pings: np.ndarray) -> np.ndarray | None:
         start = min(round((NEAREST_M + sides[0].near_m.max()) / cell_m), bins // 2)
         for first in range(0, len(pings), BATCH):
             part = slice(first, first + BATCH)
-            logs = np.mean([_logs(sampled(side, pings[part], ranges, cell_m)) for side in sides], axis=0)
+            logs = np.mean([_logs(side.sampled(pings[part], ranges, cell_m)) for side in sides], axis=0)
             steps = _steps(logs, max(3, round(EDGE_M / cell_m)), start)
             near_stated = np.exp(
                 -((np.log(ranges[: steps.shape[1]] / stated[part, None].astype(np.float32)) / 0.25) ** 2)

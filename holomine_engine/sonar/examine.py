@@ -1,47 +1,57 @@
-"""The work on one file: searching it window by window, and measuring and placing what is found."""
+"""The work on one file: searching it window by window, and then as a whole for wrecks."""
 
 import math
 import threading
-import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import shapely
 
+from ..detection.boxes import Boxes, join
 from ..detection.fusion import NORMAL_95
 from ..detection.loaded import Model
-from ..detection.search import at_seam, tiles
+from ..detection.search import Bounds, at_seam, tiles
 from ..detection.sightings import crops_of, sightings_of
+from ..detection.site import score_to_keep
 from ..detection.windows import DAMAGED, WindowResult, anchored, merged_boxes, merged_patches
 from ..errors import InputError
 from ..files.images import rescale
-from ..survey.records import DRAWS, Coverage, Fix, Sighting, Status
+from ..survey.records import Coverage, Sighting, Status
 from ..work.progress import Progress
 from ..work.threads import WORKERS, in_parallel
+from .coverage import Cell, state_of
+from .describing import described, spread_m, water_sighting
 from .levelling import about_echoes, as_rgb
-from .measure import Outline, height_from_shadow, outline, tails
-from .navigation import Settings
+from .measure import outline, parts_of_wrecks, tails
 from .picture import open_source
-from .search import SONAR_OVERLAP, search
-from .source import Bounds, Placed, Source
+from .search import LONGEST_PX, PYRAMID_STEP, SONAR_OVERLAP, WRECK_PX, levels_for, search, wholes_first
+from .settings import ReadSettings
+from .source import Placed, Source
+from .water_column import water_echoes
+from .waterfall import Waterfall
 
-WINDOW_PIXELS, WINDOW_WIDTH_PX, OVERLAP_PX = 9_000_000, 4096, 384  # After scaling.
+# After scaling.
+WINDOW_PIXELS = 9_000_000
+WINDOW_WIDTH_PX = 4096
+OVERLAP_PX = 384
 MAX_READ_PIXELS = 30_000_000
+WINDOW_LEVELS = 2  # What the coarser levels find is too long for the windows' overlap, and is sought in an overview.
+OVERVIEW_SHRINK = PYRAMID_STEP**WINDOW_LEVELS
 COARSEST_M = 0.15  # Above this, half a metre is three pixels.
-CENTRE_M, CENTRE_SHARE = 0.15, 0.15  # The spread of a measured centre, and what each metre of length adds to it.
 
 # Files run side by side, and so do their windows. This keeps the memory in use to that of one window a worker.
 _SEARCHING = threading.BoundedSemaphore(WORKERS)
 
 
 @dataclass(frozen=True)
-class Task:
+class FileTask:
+    """All that one file's findings depend on."""
+
     path: Path
     source: str
-    settings: Settings
+    settings: ReadSettings
     model: Model
     min_score: float
     position_error_m: float
@@ -50,87 +60,154 @@ class Task:
 
 @dataclass(frozen=True)
 class Findings:
+    """What one file shows, in the UTM zone `epsg`."""
+
     coverage: list[Coverage]
     sightings: list[Sighting] = field(default_factory=list)
     epsg: int | None = None
+    # For learning from the site. Wrecks, and what is in the water, keep their scores and come last in `sightings`.
+    small: Boxes = field(default_factory=Boxes)  # The boxes of the first sightings.
+    weak: Boxes = field(default_factory=Boxes)  # The candidates below the minimum score.
+
+
+def examine(task: FileTask, progress: Progress | None = None) -> Findings:
+    """A file that cannot be read gives one row of coverage that says why."""
+    try:
+        with _SEARCHING:
+            source = open_source(task.path, task.settings)
+    except (InputError, OSError) as error:
+        return Findings([Coverage(task.source, Status.UNREADABLE, getattr(error, "strerror", None) or str(error))])
+    searching = _FileSearch(source, task)
+    results = searching.results(progress or Progress())
+    sightings, small = _sightings(source, results, task)
+    if isinstance(source, Waterfall):
+        echoes = [echo for echo in water_echoes(source.line) if echo.score >= task.min_score]
+        sightings += [water_sighting(echo, task.source, source, task.position_error_m) for echo in echoes]
+    return Findings(_coverage(source, results, task), sightings, source.epsg, small, join(searching.weak))
+
+
+class _FileSearch:
+    """Each window is searched for small objects, and leaves a shrunk copy of itself in the overview."""
+
+    def __init__(self, source: Source, task: FileTask) -> None:
+        self._source = source
+        self._task = task
+        self._windows = _windows(source)
+        self._to_overview = source.scale / OVERVIEW_SHRINK
+        width, height = np.ceil(source.size * self._to_overview).astype(int)
+        self._overview = np.zeros((height, width), np.uint8)
+        self.weak: list[Boxes] = []
+        self._drawing = threading.Lock()
+        self._in_parts = len(self._windows) > 1 and task.model.detector.card.sensor is not None
+
+    def results(self, progress: Progress) -> list[WindowResult]:
+        results = list(in_parallel(self._window, self._windows, progress, f"Searching {self._task.source}"))
+        if self._in_parts:
+            height, width = self._overview.shape
+            overlap = round(LONGEST_PX / OVERVIEW_SHRINK)
+            results += map(self._overview_part, tiles((width, height), (4 * overlap, 4 * overlap), overlap))
+        return results
+
+    def _window(self, bounds: Bounds) -> WindowResult:
+        source = self._source
+        with _SEARCHING:
+            try:
+                grey = source.grey(*bounds)
+            except InputError:
+                lost = shapely.transform(shapely.box(*bounds), source.to_map) if isinstance(source, Placed) else None
+                return WindowResult({DAMAGED: lost})
+            if not grey.any():
+                return WindowResult({})
+            scaled = _resized(grey, np.round(grey.shape[::-1] * source.scale))
+            levels = levels_for((scaled.shape[1], scaled.shape[0]))
+            if self._in_parts:
+                levels = levels[:WINDOW_LEVELS]
+                self._keep_in_overview(scaled, bounds)
+            return replace(self._searched(scaled, bounds, levels, 1.0), patches=source.shown(bounds, grey))
+
+    def _keep_in_overview(self, scaled: np.ndarray, bounds: Bounds) -> None:
+        left, top, right, bottom = np.round(bounds * np.tile(self._to_overview, 2)).astype(int)
+        part = self._overview[top:bottom, left:right]
+        if part.size:
+            small = _resized(scaled, np.array(part.shape[::-1]))
+            with self._drawing:  # The greater of two copies is the same whichever window is done first.
+                np.maximum(part, small, out=part)
+
+    def _overview_part(self, part: Bounds) -> WindowResult:
+        left, top, right, bottom = part
+        grey = self._overview[top:bottom, left:right]
+        if not grey.any():
+            return WindowResult({})
+        corners = np.minimum(part / np.tile(self._to_overview, 2), 2 * self._source.size).round().astype(int).tolist()
+        levels = levels_for((right - left, bottom - top), LONGEST_PX / OVERVIEW_SHRINK)
+        with _SEARCHING:
+            return self._searched(grey, (corners[0], corners[1], corners[2], corners[3]), levels, OVERVIEW_SHRINK)
+
+    def _searched(self, grey: np.ndarray, bounds: Bounds, levels: range, shrunk: float) -> WindowResult:
+        """What a picture of these bounds shows, in the source's pixels. Its notes are the outlines."""
+        source = self._source
+        origin = bounds[:2]
+        back = np.subtract(bounds[2:], origin) / grey.shape[::-1]
+        swath = source.swath((bounds[1] + bounds[3]) / 2)
+        swath = swath and swath.moved(left_px=origin[0]).moved(1 / back[0])
+        detector = self._task.model.detector
+        min_score = self._task.min_score
+        boxes = search(detector, grey, swath, score_to_keep(detector.card, min_score), levels, shrunk)
+        self.weak.append(boxes[boxes.scores < min_score])
+        boxes = boxes[boxes.scores >= min_score]
+        boxes = boxes[np.array([not source.is_artefact(each) for each in boxes.moved(back, origin).corners], bool)]
+        outlines = [
+            outline(grey, corners, swath.away(x) if swath else None, shrunk).moved(back, origin)
+            for corners, x in zip(boxes.corners, boxes.centres[:, 0], strict=True)
+        ]
+        cut = at_seam(boxes.moved(back, origin), bounds, source.size)
+        boxes = about_echoes(grey, boxes) if shrunk == 1 else boxes
+        return WindowResult({}, boxes.moved(back, origin), cut, crops_of(as_rgb(grey), boxes), outlines)
+
+
+def _resized(grey: np.ndarray, size: np.ndarray) -> np.ndarray:
+    size = np.maximum(size, 1).astype(int)
+    scaled = rescale(grey, float((size / grey.shape[::-1]).max()))
+    return scaled if scaled.shape[::-1] == tuple(size) else cv2.resize(scaled, size.tolist())
 
 
 def _windows(source: Source) -> list[Bounds]:
     overlap = math.ceil(OVERLAP_PX / source.scale.min())
     pixels = min(WINDOW_PIXELS / source.scale.prod(), MAX_READ_PIXELS)
-    width = min(source.size[0], max(3 * overlap, int(WINDOW_WIDTH_PX * math.sqrt(pixels / WINDOW_PIXELS))))
-    return tiles(source.size, (max(width, 3 * overlap), max(3 * overlap, int(pixels / width))), overlap)
+    width = max(3 * overlap, int(WINDOW_WIDTH_PX * math.sqrt(pixels / WINDOW_PIXELS)))
+    return tiles(source.size, (width, max(3 * overlap, int(pixels / min(width, source.size[0])))), overlap)
 
 
-def _search_window(source: Source, bounds: Bounds, task: Task) -> WindowResult:
-    grey = source.grey(*bounds)
-    if not grey.any():
-        return WindowResult({})
-    size = np.maximum(np.round(grey.shape[::-1] * source.scale), 1).astype(int)
-    scaled = rescale(grey, float(source.scale.max()))
-    scaled = scaled if scaled.shape[::-1] == tuple(size) else cv2.resize(scaled, size.tolist())
-    picture, back = as_rgb(scaled), grey.shape[::-1] / size
-    boxes = search(task.model.detector, picture, task.min_score)
-    placed = boxes.moved(back, bounds[:2])
-    real = np.array([not source.is_artefact(corners) for corners in placed.corners], bool)
-    boxes, placed = boxes[real], placed[real]
-    outlines = []
-    for corners, (x, y) in zip(boxes.corners, placed.centres, strict=True):
-        look = source.look(y)
-        found = outline(scaled, corners, np.array([math.copysign(1, x - look.track_px), 0]) if look else None)
-        length, width = (
-            None if side is None or source.pixel_m is None else side * float(source.pixel_m[0] * back[0])
-            for side in (found.length, found.width)
-        )
-        shadow = None if found.shadow is None else found.shadow * back + bounds[:2]
-        outlines.append(Outline(found.centre * back + bounds[:2], length, width, shadow))
-    cut, boxes = at_seam(placed, bounds, source.size), about_echoes(scaled, boxes)
-    return WindowResult(
-        source.shown(bounds, grey), boxes.moved(back, bounds[:2]), cut, crops_of(picture, boxes), outlines
+def _sightings(source: Source, results: list[WindowResult], task: FileTask) -> tuple[list[Sighting], Boxes]:
+    """One for each object, with wrecks last; and the boxes of those that are no wrecks.
+
+    Repeats from other windows, the tails of shadows and the parts of wrecks are left out.
+    """
+    scale = float(source.scale.mean())
+    together = WindowResult(
+        {},
+        wholes_first(join([result.boxes for result in results]), scale),
+        np.concatenate([result.cut for result in results]),
+        [crop for result in results for crop in result.crops],
+        [note for result in results for note in result.notes],
     )
+    boxes, crops, outlines = merged_boxes([together], SONAR_OVERLAP)
+    seen = sightings_of(task.source, boxes, task.model.detector.card.classes, crops)
+    kept = ~(tails(outlines, boxes.sizes.min(axis=1)) | parts_of_wrecks(outlines, boxes, scale))
+    small = kept & (scale * boxes.sizes.max(axis=1) <= WRECK_PX)
+    order = np.r_[np.flatnonzero(small), np.flatnonzero(kept & ~small)]
+    return [described(seen[index], outlines[index], source, task.position_error_m) for index in order], boxes[small]
 
 
-def _described(sighting: Sighting, found: Outline, source: Source, task: Task) -> Sighting:
-    """With its measurements and its fix."""
-    centre, look = found.centre.copy(), source.look(found.centre[1])
-    sizes = {"length_m": found.length, "width_m": found.width}
-    if source.pixel_m is not None and found.shadow is not None:
-        sizes["shadow_m"] = float(np.hypot(*(found.shadow[1] - found.shadow[0]) * source.pixel_m))
-    if source.pixel_m is not None and look and look.altitude_m:
-        altitude, pixel_m = look.altitude_m, float(source.pixel_m[0])
-
-        def slant_m(x_px: float) -> float:
-            return max(altitude, math.hypot((x_px - look.track_px) * pixel_m, 0 if look.slant else altitude))
-
-        height = 0.0
-        if found.shadow is not None:
-            start, end = (slant_m(x) for x in found.shadow[:, 0])
-            sizes["height_m"] = height = max(0, height_from_shadow(altitude, start, end))
-            sizes["shadow_m"] = math.sqrt(end**2 - altitude**2) * height / altitude
-        # What stands proud of the seabed is nearer the sonar, and so is drawn nearer the track than it is.
-        sizes["range_m"] = ground = math.sqrt(slant_m(centre[0]) ** 2 - (altitude - 0.7 * height) ** 2)
-        centre[0] = look.track_px + math.copysign(ground / pixel_m, centre[0] - look.track_px)
-    details: dict[str, Any] = {name: round(value, 2) for name, value in sizes.items() if value is not None}
-    if look and look.ping is not None:
-        details["ping"] = look.ping % 2**31
-    if not (isinstance(source, Placed) and source.epsg):
-        return replace(sighting, details=details)
-    # Lines are run minutes apart, so their errors are taken to be unrelated.
-    own_m = math.hypot(_spread_m(source, task, *centre), CENTRE_M, CENTRE_SHARE * (found.length or 2))
-    draws = np.random.default_rng([zlib.crc32(task.source.encode()), int(sighting.y_px)])
-    fix = Fix(source.to_map(centre[None])[0], draws.normal(0, own_m, (DRAWS, 2)).astype(np.float32), own_m)
-    return replace(sighting, fix=fix, details=details)
-
-
-def _spread_m(source: Placed, task: Task, x_px: float, y_px: float) -> float:
-    return math.hypot(task.position_error_m / NORMAL_95, source.doubt_m(x_px, y_px))
-
-
-def _coverage(source: Source, parts: list[WindowResult], task: Task) -> list[Coverage]:
+def _coverage(source: Source, results: list[WindowResult], task: FileTask) -> list[Coverage]:
     """One row for each state that some of the source is in. The first has its remarks and anchors."""
     gsd_cm = None if source.pixel_m is None else 100 * float(np.sqrt(source.pixel_m.prod()))
+    shapes = {state: shapely.union_all(own) if source.epsg else None for state, own in merged_patches(results).items()}
+    imaged = state_of(Cell.IMAGED)
+    if (folded := shapes.get(state_of(Cell.TURN))) and shapes.get(imaged):
+        shapes[imaged] = shapes[imaged].difference(folded)
     rows = []
-    for (status, reason), shapes in sorted(merged_patches(parts).items()):
+    for (status, reason), shape in sorted(shapes.items(), key=lambda item: item[0]):
         if status is Status.IMAGED and not source.epsg:
             status = Status.NO_POSITION
         elif status is Status.IMAGED and source.resolution_m and source.resolution_m > COARSEST_M:
@@ -138,35 +215,11 @@ def _coverage(source: Source, parts: list[WindowResult], task: Task) -> list[Cov
             reason = (
                 f"It resolves {100 * source.resolution_m:.0f} cm, and small objects need {100 * COARSEST_M:.0f} cm."
             )
-        footprint = shapely.union_all(shapes).simplify(0.03) if source.epsg else None
-        rows.append(Coverage(task.source, status, reason, gsd_cm, footprint))
+        rows.append(Coverage(task.source, status, reason, gsd_cm, shape and shape.simplify(0.03)))
     rows = rows or [Coverage(task.source, Status.POOR_IMAGE, "It shows no echoes.", gsd_cm)]
     rows[0] = replace(rows[0], reason=" ".join([rows[0].reason, *source.remarks]).strip())
     if isinstance(source, Placed) and source.epsg:
-        pixels, error_m = source.anchor_pixels(), NORMAL_95 * _spread_m(source, task, 0, source.size[1] / 2)
+        pixels = source.anchor_pixels()
+        error_m = NORMAL_95 * spread_m(source, task.position_error_m, 0, source.size[1] / 2)
         rows = anchored(rows, pixels, source.to_map(pixels), error_m)
     return rows
-
-
-def examine(task: Task, progress: Progress | None = None) -> Findings:
-    """A file that cannot be read gives one row of coverage that says why."""
-    try:
-        with _SEARCHING:
-            source = open_source(task.path, task.settings)
-    except (InputError, OSError) as error:
-        return Findings([Coverage(task.source, Status.UNREADABLE, getattr(error, "strerror", None) or str(error))])
-
-    def work(bounds: Bounds) -> WindowResult:
-        with _SEARCHING:
-            try:
-                return _search_window(source, bounds, task)
-            except InputError:
-                lost = isinstance(source, Placed) and shapely.transform(shapely.box(*bounds), source.to_map)
-                return WindowResult({DAMAGED: lost or None})
-
-    parts = list(in_parallel(work, _windows(source), progress or Progress(), f"Searching {task.source}"))
-    boxes, crops, outlines = merged_boxes(parts, SONAR_OVERLAP)
-    seen = sightings_of(task.source, boxes, task.model.detector.card.classes, crops)
-    is_tail = tails(outlines, boxes.sizes.min(axis=1))
-    sightings = [_described(seen[index], outlines[index], source, task) for index in np.flatnonzero(~is_tail)]
-    return Findings(_coverage(source, parts, task), sightings, source.epsg)

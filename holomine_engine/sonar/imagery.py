@@ -5,50 +5,54 @@ from typing import Any
 
 import cv2
 import numpy as np
-import shapely
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
+from ..detection.search import Bounds
+from ..detection.windows import Patches
 from ..errors import InputError
-from ..files.areas import outline_of
 from ..files.images import read_rgb
+from ..files.raster_values import blank_margins
 from ..files.rasters import anchor_pixels, grid_of, open_raster, to_zone
-from ..survey.records import Status
+from .coverage import patches_of, picture_cells
 from .levelling import level, scale_for, seabed_level, to_grey
-from .navigation import Settings
 from .palettes import palette_of
-from .source import Bounds, Look, Patches, Placed, Source
+from .settings import ReadSettings
+from .source import Placed, Source
+from .swath import Swath
 
 SAMPLE_PX = 1500  # A mosaic's palette and brightness are found from a copy this wide.
-CELL_M = 0.4  # A mosaic's coverage is drawn to this fineness.
+SEGMENT_PX = 2000  # Coverage follows the bend between two coordinate systems to this fineness.
 
 
 class Plain(Source):
-    def __init__(self, path: Path, settings: Settings) -> None:
-        self._levelled = levelled = level(read_rgb(path), settings.shadows)
-        self.size, self.scale = levelled.grey.shape[1::-1], np.full(2, levelled.scale(settings.gsd))
+    """A waterfall, or a cut from one, with no place on the map."""
+
+    def __init__(self, path: Path, settings: ReadSettings) -> None:
+        self._levelled = level(read_rgb(path), settings.shadows)
+        self.size = self._levelled.grey.shape[1::-1]
+        self.scale = np.full(2, self._levelled.scale(settings.gsd))
         self.remarks = ("The picture has no coordinate system.",)
         if settings.gsd:
-            self.pixel_m, self.resolution_m = np.full(2, settings.gsd / 100), settings.gsd / 100
+            self.resolution_m = settings.gsd / 100
+            self.pixel_m = self.sample_m = np.full(2, self.resolution_m)
 
     def grey(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         return self._levelled.grey[top:bottom, left:right]
 
-    def look(self, y_px: float) -> Look | None:
-        if not (water_px := self._levelled.water_px):
-            return None
-        clear = self.pixel_m is not None and water_px > self.size[0] / 100
-        return Look(self.size[0] / 2, water_px * self.resolution_m if clear and self.resolution_m else None, True)
+    def swath(self, y_px: float) -> Swath | None:
+        return self._levelled.swath
 
 
 class Mosaic(Placed):
     """Grey, coloured or with a colour table; in 8 bits, or as amplitudes or decibels."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
+    def __init__(self, path: Path, settings: ReadSettings) -> None:
         self._path = path
         with open_raster(path) as dataset:
-            self.size, self._grid = (dataset.width, dataset.height), grid_of(dataset, path)
+            self.size = (dataset.width, dataset.height)
+            self._grid = grid_of(dataset, path)
             self._table = None
             if dataset.colorinterp[0] == ColorInterp.palette:
                 colours = dataset.colormap(1)
@@ -63,7 +67,8 @@ class Mosaic(Placed):
         self._palette = palette_of(values, settings.shadows, valid) if self._bytes else None
         self._decibels = not self._bytes and np.median(values[valid]) < 0
         self._usual = seabed_level(self._strength(values)[valid])
-        self.epsg, self.pixel_m = self._grid.epsg, self._grid.pixel_m
+        self.epsg = self._grid.epsg
+        self.pixel_m = self.sample_m = self._grid.pixel_m
         self.resolution_m = float(self.pixel_m.max())
         self.scale = scale_for(self.resolution_m) * self.pixel_m / self.resolution_m
 
@@ -77,12 +82,12 @@ class Mosaic(Placed):
         if not self._bytes:
             values = bands.mean(axis=0, dtype=np.float32)
             valid &= np.isfinite(values)
-            return np.where(valid, values, 0), valid if self._masked else valid & ~_margins(values == 0)
+            return np.where(valid, values, 0), valid if self._masked else valid & ~blank_margins(values == 0)
         picture = cv2.merge(list(bands) * (3 // len(bands))) if self._table is None else self._table[bands[0]]
         if self._masked:
             return picture, valid
         blank = cv2.inRange(picture, (0, 0, 0), (0, 0, 0)) | cv2.inRange(picture, (255, 255, 255), (255, 255, 255))
-        return picture, ~_margins(blank)
+        return picture, ~blank_margins(blank)
 
     def _strength(self, values: np.ndarray) -> np.ndarray:
         if self._palette:
@@ -105,20 +110,4 @@ class Mosaic(Placed):
         return anchor_pixels(self.size)
 
     def shown(self, bounds: Bounds, grey: np.ndarray) -> Patches:
-        cells = (np.array(grey.shape[::-1]) * self._grid.pixel_m / CELL_M).clip(1, grey.shape[::-1]).astype(int)
-        present = cv2.resize(np.minimum(grey, 1) * 255, cells.tolist(), interpolation=cv2.INTER_AREA) > 230
-        outline = shapely.segmentize(outline_of(present, bounds), 2000)
-        return {(Status.IMAGED, ""): shapely.make_valid(shapely.transform(outline, self.to_map))}
-
-
-def _margins(blank: np.ndarray) -> np.ndarray:
-    """Many mosaics do not declare their no-data, and are pure black or white there.
-
-    A shadow can be as black, but it ends within the window.
-    """
-    wide = cv2.morphologyEx((blank > 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9)))
-    parts = np.asarray(cv2.connectedComponents(wide)[1], np.int32)
-    outer = np.zeros(parts.max() + 1, bool)
-    outer[np.r_[parts[0], parts[-1], parts[:, 0], parts[:, -1]]] = True
-    outer[0] = False
-    return np.asarray(outer[parts])
+        return patches_of(picture_cells(grey, self._grid.pixel_m), bounds, self.to_map, SEGMENT_PX)

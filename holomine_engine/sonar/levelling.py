@@ -6,25 +6,42 @@ import cv2
 import numpy as np
 
 from ..detection.boxes import Boxes
+from ..detection.datasets import Sample
 from .palettes import palette_of, water_column
+from .swath import Swath
 
 PIXEL_M = 0.04
 SEABED = 80  # The grey of plain seabed. Echoes up to three times as strong keep their shape.
 SWATH_PX = (1024, 2048)  # A whole swath of unknown scale is brought to a width in this range.
 MAX_ENLARGEMENT = 2.5
 ECHO = 1.35  # Times the seabed around it.
-TRIMMED_PX, OFF_ECHO = (
-    160,
-    0.3,
-)  # The longest box that is trimmed, and the share of its offset from the echo that stays.
+TRIMMED_PX = 160  # The longest box that is trimmed to its echo.
+OFF_ECHO = 0.3  # The share of a trimmed box's offset from the echo that stays.
 DARKEST_SEABED = 12  # Of 255. A darker picture shows no seabed, and brightening it would only show its noise.
 MAX_GAIN = 2.0  # More would lift the noise in the water column, and in a wreck's shadow, to look like seabed.
+
+KNEE, KNEE_WIDTH = 2 * SEABED, 20  # In a mosaic, greys above the first rise as a logarithm, to 255 at 30 times seabed.
+
+_LINEAR = np.arange(32 * SEABED)
+_SOFT = np.minimum(_LINEAR, KNEE) + KNEE_WIDTH * np.log1p((_LINEAR - KNEE).clip(0) / KNEE_WIDTH)
+_SOFT_GREYS = _SOFT.round().clip(1, 255).astype(np.uint8)
 
 
 @dataclass(frozen=True)
 class Levelled:
+    """A picture (rows, columns) in which plain seabed has the grey SEABED."""
+
     grey: np.ndarray
     water_px: float | None  # For a whole swath: from its middle to the first echo of the seabed.
+
+    @property
+    def swath(self) -> Swath | None:
+        """Where the track and the seabed's first echo are, if this is a whole swath."""
+        if not self.water_px:
+            return None
+        width = self.grey.shape[1]
+        # A narrower band is the sonar's own pulse, which says nothing of the altitude.
+        return Swath(width / 2, self.water_px if self.water_px > width / 100 else None, slant=True)
 
     def scale(self, gsd_cm: float | None) -> float:
         """The factor that brings it to the size at which it is searched."""
@@ -49,6 +66,11 @@ def to_grey(relative: np.ndarray) -> np.ndarray:
     return np.maximum(cv2.convertScaleAbs(relative, alpha=SEABED), 1)
 
 
+def to_soft_grey(relative: np.ndarray) -> np.ndarray:
+    """As `to_grey`, for people to look at: strong echoes are compressed, so that a wreck keeps its detail."""
+    return np.asarray(_SOFT_GREYS[(relative * SEABED).clip(0, len(_SOFT_GREYS) - 1).astype(np.uint16)])
+
+
 def level(picture: np.ndarray, shadows: str = "auto") -> Levelled:
     """An RGB picture in any palette. A whole swath also has its fall in brightness with range taken out."""
     strength = palette_of(picture, shadows).strength(picture)
@@ -61,6 +83,13 @@ def level(picture: np.ndarray, shadows: str = "auto") -> Levelled:
     profile[half - edge : half + edge] = usual
     profile = cv2.GaussianBlur(profile[None], (0, 0), len(profile) / 100)
     return Levelled(to_grey(strength / np.maximum(profile, usual / MAX_GAIN)), water_px)
+
+
+def level_sample(picture: np.ndarray, sample: Sample) -> tuple[Levelled, Swath | None]:
+    """A data set's RGB picture, and its swath if that is known. Renders are level already."""
+    levelled = Levelled(picture[..., 0].copy(), None) if sample.simulated else level(picture)
+    stated = sample.facts.get("swath")
+    return levelled, Swath(**stated) if stated else levelled.swath
 
 
 def about_echoes(grey: np.ndarray, boxes: Boxes) -> Boxes:

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +19,25 @@ from .. import __version__
 from ..errors import InputError
 from ..files.disk import beside, put_in_place
 from ..files.rasters import gdal_settings
-from ..results import LooseResult, Result
+from ..results.sonar import SonarMosaicResult
 from ..work.progress import Progress, count
 from ..work.threads import in_parallel
-from .navigation import Settings, axes
-from .picture import FOREIGN_SUFFIXES, XTF, list_records, open_source
-from .waterfall import STRIP_PX, Waterfall
+from .levelling import to_soft_grey
+from .line import STRIP_PX, SonarLine
+from .navigation import axes
+from .picture import FOREIGN_SUFFIXES, XTF, Listing, list_records, open_source
+from .settings import ReadSettings
 
 FORMAT = 1
-BLOCK_PX, TILE_PX = 2048, 512
+BLOCK_PX = 2048
+TILE_PX = 512
 NODE_PX = 16  # The warp is solved at nodes this far apart, and interpolated between them.
 MAX_PIXELS = 10**11
 KEPT_STRIPS = 128
 BEST_RANGE = 0.45  # Of the swath's half. Where lines overlap, the one that saw a spot nearest to this is shown.
 
 
-def _rows_of(line: Waterfall, top: int, bottom: int, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _rows_of(line: SonarLine, top: int, bottom: int, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The column and row of a strip that show each point. Rows beyond the strip run on in a straight line."""
     rows = np.arange(top, bottom + 1.0)
     position, heading = line.pose(rows)
@@ -44,11 +47,14 @@ def _rows_of(line: Waterfall, top: int, bottom: int, points: np.ndarray) -> tupl
         return np.asarray(((points - position[index]) * forward[index]).sum(axis=-1))
 
     # Halving finds a row that has the point abeam, even where the vehicle's yaw makes several.
-    low, high = np.zeros(points.shape[:2], int), np.full(points.shape[:2], len(rows) - 1)
+    low = np.zeros(points.shape[:2], int)
+    high = np.full(points.shape[:2], len(rows) - 1)
     for _ in range(math.ceil(math.log2(len(rows)))):
         passed = ahead(middle := (low + high) // 2) < 0
-        low, high = np.where(passed, low, middle), np.where(passed, middle, high)
-    before, after = ahead(low), ahead(high)
+        low = np.where(passed, low, middle)
+        high = np.where(passed, middle, high)
+    before = ahead(low)
+    after = ahead(high)
     within = (before >= 0) & (after < 0)
     beyond = np.where(before < 0, before / line.step_m, high - low + after / line.step_m)
     share = np.where(within, before / np.maximum(before - after, 1e-9), beyond)
@@ -57,7 +63,7 @@ def _rows_of(line: Waterfall, top: int, bottom: int, points: np.ndarray) -> tupl
 
 
 def _block(
-    corner: np.ndarray, pixel_m: float, strips: list[tuple[Waterfall, int, Any]], read: Callable[..., np.ndarray]
+    corner: np.ndarray, pixel_m: float, strips: list[tuple[SonarLine, int, Any]], read: Callable[..., np.ndarray]
 ) -> np.ndarray:
     """The block with this top left corner, from the strips that touch it."""
     grey, merit = np.zeros((2, BLOCK_PX, BLOCK_PX), np.uint8)
@@ -89,93 +95,114 @@ def _block(
     return np.asarray(grey)
 
 
-def _outline(line: Waterfall, number: int) -> Any:
+def _outline(line: SonarLine, number: int) -> Any:
     rows = np.linspace(number * STRIP_PX, min((number + 1) * STRIP_PX, line.size[1]), 33)
     edges = line.to_map(np.dstack(np.meshgrid([0, line.size[0]], rows))).reshape(-1, 2)
     return shapely.multipoints(edges).convex_hull.buffer(0.5)
 
 
 def _open_lines(
-    folder: Path, paths: list[Path], settings: Settings, pixel_m: float | None, progress: Progress
-) -> tuple[list[Waterfall], list[str]]:
+    listing: Listing, settings: ReadSettings, pixel_m: float | None, progress: Progress
+) -> tuple[list[SonarLine], list[str]]:
     """The lines that can be placed, all in the first one's zone, and what the user should know of any file."""
-    lines, warnings = list[Waterfall](), []
-    for done, path in enumerate(paths):
-        progress.update(done / len(paths), f"Reading {path.name}")
+    lines = list[SonarLine]()
+    warnings = []
+    for done, path in enumerate(listing.paths):
+        progress.update(done / len(listing.paths), f"Reading {path.name}")
         try:
             if path.suffix.lower() in FOREIGN_SUFFIXES:
                 open_source(path, settings)
-            line = Waterfall(path, settings, lines[0].epsg if lines else None, pixel_m)
-            if not line.epsg:
+            line = SonarLine(path, settings, lines[0].track.epsg if lines else None, pixel_m)
+            if not line.track.epsg:
                 raise InputError(f"{path.name} cannot be placed. {line.remarks[0]}")
         except InputError as error:
             warnings.append(f"LEFT OUT: {error}")
         else:
             lines.append(line)
-            warnings += [f"{path.relative_to(folder).as_posix()}: {remark}" for remark in line.remarks]
+            warnings += [f"{listing.name(path)}: {remark}" for remark in line.remarks]
     if not lines:
         raise InputError(warnings[0].removeprefix("LEFT OUT: "))
     return lines, warnings
 
 
-def mosaic_sonar(*, records: Path, gsd: float | None, out: Path, progress: Progress, **reading: Any) -> Result:
-    settings = Settings(**reading)
-    folder, paths = list_records(records, FOREIGN_SUFFIXES | {XTF}, "XTF file")
-    lines, warnings = _open_lines(folder, paths, settings, gsd and gsd / 100, progress.part(0, 0.15))
-    pixel_m = gsd / 100 if gsd else min(line.step_m for line in lines)
-    strips = [
-        (line, number, _outline(line, number)) for line in lines for number in range(-(-line.size[1] // STRIP_PX))
-    ]
-    index = shapely.STRtree([shape for _, _, shape in strips])
-    west, south, east, north = shapely.total_bounds(index.geometries)
-    corner = np.array([math.floor(west / pixel_m), math.ceil(north / pixel_m)]) * pixel_m
-    width, height = math.ceil((east - corner[0]) / pixel_m), math.ceil((corner[1] - south) / pixel_m)
-    if width * height > MAX_PIXELS:
-        raise InputError(
-            f"The lines span {(east - west) / 1000:,.0f} by {(north - south) / 1000:,.0f} km, which is too much for "
-            "one mosaic. Make one for each site, or give a coarser ground resolution."
-        )
+class _Canvas:
+    """The grid of a mosaic, and the strips that touch each of its blocks."""
 
-    starts = np.dstack(np.meshgrid(np.arange(0, width, BLOCK_PX), np.arange(0, height, BLOCK_PX))).reshape(-1, 2)
-    corners = corner + starts * (1, -1) * pixel_m
-    squares = shapely.box(*corners.T, *(corners + np.array([1, -1]) * BLOCK_PX * pixel_m).T)
-    blocks, touching = index.query(squares, "intersects")
-    read = lru_cache(KEPT_STRIPS)(Waterfall.strip)
-
-    def draw(block: int) -> np.ndarray:
-        return _block(corners[block], pixel_m, [strips[each] for each in np.sort(touching[blocks == block])], read)
-
-    placing = rasterio.Affine(pixel_m, 0, corner[0], 0, -pixel_m, corner[1])
-    layout = {"tiled": True, "blockxsize": TILE_PX, "blockysize": TILE_PX, "bigtiff": "IF_SAFER"}
-    made = {"format": FORMAT, "version": __version__, "parameters": {**asdict(settings), "gsd": gsd}}
-    wanted, pixels = np.unique(blocks).tolist(), 0
-    with (
-        beside(out) as draft,
-        gdal_settings(),
-    ):
-        with rasterio.open(
-            draft, "w", "GTiff", width, height, 1, f"EPSG:{lines[0].epsg}", placing, "uint8", 0,
-            compress="deflate", zlevel=1, **layout,
-        ) as dataset:  # fmt: skip
-            dataset.update_tags(HOLOMINE=json.dumps(made))
-            for block, grey in zip(
-                wanted, in_parallel(draw, wanted, progress.part(0.15, 0.85), "Drawing"), strict=True
-            ):
-                left, top = starts[block].tolist()
-                grey = grey[: height - top, : width - left]
-                dataset.write(grey, 1, window=Window(left, top, grey.shape[1], grey.shape[0]))
-                pixels += int(np.count_nonzero(grey))
-            progress.update(0.85, "Making overviews")
-            dataset.build_overviews(
-                [4**level for level in range(1, 8) if max(width, height) > 256 * 4**level], Resampling.average
+    def __init__(self, lines: list[SonarLine], pixel_m: float) -> None:
+        self.pixel_m = pixel_m
+        self.epsg = lines[0].track.epsg
+        self._strips = [
+            (line, number, _outline(line, number)) for line in lines for number in range(-(-line.size[1] // STRIP_PX))
+        ]
+        index = shapely.STRtree([shape for _, _, shape in self._strips])
+        west, south, east, north = shapely.total_bounds(index.geometries)
+        self.corner = np.array([math.floor(west / pixel_m), math.ceil(north / pixel_m)]) * pixel_m
+        self.width = math.ceil((east - self.corner[0]) / pixel_m)
+        self.height = math.ceil((self.corner[1] - south) / pixel_m)
+        if self.width * self.height > MAX_PIXELS:
+            raise InputError(
+                f"The lines span {(east - west) / 1000:,.0f} by {(north - south) / 1000:,.0f} km, which is too much "
+                "for one mosaic. Make one for each site, or give a coarser ground resolution."
             )
+        columns, rows = (np.arange(0, side, BLOCK_PX) for side in (self.width, self.height))
+        self._starts = np.dstack(np.meshgrid(columns, rows)).reshape(-1, 2)
+        self._corners = self.corner + self._starts * (1, -1) * pixel_m
+        squares = shapely.box(*self._corners.T, *(self._corners + np.array([1, -1]) * BLOCK_PX * pixel_m).T)
+        self._blocks, self._touching = index.query(squares, "intersects")
+        self._read = lru_cache(KEPT_STRIPS)(partial(SonarLine.strip, tone=to_soft_grey))
+
+    @property
+    def blocks(self) -> list[int]:
+        """Those that any strip touches."""
+        return list(np.unique(self._blocks).tolist())
+
+    def draw(self, block: int) -> tuple[np.ndarray, Window]:
+        """A block's pixels, and where they belong."""
+        strips = [self._strips[each] for each in np.sort(self._touching[self._blocks == block])]
+        left, top = self._starts[block].tolist()
+        grey = _block(self._corners[block], self.pixel_m, strips, self._read)[: self.height - top, : self.width - left]
+        return grey, Window(left, top, grey.shape[1], grey.shape[0])
+
+
+def _write(path: Path, canvas: _Canvas, parameters: dict[str, Any], progress: Progress) -> int:
+    """Draw the mosaic into a GeoTIFF. Returns the number of pixels that have data."""
+    placing = rasterio.Affine(canvas.pixel_m, 0, canvas.corner[0], 0, -canvas.pixel_m, canvas.corner[1])
+    layout = {"tiled": True, "blockxsize": TILE_PX, "blockysize": TILE_PX, "bigtiff": "IF_SAFER"}
+    pixels = 0
+    with rasterio.open(
+        path, "w", "GTiff", canvas.width, canvas.height, 1, f"EPSG:{canvas.epsg}", placing, "uint8", 0,
+        compress="deflate", zlevel=1, **layout,
+    ) as dataset:  # fmt: skip
+        dataset.update_tags(HOLOMINE=json.dumps({"format": FORMAT, "version": __version__, "parameters": parameters}))
+        for grey, window in in_parallel(canvas.draw, canvas.blocks, progress.part(0, 0.85), "Drawing"):
+            dataset.write(grey, 1, window=window)
+            pixels += int(np.count_nonzero(grey))
+        progress.update(0.85, "Making overviews")
+        longest = max(canvas.width, canvas.height)
+        dataset.build_overviews([4**level for level in range(1, 8) if longest > 256 * 4**level], Resampling.average)
+    return pixels
+
+
+def mosaic_sonar(
+    *, records: Path, gsd: float | None, out: Path, progress: Progress, **reading: Any
+) -> SonarMosaicResult:
+    """Lay every line that can be placed on the map, as one GeoTIFF."""
+    settings = ReadSettings(**reading)
+    listing = list_records(records, FOREIGN_SUFFIXES | {XTF}, "XTF file", out)
+    lines, warnings = _open_lines(listing, settings, gsd and gsd / 100, progress.part(0, 0.15))
+    pixel_m = gsd / 100 if gsd else min(line.step_m for line in lines)
+    with beside(out) as draft, gdal_settings():
+        pixels = _write(draft, _Canvas(lines, pixel_m), {**asdict(settings), "gsd": gsd}, progress.part(0.15, 1))
         if not pixels:
             raise InputError("The files hold no echoes: every sample is zero.")
         put_in_place(draft, out)
     out.with_name(f"{out.name}.aux.xml").unlink(missing_ok=True)  # QGIS's statistics of the mosaic that was there.
-    area_m2, pings = pixels * pixel_m**2, sum(len(line.recording.pings) for line in lines)
+    area_m2 = pixels * pixel_m**2
+    pings = sum(len(line.recording) for line in lines)
     summary = (
         f"{count(len(lines), 'line')} of {count(pings, 'ping')} at {lines[0].recording.frequency_khz:g} kHz: "
         f"{area_m2:,.0f} m2 at {100 * pixel_m:.3g} cm a pixel."
     )
-    return LooseResult([summary], warnings, {"lines": len(lines), "pings": pings, "area_m2": area_m2})
+    return SonarMosaicResult(
+        [summary], warnings + listing.warnings("XTF files"), lines=len(lines), pings=pings, area_m2=area_m2
+    )

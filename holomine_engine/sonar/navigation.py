@@ -8,7 +8,8 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert, grid_factors, utm_epsg, within_reach
-from .xtf import Recording
+from .recording import Recording
+from .settings import ReadSettings
 
 TICK_S = 0.1
 POSITION_S, COMPASS_S, COURSE_S = 0.7, 0.3, 3.0  # How long each is smoothed over.
@@ -16,37 +17,19 @@ MAX_GAP_S, MAX_GAP_M = 10, 3  # Between fixes. Past both, a position between the
 MAX_SPEED_M_S, MAX_LAYBACK_M = 12, 5000
 MAX_CRAB_DEG = 50  # A compass that is farther than this from the course is stuck or wrong.
 NOTED_CRAB_DEG = 8
-KNOT_M_S = 0.5144
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What the user says about how to read the records."""
-
-    crs: str | None = None
-    layback: float | None = None
-    offset: float | None = None
-    heading: str = "compass"
-    frequency: float | None = None
-    gsd: float | None = None
-    shadows: str = "auto"
-
-    def __post_init__(self) -> None:
-        try:
-            system = pyproj.CRS(self.crs) if self.crs else None
-        except pyproj.exceptions.CRSError:
-            raise InputError(f"'{self.crs}' is not a coordinate system. Write it like EPSG:32619.") from None
-        if system and not (system.is_projected or system.is_geographic):
-            raise InputError(f"{self.crs} is not a system for positions on a map.")
+MAX_TILT_DEG = 45  # More pitch or roll than this is a fault of the sensor.
+RESOLVED_M = 0.3  # A sonar's position that differs from the ship's by more than this has been worked out already.
 
 
 @dataclass(frozen=True)
 class Track:
     """An entry for each ping. Without an EPSG code the positions are only good for distances, and `remarks` say why."""
 
-    positions: np.ndarray
+    positions: np.ndarray  # (pings, 2): metres east and north.
     headings: np.ndarray  # Radians clockwise from grid north, unwrapped.
-    sure: np.ndarray
+    pitches: np.ndarray  # Radians, nose up.
+    rolls: np.ndarray  # Radians, starboard down.
+    sure: np.ndarray  # False where the position is a guess between distant fixes.
     epsg: int | None
     remarks: list[str]
     scaled: bool = True  # Whether even distances are known.
@@ -60,9 +43,8 @@ def axes(headings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([cosine, -sine], axis=-1), np.stack([sine, cosine], axis=-1)
 
 
-def _recorded(pings: np.ndarray, who: str) -> tuple[np.ndarray, np.ndarray]:
-    points = np.c_[pings[f"{who}Xcoordinate"], pings[f"{who}Ycoordinate"]]
-    return points, (abs(points) < 1e8).all(axis=1) & points.any(axis=1)
+def _given(points: np.ndarray) -> np.ndarray:
+    return np.asarray((abs(points) < 1e8).all(axis=1) & points.any(axis=1))
 
 
 def _screened(points: np.ndarray, valid: np.ndarray) -> np.ndarray:
@@ -86,6 +68,7 @@ def _smooth(values: np.ndarray, seconds: float) -> np.ndarray:
 
 
 def interpolated(wanted: np.ndarray, known: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """`np.interp` for each column of `points`."""
     return np.stack([np.interp(wanted, known, column) for column in points.T], axis=-1)
 
 
@@ -103,56 +86,125 @@ def _course(path: np.ndarray) -> np.ndarray:
     return np.asarray(np.unwrap(np.arctan2(*np.gradient(_smooth(path, COURSE_S), axis=0).T)))
 
 
+def _tilts(degrees: np.ndarray) -> np.ndarray:
+    """Recorded pitch or roll in radians, without its spikes. Some sensors write -1 degree as 359."""
+    degrees = (np.nan_to_num(degrees, nan=180, posinf=180, neginf=180) + 180) % 360 - 180
+    good = np.flatnonzero(abs(degrees) < MAX_TILT_DEG)
+    if not len(good):
+        return np.zeros(len(degrees))
+    steady = np.interp(np.arange(len(degrees)), good, median_filter(degrees[good], 5, mode="nearest"))
+    return np.asarray(np.radians(gaussian_filter1d(steady, 1.5, mode="nearest")))
+
+
 def _unplaced(recording: Recording, reason: str) -> Track:
     """A straight line, at the recorded speed if there is one."""
-    count, knots = len(recording.pings), recording.pings["SensorSpeed"]
-    knots = knots[(knots > 0) & (knots < MAX_SPEED_M_S / KNOT_M_S)]
-    along = recording.seconds * np.median(knots) * KNOT_M_S if len(knots) else 0.06 * np.arange(count)
-    return Track(np.c_[np.zeros(count), along], np.zeros(count), np.ones(count, bool), None, [reason], len(knots) > 0)
+    count = len(recording)
+    speeds = recording.speed_m_s[(recording.speed_m_s > 0) & (recording.speed_m_s < MAX_SPEED_M_S)]
+    along = recording.seconds * np.median(speeds) if len(speeds) else 0.06 * np.arange(count)
+    return Track(
+        positions=np.c_[np.zeros(count), along],
+        headings=np.zeros(count),
+        pitches=_tilts(recording.pitch_deg),
+        rolls=_tilts(recording.roll_deg),
+        sure=np.ones(count, bool),
+        epsg=None,
+        remarks=[reason],
+        scaled=len(speeds) > 0,
+    )
 
 
-def _laybacks(pings: np.ndarray, apart_m: float | None, remarks: list[str]) -> np.ndarray:
+def _system(recording: Recording, points: np.ndarray, settings: ReadSettings) -> str | int | None:
+    """The coordinate system of these recorded positions, if it is known."""
+    middle = np.median(points, axis=0)
+    # The header's units are often left at their default, metres. No line is under a metre long, or a degree.
+    small = np.median(abs(points - middle)) < 0.25
+    degrees = (abs(middle) <= (360, 90)).all() and (small or recording.says_degrees)
+    if settings.crs and pyproj.CRS(settings.crs).is_geographic == degrees:
+        return settings.crs
+    return WGS84 if degrees else None
+
+
+def _zone(recording: Recording, points: np.ndarray, crs: str | int, epsg: int | None) -> tuple[int, float]:
+    """The UTM zone to work in, and the degrees that turn a true heading into one on its grid."""
+    name = recording.path.name
+    lon, lat = convert(points[np.argmin(abs(points - np.median(points, axis=0)).sum(axis=1))], crs, WGS84)
+    if not abs(lat) <= 90:
+        raise InputError(f"The positions in {name} do not fit {crs}.")
+    epsg = epsg or utm_epsg([(lon, lat)])
+    if not within_reach(epsg, lon):
+        raise InputError(f"{name} lies far from the other files.")
+    return epsg, grid_factors(epsg, lon, lat)[0]
+
+
+def _sure(
+    seconds: np.ndarray, ticks: np.ndarray, path: np.ndarray, times: np.ndarray, points: np.ndarray, fixes: np.ndarray
+) -> np.ndarray:
+    """For each ping, whether a fix is near enough for its position to be believed."""
+    jumps = np.hypot(*np.gradient(path, TICK_S, axis=0).T) > MAX_SPEED_M_S
+    unsure = maximum_filter1d(jumps, round(6 * POSITION_S / TICK_S))[np.searchsorted(ticks, seconds)]
+    gaps = (np.diff(times) > MAX_GAP_S) & (np.hypot(*np.diff(points[fixes], axis=0).T) > MAX_GAP_M)
+    unsure |= np.r_[False, gaps, False][np.searchsorted(times, seconds)] & ~np.isin(np.arange(len(seconds)), fixes)
+    unsure |= (seconds < times[0] - MAX_GAP_S / 2) | (seconds > times[-1] + MAX_GAP_S / 2)
+    return np.asarray(~unsure)
+
+
+def _compass(
+    recording: Recording, valid: np.ndarray, ticks: np.ndarray, course: np.ndarray, north_deg: float, remarks: list[str]
+) -> tuple[np.ndarray | None, float]:
+    """The recorded heading at each tick, if it can be believed, and its usual angle to the course."""
+    known = valid & (abs(recording.heading_deg) <= 720)
+    stated = recording.heading_deg[known]
+    if not stated.any():
+        return None, 0.0
+    compass = _smooth(np.interp(ticks, recording.seconds[known], np.unwrap(np.radians(stated + north_deg))), COMPASS_S)
+    crab = float(np.median(abs((compass - course + np.pi) % (2 * np.pi) - np.pi)))
+    off = f"Its compass is {np.degrees(crab):.0f} degrees off its course"
+    if np.degrees(crab) > MAX_CRAB_DEG:
+        remarks.append(f"{off}, so the course was used.")
+        return None, 0.0
+    if np.degrees(crab) > NOTED_CRAB_DEG:
+        remarks.append(f"{off}. If no current explains that, take the heading from the course (--heading course).")
+    return compass, crab
+
+
+def _laybacks(recording: Recording, apart_m: float | None, remarks: list[str]) -> np.ndarray:
     """`apart_m` is how far the recorded sonar lies from the recorded ship, if the file has both."""
-    layback = pings["Layback"].astype(float)
-    stated = np.flatnonzero((abs(layback) > 0.01) & (abs(layback) < MAX_LAYBACK_M))
-    if len(stated) > max(3, len(pings) / 100):  # Fewer are damage.
-        layback = np.interp(np.arange(len(pings)), stated, median_filter(layback[stated], 5, mode="mirror"))
+    count = len(recording)
+    stated = np.flatnonzero((abs(recording.layback_m) > 0.01) & (abs(recording.layback_m) < MAX_LAYBACK_M))
+    if len(stated) > max(3, count / 100):  # Fewer are damage.
+        layback = np.interp(np.arange(count), stated, median_filter(recording.layback_m[stated], 5, mode="mirror"))
         # Some programs store a position that they have already moved, and the layback too.
         return layback * (apart_m is None or apart_m < np.median(abs(layback)) / 2)
-    cable = median_filter(pings["CableOut"] + pings["CableOutHundredths"] / 100, 5, mode="mirror")
+    cable = median_filter(recording.cable_m, 5, mode="mirror")
     if np.median(cable) > 1 and apart_m is not None and apart_m < 1:
         remarks.append("Its layback was worked out from the cable's length and the sonar's depth.")
-        return np.asarray(np.sqrt((cable**2 - np.nan_to_num(pings["SensorDepth"]).clip(0, cable) ** 2).clip(0)))
-    return np.zeros(len(pings))
+        return np.asarray(np.sqrt((cable**2 - np.nan_to_num(recording.depth_m).clip(0, cable) ** 2).clip(0)))
+    return np.zeros(count)
 
 
-def track_of(recording: Recording, settings: Settings, epsg: int | None = None) -> Track:
-    """In the zone `epsg`, or in its own."""
-    pings, seconds, remarks = recording.pings, recording.seconds, list[str]()
-    (sensor, has_sensor), (ship, has_ship) = _recorded(pings, "Sensor"), _recorded(pings, "Ship")
-    points, valid = (sensor, has_sensor) if has_sensor.sum() >= has_ship.sum() / 2 else (ship, has_ship)
+def _lever_m(recording: Recording, settings: ReadSettings, apart_m: float | None) -> tuple[float, float]:
+    """From the recorded position to the transducers, to starboard and ahead."""
+    right, ahead = np.mean([side.mount_m for side in recording.sides.values()], axis=0) - recording.antenna_m
+    if apart_m is not None and apart_m > RESOLVED_M:
+        right = ahead = 0.0
+    return right if settings.offset is None else settings.offset, ahead
+
+
+def track_of(recording: Recording, settings: ReadSettings, epsg: int | None = None) -> Track:
+    """The sonar's track in the UTM zone `epsg`, or in its own."""
+    seconds = recording.seconds
+    ship = recording.ship_xy
+    has_ship = _given(ship)
+    points = recording.sonar_xy if _given(recording.sonar_xy).sum() >= has_ship.sum() / 2 else ship
+    valid = _given(points)
     if not valid.any():
         return _unplaced(recording, "It holds no positions.")
-    middle = np.median(points[valid], axis=0)
-    # The header's units are often left at their default, metres. No line is under a metre long, or a degree.
-    small = np.median(abs(points[valid] - middle)) < 0.25
-    degrees = (abs(middle) <= (360, 90)).all() and (small or recording.header.NavUnits == 3)
-    crs = (
-        settings.crs
-        if settings.crs and pyproj.CRS(settings.crs).is_geographic == degrees
-        else WGS84
-        if degrees
-        else None
-    )
-    north = 0.0
-    if crs:
-        lon, lat = convert(points[valid][np.argmin(abs(points[valid] - middle).sum(axis=1))], crs, WGS84)
-        if not abs(lat) <= 90:
-            raise InputError(f"The positions in {recording.path.name} do not fit {settings.crs}.")
-        epsg = epsg or utm_epsg([(lon, lat)])
-        if not within_reach(epsg, lon):
-            raise InputError(f"{recording.path.name} lies far from the other files.")
-        points, ship, north = convert(points, crs, epsg), convert(ship, crs, epsg), grid_factors(epsg, lon, lat)[0]
+    remarks = []
+    north_deg = 0.0
+    if crs := _system(recording, points[valid], settings):
+        epsg, north_deg = _zone(recording, points[valid], crs, epsg)
+        points = convert(points, crs, epsg)
+        ship = convert(ship, crs, epsg)
     else:
         epsg = None
         remarks.append(
@@ -163,38 +215,30 @@ def track_of(recording: Recording, settings: Settings, epsg: int | None = None) 
         return _unplaced(recording, "Its position never changes.")
 
     ticks = np.arange(0, seconds[-1] + 2 * TICK_S, TICK_S)
-    times = seconds[fixes] - np.clip(recording.header.NavigationLatency / 1000, 0, 5)
+    times = seconds[fixes] - np.clip(recording.latency_s, 0, 5)
     path = _path(ticks, times, points[fixes])
-    jumps = np.hypot(*np.gradient(path, TICK_S, axis=0).T) > MAX_SPEED_M_S
-    unsure = maximum_filter1d(jumps, round(6 * POSITION_S / TICK_S))[np.searchsorted(ticks, seconds)]
-    gaps = (np.diff(times) > MAX_GAP_S) & (np.hypot(*np.diff(points[fixes], axis=0).T) > MAX_GAP_M)
-    unsure |= np.r_[False, gaps, False][np.searchsorted(times, seconds)] & ~np.isin(np.arange(len(pings)), fixes)
-    unsure |= (seconds < times[0] - MAX_GAP_S / 2) | (seconds > times[-1] + MAX_GAP_S / 2)
-
-    course, crab, compass = _course(path), 0.0, None
-    stated = pings["SensorHeading"].astype(float)
-    known = valid & (abs(stated) <= 720)
-    if settings.heading == "compass" and stated[known].any():
-        compass = _smooth(np.interp(ticks, seconds[known], np.unwrap(np.radians(stated[known] + north))), COMPASS_S)
-        crab = float(np.median(abs((compass - course + np.pi) % (2 * np.pi) - np.pi)))
-        if np.degrees(crab) > MAX_CRAB_DEG:
-            remarks.append(f"Its compass is {np.degrees(crab):.0f} degrees off its course, so the course was used.")
-            compass, crab = None, 0.0
-        elif np.degrees(crab) > NOTED_CRAB_DEG:
-            remarks.append(
-                f"Its compass is {np.degrees(crab):.0f} degrees off its course. If no current explains that, "
-                "take the heading from the course (--heading course)."
-            )
+    sure = _sure(seconds, ticks, path, times, points, fixes)
+    course = _course(path)
+    compass, crab = _compass(recording, valid & (settings.heading == "compass"), ticks, course, north_deg, remarks)
 
     both = valid & has_ship & np.isfinite(ship).all(axis=1)
     apart_m = float(np.median(np.hypot(*(points[both] - ship[both]).T))) if both.any() else None
-    layback = _laybacks(pings, apart_m, remarks) if settings.layback is None else np.full(len(pings), settings.layback)
+    given = settings.layback
+    layback = _laybacks(recording, apart_m, remarks) if given is None else np.full(len(recording), given)
     # A towed sonar points at its tow, but its quick yawing does not swing it round the ship.
     towed = axes(course if compass is None else _smooth(compass, COURSE_S))[1]
     path = path - _smooth(np.interp(ticks, seconds, layback), COURSE_S)[:, None] * towed
     headings = np.interp(seconds, ticks, _course(path) if compass is None else compass)
-    right, ahead = np.mean([side.mount_m for side in recording.sides.values()], axis=0)
+    right, ahead = _lever_m(recording, settings, apart_m)
     starboard, forward = axes(headings)
-    positions = interpolated(seconds, ticks, path) + ahead * forward
-    positions += (right if settings.offset is None else settings.offset) * starboard
-    return Track(positions, headings, ~unsure, epsg, remarks, True, float(np.median(abs(layback))), crab)
+    return Track(
+        positions=interpolated(seconds, ticks, path) + ahead * forward + right * starboard,
+        headings=headings,
+        pitches=_tilts(recording.pitch_deg),
+        rolls=_tilts(recording.roll_deg),
+        sure=sure,
+        epsg=epsg,
+        remarks=remarks,
+        layback_m=float(np.median(abs(layback))),
+        crab=crab,
+    )

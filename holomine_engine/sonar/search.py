@@ -1,55 +1,206 @@
-"""Searching a levelled sonar picture: at one scale for small objects, and in ever coarser copies for larger ones."""
+"""Searching a levelled sonar picture. A scout proposes boxes, and a judge scores each with range to the right.
+
+Small objects are sought at the working scale, and larger ones in ever coarser copies.
+"""
 
 import math
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.special import expit, logit
 
-from ..detection.boxes import Boxes
+from ..detection.boxes import Boxes, best_of_each_object, join, shared_area
 from ..detection.model import Detector
-from ..detection.search import Sweep, best_first, blind_sweep, candidates, rescored
-from ..files.images import cut_out
-from .levelling import softened
+from ..detection.search import BATCH, Sweep, blind_sweep, candidates, rescored
+from ..files.images import cut_out, rescale
+from .levelling import as_rgb, softened
+from .swath import Swath
+from .views import fitting, shrink_of, warped, with_geometry
 
-CANDIDATE_SCORE = 0.08
 PYRAMID_STEP = 2.5
 LEVEL_PX = (44, 128)  # The lengths of the boxes that a coarser copy is searched for.
-LONGEST_PX = 1950  # A wreck of 78 m.
+LONGEST_PX = 4400  # A wreck of 150 m, and the start of its shadow.
+WRECK_PX = 150  # A longer box, of 6 m, holds a wreck and no small object.
+LIKELY_WRECK = 0.5  # The score from which a wreck takes in its parts.
 SONAR_OVERLAP = 0.3  # Boxes round an echo and round its shadow overlap less than two round a mine in a photo.
-SONAR_LOOKS = ((0.8, 1), (1.0, 0), (1.25, -1))  # Each second look's enlargement, and OpenCV's code for its mirroring.
-SONAR_HOPE = 0.3  # Of the least score. A candidate below this gets no second look.
+CANDIDATE_SCORE = 0.08
+HOPE = 0.25  # A candidate whose first look leaves it below this score gets no second.
+SCOUT_SHARE = 0.5  # Of the log odds of a score. The rest is the judge's.
+QUARTER_TURNS = np.array([(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)])
+SECOND_LOOK = np.diag([1.0, -1.0]) * 0.87  # Smaller, and mirrored along the track.
+
+# For a model with no judge: each further look's enlargement, and OpenCV's code for its mirroring.
+SCOUT_LOOKS = ((0.8, 1), (1.0, 0), (1.25, -1))
+LONE_SCOUT_HOPE = 0.3  # Of the minimum score. A candidate below this gets no further look.
 
 
-def sweep(size: tuple[int, int]) -> Sweep:
-    """The scales and tiles for a picture of this width and height."""
-    count = 1 + max(0, math.ceil(math.log(min(0.75 * max(size), LONGEST_PX) / LEVEL_PX[1], PYRAMID_STEP)))
-    return Sweep([PYRAMID_STEP**-level for level in range(count)], LEVEL_PX[1] // 2, SONAR_OVERLAP, LEVEL_PX[0])
+@dataclass(frozen=True)
+class Side:
+    """A part of a picture in which range grows to the right, or a whole picture in which that is not known."""
+
+    grey: np.ndarray
+    swath: Swath | None
+    origin_px: int  # The picture's column at its left edge.
+    mirrored: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.grey.shape[1], self.grey.shape[0]
+
+    def into(self, boxes: Boxes) -> Boxes:
+        """Boxes of the picture, in this side's pixels."""
+        return self._mirrored(boxes) if self.mirrored else boxes.moved(shift=(-self.origin_px, 0))
+
+    def out_of(self, boxes: Boxes) -> Boxes:
+        """Boxes of this side, in the picture's pixels."""
+        return self._mirrored(boxes) if self.mirrored else boxes.moved(shift=(self.origin_px, 0))
+
+    def _mirrored(self, boxes: Boxes) -> Boxes:
+        moved = boxes.moved(np.array([-1, 1]), (self.origin_px, 0))
+        return replace(moved, corners=moved.corners[:, [2, 1, 0, 3]])
 
 
-def search(detector: Detector, picture: np.ndarray, min_score: float) -> Boxes:
-    """The objects in a levelled picture (rows, columns, 3), best first."""
-    size = (picture.shape[1], picture.shape[0])
+def sides(grey: np.ndarray, swath: Swath | None) -> list[Side]:
+    """The picture cut at the track, with the port side mirrored."""
+    if swath is None:
+        return [Side(grey, None, 0)]
+    track = int(np.clip(round(swath.track_px), 0, grey.shape[1]))
+    port = [Side(cv2.flip(grey[:, :track], 1), swath.mirrored(track), track, mirrored=True)] if track else []
+    starboard = [Side(grey[:, track:], swath.moved(left_px=track), track)] if track < grey.shape[1] else []
+    return port + starboard
+
+
+def levels_for(size: tuple[int, int], longest_px: float = LONGEST_PX) -> range:
+    """The levels that a picture of this width and height needs. Level n is shrunk by PYRAMID_STEP to the nth."""
+    return range(1 + max(0, math.ceil(math.log(min(max(size), longest_px) / LEVEL_PX[1], PYRAMID_STEP))))
+
+
+def proposals(
+    detector: Detector,
+    grey: np.ndarray,
+    swath: Swath | None,
+    min_score: float,
+    levels: range | None = None,
+    shrunk: float = 1.0,
+) -> Boxes:
+    """The scout's boxes in a levelled picture (rows, columns), at these levels or at all that it needs.
+
+    An object may have a box from each of two levels. It is for the judge to choose between them.
+    """
+    size = (grey.shape[1], grey.shape[0])
     if detector.card.sensor is None:
-        return best_first(candidates(detector, picture, blind_sweep(detector.card, size), min_score), min_score)
-    boxes = candidates(detector, picture, sweep(size), max(SONAR_HOPE * min_score, CANDIDATE_SCORE))
-    return best_first(rescored(boxes, lambda batch: _other_views(detector, picture, batch)), min_score)
+        return candidates(detector, as_rgb(grey), blind_sweep(detector.card, size), min_score)
+    sweep = Sweep([1.0], LEVEL_PX[1] // 2, SONAR_OVERLAP)
+    found = []
+    copy = grey
+    for level in levels_for(size) if levels is None else levels:
+        if level == 0 and shrunk == 1:
+            found += [
+                side.out_of(candidates(detector, as_rgb(side.grey), sweep, min_score)) for side in sides(grey, swath)
+            ]
+        else:  # A coarser copy is not cut, as a wreck may lie across the track.
+            copy = rescale(copy, size[0] / PYRAMID_STEP**level / copy.shape[1])
+            boxes = candidates(detector, as_rgb(copy), sweep, min_score)
+            found.append(boxes[boxes.sizes.max(axis=1) >= LEVEL_PX[0]].moved(np.divide(size, copy.shape[::-1])))
+    return join(found)
 
 
-def _other_views(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.ndarray:
+def search(
+    detector: Detector,
+    grey: np.ndarray,
+    swath: Swath | None,
+    min_score: float,
+    levels: range | None = None,
+    shrunk: float = 1.0,
+) -> Boxes:
+    """The objects in a levelled picture (rows, columns), best first. It is `shrunk` times coarser than 4 cm a pixel."""
+    if detector.has_judge:
+        boxes = _judged(
+            detector, grey, swath, proposals(detector, grey, swath, CANDIDATE_SCORE, levels, shrunk), shrunk
+        )
+    elif detector.card.sensor is None:
+        boxes = proposals(detector, grey, swath, min_score)
+    else:
+        picture = as_rgb(grey)
+        boxes = proposals(detector, grey, swath, max(LONE_SCOUT_HOPE * min_score, CANDIDATE_SCORE), levels, shrunk)
+        boxes = rescored(boxes, lambda batch: _other_views(detector, picture, batch, shrunk))
+    boxes = wholes_first(boxes[boxes.scores >= min_score], shrunk)
+    return boxes[best_of_each_object(boxes, np.zeros(len(boxes), bool), SONAR_OVERLAP)]
+
+
+def wholes_first(boxes: Boxes, scale: float) -> Boxes:
+    """A likely wreck scores just above the best of its large parts, so that the whole is kept and not a piece.
+
+    `scale` brings the boxes to the working scale.
+    """
+    lengths = boxes.sizes.max(axis=1)
+    scores = boxes.scores.copy()
+    for index in np.argsort(lengths):
+        if scale * lengths[index] < WRECK_PX or boxes.scores[index] < LIKELY_WRECK:
+            continue
+        inside = shared_area(boxes.corners, boxes.corners[index]) > 0.7 * boxes.sizes.prod(axis=1)
+        parts = (
+            inside & (lengths < 0.75 * lengths[index]) & (lengths > 0.3 * lengths[index]) & (scale * lengths > WRECK_PX)
+        )
+        scores[index] = min(1.0, max(scores[index], scores[parts].max(initial=0) + 1e-4))
+    return replace(boxes, scores=scores)
+
+
+def _judged(detector: Detector, grey: np.ndarray, swath: Swath | None, boxes: Boxes, shrunk: float) -> Boxes:
+    """Where the direction of range is not known, the judge tries four and the best counts."""
+    count = len(detector.card.classes)
+
+    def look(which: np.ndarray, aways: np.ndarray, change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Log odds and features."""
+        views = []
+        for centre, size, away in zip(boxes.centres[which], boxes.sizes[which], aways, strict=True):
+            linear = change @ fitting(size, away)
+            steepness = swath.steepness(centre[0]) if swath else None
+            views.append(with_geometry(warped(grey, centre, linear), steepness, shrunk * shrink_of(linear)))
+        output = np.vstack([detector.judge(views[start : start + BATCH]) for start in range(0, len(views), BATCH)])
+        return _log_odds(output[np.arange(len(which)), boxes.classes[which]]), output[:, count:]
+
+    if not len(boxes):
+        return boxes
+    every = np.arange(len(boxes))
+    if swath:
+        choices = np.array([[swath.away(x) for x in boxes.centres[:, 0]]])
+    else:
+        choices = np.repeat(QUARTER_TURNS[:, None], len(boxes), axis=1)
+    looks = [look(every, aways, np.eye(2)) for aways in choices]
+    best = np.argmax([odds for odds, _ in looks], axis=0)
+    verdicts, features = (np.array(part)[best, every] for part in zip(*looks, strict=True))
+
+    def scores() -> np.ndarray:
+        return np.asarray(expit(SCOUT_SHARE * _log_odds(boxes.scores) + (1 - SCOUT_SHARE) * verdicts))
+
+    if len(hopeful := np.flatnonzero(scores() >= HOPE)):
+        verdicts[hopeful] = (verdicts[hopeful] + look(hopeful, choices[best, every][hopeful], SECOND_LOOK)[0]) / 2
+    exemplars = detector.card.exemplars
+    return replace(boxes, scores=scores(), features=exemplars.reduced(features) if exemplars else None)
+
+
+def _log_odds(scores: np.ndarray) -> np.ndarray:
+    return np.asarray(logit(scores.astype(float).clip(1e-5, 1 - 1e-5)))
+
+
+def _other_views(detector: Detector, picture: np.ndarray, boxes: Boxes, shrunk: float) -> np.ndarray:
     """The mean of each box's score and its scores when centred, resized and mirrored. Speckle does not hold up."""
-    size, total = LEVEL_PX[1], boxes.scores.copy()
-    for enlargement, mirroring in SONAR_LOOKS:
+    size = LEVEL_PX[1]
+    total = boxes.scores.copy()
+    for enlargement, mirroring in SCOUT_LOOKS:
         lengths = boxes.sizes.max(axis=1)
         zooms = enlargement * np.minimum(1, np.where(lengths > size, 0.55, 0.7) * size / lengths)
         crops = [
             cv2.flip(cut_out(picture, x, y, size / zoom, size), mirroring)
             for (x, y), zoom in zip(boxes.centres, zooms, strict=True)
         ]
-        wrecks = lengths > PYRAMID_STEP * size
+        wrecks = lengths * shrunk > PYRAMID_STEP * size
         output = detector.scout([softened(crop) if wreck else crop for crop, wreck in zip(crops, wrecks, strict=True)])
         reach = np.maximum(boxes.sizes * zooms[:, None] / 2, 8)[..., None]
         central = (abs(output[:, :2] - size / 2) < reach).all(axis=1)
         # A small object inside a large box does not vouch for it.
         alike = output[:, 2:4].max(axis=1) > reach.max(axis=1) / 1.5
         total += (output[np.arange(len(crops)), 4 + boxes.classes] * central * alike).max(axis=1)
-    return total / (1 + len(SONAR_LOOKS))
+    return total / (1 + len(SCOUT_LOOKS))

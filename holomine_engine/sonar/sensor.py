@@ -9,7 +9,7 @@ from ..detection.datasets import Sample
 from ..detection.model import MODELS, Detector
 from ..detection.sensor import AreaUnit, Sensor
 from ..files.images import rescale
-from .levelling import about_echoes, as_rgb, level
+from .levelling import about_echoes, level_sample
 from .search import search
 
 if TYPE_CHECKING:
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 class _Sonar(Sensor):
     def find(self, detector: Detector, picture: np.ndarray, sample: Sample, min_score: float) -> Boxes:
-        levelled = level(picture, "dark" if sample.simulated else "auto")
-        grey = rescale(levelled.grey, levelled.scale(sample.gsd_cm))
-        found = about_echoes(grey, search(detector, as_rgb(grey), min_score))
+        levelled, swath = level_sample(picture, sample)
+        scale = levelled.scale(sample.gsd_cm)
+        grey = rescale(levelled.grey, scale)
+        found = about_echoes(grey, search(detector, grey, swath and swath.moved(scale), min_score))
         return found.moved(np.divide(sample.size, grey.shape[::-1]))
 
     def recipe(self) -> "Recipe":

@@ -1,7 +1,6 @@
 """What the search needs of a sonar record, whatever its kind."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,23 +8,17 @@ from ..detection.search import Bounds
 from ..detection.windows import Patches
 from ..survey.records import Status
 from .levelling import as_rgb
-
-
-@dataclass(frozen=True)
-class Look:
-    """How the sonar saw one row of a picture."""
-
-    track_px: float  # The column under the sonar.
-    altitude_m: float | None
-    slant: bool  # Whether columns are slant range, and not ground range.
-    ping: int | None = None
+from .swath import Swath
 
 
 class Source(ABC):
+    """A record as one picture, which is read a window at a time."""
+
     size: tuple[int, int]
     pixel_m: np.ndarray | None = None  # Across and down, if the scale is known.
     scale: np.ndarray = np.ones(2)  # What brings it to the size at which it is searched.
     resolution_m: float | None = None  # The coarser of its pixel and the sonar's own samples.
+    sample_m: np.ndarray | None = None  # Across and down, the least that can be measured in it.
     epsg: int | None = None
     remarks: tuple[str, ...] = ()
 
@@ -34,10 +27,20 @@ class Source(ABC):
         """A window as the detector takes it, but for its scale. 0 is where there is no data."""
 
     def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        """The same window in RGB."""
         return as_rgb(self.grey(left, top, right, bottom))
 
-    def look(self, y_px: float) -> Look | None:
+    def swath(self, y_px: float) -> Swath | None:
+        """How the sonar saw this row, if that is known."""
         return None
+
+    def ping(self, y_px: float) -> int | None:
+        """The number of the ping at this row, if it has pings."""
+        return None
+
+    def uprightness(self, y_px: float) -> float:
+        """The cosine of the sonar's pitch at this row. Heights in the plane of its beams are too large by this."""
+        return 1.0
 
     def is_artefact(self, corners: np.ndarray) -> bool:
         """Whether a box lies on something that making the picture put there."""
@@ -52,7 +55,8 @@ class Placed(Source):
     """A source that can lie on the map. It does if it has an `epsg`."""
 
     @abstractmethod
-    def to_map(self, pixels: np.ndarray) -> np.ndarray: ...
+    def to_map(self, pixels: np.ndarray) -> np.ndarray:
+        """East and north (n, 2) of pixels (n, 2)."""
 
     @abstractmethod
     def anchor_pixels(self) -> np.ndarray:

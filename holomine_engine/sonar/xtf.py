@@ -6,7 +6,7 @@ unpickles any index file that lies beside the data.
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,11 +15,13 @@ import pyxtf
 from scipy.ndimage import median_filter
 
 from ..errors import InputError
+from .recording import PORT, STARBOARD, Channel, Coding, Recording, spread_pings
 
-PORT, STARBOARD = 0, 1
 SOUND_M_S = 1500.0
 MAX_SAMPLES = 32_000  # In one ping, to one side.
 MAX_RANGE_M = 1000
+KNOT_M_S = 0.5144
+_DEGREES = 3  # Of the header's units of navigation.
 _FILE_MARK, _PACKET_MARK = 0x7B, b"\xce\xfa"
 _HEADER_BYTES, _INFO_AT, _INFO_BYTES = 1024, 256, 128
 _PACKET = struct.Struct("<2sBxH4xI")  # Its mark, type, channels and length.
@@ -28,44 +30,6 @@ _CHANNEL = np.dtype(pyxtf.XTFPingChanHeader)
 _NUMBER_AND_COUNT = struct.Struct(f"<H{pyxtf.XTFPingChanHeader.NumSamples.offset - 2}xI")
 _SIDES = {pyxtf.XTFChannelType.port.value: PORT, pyxtf.XTFChannelType.stbd.value: STARBOARD}
 _IBM_FLOAT, _IEEE_FLOAT, _GROUND_RANGE = 1, 5, 2
-
-
-@dataclass(frozen=True)
-class Channel:
-    """One side's samples. The arrays have an entry for each ping, with a count of 0 where it lacks this side."""
-
-    path: Path
-    dtype: np.dtype
-    at: np.ndarray
-    counts: np.ndarray
-    near_m: np.ndarray
-    far_m: np.ndarray
-    weights: np.ndarray
-    mount_m: tuple[float, float]  # To starboard of the navigated point, and ahead of it.
-    corrected: bool  # The samples are already spaced by ground range.
-    far_first: bool = False
-
-    def read(self, pings: np.ndarray) -> np.ndarray:
-        """A row of amplitudes for each ping, from near to far, padded with zeros."""
-        rows = np.zeros((len(pings), max(1, self.counts[pings].max())), self.dtype)
-        with self.path.open("rb", buffering=0) as file:
-            for row, at, count in zip(rows, self.at[pings].tolist(), self.counts[pings].tolist(), strict=True):
-                file.seek(at)
-                samples = np.frombuffer(file.read(count * self.dtype.itemsize), self.dtype)
-                row[:count] = samples[::-1] if self.far_first else samples
-        values = abs(np.nan_to_num(rows, posinf=0, neginf=0)) if self.dtype.kind == "f" else rows
-        return np.multiply(values, self.weights[pings, None], dtype=np.float32)
-
-
-@dataclass(frozen=True)
-class Recording:
-    path: Path
-    header: Any
-    pings: np.ndarray  # Their headers, in the order in which they were sent.
-    seconds: np.ndarray  # Since the first ping. Always rising.
-    sides: dict[int, Channel]
-    frequency_khz: float
-    lost_bytes: int
 
 
 def _packets(file: BinaryIO, at: int, size: int) -> Iterator[tuple[int, int, int, int]]:
@@ -144,7 +108,7 @@ def _seconds(clock: np.ndarray) -> np.ndarray:
     return np.asarray(seconds - seconds[0])
 
 
-def _channel(path: Path, info: Any, header: Any, pings: np.ndarray, records: np.ndarray, places: np.ndarray) -> Channel:
+def _channel(path: Path, info: Any, pings: np.ndarray, records: np.ndarray, places: np.ndarray) -> Channel:
     if info.SampleFormat == _IBM_FLOAT or info.BytesPerSample not in (1, 2, 4):
         raise InputError(
             f"{path.name} stores its samples in a form that cannot be read. Export it with 16-bit samples."
@@ -163,12 +127,7 @@ def _channel(path: Path, info: Any, header: Any, pings: np.ndarray, records: np.
     usable = (far_m > near_m) & (far_m <= MAX_RANGE_M) & (places[:, 1] > 1)
     if not usable.any():
         raise InputError(f"The pings of {path.name} state no range, or one above {MAX_RANGE_M} m.")
-    mount = np.array([info.OffsetX - header.NavOffsetX, info.OffsetY - header.NavOffsetY])
-    if not (abs(mount) < MAX_RANGE_M).all():
-        raise InputError(
-            f"The header of {path.name} is damaged: it puts the sonar {abs(mount).max():.3g} m off the ship."
-        )
-    return Channel(
+    channel = Channel(
         path,
         np.dtype("<f4" if floating else f"<u{info.BytesPerSample}"),
         places[:, 0],
@@ -176,57 +135,136 @@ def _channel(path: Path, info: Any, header: Any, pings: np.ndarray, records: np.
         np.where(usable, near_m, 0),
         np.where(usable, far_m, np.median(far_m[usable])),
         2 ** -records["Weight"].clip(-30, 30).astype(np.float32),
-        (float(mount[0]), float(mount[1])),
+        _offset(path, info.OffsetX, info.OffsetY),
         corrected,
     )
+    return _with_full_scale(_with_coding(channel, polar=not info.UniPolar))
+
+
+def _offset(path: Path, starboard_m: float, ahead_m: float) -> tuple[float, float]:
+    if not (abs(starboard_m) < MAX_RANGE_M and abs(ahead_m) < MAX_RANGE_M):
+        farthest = np.abs([starboard_m, ahead_m]).max()
+        raise InputError(f"The header of {path.name} is damaged: it puts the sonar {farthest:.3g} m off the ship.")
+    return starboard_m, ahead_m
+
+
+def _with_coding(channel: Channel, polar: bool) -> Channel:
+    """Polar samples are signed. Many writers say "polar" by mistake, so the samples must bear it out."""
+    if channel.dtype.kind == "f":
+        return replace(channel, coding=Coding.SIGNED)
+    if not polar:
+        return channel
+    values = channel.stored(spread_pings(len(channel.at), 200)).ravel()
+    # How many lie in each sixteenth of the unsigned range. The very top may be clipping, and so says nothing.
+    counts = np.bincount(values[values < np.iinfo(values.dtype).max] >> (8 * values.itemsize - 4), minlength=16)
+    signed = np.dtype(f"<i{values.itemsize}")
+    if counts[8] > 20 * counts[7] + 0.01 * len(values):
+        return replace(channel, dtype=signed, coding=Coding.FROM_LOWEST)
+    if counts[15] > 3 * counts[8]:
+        return replace(channel, dtype=signed, coding=Coding.SIGNED)
+    return channel
+
+
+def _with_full_scale(channel: Channel) -> Channel:
+    """Converters clip at many levels. Clipping shows as a heap of samples at the very top."""
+    values = channel.unweighted(spread_pings(len(channel.at), 400))
+    top = 0.995 * float(values.max())
+    heaped = (values >= top).sum() > 2 * ((values >= 0.98 * top) & (values < top)).sum() + 10
+    return replace(channel, full_scale=top) if top and heaped else channel
+
+
+def _read_header(file: BinaryIO, path: Path) -> tuple[Any, list[Any]]:
+    """The file's header, and the description of each channel slot. The file is left at its first packet."""
+    start = file.read(_HEADER_BYTES)
+    if len(start) < _HEADER_BYTES or start[0] != _FILE_MARK:
+        raise InputError(f"{path.name} {'is not an XTF file' if start else 'is empty'}.")
+    header = pyxtf.XTFFileHeader.from_buffer_copy(start)
+    # Past six channels, the header grows by a block for each eight.
+    start += file.read(_HEADER_BYTES * ((header.NumberOfSonarChannels + header.NumberOfBathymetryChannels + 1) // 8))
+    slots = range(_INFO_AT, len(start) - _INFO_BYTES + 1, _INFO_BYTES)
+    infos = [pyxtf.XTFChanInfo.from_buffer_copy(start, at) for at in slots]
+    if not any(info.TypeOfChannel in _SIDES for info in infos):
+        raise InputError(f"{path.name} holds no sidescan data: it has no port or starboard channel.")
+    return header, infos
+
+
+def _frequencies(infos: list[Any], records: np.ndarray, slots: np.ndarray) -> dict[int, float]:
+    """The frequency in kHz of each sidescan slot that has pings. Some writers state it in Hz."""
+    stated = {
+        slot: float(infos[slot].Frequency or np.median(records["Frequency"][slots == slot]))
+        for slot in np.unique(slots).tolist()
+        if infos[slot].TypeOfChannel in _SIDES
+    }
+    return {slot: value / 1000 if value > 10_000 else value for slot, value in stated.items()}
+
+
+def _paired(pings: np.ndarray, packets: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One header for each ping in order of time, and the ping that each of these channel records belongs to.
+
+    The two sides of a ping may share a packet, or have one each.
+    """
+    stamps = (pings["PingNumber"] + _clock(pings) / 1e5)[packets].tolist()
+    starts = []
+    seen = set[int]()
+    for index, slot in enumerate(slots.tolist()):
+        fresh = not index or slot in seen or (slot == slots[0] and stamps[index] != stamps[index - 1])
+        seen = {slot} if fresh else seen | {slot}
+        starts.append(fresh)
+    owners = np.cumsum(starts) - 1
+    headers = pings[packets[starts]]
+    if np.sign(_steps(_clock(headers))).sum() < 0:  # Written from last to first.
+        return headers[::-1], owners[-1] - owners
+    return headers, owners
 
 
 def read_xtf(path: Path, frequency_khz: float | None = None) -> Recording:
     """The pings at the frequency nearest to this one, or at the highest."""
-    size = path.stat().st_size
     with path.open("rb", buffering=0) as file:
-        start = file.read(_HEADER_BYTES)
-        if len(start) < _HEADER_BYTES or start[0] != _FILE_MARK:
-            raise InputError(f"{path.name} {'is not an XTF file' if size else 'is empty'}.")
-        header = pyxtf.XTFFileHeader.from_buffer_copy(start)
-        # Past six channels, the header grows by a block for each eight.
-        start += file.read(
-            _HEADER_BYTES * ((header.NumberOfSonarChannels + header.NumberOfBathymetryChannels + 1) // 8)
-        )
-        slots = range(_INFO_AT, len(start) - _INFO_BYTES + 1, _INFO_BYTES)
-        infos = [pyxtf.XTFChanInfo.from_buffer_copy(start, at) for at in slots]
-        if not any(info.TypeOfChannel in _SIDES for info in infos):
-            raise InputError(f"{path.name} holds no sidescan data: it has no port or starboard channel.")
-        pings, records, places, lost = _index(file, len(start), size, infos)
-
-    frequencies = {
-        slot: float(infos[slot].Frequency or np.median(records["Frequency"][places[:, 1] == slot]))
-        for slot in np.unique(places[:, 1]).tolist()
-        if infos[slot].TypeOfChannel in _SIDES
-    }
+        header, infos = _read_header(file, path)
+        pings, records, places, lost = _index(file, file.tell(), path.stat().st_size, infos)
+    frequencies = _frequencies(infos, records, places[:, 1])
     if not frequencies:
         raise InputError(f"{path.name} holds no sidescan data: it has no whole sidescan ping.")
-    frequencies = {slot: value / 1000 if value > 10_000 else value for slot, value in frequencies.items()}  # From Hz.
     ranked = sorted(frequencies, key=lambda slot: abs(frequencies[slot] - (frequency_khz or 1e9)))
-    side_of = {_SIDES[infos[slot].TypeOfChannel]: slot for slot in reversed(ranked)}
-
-    # The two sides of a ping may share a packet, or have one each.
-    chosen = np.flatnonzero(np.isin(places[:, 1], list(side_of.values())))
-    packets, slots_used = places[chosen, :2].T
-    stamps = (pings["PingNumber"] + _clock(pings) / 1e5)[packets].tolist()
-    rows, seen = [], set[int]()
-    for index, slot in enumerate(slots_used.tolist()):
-        fresh = not index or slot in seen or (slot == slots_used[0] and stamps[index] != stamps[index - 1])
-        seen = {slot} if fresh else seen | {slot}
-        rows.append(fresh)
-    row, pings = np.cumsum(rows) - 1, pings[packets[rows]]
-    if np.sign(_steps(_clock(pings))).sum() < 0:  # Written from last to first.
-        row, pings = row[-1] - row, pings[::-1]
+    slot_of = {_SIDES[infos[slot].TypeOfChannel]: slot for slot in reversed(ranked)}
+    chosen = np.flatnonzero(np.isin(places[:, 1], list(slot_of.values())))
+    pings, owners = _paired(pings, places[chosen, 0], places[chosen, 1])
 
     sides = {}
-    for side, slot in sorted(side_of.items()):
-        own = slots_used == slot
-        own_records, own_places = np.zeros(len(pings), _CHANNEL), np.zeros((len(pings), 2), np.int64)
-        own_records[row[own]], own_places[row[own]] = records[chosen[own]], places[chosen[own], 2:]
-        sides[side] = _channel(path, infos[slot], header, pings, own_records, own_places)
-    return Recording(path, header, pings, _seconds(_clock(pings)), sides, frequencies[ranked[0]], lost)
+    for side, slot in sorted(slot_of.items()):
+        own = places[chosen, 1] == slot
+        own_records = np.zeros(len(pings), _CHANNEL)
+        own_places = np.zeros((len(pings), 2), np.int64)
+        own_records[owners[own]] = records[chosen[own]]
+        own_places[owners[own]] = places[chosen[own], 2:]
+        sides[side] = _channel(path, infos[slot], pings, own_records, own_places)
+    return _recording(path, header, pings, sides, frequencies[ranked[0]], lost)
+
+
+def _recording(
+    path: Path, header: Any, pings: np.ndarray, sides: dict[int, Channel], frequency_khz: float, lost: int
+) -> Recording:
+    def column(name: str) -> np.ndarray:
+        return pings[name].astype(float)
+
+    return Recording(
+        path=path,
+        numbers=pings["PingNumber"].astype(np.int64),
+        seconds=_seconds(_clock(pings)),
+        sonar_xy=np.c_[column("SensorXcoordinate"), column("SensorYcoordinate")],
+        ship_xy=np.c_[column("ShipXcoordinate"), column("ShipYcoordinate")],
+        heading_deg=column("SensorHeading"),
+        pitch_deg=column("SensorPitch"),
+        roll_deg=column("SensorRoll"),
+        altitude_m=column("SensorPrimaryAltitude"),
+        depth_m=column("SensorDepth"),
+        speed_m_s=column("SensorSpeed") * KNOT_M_S,
+        layback_m=column("Layback"),
+        cable_m=column("CableOut") + column("CableOutHundredths") / 100,
+        sides=sides,
+        says_degrees=header.NavUnits == _DEGREES,
+        latency_s=header.NavigationLatency / 1000,
+        antenna_m=_offset(path, header.NavOffsetX, header.NavOffsetY),
+        frequency_khz=frequency_khz,
+        lost_bytes=lost,
+    )

@@ -11,6 +11,7 @@ from .measure import measured
 from .records import Contact, ContactStatus, Sighting
 
 MAX_GROWTH = 2  # A box this many times as long as a rejected one shows something else.
+MEASURED_BY_HAND = ("shadow_m", "height_m")  # What a person's measurement of a sonar contact sets.
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,8 @@ def seen_again(
         return contact
     kind = earlier.kind if marks.named_by_person(earlier) else found.kind
     details = dict.fromkeys(earlier.details) | marks.own_values(earlier) | found.details
+    if "measure" in marks.actions.get(earlier.contact_id, ()):
+        details |= {name: earlier.details.get(name) for name in MEASURED_BY_HAND}
     return replace(contact, kind=kind, details=details, lookalike=found.lookalike)
 
 

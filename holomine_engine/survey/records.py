@@ -267,7 +267,7 @@ class Decision:
     """One thing that a person did to one contact, with the contact's status, class and note after it."""
 
     contact_id: str
-    action: str  # status, class, note, field, add, merge, absorbed, split or undo.
+    action: str  # status, class, note, field, measure, add, merge, absorbed, split or undo.
     who: str
     when: str  # In UTC.
     status: str | None = None

@@ -53,7 +53,7 @@ def test_coverage_leaves_out_the_gap_under_the_vehicle_and_lost_pings(tmp_path):
     survey, result = detect(LINE.write(tmp_path / "a.xtf", silent), boundary=boundary)
     seen = [status_at(survey, LINE.place(*at)) for at in ((5, -10), (5, 19), (5, 1), (5, 21), (17.5, 10), (17.5, -10))]
     assert seen == [["imaged"], ["imaged"], ["poor_image"], [], [], ["imaged"]]
-    assert "Under the vehicle" in result.warnings[1]
+    assert "Under the vehicle" in " ".join(result.warnings)
     assert result.figures["gaps_m2"] == pytest.approx(40 * PING_M * 10, abs=8)
 
 
@@ -222,3 +222,12 @@ def test_a_pack_does_not_pass_off_recall_on_renders_as_the_detectors(tmp_path):
     assert "the share of objects that it misses is not known" in (tmp_path / "pack" / "README.txt").read_text("utf-8")
     # The printed sheets take their figure from here.
     assert [test["recall"] for test in json.loads((tmp_path / "pack" / "pack.json").read_bytes())["tests"]] == [None]
+
+
+def test_no_size_is_finer_than_the_samples(tmp_path):
+    def coarse(number, ping):
+        ping["samples"] = {slot: values.reshape(-1, 4).mean(axis=1) for slot, values in ping["samples"].items()}
+
+    contact = max(rows(detect(LINE.write(tmp_path / "a.xtf", coarse))[0], "contacts"), key=lambda row: row["score"])
+    samples = np.array([contact["width_m"], contact["shadow_m"]]) / (20 / 128)
+    assert samples == pytest.approx(samples.round().clip(1), abs=0.15)

@@ -10,12 +10,12 @@ from holomine_engine.detection.datasets import read_dataset
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from holomine_engine.sonar.simulation import library, meshes
+from holomine_engine.sonar.simulation.receiver import Receiver
 from holomine_engine.sonar.simulation.seabed import relief_of
-from holomine_engine.sonar.simulation.sensor import Sensor
-from holomine_engine.sonar.simulation.tracing import Body, View, trace
+from holomine_engine.sonar.simulation.tracing import Body, SideView, trace
 from holomine_engine.work.progress import Progress
 
-VIEW = View(altitude_m=4, near_m=8, pixel_m=0.04, ping_m=0.04, shape=(120, 400))
+VIEW = SideView(altitude_m=4, near_m=8, pixel_m=0.04, ping_m=0.04, shape=(120, 400))
 
 
 def traced(bodies=(), relief=None, view=VIEW):
@@ -64,7 +64,7 @@ def test_a_slope_is_as_bright_as_lamberts_law_says_and_its_relief_can_be_read_ba
 
 
 def test_one_look_has_rayleighs_spread():
-    amplitude = Sensor((1, 1), (1, 1), 1, 0).speckled(np.ones((300, 300), np.float32), np.random.default_rng(0))
+    amplitude = Receiver((1, 1), (1, 1), 1, 0).speckled(np.ones((300, 300), np.float32), np.random.default_rng(0))
     assert amplitude.std() / amplitude.mean() == pytest.approx(np.sqrt(4 / np.pi - 1), abs=0.01)
 
 

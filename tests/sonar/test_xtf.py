@@ -10,7 +10,9 @@ import rasterio
 
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
-from holomine_engine.sonar.navigation import Settings
+from holomine_engine.sonar.levelling import to_soft_grey
+from holomine_engine.sonar.line import SonarLine
+from holomine_engine.sonar.settings import ReadSettings
 from holomine_engine.sonar.simulation.writer import file_header
 from holomine_engine.sonar.waterfall import Waterfall
 from holomine_engine.sonar.xtf import read_xtf
@@ -147,9 +149,9 @@ def test_each_row_keeps_its_ping(tmp_path, backwards):
     if backwards:
         packets = np.frombuffer(content[1024:], np.uint8).reshape(PINGS, -1)
         (tmp_path / "a.xtf").write_bytes(content[:1024] + packets[::-1].tobytes())
-    line = Waterfall(tmp_path / "a.xtf", Settings())
+    line = Waterfall(tmp_path / "a.xtf", ReadSettings())
     row = np.median(np.nonzero((line.grey(0, 0, *line.size) == 255).sum(axis=1) > 6))
-    assert line.look(row).ping == pytest.approx(LINE.along / PING_M, abs=1)
+    assert line.ping(row) == pytest.approx(LINE.along / PING_M, abs=1)
     lands(tmp_path / "a.xtf")
 
 
@@ -168,16 +170,16 @@ def test_the_seabed_is_picked_from_the_echo_as_the_vehicle_climbs(tmp_path):
         samples[1][30:34] *= 40 if 100 < number < 110 else 1  # A fish.
         ping.update(samples=samples, SensorPrimaryAltitude=-1)
 
-    line = Waterfall(LINE.write(tmp_path / "a.xtf", climbing), Settings())
-    for look in (line.look(row) for row in range(60, 540, 30)):
-        assert look.altitude_m == pytest.approx(2 + look.ping / 60, abs=0.12)
+    line = Waterfall(LINE.write(tmp_path / "a.xtf", climbing), ReadSettings())
+    for row in range(60, 540, 30):
+        assert 0.04 * line.swath(row).altitude_px == pytest.approx(2 + line.ping(row) / 60, abs=0.12)
 
 
 def test_brightness_is_even_over_range_and_through_a_change_of_gain(tmp_path):
     def louder(number, ping):
         ping["samples"] = {slot: values * (3 if number > 150 else 1) for slot, values in ping["samples"].items()}
 
-    line = Waterfall(Line(along=-9).write(tmp_path / "a.xtf", louder), Settings())
+    line = Waterfall(Line(along=-9).write(tmp_path / "a.xtf", louder), ReadSettings())
     grey = line.grey(0, 0, *line.size)
     means = [grey[top : top + 200, left : left + 60].mean() for top in (20, 380) for left in (30, 350, 600, 900)]
     assert max(means) / min(means) < 1.08
@@ -222,7 +224,7 @@ def test_samples_are_those_that_pyxtf_reads(data):
     theirs, ours = pyxtf.xtf_read(str(path))[1][pyxtf.XTFHeaderType.sonar], read_xtf(path)
     for side, channel in ours.sides.items():
         assert np.array_equal(channel.read(np.arange(461)), [ping.data[side] for ping in theirs])
-    assert ours.pings["SensorHeading"].tolist() == [ping.SensorHeading for ping in theirs]
+    assert ours.heading_deg.tolist() == [ping.SensorHeading for ping in theirs]
 
 
 @pytest.mark.parametrize("job", ["mosaic-sonar", "detect-sonar"])
@@ -252,3 +254,76 @@ def test_an_index_file_beside_the_data_is_never_unpickled(tmp_path):
         (tmp_path / name).write_bytes(pickle.dumps(Trap()))
     lands(LINE.write(tmp_path / "a.xtf"))
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_antennas_offset_is_not_applied_to_a_position_that_is_already_the_sonars(tmp_path):
+    header = file_header([(1, 600), (2, 600)])
+    header.NavOffsetX, header.NavOffsetY = 2, 5
+    lands(LINE.write(tmp_path / "a.xtf", towed_and_already_moved, header))
+
+
+SAMPLE_CODINGS = {
+    "swinging about zero": lambda values, rng: values * rng.choice([-1, 1], len(values)),
+    "from the most negative number": lambda values, rng: values - 32768,
+    "unsigned, whatever the header says": lambda values, rng: values * 4.0,
+}
+
+
+@pytest.mark.parametrize("coding", SAMPLE_CODINGS)
+def test_polar_samples_give_the_amplitudes_that_were_heard(tmp_path, coding):
+    header = file_header([(1, 600), (2, 600)])
+    header.ChanInfo[0].UniPolar = header.ChanInfo[1].UniPolar = 0
+    rng = np.random.default_rng(0)
+    heard = []
+
+    def coded(number, ping):
+        heard.append(ping["samples"][1].round().clip(0, 16000))
+        ping["samples"][1] = SAMPLE_CODINGS[coding](heard[-1], rng).astype(np.int64) % 65536
+
+    read = read_xtf(LINE.write(tmp_path / "a.xtf", coded, header)).sides[1].read(np.arange(PINGS))
+    assert np.array_equal(read, np.array(heard) * (4 if "unsigned" in coding else 1))
+
+
+@pytest.mark.parametrize("pitch", [15, -20])
+def test_pitch_moves_the_swath_ahead_or_astern(tmp_path, pitch):
+    # The beams' plane is tilted with the sonar, and the first echo's range is measured in it.
+    line = Line(altitude=6)
+    place, _ = brightest(line.write(tmp_path / "a.xtf", setting(SensorPitch=pitch)))
+    assert np.hypot(*(place - line.place(line.along + 6 * np.sin(np.radians(pitch)), line.across))) < 0.4
+
+
+def test_roll_leaves_no_bands(tmp_path):
+    slant = (np.arange(512) + 0.5) * 20 / 512
+    from_down = np.degrees(np.arccos((3 / slant).clip(0, 1)))
+
+    def banding(recorded):
+        def rolling(number, ping):
+            roll = 6 * np.sin(number / 5)
+            ping["SensorRoll"] = roll * recorded
+            ping["samples"][1] *= np.exp(-(((from_down + roll - 70) / 25) ** 2))
+
+        line = Waterfall(Line(along=-9).write(tmp_path / "a.xtf", rolling), ReadSettings())
+        return line.grey(0, 0, *line.size)[20:-20, 560:590].mean(axis=1).std()
+
+    assert banding(recorded=True) < 0.4 * banding(recorded=False)
+
+
+def test_a_wreck_that_shades_most_of_a_side_is_not_burnt_out(tmp_path):
+    slant = (np.arange(512) + 0.5) * 20 / 512
+
+    def wreck(number, ping):
+        if 30 < number < 230:
+            ping["samples"][1] *= np.select([slant < 5, slant < 6, slant < 8], [1, 8, 3], 0.1)
+
+    line = SonarLine(Line(along=-9).write(tmp_path / "a.xtf", wreck), ReadSettings())
+    seabed, hull, deck, shadow = np.median(line.strip(0, to_soft_grey)[150:400, [565, 615, 660, 850]], axis=0)
+    assert (seabed, shadow) == pytest.approx((80, 8), abs=8)
+    assert 160 < deck < hull - 20 < 225
+
+
+@pytest.mark.parametrize(("job", "out"), [("mosaic-sonar", "m.tif"), ("detect-sonar", "s.gpkg")])
+def test_files_that_a_job_skips_are_listed(tmp_path, job, out):
+    LINE.write(tmp_path / "a.xtf")
+    (tmp_path / "b.xtf.zip").touch()
+    result = run_job(job, {"records": tmp_path, "out": tmp_path / out})
+    assert result.warnings[-1].startswith("SKIPPED") and result.warnings[-1].endswith(": b.xtf.zip.")

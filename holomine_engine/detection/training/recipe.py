@@ -43,7 +43,7 @@ class Recipe(ABC):
         """The judge's batches, of objects and of what fools `scout`."""
         raise NotImplementedError
 
-    def with_features(self, card: Card, parent: Card | None, cases: Draw, progress: Progress) -> Card:
+    def with_features(self, card: Card, parent: Card | None, judge: Any, cases: Draw, progress: Progress) -> Card:
         """The card with its exemplars, and whatever else the sensor fits to the features of the judge's `cases`."""
         return card
 

@@ -74,7 +74,7 @@ class TrainingRun:
         if settings.judge_steps:
             cases = self._cases(scout, progress.part(split, split))
             judge = self._fit_judge(cases, progress.part(split, 0.85))
-            card = self._recipe.with_features(card, self._first.card, cases, progress.part(0.85, 0.95))
+            card = self._recipe.with_features(card, self._first.card, judge, cases, progress.part(0.85, 0.95))
         model = self._packed(scout, judge, card)
         card, overlap = self._tested(self._loaded(model), progress.part(0.95, 1))
         write_whole(settings.out, with_card(model, card))

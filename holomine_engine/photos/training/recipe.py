@@ -81,7 +81,7 @@ class PhotoRecipe(Recipe):
     def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
         return Cases(scout, chips, class_count, progress).batch
 
-    def with_features(self, card: Card, parent: Card | None, cases: Draw, progress: Progress) -> Card:
+    def with_features(self, card: Card, parent: Card | None, judge: Judge, cases: Draw, progress: Progress) -> Card:
         run = card.training[-1]
         batches = min(MAX_HEAD_BATCHES, 1 + int(HEAD_BATCHES * run["judge_steps"]))
         features, kinds = described_cases(cases, batches, run["seed"], progress)

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...files import images
 from ...files.disk import walk
 from ..levelling import PIXEL_M, SEABED, level
-from .tracing import View
+from .tracing import SideView
 
 LOWEST_M = 1.5
 
@@ -37,11 +37,13 @@ def read_ground(folder: Path, size_px: int) -> list[Ground]:
         scale = levelled.scale(None)
         grey = images.rescale(levelled.grey, scale)
         half = grey.shape[1] // 2
-        if not levelled.water_px or min(half, len(grey)) < size_px or np.quantile(grey, 0.7) < SEABED / 2:
+        if not (levelled.swath and levelled.swath.altitude_px):
+            continue
+        if min(half, len(grey)) < size_px or np.quantile(grey, 0.7) < SEABED / 2:
             continue
         labels = label_path(path)
         corners = read_boxes(labels, *grey.shape[::-1])[0] if labels else np.empty((0, 4))
-        altitude_m = max(levelled.water_px * scale * PIXEL_M, LOWEST_M)
+        altitude_m = max(levelled.swath.altitude_px * scale * PIXEL_M, LOWEST_M)
         for side, outward in (
             (grey[:, half:], corners - (half, 0, half, 0)),
             (grey[:, :half][:, ::-1], corners[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (half, 0, half, 0)),
@@ -57,7 +59,7 @@ def read_ground(folder: Path, size_px: int) -> list[Ground]:
     return sides
 
 
-def pick_patch(ground: list[Ground], size_px: int, rng: Rng) -> tuple[np.ndarray, View, np.ndarray]:
+def pick_patch(ground: list[Ground], size_px: int, rng: Rng) -> tuple[np.ndarray, SideView, np.ndarray]:
     """A square of real seabed, how it was seen, and the boxes of the real objects in it."""
     for _ in range(20):
         side = ground[rng.integers(len(ground))]
@@ -65,5 +67,5 @@ def pick_patch(ground: list[Ground], size_px: int, rng: Rng) -> tuple[np.ndarray
         patch = side.grey[top : top + size_px, left : left + size_px]
         if np.median(patch) > SEABED / 2:
             break
-    view = View(side.altitude_m, left * PIXEL_M, PIXEL_M, PIXEL_M, (size_px, size_px), slant=True)
+    view = SideView(side.altitude_m, left * PIXEL_M, PIXEL_M, PIXEL_M, (size_px, size_px), slant=True)
     return patch, view, side.objects.moved(shift=(-left, -top)).clipped(size_px, size_px).corners

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files.disk import check_empty
-from ...results import Result
+from ...results.sonar import SonarSimulationResult
 from ...work.progress import Progress
 from .dataset import write_dataset
 from .props import catalogue
-from .survey import Plan, write_survey
+from .survey import SurveyPlan, write_survey
 
 IMAGES = 2000
 LINE_M_AN_OBJECT = 12
@@ -31,7 +31,8 @@ def simulate_sonar(
     seed: int,
     out: Path,
     progress: Progress,
-) -> Result:
+) -> SonarSimulationResult:
+    """Write a data set of pictures, or a survey as XTF."""
     check_empty(out)
     chosen = catalogue(kinds, leave_out, mesh, object_size and object_size / 100)
     if not survey:
@@ -41,4 +42,4 @@ def simulate_sonar(
     objects = count or min(round(lines * line_length / LINE_M_AN_OBJECT), MAX_SURVEY_OBJECTS)
     if objects > MAX_SURVEY_OBJECTS:
         raise InputError(f"A survey holds at most {MAX_SURVEY_OBJECTS:,} objects.")
-    return write_survey(out, Plan(lines, line_length, range, layback), chosen, objects, seed, progress)
+    return write_survey(out, SurveyPlan(lines, line_length, range, layback), chosen, objects, seed, progress)

@@ -148,10 +148,11 @@ def _scrap(rng: Rng) -> Mesh:
 def _wreck(rng: Rng) -> Mesh:
     """A hull, decked or fallen in, with ribs, deckhouses and spars."""
     length = log_uniform(rng, 6, 30)
-    beam = length * rng.uniform(0.16, 0.42)
+    beam = length * rng.uniform(0.13, 0.42)
     depth, deck = min(3, beam * rng.uniform(0.15, 0.5)), rng.choice([0.05, 0.2, 0.5, 0.95])
+    bow = rng.choice([2.5, 14], p=[0.8, 0.2])  # A barge has a square one.
     x = np.linspace(-0.5, 0.5, 15)
-    half = beam / 2 * (1 - abs(2 * x) ** np.where(x > 0, 2.5, rng.uniform(2.5, 14))).clip(0.01)
+    half = beam / 2 * (1 - abs(2 * x) ** np.where(x > 0, bow, rng.uniform(2.5, 14))).clip(0.01)
     across, up = np.array([(-0.6, 0), (-1, 1), (-0.87, 1), (-0.8, deck), (0.8, deck), (0.87, 1), (1, 1), (0.6, 0)]).T
     standing = np.exp(rng.normal(0, rng.uniform(0, 0.4), (len(x), 2))).repeat(4, axis=1)
     parts = [skin(np.dstack(np.broadcast_arrays(length * x[:, None], half[:, None] * across, depth * up * standing)))]
@@ -163,6 +164,12 @@ def _wreck(rng: Rng) -> Mesh:
         block = box(*rng.uniform(0.1, 0.6) * rng.uniform(0.4, 1, 3) * (1.5 * beam, beam, 2 * depth)) + place
         spar = rod(place, place + rng.normal((0, 0, 0.2), 0.4) * (beam, beam, depth), length / 150)
         parts.append(turned(block - place, 2, rng.normal(0, 0.8 - 0.8 * deck)) + place if rng.random() < 0.7 else spar)
+    for _ in range(rng.choice([0, 25, 70])):  # Cargo, plates and machinery, which break up the deck's echo.
+        index = rng.integers(1, len(x) - 1)
+        place = np.array(
+            [length * (x[index] + rng.uniform(-0.03, 0.03)), half[index] * rng.uniform(-1, 1), depth * deck]
+        )
+        parts.append(turned(box(*length * rng.uniform(0.01, 0.05, 3) * (1.5, 1, 0.7)), 2, rng.normal(0, 0.4)) + place)
     for _ in range(rng.integers(25)):  # What has fallen in and around it, and the masts.
         place = rng.normal((rng.uniform(-0.4, 0.2), 0, 0), (0.12, 0.35, 0)) * (length, beam, 0)
         lump, reach = rock(rng, length * rng.uniform(0.02, 0.07)), rng.normal(0, 0.25 * beam, 2)

@@ -81,7 +81,7 @@ def man_made(mesh: Mesh, rng: Rng, grazing: float) -> Body:
     diffuse = grazing**1.5 * log_uniform(rng, 2, 60)
     smooth = rng.uniform(0.8, 2.8)
     if extent(mesh).max() > LARGE_M:  # Wrecks are overgrown, and silted like the seabed.
-        diffuse, smooth = grazing * log_uniform(rng, 0.7, 8), rng.uniform(0.8, 1.6)
+        diffuse, smooth = grazing * log_uniform(rng, 0.5, 12), rng.uniform(0.6, 1.6)
     return Body(mesh, diffuse, diffuse * log_uniform(rng, 0.1, 6), rng.uniform(0, 1), smooth)
 
 

@@ -10,9 +10,9 @@ from ..levelling import PIXEL_M, SEABED, seabed_level, to_grey
 from .ground import Ground, pick_patch
 from .meshes import extent
 from .props import Catalogue, look_alikes, man_made, settled
-from .seabed import made_seabed, relief_of
-from .sensor import Sensor, random_sensor, stray_echoes, transmission_loss_db, unsteady
-from .tracing import Body, Echoes, View, trace
+from .receiver import Receiver, random_receiver, stray_echoes, transmission_loss_db, unsteady
+from .seabed import made_seabed, marks, relief_of
+from .tracing import Body, Echoes, SideView, trace
 
 SIZE_PX = 352
 LARGE_SHARE = 0.14  # Of the pictures, which are coarse and hold wrecks.
@@ -25,21 +25,23 @@ LEAST_SIGNAL = 70  # An object that changes the picture by less than this (chi-s
 
 @dataclass(frozen=True)
 class Render:
+    """A levelled picture (SIZE_PX, SIZE_PX), with the corners (n, 4) and the kinds of the objects that show."""
+
     grey: np.ndarray
     boxes: np.ndarray
     kinds: list[str]
-    pixel_m: float
+    view: SideView
 
 
-def _random_view(rng: Rng, pixel_m: float) -> View:
-    altitude = log_uniform(rng, 2, 7) * max(1, pixel_m / 0.08)
+def _random_view(rng: Rng, pixel_m: float) -> SideView:
+    altitude = log_uniform(rng, 2, 7) * max(1, pixel_m / 0.06)
     slant = rng.random() < 0.5
     near = altitude * (rng.uniform(0.3, 1) if rng.random() < 0.2 else rng.uniform(1, 7))
-    return View(altitude, near, pixel_m, pixel_m, (SIZE_PX, SIZE_PX), slant)
+    return SideView(altitude, near, pixel_m, pixel_m, (SIZE_PX, SIZE_PX), slant)
 
 
 def _populate(
-    view: View, relief: np.ndarray, kinds: Catalogue, rng: Rng, clutter: bool
+    view: SideView, relief: np.ndarray, kinds: Catalogue, rng: Rng, clutter: bool
 ) -> tuple[list[Body], list[str]]:
     """The bodies, objects first, and those objects' kinds."""
     x, large = view.ground_m, view.pixel_m > 2 * PIXEL_M
@@ -102,9 +104,11 @@ def _labels(
 
 def _simulated(kinds: Catalogue, rng: Rng) -> Render:
     large = bool(kinds.large) and (not kinds.small or rng.random() < LARGE_SHARE)
-    view, sensor = _random_view(rng, log_uniform(rng, 0.09, 0.25) if large else PIXEL_M), random_sensor(rng)
+    view, receiver = _random_view(rng, log_uniform(rng, 0.09, 0.25) if large else PIXEL_M), random_receiver(rng)
     if large:
-        sensor = replace(sensor, blur_px=(0.5, 0.6), grain_px=(1, 1), looks=3 * sensor.looks, floor=sensor.floor / 4)
+        receiver = replace(
+            receiver, blur_px=(0.5, 0.6), grain_px=(1, 1), looks=3 * receiver.looks, floor=receiver.floor / 4
+        )
     x = view.ground_m
     layers = made_seabed(rng, (SIZE_PX, len(x) // 2), view.pixel_m)
     relief, backscatter = (cv2.resize(layer, (len(x), SIZE_PX)) for layer in layers)
@@ -114,7 +118,7 @@ def _simulated(kinds: Catalogue, rng: Rng) -> Render:
     ranges = view.near_m + view.pixel_m * np.arange(SIZE_PX, dtype=np.float32)
     # Gain makes up for transmission loss, and so lifts the noise at long range.
     loss_db = transmission_loss_db(ranges * PIXEL_M / view.pixel_m)
-    floor = sensor.floor * (0.7 + 0.5 * 10 ** ((loss_db - loss_db[-1]) / 10))
+    floor = receiver.floor * (0.7 + 0.5 * 10 ** ((loss_db - loss_db[-1]) / 10))
     gain = np.exp(rng.uniform(0, 0.2) * noise(rng, (1, SIZE_PX), 150))
     if view.slant:  # The beam's side lobes draw bands next to the first echo, and the water before it is quiet.
         past = (ranges / view.altitude_m - 1).clip(0)
@@ -122,16 +126,16 @@ def _simulated(kinds: Catalogue, rng: Rng) -> Render:
         floor = np.where(past > 0, floor, 0.01)
     floor = floor.astype(np.float32)
     leaked = rng.uniform(0, 0.5) ** 2 * (echoes.bare - echoes.seabed)  # By the beam's side lobes.
-    before, after = (sensor.blurred(each) + floor for each in (echoes.bare, echoes.seabed + echoes.bodies + leaked))
-    amplitude = sensor.speckled(after + sensor.blurred(stray_echoes(view.shape, rng)), rng)
+    before, after = (receiver.blurred(each) + floor for each in (echoes.bare, echoes.seabed + echoes.bodies + leaked))
+    amplitude = receiver.speckled(after + receiver.blurred(stray_echoes(view.shape, rng)), rng)
     usual = seabed_level(amplitude)
     boxes, names = _labels(echoes, names, np.sqrt(before) / usual, np.sqrt(after) / usual, amplitude / usual)
     shown = (unsteady(amplitude, rng) * gain / usual).astype(np.float32) ** rng.uniform(0.7, 1.15)
-    return Render(to_grey(shown), boxes, names, view.pixel_m)
+    return Render(to_grey(shown), boxes, names, view)
 
 
 def _hybrid(kinds: Catalogue, ground: list[Ground], rng: Rng) -> Render:
-    """The real picture keeps its own speckle. Only what the bodies add and take away is drawn on it."""
+    """The real picture keeps its own speckle. Only what the bodies and the marks add and take away is drawn on it."""
     patch, view, known = pick_patch(ground, SIZE_PX, rng)
     real, x = patch.astype(np.float32) / SEABED, view.ground_m
     ranges = view.near_m + view.pixel_m * (np.arange(SIZE_PX) + 0.5)
@@ -139,31 +143,33 @@ def _hybrid(kinds: Catalogue, ground: list[Ground], rng: Rng) -> Render:
     columns = view.column(np.hypot(x, view.altitude_m)).astype(int).clip(0, SIZE_PX - 1)
     relief = cv2.blur(relief_of(real, grazing, view.pixel_m)[:, columns], (3, 1))
     bodies, names = _populate(view, relief, kinds, rng, rng.random() < 0.8)
-    echoes = trace(view, relief, np.ones_like(relief), bodies)
+    undisturbed = trace(view, relief, np.ones_like(relief), []).bare
+    dips, backscatter = (
+        cv2.resize(layer, relief.shape[::-1]) for layer in marks(rng, (SIZE_PX, len(x) // 2), view.pixel_m)
+    )
+    echoes = trace(view, relief + dips, backscatter, bodies)
 
     local = cv2.GaussianBlur(real, (0, 0), 10)
     # The seabed's own contrast says how many looks the sonar averages.
     contrast = float(np.median(abs(real / cv2.blur(real, (5, 5)).clip(0.05) - 1)[local > 0.25 * local.mean()])) * 1.48
-    sensor: Sensor = replace(random_sensor(rng), looks=float(np.clip(0.1 / max(contrast, 0.01) ** 2, 1, 10)))
-    lit = (sensor.blurred(echoes.seabed) + 0.01) / (sensor.blurred(echoes.bare) + 0.01)
+    receiver: Receiver = replace(random_receiver(rng), looks=float(np.clip(0.1 / max(contrast, 0.01) ** 2, 1, 10)))
+    marked = (receiver.blurred(echoes.bare) + 0.15) / (receiver.blurred(undisturbed) + 0.15)
+    real = real * np.sqrt(marked.clip(0, 4))
+    lit = (receiver.blurred(echoes.seabed) + 0.01) / (receiver.blurred(echoes.bare) + 0.01)
     if rng.random() < FILLED_SHARE:
-        sensor = replace(sensor, floor=rng.uniform(0.6, 1.2))
+        receiver = replace(receiver, floor=rng.uniform(0.6, 1.2))
     # A shadow keeps some of the seabed's grain, or its smoothness would give it away.
-    shade, kept = 0.7 * sensor.floor * (1 - lit).clip(0), rng.uniform(0.5, 1)
+    shade, kept = 0.7 * receiver.floor * (1 - lit).clip(0), rng.uniform(0.5, 1)
     lit, added = (
         lit + kept * shade,
-        (sensor.blurred(echoes.bodies) ** rng.uniform(0.7, 1) + (1 - kept) * shade) * local**2,
+        (receiver.blurred(echoes.bodies) ** rng.uniform(0.7, 1) + (1 - kept) * shade) * local**2,
     )
-    amplitude = np.sqrt(real**2 * lit + sensor.speckled(added, rng) ** 2)
+    amplitude = np.sqrt(real**2 * lit + receiver.speckled(added, rng) ** 2)
     smooth = cv2.blur(real, (3, 3))
     boxes, names = _labels(echoes, names, smooth, np.sqrt(smooth**2 * lit + added), amplitude)
-    return Render(to_grey(amplitude), np.vstack([boxes, known]), names + ["real"] * len(known), view.pixel_m)
+    return Render(to_grey(amplitude), np.vstack([boxes, known]), names + ["real"] * len(known), view)
 
 
 def render(kinds: Catalogue, ground: list[Ground], rng: Rng) -> Render:
-    """A picture of the port or the starboard side."""
-    made = _hybrid(kinds, ground, rng) if ground else _simulated(kinds, rng)
-    if rng.random() < 0.5:
-        return made
-    mirrored = np.c_[SIZE_PX - made.boxes[:, 2], made.boxes[:, 1], SIZE_PX - made.boxes[:, 0], made.boxes[:, 3]]
-    return replace(made, grey=made.grey[:, ::-1], boxes=mirrored)
+    """A picture of one side, on one of these real seabeds if there are any. Range always grows to the right."""
+    return _hybrid(kinds, ground, rng) if ground else _simulated(kinds, rng)

@@ -43,6 +43,30 @@ def _scars(rng: Rng, shape: tuple[int, int], width_px: float) -> np.ndarray:
     return np.asarray(cv2.GaussianBlur(lines, (0, 0), width_px) - cv2.GaussianBlur(lines, (0, 0), width_px / 2))
 
 
+def _blobs(rng: Rng, shape: tuple[int, int], count: int, sizes_px: tuple[float, float]) -> np.ndarray:
+    """Soft, ragged ellipses, from 0 to about 1."""
+    blobs = np.zeros(shape, np.float32)
+    for _ in range(count):
+        radius = log_uniform(rng, *sizes_px) / 2
+        axes = (round(radius), max(1, round(radius * rng.uniform(0.35, 1))))
+        middle = (int(rng.integers(shape[1])), int(rng.integers(shape[0])))
+        cv2.ellipse(blobs, middle, axes, rng.uniform(0, 180), 0, 360, rng.uniform(0.4, 1), -1)
+    y, x = np.indices(shape, np.float32)
+    ragged = cv2.remap(blobs, x + 1.5 * noise(rng, shape, 9), y + 1.5 * noise(rng, shape, 9), cv2.INTER_LINEAR)
+    return cv2.GaussianBlur(ragged, (0, 0), rng.uniform(1, 3.5))
+
+
+def marks(rng: Rng, shape: tuple[int, int], cell_m: float) -> tuple[np.ndarray, np.ndarray]:
+    """Hollows, scours and dark patches: what they add to the relief (metres), and their factor of backscatter.
+
+    Each has a dark part, as an object has. But a hollow's lies on the sonar's side of its echo, and a patch has none.
+    """
+    relief = -rng.uniform(1, 6) * cell_m * _blobs(rng, shape, rng.poisson(6), (8, 45))
+    if rng.random() < 0.25:
+        relief += rng.uniform(1, 5) * cell_m * _scars(rng, shape, rng.uniform(2.5, 9))
+    return relief, np.exp(-rng.uniform(0.7, 2.5) * _blobs(rng, shape, rng.poisson(2), (8, 60)))
+
+
 def made_seabed(rng: Rng, shape: tuple[int, int], cell_m: float, rough: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
     """Relief in metres and relative backscatter, on square cells. With less `rough`, more seabeds are plain."""
     metre = 1 / cell_m
@@ -70,9 +94,10 @@ def made_seabed(rng: Rng, shape: tuple[int, int], cell_m: float, rough: float = 
         tone += rng.uniform(-0.2, 0.8) * growth
     if rng.random() < 0.15 * rough:
         relief += rng.uniform(0.03, 0.2) * _scars(rng, shape, max(1.5, rng.uniform(0.1, 0.4) * metre))
-    if rng.random() < 0.15 * rough:  # Hollows.
-        hollows = _stones(rng, shape, rng.uniform(12, 35), np.ones(shape), int(rng.integers(2, 20)))
-        relief -= rng.uniform(0.02, 0.1) * hollows * (1 + 0.25 * noise(rng, shape, 8))
+    if rng.random() < 0.3 * rough:
+        dips, darkening = marks(rng, shape, cell_m)
+        relief += dips
+        tone += np.log(darkening)
     for chance, size_m, most in ((0.65, rng.uniform(0.05, 0.12), 0.01), (0.4, rng.uniform(0.12, 0.25), 0.002)):
         if rng.random() < chance * rough:
             count = round(relief.size * most * log_uniform(rng, 0.02, 1))

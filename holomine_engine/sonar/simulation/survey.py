@@ -13,16 +13,17 @@ import numpy as np
 from ...detection.simulation import Rng, noise
 from ...files.disk import beside, write_whole
 from ...geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
-from ...results import LooseResult, Result
+from ...results.sonar import SonarSimulationResult
 from ...work.progress import Progress, count
 from ...work.threads import in_parallel
-from ..navigation import KNOT_M_S, axes
+from ..navigation import axes
+from ..xtf import KNOT_M_S
 from . import library
 from .meshes import extent, turned
 from .props import Catalogue
+from .receiver import FREQUENCY_KHZ, SOUND_M_S, Receiver, stray_echoes, transmission_loss_db
 from .seabed import made_seabed
-from .sensor import FREQUENCY_KHZ, SOUND_M_S, Sensor, stray_echoes, transmission_loss_db
-from .tracing import Body, View, trace
+from .tracing import Body, SideView, trace
 from .writer import file_header, ping_packet
 
 HOME = (31.0, 45.5)  # Open water in the Black Sea.
@@ -32,12 +33,12 @@ SAMPLES, PINGS_AT_ONCE, OVERLAP_PINGS = 1024, 400, 4
 CELL_M, TILE_CELLS = 0.04, 1024
 SPACING, ALTITUDE = 0.6, 0.13  # Of the range. Lines this close see the gap under each other.
 APART_M = 7
-SENSOR = Sensor((0.7, 0.9), (1, 1), 3, 0.04)
+RECEIVER = Receiver((0.7, 0.9), (1, 1), 3, 0.04)
 LEVEL, GAIN_SHARE = 4000, 0.8  # The counts of near seabed, and the share of the loss that the sonar's gain makes up.
 
 
 @dataclass(frozen=True)
-class Plan:
+class SurveyPlan:
     lines: int
     length_m: float
     range_m: float
@@ -55,7 +56,7 @@ class World:
     truth: list[tuple[str, np.ndarray]]  # For the first bodies: the kind, and its length, width and height.
 
 
-def make_world(plan: Plan, kinds: Catalogue, objects: int, rng: Rng) -> World:
+def make_world(plan: SurveyPlan, kinds: Catalogue, objects: int, rng: Rng) -> World:
     relief, backscatter = made_seabed(rng, (TILE_CELLS, TILE_CELLS), CELL_M, rough=0.5)
     low = np.array([-0.6 * plan.range_m, 4])
     high = np.array([((plan.lines - 1) * SPACING + 0.6) * plan.range_m, plan.length_m - 4])
@@ -87,7 +88,7 @@ def _sample(tile: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return cv2.remap(tile, cells[0], cells[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
 
 
-def _side(world: World, view: View, start: np.ndarray, ways: np.ndarray, rng: Rng) -> np.ndarray:
+def _side(world: World, view: SideView, start: np.ndarray, ways: np.ndarray, rng: Rng) -> np.ndarray:
     """Samples from near to far. From `start`, range and the track run in these directions of x and y."""
     along = (np.arange(view.shape[0]) + 0.5) * view.ping_m
     x, y = start[0] + ways[0] * view.ground_m, start[1] + ways[1] * along
@@ -97,15 +98,18 @@ def _side(world: World, view: View, start: np.ndarray, ways: np.ndarray, rng: Rn
     bodies = [replace(body, mesh=(body.mesh - np.r_[start, 0]) * np.r_[ways, 1]) for body in bodies]
     echoes = trace(view, _sample(world.relief, x, y), _sample(world.backscatter, x, y), bodies)
     ranges = (np.arange(SAMPLES, dtype=np.float32) + 0.5) * view.pixel_m
-    intensity = SENSOR.blurred(echoes.seabed + echoes.bodies + 0.3 * stray_echoes(view.shape, rng))
-    intensity += np.where(ranges > view.altitude_m, SENSOR.floor, SENSOR.floor / 8).astype(np.float32)
+    intensity = RECEIVER.blurred(echoes.seabed + echoes.bodies + 0.3 * stray_echoes(view.shape, rng))
+    intensity += np.where(ranges > view.altitude_m, RECEIVER.floor, RECEIVER.floor / 40).astype(np.float32)
     lambert = np.minimum(view.altitude_m / ranges, 1) ** 0.5
     level = LEVEL * lambert * 10 ** (-(1 - GAIN_SHARE) * transmission_loss_db(ranges) / 20)
     roll = np.exp(0.04 * noise(rng, (view.shape[0], 1), 30))
-    return np.asarray((SENSOR.speckled(intensity, rng) * level * roll).clip(0, 65535).astype(np.uint16))
+    return np.asarray((RECEIVER.speckled(intensity, rng) * level * roll).clip(0, 65535).astype(np.uint16))
 
 
-def write_survey(out: Path, plan: Plan, kinds: Catalogue, objects: int, seed: int, progress: Progress) -> Result:
+def write_survey(
+    out: Path, plan: SurveyPlan, kinds: Catalogue, objects: int, seed: int, progress: Progress
+) -> SonarSimulationResult:
+    """Write an XTF file for each line, and truth.csv, into `out`."""
     rng = np.random.default_rng(seed)
     world, bearing, epsg = make_world(plan, kinds, objects, rng), rng.uniform(0, 2 * np.pi), utm_epsg([HOME])
     origin, frame = convert(HOME, WGS84, epsg), np.array(axes(np.array(bearing)))
@@ -118,7 +122,7 @@ def write_survey(out: Path, plan: Plan, kinds: Catalogue, objects: int, seed: in
         way, own = -1 if line % 2 else 1, np.random.default_rng([seed, line, first])
         numbers = np.arange(first, min(first + PINGS_AT_ONCE, pings))
         start = np.array([line * SPACING * plan.range_m, 0 if way > 0 else pings * ping_m])
-        view = View(altitude, 0, plan.range_m / SAMPLES, ping_m, (len(numbers) + 2 * OVERLAP_PINGS, SAMPLES), True)
+        view = SideView(altitude, 0, plan.range_m / SAMPLES, ping_m, (len(numbers) + 2 * OVERLAP_PINGS, SAMPLES), True)
         begins = start + np.array([0, way * (first - OVERLAP_PINGS) * ping_m])
         port, starboard = (
             _side(world, view, begins, np.array([side * way, way]), own)[OVERLAP_PINGS:] for side in (-1, 1)
@@ -156,4 +160,4 @@ def write_survey(out: Path, plan: Plan, kinds: Catalogue, objects: int, seed: in
     write_whole(out / "truth.csv", table.getvalue())
     summary = f"Wrote {count(plan.lines, 'line')} of {plan.length_m:g} m over {count(len(world.truth), 'object')}."
     warnings = [f"Only {len(world.truth)} objects fit, {APART_M} m apart."] if len(world.truth) < objects else []
-    return LooseResult([summary], warnings, {"objects": len(world.truth)})
+    return SonarSimulationResult([summary], warnings, objects=len(world.truth))

@@ -16,7 +16,7 @@ LEAD_M = 1.5  # Seabed is traced this far beyond both ends of the picture, for t
 
 
 @dataclass(frozen=True)
-class View:
+class SideView:
     """A picture with one row for each ping, and range growing to the right."""
 
     altitude_m: float
@@ -79,7 +79,7 @@ def _spread(first: np.ndarray, last: np.ndarray, limit: int) -> tuple[np.ndarray
     return owner, np.arange(len(owner)) + (stop - np.cumsum(stop - start))[owner]
 
 
-def _hits(view: View, triangles: np.ndarray, reaches: np.ndarray) -> tuple[np.ndarray, ...]:
+def _hits(view: SideView, triangles: np.ndarray, reaches: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each ray that meets a triangle: its row and index, the first triangle, and the depth below the sonar."""
     corners = np.take_along_axis(triangles, np.argsort(triangles[..., 1], axis=1)[..., None], axis=1)
     face, row = _spread(corners[:, 0, 1] / view.ping_m - 0.5, corners[:, 2, 1] / view.ping_m - 0.5, view.shape[0])
@@ -99,7 +99,7 @@ def _hits(view: View, triangles: np.ndarray, reaches: np.ndarray) -> tuple[np.nd
     return row[cut[first]], ray[first], face[cut[first]], down[first]
 
 
-def trace(view: View, relief: np.ndarray, backscatter: np.ndarray, bodies: list[Body]) -> Echoes:
+def trace(view: SideView, relief: np.ndarray, backscatter: np.ndarray, bodies: list[Body]) -> Echoes:
     """`relief` (metres) and `backscatter` have a row for each ping, and a column for each of `view.ground_m`."""
     x, altitude, step = view.ground_m, np.float32(view.altitude_m), view.pixel_m / RAYS_A_PIXEL
     rows = np.arange(view.shape[0], dtype=np.int32)[:, None]

@@ -1,72 +1,60 @@
-"""The scout for sonar, and how it is fed."""
+"""How the scout and the judge for sonar are fed."""
 
-from typing import Any
+from dataclasses import replace
+from typing import cast
 
-import timm
+import numpy as np
 import torch
 
 from ...detection.card import Card
 from ...detection.datasets import Sample
+from ...detection.exemplars import Exemplars
+from ...detection.model import Detector
 from ...detection.training.crops import Chip, Crops
-from ...detection.training.loop import half_precision
-from ...detection.training.network import register_layer
-from ...detection.training.recipe import Recipe
+from ...detection.training.recipe import Draw, Recipe
 from ...work.progress import Progress
-from .crops import SonarCrops, make_sonar_chips
+from .cases import MISTAKE, Cases, find_cases
+from .chips import SonarChip, make_chips
+from .crops import SonarCrops
+from .networks import ARCHITECTURE, Judge
 
-RESNET = "resnet18.a1_in1k"
-
-# One head is enough: large objects are found in shrunk copies of the picture.
-ARCHITECTURE: dict[str, Any] = {
-    "reg_max": 1,
-    "backbone": [[-1, 1, "ResNetStages", []], [0, 1, "Index", [64, 0]]],
-    "head": [[[-1], 1, "Detect", ["nc"]]],
-    "activation": "torch.nn.ReLU()",
-}
-
-
-@register_layer
-class ResNetStages(torch.nn.Module):
-    """ResNet18 for grey pictures, less its last stage and its second block. It returns features at stride 8."""
-
-    def __init__(self, pretrained: bool = False) -> None:
-        super().__init__()
-        whole: Any = timm.create_model(RESNET, pretrained=pretrained, in_chans=1)
-        # Pooling comes before the norm, which then has a quarter of the pixels to work on.
-        self.fine = torch.nn.Sequential(
-            whole.conv1, whole.maxpool, whole.bn1, whole.act1, whole.layer1[0], whole.layer2
-        )
-        self.coarse = torch.nn.Sequential(whole.layer3, _mixing(256, 96), torch.nn.Upsample(scale_factor=2))
-        self.both = _mixing(128 + 96, 64)
-
-    def forward(self, pictures: torch.Tensor) -> list[torch.Tensor]:
-        # The root gives shadows as much contrast as echoes.
-        grey = (5 * pictures[:, :1].sqrt() - 2.8).contiguous(memory_format=torch.channels_last)
-        with half_precision(pictures.device.type, self.training):
-            fine = self.fine(grey)
-            return [self.both(torch.cat([fine, self.coarse(fine)], 1)).float()]
-
-
-def _mixing(inputs: int, outputs: int) -> torch.nn.Module:
-    layers = torch.nn.Conv2d(inputs, outputs, 1, bias=False), torch.nn.BatchNorm2d(outputs), torch.nn.ReLU()
-    return torch.nn.Sequential(*layers)
+EXEMPLAR_BATCHES = 30
 
 
 class SonarRecipe(Recipe):
-    """The scale is fixed, and objects are of any size."""
+    """The scale is fixed, objects are of any size, and a judge that knows the direction of range checks each."""
 
     architecture = ARCHITECTURE
     object_px = None
-    crop_px = 128
-    batch = 24
+    crop_px = 160
+    batch = 18
     tile_px = 1024
-    has_judge = False
+    has_judge = True
 
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
-        return make_sonar_chips(samples, classes, progress)
+        return make_chips(samples, classes, progress)
 
     def crops(self, chips: list[Chip], crop_px: int, batch: int) -> Crops:
-        return SonarCrops(chips, crop_px, batch)
+        return SonarCrops(cast(list[SonarChip], chips), crop_px, batch)
+
+    def judge(self, class_count: int, pretrained: bool) -> Judge:
+        return Judge(class_count, pretrained)
+
+    def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
+        return Cases(find_cases(scout, cast(list[SonarChip], chips), progress), class_count).batch
+
+    def with_features(self, card: Card, parent: Card | None, judge: Judge, cases: Draw, progress: Progress) -> Card:
+        """The exemplars are described by the judge's own last features."""
+        run = card.training[-1]
+        count = min(EXEMPLAR_BATCHES, max(4, run["judge_steps"]))
+        batches = [cases(np.random.default_rng([run["seed"], 1, number])) for number in range(count)]
+        judge = judge.cpu().eval()
+        with torch.no_grad():
+            views = (torch.from_numpy(batch["img"]).permute(0, 3, 1, 2) / 255 for batch in batches)
+            features = torch.cat([judge.features(each) for each in views]).numpy()
+        truth = np.concatenate([batch["truth"] for batch in batches])
+        kinds = np.where(truth.max(axis=1) > 0.5, truth.argmax(axis=1), MISTAKE)
+        return replace(card, exemplars=Exemplars.of(features, kinds))
 
     def first_threshold(self, parent: Card | None) -> float:
         return (parent or Card).threshold

@@ -18,7 +18,7 @@ def transmission_loss_db(range_m: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Sensor:
+class Receiver:
     blur_px: tuple[float, float]  # Across and along the track.
     grain_px: tuple[float, float]  # The size of one sample and of one ping.
     looks: float  # Independent echoes averaged in a sample. With one, amplitude has Rayleigh's distribution.
@@ -35,10 +35,10 @@ class Sensor:
         return cv2.resize(np.sqrt(samples.clip(0)), size)
 
 
-def random_sensor(rng: Rng) -> Sensor:
+def random_receiver(rng: Rng) -> Receiver:
     across, along = log_uniform(rng, 1, 1.7), log_uniform(rng, 1, 2.4)
     blur = (across * rng.uniform(0.3, 0.6), along * rng.uniform(0.3, 0.65))
-    return Sensor(blur, (across, along), log_uniform(rng, 1.0, 18), rng.uniform(0.1, 0.8) ** 2)
+    return Receiver(blur, (across, along), log_uniform(rng, 1.0, 18), rng.uniform(0.1, 0.8) ** 2)
 
 
 def stray_echoes(shape: tuple[int, int], rng: Rng) -> np.ndarray:
