@@ -27,6 +27,7 @@ from .browser import Browser
 from .overview import OverviewPage
 from .session import DISPUTED, HIGH_REJECTED
 from .tiles import Tiles
+from .waterfall import WaterfallPage, sonar_sightings
 from .words import facts_of, headline, status_name
 
 Key = Qt.Key
@@ -35,17 +36,17 @@ KEYS = {
     Key.Key_1: "confirm", Key.Key_2: "unsure", Key.Key_3: "reject", Key.Key_4: "next_class", Key.Key_Backspace: "undo",
     Key.Key_Left: "back", Key.Key_Right: "skip", Key.Key_Space: "image", Key.Key_G: "group", Key.Key_M: "merge",
     Key.Key_S: "split", Key.Key_N: "write_note", Key.Key_Escape: "views", Key.Key_PageUp: "previous_image",
-    Key.Key_PageDown: "next_image", Key.Key_T: "overview",
+    Key.Key_PageDown: "next_image", Key.Key_T: "overview", Key.Key_W: "waterfall",
 }  # fmt: skip
 # The same letter keys in the Ukrainian layout.
-KEYS |= {ord(letter): KEYS[ord(latin)] for letter, latin in zip("ПЬІТЕ", "GMSNT", strict=True)}
+KEYS |= {ord(letter): KEYS[ord(latin)] for letter, latin in zip("ПЬІТЕЦ", "GMSNTW", strict=True)}
 REPEATING = ("back", "skip")  # Any other key counts once however long it is held, so nothing is decided unseen.
 # The buttons, keys and menu entries that decide, and what they set.
 DECISIONS = {
     "confirm": "confirmed", "unsure": "unsure", "reject": "rejected", "found": FOUND, "not_ordnance": "not_ordnance",
     "destroyed": "destroyed", "removed": "removed",
 }  # fmt: skip
-_MODES = ("image", "group", "merge", "overview")
+_MODES = ("image", "group", "merge", "overview", "waterfall")
 _BUTTONS_A_ROW = 5
 
 
@@ -104,8 +105,9 @@ class Form(QWidget):
         self.tiles = Tiles()
         self.browser = Browser()
         self.overview = OverviewPage()
+        self.waterfall = WaterfallPage()
         self.pages = QStackedWidget()
-        for page in (self.tiles, self.browser, self.overview):
+        for page in (self.tiles, self.browser, self.overview, self.waterfall):
             self.pages.addWidget(page)
         self.buttons: dict[str, QToolButton] = {}
         self._lay_out(self._button_grid())
@@ -154,6 +156,7 @@ class Form(QWidget):
             ("merge", tr("Merge"), tr("Join it to another contact (M)")),
             ("split", tr("Split"), tr("Make a new contact of the views that you have clicked (S)")),
             ("back", tr("← Back"), tr("Left arrow")),
+            ("waterfall", tr("Waterfall"), tr("The sonar's pings, to measure a shadow or correct the bottom (W)")),
         ]
 
     def _button(self, name: str, text: str, tip: str) -> QToolButton:
@@ -204,7 +207,8 @@ class Form(QWidget):
         """Over the whole image, the class box is for new objects, and keeps what it last held there."""
         for name in _MODES:
             self.buttons[name].setChecked(name == mode)
-        self.pages.setCurrentWidget({"image": self.browser, "overview": self.overview}.get(mode, self.tiles))
+        pages = {"image": self.browser, "overview": self.overview, "waterfall": self.waterfall}
+        self.pages.setCurrentWidget(pages.get(mode, self.tiles))
         if self._is_for_new_objects:
             self._new_class = self.classes.currentText().strip()
         self._is_for_new_objects = mode == "image"
@@ -224,6 +228,7 @@ class Form(QWidget):
         self.reason.hide()
         self.note.setText((contact and contact.note) or "")
         self.note.setEnabled(bool(contact))
+        self.buttons["waterfall"].setVisible(bool(sonar_sightings(contact)))
         own_class = (contact and contact.kind) or ""
         new_class = self._new_class or own_class or self.classes.itemText(0)
         self.show_class(new_class if self._is_for_new_objects else own_class)

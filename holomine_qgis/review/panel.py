@@ -52,6 +52,7 @@ class ReviewPanel(QgsDockWidget):
         form.who.textEdited.connect(lambda name: QgsSettings().setValue(WHO_KEY, name))
         form.note.textEdited.connect(lambda _: self._note_timer.start())
         form.browser.failed.connect(lambda cause: form.say(cause, alarm=True))
+        form.waterfall.failed.connect(lambda cause: form.say(cause, alarm=True))
         for signal, handle in (
             (self._note_timer.timeout, self._save_note),
             (self._news_timer.timeout, self._show_news),
@@ -64,6 +65,7 @@ class ReviewPanel(QgsDockWidget):
             (form.browser.loaded, lambda: self.display.show_boxes(self.session)),
             (form.browser.view.picked, self._go_to),
             (form.browser.view.marked, self._add),
+            (form.waterfall.changed, self._edit_in_waterfall),
         ):
             signal.connect(partial(self._guarded, handle))
         self._canvas.selectionChanged.connect(self._selected)
@@ -143,7 +145,7 @@ class ReviewPanel(QgsDockWidget):
     def _act_in(self, session: Session, deciding: Deciding, name: str) -> None:
         mode = self.display.mode
         if name in ("skip", "back"):
-            self.display.mode = mode if mode is Mode.GROUP else Mode.VIEWS
+            self.display.mode = mode if mode in (Mode.GROUP, Mode.WATERFALL) else Mode.VIEWS
             session.move_on() if name == "skip" else session.move_back()
             self.display.show(session)
         elif name in (each.value for each in Mode):
@@ -231,6 +233,13 @@ class ReviewPanel(QgsDockWidget):
             self._deciding.merge(index)
         else:
             self.form.tiles.toggle(index)
+
+    def _edit_in_waterfall(self, algorithm: str, parameters: dict[str, Any]) -> None:
+        self.form.setFocus()
+        if self._tasks.busy:
+            self.form.say(tr("Still saving the last change. Draw it again."), alarm=True)
+        elif self._deciding:
+            self._deciding.edit(algorithm, **parameters)
 
     def _add(self, box: QRectF) -> None:
         self.form.setFocus()

@@ -17,6 +17,7 @@ from .other_views import OtherViews
 from .picture import Box, Ring
 from .session import Session, neighbours
 from .tiles import Tile
+from .waterfall import sonar_sightings
 from .words import status_name
 
 SAME_FLIGHT_M = 0.3  # How far two images of one flight usually disagree on a position.
@@ -31,6 +32,7 @@ class Mode(Enum):
     GROUP = "group"
     MERGE = "merge"
     OVERVIEW = "overview"
+    WATERFALL = "waterfall"
 
 
 class Screen(QObject):
@@ -51,6 +53,7 @@ class Screen(QObject):
         """Stop all work in the background."""
         self._other_views.stop()
         self.form.browser.stop()
+        self.form.waterfall.stop()
         self.map.shut()
 
     def show(self, session: Session | None, message: str = "") -> None:
@@ -59,6 +62,11 @@ class Screen(QObject):
         contact = session.contact if session else None
         if not session or (not contact and self.mode in (Mode.GROUP, Mode.MERGE)):
             self.mode = Mode.VIEWS
+        if session and contact and self.mode is Mode.WATERFALL and sonar_sightings(contact):
+            form.waterfall.fetch(session.path, contact, form.browser.folder)
+        else:
+            form.waterfall.stop()
+            self.mode = Mode.VIEWS if self.mode is Mode.WATERFALL else self.mode
         self._other_views.stop()
         form.show_page(self.mode.value)
         form.show_contact(contact)
@@ -110,7 +118,8 @@ class Screen(QObject):
         if self.mode is Mode.GROUP:
             return [each for index, each in enumerate(self.on_sheet) if index not in self.form.tiles.marked]
         in_image = self.mode is Mode.IMAGE and self.form.browser.view.shows(contact.contact_id)
-        if not (in_image or self.mode is Mode.VIEWS):
+        in_waterfall = self.mode is Mode.WATERFALL and self.form.waterfall.view.shown
+        if not (in_image or in_waterfall or self.mode is Mode.VIEWS):
             raise InputError(tr("{} is not on the screen. Press Esc to go back to it.").format(contact.contact_id))
         return [contact]
 
