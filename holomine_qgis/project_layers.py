@@ -4,9 +4,13 @@ from pathlib import Path
 
 from qgis import core
 
+from ..holomine_engine.errors import InputError
+from ..holomine_engine.files.database import LockedError
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.survey.file import holds_survey
 from .settings import tr
+
+GLANCE_WAIT_S = 0.05  # For a lock, where the window must not freeze.
 
 
 def source_of(layer: core.QgsMapLayer) -> tuple[Path | None, str | None]:
@@ -47,7 +51,15 @@ def surveys_in_project() -> list[Path]:
     project = core.QgsProject.instance()
     from_the_top = [node.layer() for node in project.layerTreeRoot().findLayers() if project.mapLayer(node.layerId())]
     sources = map(source_of, [*from_the_top, *project.mapLayers().values()])
-    return list(filter(holds_survey, dict.fromkeys(path for path, name in sources if path and name == "contacts")))
+    return list(filter(_may_hold_survey, dict.fromkeys(path for path, name in sources if path and name == "contacts")))
+
+
+def _may_hold_survey(path: Path) -> bool:
+    """A file that is being saved to stays on offer, and a damaged one is left out."""
+    try:
+        return holds_survey(path, GLANCE_WAIT_S)
+    except InputError as error:
+        return isinstance(error, LockedError)
 
 
 def add_group(title: str, layers: list[core.QgsMapLayer], on_top: bool = True) -> core.QgsLayerTreeGroup:

@@ -301,6 +301,22 @@
       </symbol>
     </symbols>
   </renderer-v2>
+  <selection mode="CustomSymbol">
+    <selectionColor invalid="1"/>
+    <selectionSymbol>
+      <symbol name="" type="marker">
+        <layer class="SimpleMarker" enabled="1">
+          <Option type="Map">
+            <Option name="name" type="QString" value="star"/>
+            <Option name="color" type="QString" value="255,255,0,255"/>
+            <Option name="outline_color" type="QString" value="0,0,0,255"/>
+            <Option name="outline_width" type="QString" value="0.4"/>
+            <Option name="size" type="QString" value="6"/>
+          </Option>
+        </layer>
+      </symbol>
+    </selectionSymbol>
+  </selection>
   <labeling type="simple">
     <settings>
       <text-style fieldName="contact_id" fontSize="8" fontWeight="50" textColor="0,0,0,255" textOpacity="1">

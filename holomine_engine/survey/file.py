@@ -344,11 +344,11 @@ def last_run_of(database: sqlite3.Connection, name: str) -> Row:
     return {}
 
 
-def holds_survey(path: Path) -> bool:
+def holds_survey(path: Path, wait_s: float | None = None) -> bool:
     """Whether the file is a survey, in any format."""
     if path.suffix.lower() != ".gpkg" or not path.is_file():
         return False
-    with connect(path) as database:
+    with connect(path, wait_s) as database:
         return _is_survey(database)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from ...holomine_engine.survey.file import SurveyFile
 from ...holomine_engine.survey.handle import Survey, open_survey
 from ...holomine_engine.survey.records import Contact, ContactStatus, Decision, merge_reach_m
+from ..project_layers import GLANCE_WAIT_S
 
 LOCK_WAIT_S = 3  # The window is frozen meanwhile.
-GLANCE_WAIT_S = 0.05  # A look for others' changes can wait for the next.
 # Two lists for a second look. The panel's other lists are by status, or of all contacts.
 DISPUTED = "disputed"
 HIGH_REJECTED = "high_rejected"

@@ -3,7 +3,7 @@
 import time
 
 from holomine.holomine_engine import open_survey
-from qgis import core, utils
+from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QPointF
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
@@ -94,8 +94,10 @@ def default_outputs(photos, second_day, project_file):
     seen = {"unsaved": layer("Contacts").source()}
     project.clear()
     project.write(project_file)
-    for folder in (photos, second_day):
-        run_dialog("holomine:detect_photos", {"INPUT": folder, "OUTPUT": output})
+    run_dialog("holomine:detect_photos", {"INPUT": photos, "OUTPUT": output})
+    dialog = processing.createAlgorithmDialog("holomine:detect_photos", {"INPUT": second_day})
+    seen["offered"] = dialog.createProcessingParameters()["OUTPUT"].sink.staticValue()
+    run_dialog("holomine:detect_photos", {"INPUT": second_day, "OUTPUT": output})
     return seen | {
         "saved": layer("Contacts").source(),
         "names": sorted(each.name() for each in project.mapLayers().values()),

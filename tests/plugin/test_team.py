@@ -54,5 +54,6 @@ def test_the_default_output_is_a_named_file_that_outlives_qgis(qgis, flight, tmp
     seen = qgis.drive("team_scenarios.default_outputs", **folders, project_file=tmp_path / "Field 7.qgz")
     assert seen["unsaved"] == f"{tmp_path}/card/monday-survey.gpkg|layername=contacts"
     assert seen["saved"] == f"{tmp_path}/Field 7-survey.gpkg|layername=contacts"
+    assert seen["offered"] == f"{tmp_path}/Field 7-survey.gpkg"
     assert seen["names"] == [f"Field 7-survey · {name}" for name in ("Contacts", "Coverage", "Sightings")]
     assert [each.name for each in open_survey(tmp_path / "Field 7-survey.gpkg").flights()] == ["monday", "tuesday"]

@@ -7,7 +7,7 @@ from holomine_engine.files.database import allow_shape_edits, connect
 from holomine_engine.files.shape_blobs import point_blob
 from holomine_engine.jobs.api import run_job
 from reviews import by_id, decide, draw
-from scenes import label, land, locate, photo, rows
+from scenes import label, land, locate, photo, rows, sql
 
 
 @pytest.fixture
