@@ -55,6 +55,9 @@ def _photos(folder: Path, times: float) -> Iterator[Workload]:
     survey = folder / "photos.gpkg"
     names, photo = list(by_id(survey)), {"survey": survey, "source": "SIM_0001.JPG"}
     decide(survey, names, "confirmed")
+    yield Workload("mosaic-photos", size, {"survey": survey}, "photos-mosaic.tif")
+    yield Workload("plan-eye-search", size, {"survey": survey}, "screens.json")
+    yield Workload("report-survey", size, {"survey": survey, "areas": area}, "report.xlsx")
     yield Workload("drape-photo", "1 photo", photo, "draped.tif")
     yield Workload("show-source", "1 photo", photo, "shown.jpg")
     yield Workload("show-views", "1 contact", {"survey": survey, "contact": names[-1]}, "views.json")

@@ -21,6 +21,7 @@ from ..holomine_engine.work.launching import python_in
 from ..processing_algorithms.provider import Provider
 from .drape import drape
 from .manual import Manual
+from .mosaic import Mosaics
 from .sample import open_sample
 from .settings import ICON, PYTHON_KEY, ROOT, tr
 from .tasks import Tasks
@@ -36,6 +37,8 @@ class Plugin:
         self._widgets: list[Any] = []
         self._panels: dict[str, Any] = {}
         self._tasks = Tasks()
+        self._mosaics = Mosaics(iface)
+        self.eye_search: Any = None  # The window, while it is open.
         self._translator = QTranslator()
         if self._translator.load(f"holomine_{QgsApplication.locale()}", str(ROOT / "resources" / "translations")):
             QgsApplication.installTranslator(self._translator)
@@ -47,6 +50,8 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        if self._provider is not None:
+            self._provider.survey_shown.connect(self._mosaics.survey_shown, Qt.ConnectionType.QueuedConnection)
         window = self._iface.mainWindow()
         menu, toolbar = QMenu("Holo&Mine", window), self._iface.addToolBar("HoloMine")
         toolbar.setObjectName("HoloMineToolbar")
@@ -68,12 +73,15 @@ class Plugin:
 
         return [
             [
+                (tr("Plan a drone flight…"), "", dialog("plan_flight")),
                 (tr("Detect mines in drone photos…"), "holomine", dialog("detect_photos")),
                 (tr("Detect objects in sidescan sonar…"), "", dialog("detect_sonar")),
                 (tr("Export a field pack…"), "", dialog("export_field_pack")),
+                (tr("Print a survey report…"), "", dialog("print_survey_report")),
             ],
             [
                 (tr("Review contacts"), "review", lambda: self.panel("review")),
+                (tr("Search by eye"), "", self._search_by_eye),
                 (tr("View holograms"), "holograms", lambda: self.panel("holograms")),
             ],
             [
@@ -101,6 +109,8 @@ class Plugin:
 
     def unload(self) -> None:
         self._tasks.cancel()
+        self._mosaics.cancel()
+        self._close_eye_search()
         QgsApplication.removeTranslator(self._translator)
         for panel in self._panels.values():
             panel.shut()
@@ -121,6 +131,16 @@ class Plugin:
     def drape(self, layer_id: str, feature_id: int) -> None:
         """Called by the action that is stored in surveys' styles, so its name and arguments must stay."""
         drape(self._iface, self._tasks, layer_id, feature_id)
+
+    def _search_by_eye(self) -> None:
+        self._close_eye_search()
+        self.eye_search = importlib.import_module(".by_eye.opening", __package__).open_window(self._iface)
+
+    def _close_eye_search(self) -> None:
+        if self.eye_search is not None and not sip.isdeleted(self.eye_search):
+            self.eye_search.close()
+            self.eye_search.deleteLater()
+        self.eye_search = None
 
     def _run_now(self, name: str) -> None:
         """For an algorithm with nothing to fill in."""

@@ -46,6 +46,11 @@ def named_layer(path: Path, name: str) -> core.QgsVectorLayer:
     return core.QgsVectorLayer(layer_path(path, name), f"{path.stem} · {tr(title_of(name))}")
 
 
+def mosaic_path(survey: Path) -> Path:
+    """Where the survey's mosaic is made after detection."""
+    return survey.with_name(f"{survey.stem}-mosaic.tif")
+
+
 def surveys_in_project() -> list[Path]:
     """The surveys whose contacts are in the project, from the top of the map down."""
     project = core.QgsProject.instance()

@@ -16,7 +16,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs.spec import Job, Kind
 from ..holomine_qgis import engine
-from ..holomine_qgis.project_layers import refresh
+from ..holomine_qgis.project_layers import layers_of, refresh
 from ..holomine_qgis.settings import ICON, PYTHON_KEY, tr
 from . import outputs
 from .lasting import lasting_outputs
@@ -101,7 +101,10 @@ class JobAlgorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_map):
             if path := self._results.get(parameter.processing_name):
+                is_shown = context.willLoadLayerOnCompletion(path) or layers_of(Path(path), context.project())
                 outputs.show(parameter, path, self._results, context)
+                if is_shown and parameter.kind is Kind.SURVEY_OUT:
+                    self.provider().survey_shown.emit(self._job.name, path)
         for parameter in (
             parameter for parameter in self._job.parameters if parameter.changed and self._values[parameter.name]
         ):

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs import JOBS
 from ..holomine_qgis.settings import ICON, ROOT
 from .algorithm import JobAlgorithm, group_id
+from .report.algorithm import PrintReport
 from .sheets.algorithm import PrintSheets
 
 
@@ -30,6 +32,8 @@ class ShippedModel(QgsProcessingModelAlgorithm):
 
 
 class Provider(QgsProcessingProvider):
+    survey_shown = pyqtSignal(str, str)  # A job, and the survey that it wrote and that is on the map.
+
     def id(self) -> str:
         return "holomine"
 
@@ -43,6 +47,7 @@ class Provider(QgsProcessingProvider):
         for job in JOBS.values():
             self.addAlgorithm(JobAlgorithm(job))
         self.addAlgorithm(PrintSheets())
+        self.addAlgorithm(PrintReport())
         for path in sorted((ROOT / "resources" / "models").glob("*.model3")):
             self.addAlgorithm(ShippedModel(path))
 

@@ -18,12 +18,16 @@ from .status import OPEN_FIELD, RELEASED, STATUS_FIELD, LandStatus, Work
 SURVEYED_SHARE = 0.5  # Of a cell, for it to count as an example of land without mines.
 _OTHER_WORDS = {
     LandStatus.UNKNOWN: ("", "desconocido", "невідомо"),
-    LandStatus.SUSPECTED: ("sha", "suspected hazardous area", "suspect", "ap", "área peligrosa", "підозрювана"),
-    LandStatus.CONFIRMED: ("cha", "confirmed hazardous area", "apc", "área peligrosa confirmada", "підтверджена"),
+    LandStatus.SUSPECTED: (
+        "sha", "suspected hazardous area", "suspect", "ap", "área peligrosa", "sospechosa", "підозрювана", "ймовірна",
+    ),
+    LandStatus.CONFIRMED: (
+        "cha", "confirmed hazardous area", "apc", "área peligrosa confirmada", "confirmada", "підтверджена",
+    ),
     LandStatus.CANCELLED: ("canceled", "reduced", "surveyed", "cancelada", "cancelado", "скасована", "виключена"),
     LandStatus.CLEARED: ("despejada", "despejado", "очищена", "розмінована"),
     LandStatus.IN_PROGRESS: ("ongoing", "worked on", "suspended", "en curso", "en intervención", "в роботі"),
-}
+}  # fmt: skip
 _STATUS_OF = {folded(word): status for status, words in _OTHER_WORDS.items() for word in (status.text, *words)}
 _TEXTS = np.array([status.text for status in LandStatus], object)
 

@@ -1,14 +1,15 @@
-"""Jobs that plan a drone flight, and show its photos on the map."""
+"""Jobs of a drone team's day: planning the flight, seeing its photos on the map, searching by eye and reporting."""
 
-from ..results.flights import FlightPlanResult
+from dataclasses import replace
+
+from ..results.flights import EyeSearchResult, FlightPlanResult, MosaicResult
+from ..results.report import SurveyReportResult
 from .photos import GROUP, MODEL, SOUGHT
-from .review import FLIGHT
+from .review import FLIGHT, SURVEY
+from .review import GROUP as REVIEW
 from .spec import Job, Kind, Parameter
 
 # fmt: off
-_SURVEY = Parameter(
-    "survey", Kind.SURVEY, "Survey", "The survey's GeoPackage.", required=True, positional=True, suffixes=(".gpkg",),
-)
 _MOVED = Parameter("folder", Kind.FOLDER, "Folder of photos", "Needed if the photos have moved.", advanced=True)
 
 JOBS = (
@@ -24,6 +25,10 @@ JOBS = (
             Parameter(
                 "camera", Kind.TEXT, "Or the camera (width, height, focal length)",
                 "Pixels across, pixels down and the 35 mm equivalent focal length, such as '5280, 3956, 24'.",
+            ),
+            replace(
+                SURVEY, name="gaps_of", label="Only the gaps of this survey", required=False, positional=False,
+                help="Fly only the parts of the area that it has not imaged.",
             ),
             Parameter(
                 "dem", Kind.RASTER, "Terrain model",
@@ -70,10 +75,66 @@ JOBS = (
             Parameter(
                 "out", Kind.FILE_OUT, "Flight plan",
                 "A .kmz is a DJI mission; more batteries give NAME-2.kmz and so on. A .kml holds only the lines.",
-                required=True, suffixes=(".kml", ".kmz"),
+                required=True, suffixes=(".kml", ".kmz"), lasting="flight",
             ),
         ),
         returns=FlightPlanResult,
+    ),
+    Job(
+        "mosaic-photos", "Make a mosaic of the photos", GROUP,
+        "Joins a survey's photos into one picture of the ground, to find your way by. It is too coarse to search for "
+        "mines. Run it again after a new flight: only the new photos are read.",
+        "photos.mosaic.job:mosaic_photos",
+        (
+            SURVEY,
+            Parameter(
+                "resolution", Kind.NUMBER, "Resolution (cm a pixel)",
+                "Default: 3 to 5 cm, or more for coarse photos or a very large task.",
+                advanced=True, limits=(0.2, 1000),
+            ),
+            _MOVED,
+            Parameter(
+                "out", Kind.RASTER_OUT, "Mosaic", "The cloud-optimised GeoTIFF to write.", required=True,
+                suffixes=(".tif", ".tiff"), lasting="mosaic",
+                counts=(("photos_missing", "Number of photos that could not be read"),),
+            ),
+        ),
+        returns=MosaicResult,
+    ),
+    Job(
+        "plan-eye-search", "Plan a search by eye", REVIEW,
+        "Lists the next parts of photos to look at, so that all the ground that nobody has inspected is seen once.",
+        "photos.by_eye.job:plan_eye_search",
+        (
+            SURVEY,
+            Parameter("width", Kind.INTEGER, "Screen width (px)", "For the photo.", default=1920, limits=(100, 4000)),
+            Parameter("height", Kind.INTEGER, "Screen height (px)", "For the photo.", default=1000, limits=(100, 4000)),
+            Parameter("east", Kind.NUMBER, "Start: east (m)", "In the survey's system.", limits=(-1e9, 1e9)),
+            Parameter("north", Kind.NUMBER, "Start: north (m)", "In the survey's system.", limits=(-1e9, 1e9)),
+            Parameter("out", Kind.FILE_OUT, "Screens", "The JSON file to write.", required=True, suffixes=(".json",)),
+        ),
+        hidden=True,
+        returns=EyeSearchResult,
+    ),
+    Job(
+        "report-survey", "Write a survey report as a table", REVIEW,
+        "Writes what was flown, imaged, inspected, found and proposed, and by whom, as a table for a national "
+        "database. In QGIS, Print a survey report also makes the PDF.",
+        "reporting.job:report_survey",
+        (
+            SURVEY,
+            Parameter(
+                "areas", Kind.POLYGONS, "Proposed areas", "From Draft hazard areas, or polygons of your own."
+            ),
+            Parameter("title", Kind.TEXT, "Title", "The task's name. Default: the survey's file name."),
+            Parameter("approved_by", Kind.TEXT, "Approved by", "Without a name, the report is marked as a draft."),
+            Parameter(
+                "out", Kind.FILE_OUT, "Table", "The workbook to write.", required=True, suffixes=(".xlsx",),
+                lasting="report",
+            ),
+        ),
+        hidden=True,
+        returns=SurveyReportResult,
     ),
     Job(
         "drape-photo", "Drape a photo on the map", GROUP,
@@ -81,7 +142,7 @@ JOBS = (
         "an action that does this with a click.",
         "photos.drape:drape_photo",
         (
-            _SURVEY,
+            SURVEY,
             Parameter("source", Kind.TEXT, "Photo", "As the survey's source field names it.", required=True),
             FLIGHT,
             _MOVED,

@@ -27,7 +27,10 @@ SURVEY_OUT = Parameter(
     "The task's GeoPackage. New images are added to it as a flight, and known ones are searched again. Its other "
     "flights, all decisions and your own layers stay.",
     required=True, suffixes=(".gpkg",), lasting="survey",
-    layers=(("contacts", "points"), ("sightings", "points"), ("gaps", "polygons"), ("coverage", "polygons")),
+    layers=(
+        ("contacts", "points"), ("sightings", "points"), ("gaps", "polygons"), ("inspected_ground", "polygons"),
+        ("coverage", "polygons"),
+    ),
     counts=(("contact_count", "Number of contacts"), ("not_imaged", "Number of inputs not imaged well enough")),
 )
 

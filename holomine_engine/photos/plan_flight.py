@@ -16,8 +16,11 @@ from ..errors import InputError
 from ..files import images
 from ..files.areas import read_area
 from ..files.disk import write_whole
-from ..geometry.geodesy import WGS84, convert
+from ..geometry.geodesy import WGS84, convert, convert_shape
+from ..geometry.shapes import polygons_of
 from ..results.flights import FlightPlanResult
+from ..survey.file import reading
+from ..survey.task import MIN_GAP_M2, imaged_ground
 from ..work.progress import Progress, count
 from .camera import Camera, focal_from_35mm
 from .mission.ground import Ground, LevelGround, ModelledGround
@@ -32,6 +35,7 @@ from .target import Target
 # A mission below this height is refused if nothing is known of the ground.
 LOW_FLIGHT_M = 60.0
 MAX_TAKEOFF_DISTANCE_M = 10_000
+GPS_SHIFT_M = 3.0
 USUAL_AIRCRAFT = "M3E"
 
 
@@ -40,6 +44,7 @@ def plan_flight(
     area: Path,
     photo: Path | None,
     camera: str | None,
+    gaps_of: Path | None,
     dem: Path | None,
     takeoff: str | None,
     relief: float | None,
@@ -62,10 +67,11 @@ def plan_flight(
     if out.resolve() == area.resolve():
         raise InputError("The flight lines would replace the area's file. Choose another name.")
     task = polygons.in_crs(polygons.epsg)
-    lines = flight_lines(task, pattern)
+    wanted = _not_imaged(task, polygons.epsg, gaps_of) if gaps_of else task
+    lines = flight_lines(wanted, pattern)
     if not lines:
         raise InputError(f"The polygons in {polygons.name} have no area.")
-    result = _lines_result(pattern, lines, target, shutter, task.area, out)
+    result = _lines_result(pattern, lines, target, shutter, wanted.area, out)
 
     if out.suffix.lower() == ".kml":
         settings = {"views": views, "shutter": shutter, "interval": interval}
@@ -117,6 +123,16 @@ def _pattern_for(
     # A class with a higher limit than the usual gets as much to spare.
     object_px = card.object_px * target.min_px / MIN_PX
     return target, plan_for(camera, target, object_px, views, shutter, interval_s)
+
+
+def _not_imaged(task: shapely.MultiPolygon, epsg: int, survey: Path) -> shapely.MultiPolygon:
+    """The parts of the task that the survey has not imaged, widened by as much as two flights' GPS can differ."""
+    with reading(survey) as file:
+        imaged = convert_shape(imaged_ground(file), file.epsg, epsg)
+    gaps = [gap for gap in polygons_of(task - shapely.make_valid(imaged)).geoms if gap.area > MIN_GAP_M2]
+    if not gaps:
+        raise InputError(f"{survey.name} has imaged all of the area, so there is no gap to fly.")
+    return polygons_of(shapely.MultiPolygon(gaps).buffer(GPS_SHIFT_M, quad_segs=2) & task)
 
 
 def _takeoff_point(text: str, task: shapely.Geometry, epsg: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What planning a flight and making its mosaic return."""
+"""What planning a flight, making its mosaic and searching it by eye return."""
 
 from dataclasses import dataclass, field
 
@@ -40,3 +40,64 @@ class FlightPlanResult(Result):
     files: list[str]
     minutes: list[float] = field(default_factory=list)
     return_height_m: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MosaicResult(Result):
+    """What went into a mosaic.
+
+    Attributes:
+        resolution_cm: The ground in one of its pixels.
+        area_m2: The ground that it shows.
+        photos: The number of photos that it was made from.
+        photos_read: How many of those had to be read. The others were kept from an earlier run.
+        photos_missing: The number of photos that could not be read, and are left out.
+    """
+
+    resolution_cm: float
+    area_m2: float
+    photos: int
+    photos_read: int
+    photos_missing: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screen:
+    """A part of one photo that fits on the screen at full resolution. Shapes are WKT.
+
+    Attributes:
+        flight: The photo's flight.
+        source: The photo's name in that flight.
+        digest: The digest of the photo's content.
+        gsd_cm: The ground in one of the photo's pixels.
+        left: The photo's column at the screen's left edge. It may lie outside the photo.
+        top: The photo's row at the screen's top edge.
+        lit: The part to look at, in the photo's pixels.
+        pixels: The part that then counts as inspected. It is a little smaller.
+        ground: The same part on the map.
+        in_task: The same again, without what lies outside the task's boundary.
+    """
+
+    flight: str
+    source: str
+    digest: str
+    gsd_cm: float
+    left: int
+    top: int
+    lit: str
+    pixels: str
+    ground: str
+    in_task: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class EyeSearchResult(Result):
+    """What to look at next.
+
+    Attributes:
+        screens: The next screens, in order. Empty when all the ground has been inspected.
+        left_m2: The ground that photos show and that is still to be inspected.
+    """
+
+    screens: list[Screen]
+    left_m2: float

@@ -1,13 +1,15 @@
 """All of a survey in memory, for the jobs that make one survey out of several."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+import shapely
 
 from ..geometry.geodesy import convert_shape
 from .editor import SurveyEditor
 from .file import SurveyFile
 from .places import begin_survey, contact_in_zone, coverage_in_zone, with_moves_noticed
-from .records import Contact, Coverage, Decision, Flight
-from .schema import Row
+from .records import Contact, Coverage, Decision, Flight, Inspection
+from .schema import Row, polygon_blob
 from .task import TaskGround, boundary_rows, coverage_of, update_ground
 
 _WITH_DETAILS = ("contacts", "sightings", "coverage")
@@ -25,6 +27,7 @@ class Contents:
     decisions: list[Decision]
     boundaries: list[Row]
     columns: dict[str, dict[str, str]]  # For each layer, the SQL types of the sensors' and the users' columns.
+    inspections: list[Inspection] = field(default_factory=list)
 
     def in_zone(self, epsg: int) -> "Contents":
         """The same, in another coordinate system."""
@@ -34,6 +37,9 @@ class Contents:
             coverage=[coverage_in_zone(each, self.epsg, epsg) for each in self.coverage],
             contacts=[contact_in_zone(each, self.epsg, epsg) for each in self.contacts],
             boundaries=[row | {"geometry": convert_shape(row["geometry"], self.epsg, epsg)} for row in self.boundaries],
+            inspections=[
+                replace(each, ground=convert_shape(each.ground, self.epsg, epsg)) for each in self.inspections
+            ],
         )
 
 
@@ -48,6 +54,7 @@ def contents_of(survey: SurveyFile) -> Contents:
         survey.decisions(),
         boundary_rows(survey),
         {table: survey.detail_columns(table) for table in _WITH_DETAILS},
+        survey.inspections(shapely.from_wkb),
     )
 
 
@@ -65,5 +72,7 @@ def write_contents(survey: SurveyEditor, contents: Contents, contact_style: str 
         [], [replace(each, sightings=[replace(seen, fid=None) for seen in each.sightings]) for each in numbered_first]
     )
     survey.add_decisions(contents.decisions)
+    for inspection in contents.inspections:
+        survey.put_inspection(replace(inspection, fid=None), polygon_blob(inspection.ground, survey.epsg))
     standard = [{"flight": row["flight"], "geometry": row["geometry"]} for row in contents.boundaries]
     return update_ground(survey, [], standard)

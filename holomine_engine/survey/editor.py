@@ -16,8 +16,8 @@ from . import schema
 from .file import SurveyFile, check_survey, epsg_of, last_run_of
 from .migration import WITHOUT_OWN_ID, needs_upgrade, upgrade
 from .naming import drawn_id
-from .records import Contact, Coverage, Decision, Flight, Sighting
-from .schema import FORMAT, LAYERS, Row
+from .records import Contact, Coverage, Decision, Flight, Inspection, Sighting
+from .schema import FORMAT, INSPECTED, LAYERS, Row
 
 Outcome = TypeVar("Outcome")
 Inverse = list[tuple[str, str, int, Row]]  # What takes changes back: insert, update or delete; table; fid; values.
@@ -136,6 +136,24 @@ class SurveyEditor(SurveyFile):
         for row in rows:
             values = {name: value for name, value in row.items() if name != "geometry"}
             insert_row(self._database, layer, values | {"geom": schema.polygon_blob(row["geometry"], self.epsg)})
+
+    def put_inspection(self, inspection: Inspection, ground: bytes | None) -> None:
+        """Add it or, if it has a `fid`, store its new values. `ground` is its shape, ready to store."""
+        if inspection.fid is None:
+            schema.add_survey_table(self._database, INSPECTED, self.epsg)
+        details = {name: value for name, value in inspection.details.items() if value is not None}
+        if details:
+            self.add_columns(INSPECTED, {name: schema.type_for(value) for name, value in details.items()})
+        row = {name: value for name in schema.COLUMNS[INSPECTED] if (value := getattr(inspection, name)) != ""}
+        self._put(INSPECTED, inspection.fid, {} if inspection.fid else None, {**details, **row, "geom": ground})
+
+    def drop_inspection(self, uid: str) -> None:
+        """Its ground no longer counts as inspected."""
+        self._database.execute("DELETE FROM inspected_ground WHERE uid = ?", (uid,))
+
+    def note_inspected_extent(self) -> None:
+        """After inspections were added or dropped, so that QGIS zooms to all of them."""
+        note_extent(self._database, INSPECTED)
 
     def clear(self) -> None:
         """Take out every flight, contact and decision. The file's other layers stay."""

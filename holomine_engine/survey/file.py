@@ -16,10 +16,22 @@ from ..files.formats import check_format
 from ..files.shape_blobs import wkb_of
 from .migration import needs_upgrade, upgrade
 from .naming import drawn_id
-from .records import Contact, ContactStatus, Coverage, Decision, Flight, Sighting, Source
-from .schema import COLUMNS, FORMAT, Row, contact_from, coverage_from, decision_from, flight_from, sighting_from
+from .records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, Sighting, Source
+from .schema import (
+    COLUMNS,
+    FORMAT,
+    INSPECTED,
+    Row,
+    contact_from,
+    coverage_from,
+    decision_from,
+    flight_from,
+    inspection_from,
+    sighting_from,
+)
 
 ShapeFrom = Callable[[bytes], Any]
+_EVERYWHERE = (-1e30, -1e30, 1e30, 1e30)
 _BEST_FIRST = "ORDER BY coalesce(score, 1) DESC, fid"
 _WITH_CROPS = (
     "SELECT sightings.*, jpeg AS crop_jpeg, crops.features AS crop_features FROM sightings LEFT JOIN crops USING (fid)"
@@ -70,7 +82,7 @@ class SurveyFile:
 
     def map_layers(self) -> list[str]:
         """The layers that a job shows on the map."""
-        return list(filter(self.has_layer, ("contacts", "sightings", "coverage", "gaps")))
+        return list(filter(self.has_layer, ("contacts", "sightings", "coverage", "gaps", INSPECTED)))
 
     def detail_columns(self, table: str) -> dict[str, str]:
         """The names and SQL types of the columns that a sensor or a person added to the table."""
@@ -253,6 +265,19 @@ class SurveyFile:
         rows = self._rows(f"SELECT * FROM {layer} ORDER BY fid") if layer in COLUMNS and self.has_layer(layer) else []  # nosec B608
         placed = [(row, wkb) for row in rows if (wkb := wkb_of(row.pop("geom")))]
         return [row | {"geometry": shape_from(wkb)} for row, wkb in placed]
+
+    def inspections(self, shape_from: ShapeFrom = bytes, within: Sequence[float] = _EVERYWHERE) -> list[Inspection]:
+        """Oldest first. Their ground is what `shape_from` makes of WKB. `within` is west, south, east and north."""
+        query = (
+            "SELECT * FROM inspected_ground WHERE fid IN (SELECT id FROM rtree_inspected_ground_geom "
+            "WHERE maxx >= ? AND maxy >= ? AND minx <= ? AND miny <= ?) ORDER BY fid"
+        )
+        rows = self._rows(query, *within) if self.has_layer(INSPECTED) else []
+        return [inspection_from(row, shape_from(wkb)) for row in rows if (wkb := wkb_of(row["geom"]))]
+
+    def inspected_m2(self) -> float:
+        """The ground of the task that people have searched by eye."""
+        return float(self._one("SELECT total(new_m2) FROM inspected_ground")) if self.has_layer(INSPECTED) else 0.0
 
     def decisions(self, contact_ids: Iterable[str] | None = None) -> list[Decision]:
         """On these contacts or on all, oldest first. Those that were undone are there too."""

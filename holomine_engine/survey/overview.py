@@ -18,6 +18,7 @@ class Overview:
     gaps_m2: float | None
     contacts: Counter[tuple[str, ContactStatus]]  # By class and status.
     disputed: int
+    inspected_m2: float  # Searched by eye.
 
     @property
     def share_imaged(self) -> float | None:
@@ -41,4 +42,5 @@ def overview_of(survey: SurveyFile) -> Overview:
         gaps_m2,
         survey.tally_by_class(),
         len(survey.disputed()),
+        survey.inspected_m2(),
     )

@@ -44,11 +44,12 @@ def placed_at(contact: Contact, position: Any, error_m: float | None, epsg: int)
     """The contact with all its fields that say where it is. `position` is in the system `epsg`, or None."""
     if position is None:
         return replace(contact, position=None, error_m=None, lon=None, lat=None, mgrs=None)
-    degrees = _degrees(*convert(position, epsg, WGS84).tolist())
+    degrees = degree_fields(*convert(position, epsg, WGS84).tolist())
     return replace(contact, position=as_point(position), error_m=rounded_up(error_m), **degrees)
 
 
-def _degrees(lon: float, lat: float) -> dict[str, Any]:
+def degree_fields(lon: float, lat: float) -> dict[str, Any]:
+    """The fields lon, lat and mgrs."""
     return {"lon": round(lon, 8), "lat": round(lat, 8), "mgrs": mgrs_of(lon, lat)}
 
 
@@ -60,7 +61,7 @@ def with_moves_noticed(contacts: Sequence[Contact], epsg: int) -> list[Contact]:
     for index, (lon, lat) in zip(placed, points.tolist(), strict=True):
         contact = contacts[index]
         if contact.lon is None or contact.lat is None or abs(contact.lon - lon) + abs(contact.lat - lat) > SAME_DEGREES:
-            noticed[index] = replace(contact, by_hand=True, **_degrees(lon, lat))
+            noticed[index] = replace(contact, by_hand=True, **degree_fields(lon, lat))
     return noticed
 
 

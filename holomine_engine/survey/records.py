@@ -285,6 +285,24 @@ class Decision:
     fid: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Inspection:
+    """A part of one photo that a person has searched by eye, at full resolution."""
+
+    uid: str  # The same in every copy of the survey.
+    who: str
+    when: str  # In UTC.
+    flight: str
+    source: str
+    digest: str
+    gsd_cm: float
+    pixels: str  # The part as WKT, in the photo's pixels. By this it follows the photo when that is placed again.
+    ground: Any  # The part on the map. See `SurveyFile.inspections`.
+    new_m2: float  # The ground of the task that it holds and no earlier inspection does.
+    details: dict[str, Any] = field(default_factory=dict)  # The user's columns.
+    fid: int | None = None
+
+
 @dataclass(frozen=True)
 class Batch:
     """The share of a detecting job's input that belongs to one flight."""

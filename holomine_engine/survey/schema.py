@@ -10,7 +10,7 @@ from ..files.catalogue import add_layer, add_style, add_table
 from ..files.database import columns_of
 from ..files.disk import relative_to_folder
 from ..files.shape_blobs import point_blob, point_of, shape_blob, wkb_of
-from .records import Contact, ContactStatus, Coverage, Decision, Estimate, Flight, Sighting, Status
+from .records import Contact, ContactStatus, Coverage, Decision, Estimate, Flight, Inspection, Sighting, Status
 
 FORMAT = 3
 TEXT = "TEXT"
@@ -18,6 +18,7 @@ REAL = "REAL"
 WHOLE = "MEDIUMINT"
 TIME = "DATETIME"
 BLOB = "BLOB"
+INSPECTED = "inspected_ground"  # A survey has this layer once someone has searched it by eye.
 
 Row = dict[str, Any]
 
@@ -38,6 +39,10 @@ COLUMNS = {
     },
     "gaps": {"area_m2": REAL},
     "survey_boundary": {"flight": TEXT},
+    INSPECTED: {
+        "who": TEXT, "when": TIME, "flight": TEXT, "source": TEXT, "gsd_cm": REAL, "new_m2": REAL, "digest": TEXT,
+        "uid": TEXT, "pixels": TEXT,
+    },
     "survey_flights": {
         "name": TEXT, "job": TEXT, "folder": TEXT, "folder_rel": TEXT, "prefix": TEXT, "id_last": "INTEGER",
         "settings": TEXT, "parameters": TEXT, "model_hash": TEXT, "columns": TEXT, "added": TIME, "searched": TIME,
@@ -63,6 +68,7 @@ SHAPES = {
     "coverage": "MULTIPOLYGON",
     "gaps": "MULTIPOLYGON",
     "survey_boundary": "MULTIPOLYGON",
+    INSPECTED: "MULTIPOLYGON",
 }
 LAYERS = tuple(SHAPES)
 TASK_LAYERS = ("gaps", "survey_boundary")  # A survey has them once it is given a boundary.
@@ -84,9 +90,9 @@ _INDEXES = {
 
 
 def add_tables(database: sqlite3.Connection, epsg: int) -> None:
-    """Add the tables, columns and indexes that the file lacks, but for the TASK_LAYERS."""
+    """Add the tables, columns and indexes that the file lacks, but for the TASK_LAYERS and INSPECTED."""
     for name in COLUMNS:
-        if name not in TASK_LAYERS:
+        if name not in (*TASK_LAYERS, INSPECTED):
             add_survey_table(database, name, epsg)
     for name, indexed in _INDEXES.items():
         database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {indexed}")
@@ -233,6 +239,13 @@ def coverage_row(coverage: Coverage, epsg: int) -> Row:
     """Its columns, without the feature id. The footprint is a Shapely multipolygon."""
     row = {name: getattr(coverage, name) for name in COLUMNS["coverage"]}
     return {**coverage.details, **row, "status": coverage.status.value, "geom": polygon_blob(coverage.footprint, epsg)}
+
+
+def inspection_from(row: Mapping[str, Any], ground: Any) -> Inspection:
+    """One that a person drew on the map has no photo, and perhaps no name or time."""
+    texts = {name: row[name] or "" for name in ("uid", "who", "when", "flight", "source", "digest", "pixels")}
+    numbers = {name: row[name] or 0.0 for name in ("gsd_cm", "new_m2")}
+    return Inspection(**texts, **numbers, ground=ground, details=_details(row, INSPECTED), fid=row["fid"])
 
 
 def flight_from(row: Mapping[str, Any], survey: Path) -> Flight:

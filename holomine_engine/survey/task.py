@@ -9,6 +9,7 @@ import shapely
 from ..geometry.shapes import polygons_of
 from .editor import SurveyEditor
 from .file import SurveyFile
+from .inspected import place_inspections
 from .records import Coverage, Status
 from .schema import COLUMNS, Row
 
@@ -66,6 +67,11 @@ def task_of(boundaries: list[Row]) -> Any:
     return shapely.union_all([shapely.make_valid(row["geometry"]) for row in boundaries])
 
 
+def task_in(survey: SurveyFile) -> Any:
+    """All the ground within the survey's boundaries, as one shape. None if it has none."""
+    return task_of(boundaries) if (boundaries := boundary_rows(survey)) else None
+
+
 def boundary_rows(survey: SurveyFile) -> list[Row]:
     """Each boundary that was given, with the flight that it came with.
 
@@ -92,6 +98,7 @@ def update_ground(survey: SurveyEditor, flights: list[str], boundaries: list[Row
     for name in {*flights, *unknown}:
         survey.set_imaged(name, imaged_in(coverage_of(survey, name)))
     imaged = imaged_ground(survey)
+    place_inspections(survey, [*flights, *unknown], task_of(boundaries) if boundaries else None)
     if not (boundaries or survey.has_layer("gaps")):
         return TaskGround(imaged.area, None, None)
     task = task_of(boundaries)

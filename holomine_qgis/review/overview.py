@@ -22,7 +22,7 @@ class OverviewPage(QTextBrowser):
     def show_overview(self, overview: Overview) -> None:
         """It keeps its place if the reviewer has scrolled down."""
         scrolled = self.verticalScrollBar().value()
-        lines = [*_ground(overview), _left(overview)]
+        lines = [*_ground(overview), _inspected(overview), _left(overview)]
         text = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
         self.setHtml(text + _contacts(overview) + _flights(overview))
         self.verticalScrollBar().setValue(scrolled)
@@ -42,6 +42,13 @@ def _ground(overview: Overview) -> list[str]:
     if overview.gaps_m2 is None:
         return [*lines, tr("The survey has no task boundary, so its gaps are not known.")]
     return [*lines, tr("Gaps: {}.").format(_area(overview.gaps_m2))]
+
+
+def _inspected(overview: Overview) -> str:
+    text = tr("Inspected by eye: {}").format(_area(overview.inspected_m2))
+    if not overview.task_m2:
+        return f"{text}."
+    return tr("{} ({:.1%} of the task).").format(text, int(1000 * overview.inspected_m2 / overview.task_m2) / 1000)
 
 
 def _left(overview: Overview) -> str:

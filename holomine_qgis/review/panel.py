@@ -26,6 +26,11 @@ NOTE_PAUSE_MS = 700
 NEWS_MS = 1000
 
 
+def reviewer_name() -> str:
+    """The name that was last typed, or else the computer's user."""
+    return str(QgsSettings().value(WHO_KEY, QgsApplication.userFullName() or QgsApplication.userLoginName()))
+
+
 class ReviewPanel(QgsDockWidget):
     """`session` is None while no survey is open."""
 
@@ -42,7 +47,7 @@ class ReviewPanel(QgsDockWidget):
         self._tasks = Tasks()
         self._note_timer = QTimer(self, singleShot=True, interval=NOTE_PAUSE_MS)
         self._news_timer = QTimer(self, interval=NEWS_MS)
-        form.who.setText(QgsSettings().value(WHO_KEY, QgsApplication.userFullName() or QgsApplication.userLoginName()))
+        form.who.setText(reviewer_name())
         self._connect()
         self._news_timer.start()
         self._list_surveys()

@@ -96,19 +96,12 @@ class Screen(QObject):
             self.form.overview.show_overview(overview_of(file))
 
     def show_boxes(self, session: Session | None) -> None:
-        """On the whole image: each sighting's box, and a ring where a contact that was seen elsewhere should lie."""
+        """Mark the contacts on the whole image."""
         browser = self.form.browser
         if not (session and browser.source and self.mode is Mode.IMAGE):
             return
         with session.survey.reading() as file:
-            seen_here = file.contacts_of(browser.flight, browser.source)
-            rings = _rings(file, browser.flight, browser.source, {contact.contact_id for contact in seen_here})
-        boxes = [
-            Box(seen, contact)
-            for contact in seen_here
-            for seen in contact.sightings
-            if (seen.flight, seen.source) == (browser.flight, browser.source)
-        ]
+            boxes, rings = marks_in(file, browser.flight, browser.source)
         browser.view.show_boxes(boxes, session.contact.contact_id if session.contact else None, rings)
 
     def targets(self, session: Session) -> list[Contact]:
@@ -168,6 +161,18 @@ def _opinions(file: SurveyFile, contact: Contact) -> list[str]:
             reason = f" ({decision.reason})" if decision.reason else ""
             said[decision.who] = f"{decision.who}: {status_name(status)}{reason}"
     return list(said.values())[-OPINIONS_SHOWN:]
+
+
+def marks_in(file: SurveyFile, flight: str, source: str) -> tuple[list[Box], list[Ring]]:
+    """Each sighting's box in an image, and a ring where a contact that was seen elsewhere should lie."""
+    seen_here = file.contacts_of(flight, source)
+    boxes = [
+        Box(seen, contact)
+        for contact in seen_here
+        for seen in contact.sightings
+        if (seen.flight, seen.source) == (flight, source)
+    ]
+    return boxes, _rings(file, flight, source, {contact.contact_id for contact in seen_here})
 
 
 def _rings(file: SurveyFile, flight: str, source: str, boxed: set[str]) -> list[Ring]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
+import pyproj
 import pytest
 import shapely
 
@@ -13,7 +14,8 @@ import holomine_engine
 from holomine_engine.errors import InputError
 from holomine_engine.jobs import JOBS
 from holomine_engine.photos.mission.wpml import AIRCRAFT
-from scenes import moved, offset, photo, polygon_file, terrain_file
+from reviews import plain_survey
+from scenes import HOME, moved, offset, photo, polygon_file, terrain_file
 
 CORNERS = [(-40, -30), (40, -30), (40, 30), (-40, 30)]
 TAKEOFF = (-80, -70)
@@ -163,6 +165,19 @@ def test_between_far_polygons_the_drone_flies_at_the_return_height(tmp_path):
     (path,) = plan(tmp_path, area=tmp_path / "two.geojson", relief=1).files
     flown = np.vstack([np.linspace(start, end, 60) for start, end in pairwise(waypoints(path))])
     assert set(flown[abs(flown[:, 0] - 160) < 110, 2]) == {41}
+
+
+def test_a_mission_for_the_gaps_shows_them_and_leaves_the_rest(tmp_path):
+    zone = pyproj.Transformer.from_crs(4326, 32636, always_xy=True)
+    plain_survey(tmp_path / "s.gpkg", [], imaged=(-45, -38, 30, 25), corner=np.array(zone.transform(*HOME)))
+    whole = plan(tmp_path, relief=0)
+    gaps = plan(tmp_path, relief=0, gaps_of=tmp_path / "s.gpkg")
+    spots = np.random.default_rng(0).uniform(CORNERS[0], CORNERS[2], (3000, 2))
+    assert views_of(spots[(spots > (30, 25)).any(axis=1)], gaps.files).min() >= 4
+    assert views_of(np.array([(-15.0, -15.0)]), gaps.files)[0] == 0
+    assert gaps.photos < 0.7 * whole.photos
+    with pytest.raises(InputError, match="no gap to fly"):
+        plan(tmp_path, [(0, 0), (9, 0), (9, 9)], relief=0, gaps_of=tmp_path / "s.gpkg")
 
 
 def test_a_new_plan_removes_its_own_old_missions_and_no_other_file(tmp_path):

@@ -19,6 +19,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files.disk import write_whole
+from ...files.signatures import is_signed, signed
 from ...geometry.geodesy import WGS84, convert
 from .kml import add, new_document, to_bytes
 from .route import TRANSIT_M_S, Mission, Waypoint
@@ -73,16 +74,15 @@ def write_missions(
     out: Path, missions: list[Mission], epsg: int, aircraft: Aircraft, photo_spacing_m: float
 ) -> list[Path]:
     """Write the first mission as `out`, the next as NAME-2.kmz, and so on. An earlier plan's others are removed."""
-    # The zip file's comment. An app that saves the mission again drops it, and the file is then a person's work.
-    signature = f"HoloMine plan {out.name}".encode()
+    signature = f"HoloMine plan {out.name}"
     numbered = re.compile(rf"{re.escape(out.stem)}-\d+")
     earlier = [path for path in out.parent.glob(f"*{out.suffix}") if numbered.fullmatch(path.stem)]
-    ours = [path for path in earlier if _comment_of(path) == signature]
+    ours = [path for path in earlier if is_signed(path, signature)]
     paths = [out, *(out.with_stem(f"{out.stem}-{number}") for number in range(2, len(missions) + 1))]
     for path in paths[1:]:
         if path.exists() and path not in ours:
             raise InputError(f"{path.name} would be replaced, and it is not from this plan. Choose another name.")
-    contents = [_kmz(mission, epsg, aircraft, photo_spacing_m, signature) for mission in missions]
+    contents = [signed(_kmz(mission, epsg, aircraft, photo_spacing_m), signature) for mission in missions]
     # First, so that a job that is stopped never leaves missions of two plans under one name.
     for path in ours:
         path.unlink()
@@ -91,15 +91,7 @@ def write_missions(
     return paths
 
 
-def _comment_of(path: Path) -> bytes:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.comment
-    except zipfile.BadZipFile:
-        return b""
-
-
-def _kmz(mission: Mission, epsg: int, aircraft: Aircraft, photo_spacing_m: float, signature: bytes) -> bytes:
+def _kmz(mission: Mission, epsg: int, aircraft: Aircraft, photo_spacing_m: float) -> bytes:
     if len(mission.waypoints) > MAX_WAYPOINTS:
         raise InputError(f"A mission has more than {MAX_WAYPOINTS:,} waypoints. Give a shorter battery time.")
     if mission.transit_m > MAX_TRANSIT_M:
@@ -107,7 +99,6 @@ def _kmz(mission: Mission, epsg: int, aircraft: Aircraft, photo_spacing_m: float
     lon_lat = convert([waypoint.point[:2] for waypoint in mission.waypoints], epsg, WGS84)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.comment = signature
         for name, template in (("template.kml", True), ("waylines.wpml", False)):
             root, document = new_document(wpml=NAMESPACE)
             _fill(document, {"missionConfig": _settings(mission, aircraft)})

@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from ...survey.batches import MIN_KNOWN_SHARE
 from ...survey.carry import Marks
 from ...survey.contents import Contents
+from ...survey.inspected import each_once
 from ...survey.naming import unused_name
 from ...survey.records import Coverage, Flight, Sighting, Status
 from ...survey.task import SAME_OUTLINE_M
@@ -38,6 +39,12 @@ def merged_flights(copies: list[Contents]) -> tuple[Contents, list[Contents]]:
                 shapely.equals_exact(row["geometry"], had["geometry"], SAME_OUTLINE_M) for had in whole.boundaries
             ):
                 whole.boundaries.append(row | {"flight": names.get((index, row["flight"]), row["flight"])})
+    inspections = [
+        replace(each, flight=names.get((index, each.flight), each.flight))
+        for index, copy in enumerate(copies)
+        for each in copy.inspections
+    ]
+    whole.inspections.extend(each_once(inspections))
     return whole, [_renamed(copy, index, names, whole.coverage) for index, copy in enumerate(copies)]
 
 

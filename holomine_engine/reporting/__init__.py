@@ -1,0 +1,1 @@
+"""The survey report: what was flown, seen, found and proposed in one task, and by whom."""

@@ -1,0 +1,69 @@
+"""Keeping the ground that people inspected by eye with its photos, as flights are run again, renamed and merged."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import shapely
+
+from .editor import SurveyEditor
+from .pixel_map import PixelMap
+from .records import Inspection
+from .schema import polygon_blob
+
+
+def place_inspections(survey: SurveyEditor, flights: Collection[str], task: Any) -> None:
+    """Move what was inspected in these flights' photos to where the photos now lie, and count all its area again.
+
+    What was inspected in a photo that is no longer in the survey stays where it was. `task` is a shape or None.
+    """
+    before = survey.inspections(shape_from=shapely.from_wkb)
+    if not before:
+        return
+    after = _counted(list(_placed(survey, before, flights)), task)
+    for old, new in zip(before, after, strict=True):
+        if new != old:
+            survey.put_inspection(new, polygon_blob(new.ground, survey.epsg))
+
+
+def each_once(inspections: Iterable[Inspection]) -> list[Inspection]:
+    """Those of several copies of a survey, oldest first. What any copy has in a person's own column is kept."""
+    known: dict[Any, Inspection] = {}
+    for each in inspections:
+        first = known.setdefault(key := (each.uid, each.pixels or each.ground.wkb), each)
+        written = {name: value for name, value in first.details.items() if value is not None}
+        known[key] = replace(first, details=each.details | written)
+    return sorted(known.values(), key=lambda each: (each.when, each.uid))
+
+
+def _placed(survey: SurveyEditor, inspections: list[Inspection], flights: Collection[str]) -> Iterable[Inspection]:
+    images = [image for name in flights for image in survey.coverage(name)]
+    by_content = {image.digest: image for image in images if image.digest}
+    by_name = {(image.flight, image.source): image for image in images}
+    pixel_maps: dict[tuple[str, str], PixelMap | None] = {}
+    for each in inspections:
+        image = by_name.get((each.flight, each.source))
+        if each.digest and not (image and image.digest == each.digest):
+            image = by_content.get(each.digest)
+        if not (image and each.pixels):
+            yield each
+            continue
+        if (name := (image.flight, image.source)) not in pixel_maps:
+            anchors = np.array(survey.anchors(*name) or [])
+            pixel_maps[name] = PixelMap(anchors) if PixelMap.possible(anchors) else None
+        pixel_map = pixel_maps[name]
+        ground = pixel_map.shape_on_ground(shapely.from_wkt(each.pixels)) if pixel_map else each.ground
+        yield replace(each, flight=image.flight, source=image.source, digest=image.digest, ground=ground)
+
+
+def _counted(inspections: list[Inspection], task: Any) -> list[Inspection]:
+    """Each with the area of the task that no earlier one covers."""
+    shapes = shapely.make_valid(np.array([each.ground for each in inspections], object))
+    tree = shapely.STRtree(shapes)
+    counted = []
+    for number, each in enumerate(inspections):
+        near = tree.query(shapes[number])
+        new = shapes[number] - shapely.union_all(shapes[near[near < number]])
+        counted.append(replace(each, new_m2=round((new if task is None else new & task).area, 3)))
+    return counted

@@ -1,0 +1,91 @@
+"""The two lines under the picture: where the search is, the buttons, the class of new objects and who is looking."""
+
+from collections.abc import Callable
+
+from qgis.core import QgsSettings
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...holomine_engine.errors import InputError
+from ..review.panel import WHO_KEY, reviewer_name
+from ..settings import tr
+
+UNKNOWN_CLASS = "unknown"
+
+
+class Bar(QWidget):
+    """Its height never changes, as the screens are cut for the room above it.
+
+    `act` gets the name of a button that was pressed, and `done_typing` is called to give the keys back.
+    """
+
+    def __init__(self, classes: list[str], act: Callable[[str], None], done_typing: Callable[[], None]) -> None:
+        super().__init__()
+        self.place = _line()
+        self.message = _line()
+        self.classes = QComboBox(editable=True, minimumContentsLength=12)
+        self.classes.addItems(list(dict.fromkeys([UNKNOWN_CLASS, *classes])))
+        self.classes.activated.connect(lambda _: done_typing())
+        self.name = QLineEdit(reviewer_name(), maximumWidth=160)
+        self.name.textEdited.connect(lambda name: QgsSettings().setValue(WHO_KEY, name))
+        self.name.returnPressed.connect(done_typing)
+        upper = QHBoxLayout()
+        upper.addWidget(self.place, 1)
+        for name, text, tip in (
+            ("back", tr("Back (←)"), tr("The screen before")),
+            ("inspected", tr("Inspected (Space)"), tr("Record that you have searched the bright part, and go on")),
+            ("skip", tr("Skip (→)"), tr("Go on without recording. Use it where you cannot see the ground")),
+            ("undo", tr("Undo (Backspace)"), tr("Take back your last screen or object")),
+            ("folder", "…", tr("Find the images, if they have moved")),
+            ("close", tr("Close (Esc)"), tr("Everything is saved already")),
+        ):
+            button = QToolButton(text=text, toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
+            button.clicked.connect(lambda _, name=name: (done_typing(), act(name)))
+            upper.addWidget(button)
+        lower = QHBoxLayout()
+        lower.addWidget(self.message, 1)
+        for widget in (QLabel(tr("A click adds:")), self.classes, QLabel(tr("Your name:")), self.name):
+            lower.addWidget(widget)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 2, 6, 2)
+        layout.setSpacing(2)
+        layout.addLayout(upper)
+        layout.addLayout(lower)
+        self.say(tr("Search the bright part. Click an object to add it. The wheel zooms."))
+
+    @property
+    def who(self) -> str:
+        """The person's name, or an InputError."""
+        if name := str(self.name.text().strip()):
+            return name
+        raise InputError(tr("First type your name. It is recorded with the ground that you inspect."))
+
+    @property
+    def kind(self) -> str:
+        """The class that a new object gets."""
+        return str(self.classes.currentText().strip()) or UNKNOWN_CLASS
+
+    def show_place(self, text: str) -> None:
+        """Which photo is on show, and how much is left."""
+        self.place.setText(text)
+
+    def say(self, text: str, alarm: bool = False) -> None:
+        """An alarm is white on red."""
+        self.message.setText(" ".join(text.split()))
+        self.message.setToolTip(self.message.text().replace("<", "\u2039"))
+        self.message.setStyleSheet("color: white; background: #b00000; font-weight: bold" if alarm else "")
+
+
+def _line() -> QLabel:
+    label = QLabel(textFormat=Qt.TextFormat.PlainText)
+    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    return label
