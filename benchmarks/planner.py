@@ -16,12 +16,13 @@ import numpy as np
 import rasterio
 from scipy import ndimage, special
 
+from holomine_engine.geometry.geodesy import on_sphere
 from holomine_engine.planning.exact import optimum
 from holomine_engine.planning.land import Sources, read_land
 from holomine_engine.planning.pairs import Pairs
 from holomine_engine.planning.problem import Problem
 from holomine_engine.planning.search import tabu
-from holomine_engine.planning.solver import solve
+from holomine_engine.planning.solver import Effort, solve
 from holomine_engine.work.progress import Progress
 
 
@@ -36,16 +37,16 @@ def drop_the_weakest(matrix: np.ndarray, costs: np.ndarray, budget: float) -> np
 
 def antioquia(data: Path, shares: tuple[float, ...]) -> Iterator[tuple[str, float, Problem, float, float, float]]:
     """Each district, then the whole table: the share, the problem, our objective and bound, and the seconds."""
-    unset = dict.fromkeys(Sources.__annotations__) | {"include": [], "released": []}
-    land = read_land(Sources(**unset | {"risk": data / "risk/antioquia_scores.csv"}))[0]
-    for name in [*sorted(set(land.districts)), "whole table"]:
-        own = (land.districts == name) | (name == "whole table")
+    land = read_land(Sources(data / "risk/antioquia_scores.csv"), False, [])
+    space = on_sphere(land.grid.centres, land.grid.crs)
+    for number, name in enumerate([*land.district_names, "whole table"]):
+        own = (land.districts == number) | (name == "whole table")
         for share in shares:
             started, everywhere = time.perf_counter(), np.ones(own.sum(), bool)
-            pairs = Pairs(land.space[own], land.risk[own], 1)
+            pairs = Pairs(space[own], land.risk[own], 1)
             problem = Problem(pairs, everywhere * 1.0, round(share * own.sum()), ~everywhere, everywhere)
-            found = solve(problem, Progress())[0]
-            yield name, share, problem, found.plan.worth, found.bound, time.perf_counter() - started
+            found = solve(problem, Progress(), (), Effort())[0]
+            yield name, share, problem, found.choice.worth, found.bound, time.perf_counter() - started
 
 
 def districts(data: Path) -> list[tuple[str, float, float, float]]:

@@ -126,13 +126,18 @@ def _risk(folder: Path, times: float) -> Iterator[Workload]:
     yield Workload(
         "make-grid", size, {**cells, "hazard": [layer["finds"]], "surveyed": [layer["surveyed"]]}, "grid.gpkg"
     )
-    features = {"grid": folder / "grid.gpkg", "events": layer["events"], "distance_to": [layer["front"]]}
+    features = {"grid": folder / "grid.gpkg", "events": [layer["events"]], "distance_to": [layer["front"]]}
     yield Workload("add-features", size, features, "features.gpkg")
     yield Workload("train-risk", size, {**grid, "no_neural": True}, "risk.json")
     yield Workload("predict-risk", size, {**grid, "model": folder / "risk.json"}, "risk.tif")
     yield Workload(
         "plan-clearance", size, {"risk": folder / "risk.tif", "budget": 10, "roads": [layer["front"]]}, "plan.gpkg"
     )
+    yield Workload("write-brief", "10 km2", {"plan": folder / "plan.gpkg"}, "brief.html")
+    (folder / "requests.jsonl").write_text('{"ask": "plan", "scenario": {"terms": {"budget": 10}}}\n')
+    yield Workload("explore-plans", size, {"risk": folder / "risk.tif", "requests": folder / "requests.jsonl"})
+    raw = {"area": layer["districts"], "events": [layer["events"]], "cell_size": cells["cell_size"]}
+    yield Workload("prioritise-land", size, raw, "priorities.gpkg")
 
 
 def _field_work(folder: Path, times: float) -> Iterator[Workload]:

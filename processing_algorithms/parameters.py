@@ -42,7 +42,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         (parent,) = (other.processing_name for other in job.parameters if other.name == parameter.parent)
         made = core.QgsProcessingParameterField(*named, parameter.default, parent, optional=not parameter.required)
     elif kind is Kind.MAP:
-        made = core.QgsProcessingParameterMapLayer(*named, types=[sources.Raster, sources.Vector])
+        made = core.QgsProcessingParameterMapLayer(*named, optional=optional, types=[sources.Raster, sources.Vector])
     elif kind in (Kind.FOLDER, Kind.FILE_OR_FOLDER):  # A file's path can be typed or dropped into a folder box.
         made = core.QgsProcessingParameterFile(*named, Qgis.ProcessingFileParameterBehavior.Folder, optional=optional)
     elif kind is Kind.FILE:
@@ -70,7 +70,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     elif kind is Kind.LAYER_OUT:
         made = core.QgsProcessingParameterVectorDestination(*named, sources.VectorPolygon, **created)
     elif kind is Kind.RASTER_OUT:
-        made = core.QgsProcessingParameterRasterDestination(*named)
+        made = core.QgsProcessingParameterRasterDestination(*named, **created)
     elif kind is Kind.FILE_OUT:
         made = core.QgsProcessingParameterFileDestination(*named, files or tr("All files (*.*)"), **created)
     else:
@@ -121,7 +121,7 @@ def value_of(
         return layer_file(algorithm.parameterAsLayer(*asked), parameter, context)
     if parameter.multiple:
         layers = algorithm.parameterAsLayerList(*asked)
-        if isinstance(raw, list) and len(layers) < len(raw):  # QGIS drops those that it cannot open.
+        if len(layers) < (len(raw) if isinstance(raw, list) else 1):  # QGIS drops those that it cannot open.
             raise core.QgsProcessingException(tr("{}: a layer cannot be opened.").format(tr(parameter.label)))
         return [
             survey_file(layer, raw, parameter, context)

@@ -1,6 +1,8 @@
 """A made-up province in which hazards lie near reports and on low ground."""
 
 import csv
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pyogrio.raw
@@ -22,6 +24,14 @@ def vector(path, shapes, crs="EPSG:32636", **columns):
     values = [np.array(column, object if isinstance(column[0], str) else None) for column in columns.values()]
     pyogrio.raw.write(path, shapely.to_wkb(shapes), values, list(columns), geometry_type=shapes[0].geom_type, crs=crs)
     return path
+
+
+def person_sets(path, layer, change, where):
+    """Edit a layer's fields in place, as QGIS would."""
+    with closing(sqlite3.connect(path)) as database, database:
+        for name in ("ST_IsEmpty", "ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY"):  # Triggers name them.
+            database.create_function(name, 1, lambda shape: None)
+        database.execute(f"UPDATE {layer} SET {change} WHERE {where}")
 
 
 def cells_of(path):
@@ -63,4 +73,4 @@ def featured(folder, **options):
 
 def train(grid, **options):
     model = options.setdefault("out", grid.with_name("model.json"))
-    return model, run_job("train-risk", {"grid": grid, "no_neural": True, **options})
+    return model, run_job("train-risk", {"grid": grid, **options})

@@ -12,7 +12,8 @@ from ..files.geopackage import Package, check_replaceable, record_of, writing
 from ..files.layer_paths import split_layer_path
 from ..files.places import check_near
 from ..geometry.geodesy import DEGREES, WGS84, convert
-from ..grids.cells import Grid, kind_of, read_grid
+from ..grids.cells import Grid, read_grid
+from ..grids.grid_file import GRID_JOBS, add_grid, stored_events
 from ..grids.land_records import read_records, with_results
 from ..results.fieldpack import FieldResultsResult
 from ..survey.decisions import step
@@ -46,7 +47,7 @@ def import_field_results(
         raise InputError("Name a survey to update, or a file for the events and labels, which a grid needs.")
     layers = [*LAYERS, *(["cells"] if grid else [])] if out else []
     if out:
-        check_replaceable(out, layers, (RESULTS_JOB,))
+        check_replaceable(out, layers, GRID_JOBS)
     filled = read_results(results, crs, confirm_positions)
     if not (filled.contacts or filled.areas):
         raise InputError(f"Nothing is filled in in {results.name}. Write yes or no under found, and save it.")
@@ -65,9 +66,10 @@ def import_field_results(
     find_count = sum(report.is_ordnance for report in contacts)
     if out:
         warnings += _unplaced_finds(contacts)
+        events = stored_events(cells) if cells else None
         with writing(out) as package:
             evidence = evidence_with(package, contacts, filled.areas)
-            summary += _write(package, out, evidence, cells, label, record)
+            summary += _write(package, out, evidence, cells, events, label, record)
         warnings += package.notes
         find_count = len(evidence.tables["finds"].rows)
     return FieldResultsResult(summary, warnings, layers=layers, find_count=find_count)
@@ -106,7 +108,13 @@ def _unplaced_finds(contacts: list[Report]) -> list[str]:
 
 
 def _write(
-    package: Package, out: Path, evidence: Evidence, grid: Grid | None, label: str, record: dict[str, Any]
+    package: Package,
+    out: Path,
+    evidence: Evidence,
+    grid: Grid | None,
+    events: dict[str, np.ndarray] | None,
+    label: str,
+    record: dict[str, Any],
 ) -> list[str]:
     """The evidence and, with a grid, a copy of that with new labels and land status. Returns a line on the grid."""
     for name, table in evidence.tables.items():
@@ -115,10 +123,7 @@ def _write(
         return []
     label = grid.layer.named(label)
     records = with_results(grid, label, evidence.field_results())
-    made_by = record | {"features": grid.layer.record.get("features", []), "before": grid.layer.record}
-    outlines = grid.outlines()
-    columns = grid.layer.columns | records.columns(label)
-    package.write_layer("cells", columns, outlines, kind_of(outlines), grid.crs, "grid", made_by)
+    add_grid(package, out, grid, grid.layer.columns | records.columns(label), record, events)
     before = grid.labels(label)
     mined, empty = (int(((records.labels == value) & (before != value)).sum()) for value in (1, 0))
     return [

@@ -20,6 +20,7 @@ class Area:
     name: str
     shapes: np.ndarray
     crs: str
+    skipped: int = 0  # Features that were empty.
 
     @property
     def epsg(self) -> int:
@@ -46,11 +47,11 @@ def outline_of(cells: np.ndarray, bounds: tuple[int, int, int, int]) -> Any:
 
 
 def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
-    """The layer's shapes, all of which must be polygons, and their coordinate system."""
+    """Each row's polygons, or None if it is empty, and their coordinate system. Any other shape is an error."""
     if layer.wkb is None or not len(layer.wkb):
         raise InputError(f"{layer.name} holds no polygons.")
     shapes, crs = layer.shapes()
-    if others := int((shapely.get_dimensions(shapes) < 2).sum()):
+    if others := int(np.isin(shapely.get_dimensions(shapes), (0, 1)).sum()):
         raise InputError(
             f"{others} of the {len(shapes)} features in {layer.name} are not polygons. Remove or redraw them."
         )
@@ -68,4 +69,8 @@ def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
 def read_area(path: Path) -> Area:
     """A layer of polygons, without its fields."""
     layer = read_layer(path, lambda name: False)
-    return Area(layer.name, *polygons_in(layer))
+    shapes, crs = polygons_in(layer)
+    empty = shapely.is_missing(shapes)
+    if empty.all():
+        raise InputError(f"{layer.name} holds no polygons.")
+    return Area(layer.name, shapes[~empty], crs, int(empty.sum()))

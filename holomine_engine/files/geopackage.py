@@ -23,7 +23,7 @@ from .disk import beside, make_durable, take_new_name
 from .layer_swap import layout_of, swap_in, watch_for_edits
 from .shape_blobs import wkb_of
 
-FORMAT = 1  # Of the layers that carry a record: grids, risk cells and plans. Surveys have their own.
+FORMAT = 2  # Of the layers that carry a record: grids, risk cells and plans. Surveys have their own.
 RECORD_KEY = "HOLOMINE"
 
 

@@ -1,11 +1,16 @@
 """Self-contained HTML reports. Every piece of text goes through `escape`, so users' names stay text."""
 
 import base64
+import hashlib
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from .disk import write_whole
 
 # Told apart by colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c", "#000000")
@@ -22,7 +27,28 @@ svg text { font-size: 13px }
 """
 
 
+def _seal(content: bytes, suffix: str) -> bytes:
+    """A last line, which viewers do not show, by which a report is known to be as HoloMine wrote it."""
+    digest = hashlib.sha256(content).hexdigest()
+    return (f"%HoloMine {digest}\n" if suffix.lower() == ".pdf" else f"<!--HoloMine {digest}-->\n").encode()
+
+
+def write_report(path: Path, content: str | bytes) -> list[str]:
+    """Write a page or a PDF. A file there that a person wrote or changed is kept. Returns a warning that says so."""
+    content = content.encode() if isinstance(content, str) else content
+    earlier = path.read_bytes() if path.is_file() else b""
+    seal_size = len(_seal(b"", path.suffix))
+    warnings = []
+    if earlier and earlier[-seal_size:] != _seal(earlier[:-seal_size], path.suffix):
+        names = (path.with_stem(f"{path.stem}_edited_{number}") for number in itertools.count(1))
+        kept = path.rename(next(name for name in names if not name.exists()))
+        warnings.append(f"The earlier {path.name} may hold edits. It is kept as {kept.name}.")
+    write_whole(path, content + _seal(content, path.suffix))
+    return warnings
+
+
 def page(title: str, parts: Iterable[str]) -> str:
+    """A whole page. `parts` are HTML from this module."""
     return (
         f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f"<style>{_STYLE}</style></head><body><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "\n</body></html>\n"
@@ -30,14 +56,18 @@ def page(title: str, parts: Iterable[str]) -> str:
 
 
 def heading(text: str) -> str:
+    """The title of a section."""
     return f"<h2>{escape(text)}</h2>"
 
 
 def paragraph(text: str, style: str = "") -> str:
+    """`style` may be "verdict", "verdict alarm" or "note"."""
     return f'<p class="{style}">{escape(text)}</p>'
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """The first column names each row, and the others are set to the right."""
+
     def line(cells: Sequence[object], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
@@ -45,6 +75,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def gallery(pictures: Iterable[tuple[bytes, str]]) -> str:
+    """JPEG pictures, each with its caption."""
     figures = (
         f'<figure><img alt="" width="144" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
         f"<figcaption>{escape(caption)}</figcaption></figure>"
@@ -54,6 +85,7 @@ def gallery(pictures: Iterable[tuple[bytes, str]]) -> str:
 
 
 def made_by(record: Mapping[str, Any]) -> str:
+    """The version and the parameters in an output's record, as text."""
     return f"HoloMine {record['version']}. " + "; ".join(
         f"{key} {value}" for key, value in record["parameters"].items()
     )
@@ -78,7 +110,8 @@ def unit_chart(lines: Mapping[str, Sequence[Sequence[float]] | np.ndarray], x_la
             f'text-anchor="middle">{tick}</text><text x="49" y="{y + 4}" text-anchor="end">{tick}</text>'
         )
     for number, (name, points) in enumerate(lines.items()):
-        colour, y = _COLOURS[number % len(_COLOURS)], 20 + 22 * number
+        colour = _COLOURS[number % len(_COLOURS)]
+        y = 20 + 22 * number
         pen = f'fill="none" stroke="{colour}" stroke-width="{10 if len(points) == 1 else 2}" stroke-linecap="round"'
         path = " ".join("{},{}".format(*place(*point)) for point in points)
         parts.append(

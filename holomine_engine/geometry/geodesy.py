@@ -86,6 +86,12 @@ def in_space(points: np.ndarray, crs: int | str) -> np.ndarray:
     return np.c_[ring * np.cos(lon), ring * np.sin(lon), across * (1 - EARTH.es) * np.sin(lat)]
 
 
+def on_sphere(points: np.ndarray, crs: int | str) -> np.ndarray:
+    """As `in_space`, but on the sphere of the haversine formula."""
+    lon, lat = np.radians(convert(points, crs, WGS84)).T
+    return EARTH_KM * np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+
+
 def over_ground(chords_km: np.ndarray) -> np.ndarray:
     """Straight distances through the Earth as distances over it."""
     return np.asarray(2 * EARTH_KM * np.arcsin(np.minimum(chords_km / (2 * EARTH_KM), 1)))

@@ -1,7 +1,7 @@
 """Grids of cells: read from a layer or a table of centres, laid on a raster, and written."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,16 @@ from scipy.spatial import KDTree
 
 from ..errors import InputError
 from ..files import geopackage
-from ..files.layers import Layer, as_text, read_layer
+from ..files.layer_paths import layer_path, split_layer_path
+from ..files.layers import Layer, as_text, layer_names, read_layer
 from ..files.raster_bands import data_bands
 from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert, convert_bending, in_space, km_per_unit, utm_epsg
 
+CELLS_LAYER = "cells"
+DISTRICT_FIELD = "district"
 MAX_CELLS = 10_000_000
 MAX_PIXELS = 100_000_000
 OFF_LATTICE = 0.12  # Of a cell: how far rounding may have moved a centre.
@@ -46,6 +49,7 @@ class Lattice:
 
     @property
     def size(self) -> np.ndarray:
+        """A pixel's width and height, in the unit of `crs`."""
         return np.array([self.placing.a, -self.placing.e])
 
     def pixels(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,6 +58,7 @@ class Lattice:
         return rows, columns
 
     def centres(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The x and y of these pixels' centres, as (pixels, 2)."""
         return np.asarray((np.c_[columns, rows] + 0.5) * self.size * (1, -1) + (self.placing.c, self.placing.f))
 
     def own(self, shapes: np.ndarray, crs: str) -> np.ndarray:
@@ -72,22 +77,29 @@ class Lattice:
 
 @dataclass(frozen=True)
 class Grid:
+    """Cells with their fields, and the raster that they lie on."""
+
     layer: Layer
-    centres: np.ndarray
+    centres: np.ndarray  # (cells, 2), in the lattice's system.
     lattice: Lattice
     owner: np.ndarray  # For each pixel of the lattice, its cell's number, or -1.
     size: np.ndarray  # A cell's width and height.
+    file: Path | None = None  # That it was read from.
+    skipped: int = 0  # Rows of that file that had no shape or position.
 
     @property
     def crs(self) -> str:
+        """The coordinate system of the centres and the lattice."""
         return self.lattice.crs
 
     @cached_property
     def space(self) -> np.ndarray:
+        """The centres as Earth-centred x, y and z in km: (cells, 3)."""
         return in_space(self.centres, self.crs)
 
     @property
     def cell_km(self) -> float:
+        """The side of a cell on the ground, in the middle of the grid."""
         corners = in_space(self.centres[len(self.centres) // 2] + np.vstack([[0, 0], np.diag(self.size)]), self.crs)
         return float(np.sqrt(np.linalg.norm(corners[1:] - corners[0], axis=1).prod()))
 
@@ -116,6 +128,13 @@ class Grid:
         inside = (rows >= 0) & (columns >= 0) & (rows < self.owner.shape[0]) & (columns < self.owner.shape[1])
         return np.where(inside, self.owner[rows * inside, columns * inside], -1)
 
+    def part(self, cells: np.ndarray) -> "Grid":
+        """These cells alone, without fields, on the same lattice."""
+        numbers = np.full(len(self.centres) + 1, -1, np.int32)
+        numbers[cells] = np.arange(len(cells))
+        layer = Layer(self.layer.name, self.layer.title, {})
+        return Grid(layer, self.centres[cells], self.lattice, numbers[self.owner], self.size)
+
     def outlines(self, which: np.ndarray | slice = np.s_[:]) -> np.ndarray:
         """The cells as WKB polygons."""
         wkb = self.layer.wkb
@@ -130,6 +149,7 @@ def _in_parts(work: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> n
 
 
 def squares(centres: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Rectangles of this width and height round (cells, 2) centres, as WKB."""
     return _in_parts(lambda part: shapely.to_wkb(shapely.box(*(part - size / 2).T, *(part + size / 2).T)), centres)
 
 
@@ -180,7 +200,9 @@ def _on_lattice(layer: Layer, centres: np.ndarray, crs: str, size: np.ndarray | 
 def _off_lattice(layer: Layer, centres: np.ndarray, crs: str) -> Grid:
     """Hexagons, or squares that were laid out in another system: each pixel goes to the nearest centre."""
     spacing = _spacing(centres, layer.name)
-    pixel, (west, south), (east, north) = spacing / FINER, centres.min(axis=0) - spacing, centres.max(axis=0) + spacing
+    pixel = spacing / FINER
+    west, south = centres.min(axis=0) - spacing
+    east, north = centres.max(axis=0) + spacing
     shape = (int((north - south) / pixel) + 1, int((east - west) / pixel) + 1)
     lattice = Lattice(Affine(pixel, 0, west, 0, -pixel, north), shape, crs)
     tree = KDTree(centres)
@@ -191,27 +213,47 @@ def _off_lattice(layer: Layer, centres: np.ndarray, crs: str) -> Grid:
     return Grid(layer, centres, lattice, np.where(nearest < len(centres), nearest, -1), np.full(2, spacing))
 
 
+def _cells_layer(path: Path) -> Path:
+    """A GeoPackage stands for its layer of cells, whatever else it holds. A plan's cells are only a few of a grid's."""
+    file, chosen = split_layer_path(path)
+    names = layer_names(file) if not chosen and file.suffix.lower() == ".gpkg" else []
+    return Path(layer_path(file, CELLS_LAYER)) if CELLS_LAYER in names and "clusters" not in names else path
+
+
+def _centres_of(layer: Layer, crs: str | None) -> tuple[np.ndarray, str, np.ndarray | None]:
+    """Each row's centre, or NaN; their system; and the cells' width and height, if they are polygons."""
+    if layer.wkb is None:
+        return *layer.coordinates(crs), None
+    bounds = _in_parts(lambda part: shapely.bounds(shapely.from_wkb(part)), layer.wkb)
+    sizes = (bounds[:, 2:] - bounds[:, :2])[np.isfinite(bounds[:, 0])]
+    size = np.median(sizes, axis=0) if len(sizes) and (sizes > 0).all() else None
+    return (bounds[:, :2] + bounds[:, 2:]) / 2, layer.placed(bounds[:1000, :2]), size
+
+
+def _laid_out(layer: Layer, centres: np.ndarray, crs: str, size: np.ndarray | None) -> Grid:
+    grid = _on_lattice(layer, centres, crs, size)
+    if not grid and size is None and km_per_unit(crs) > 1:  # Squares in degrees would be oblong on the ground.
+        zone = f"EPSG:{utm_epsg(convert(centres[:: 1 + len(centres) // 1000], crs, WGS84))}"
+        return _laid_out(layer, convert(centres, crs, zone), zone, None)
+    return grid or _off_lattice(layer, centres, crs)
+
+
 def read_grid(path: Path, crs: str | None = None, wanted: Callable[[str], bool] = lambda name: True) -> Grid:
     """Cells as polygons or points, or a table of their centres. `crs` is that of a table's x and y."""
-    layer, size = read_layer(path, wanted), None
-    if layer.wkb is None:
-        centres, crs = layer.coordinates(crs)
-    else:
-        bounds = _in_parts(lambda part: shapely.bounds(shapely.from_wkb(part)), layer.wkb)
-        centres, crs = (bounds[:, :2] + bounds[:, 2:]) / 2, layer.placed(bounds[:1000, :2])
-        sizes = bounds[:, 2:] - bounds[:, :2]
-        size = np.median(sizes, axis=0) if len(sizes) and (sizes > 0).all() else None
-    if not 0 < len(centres) <= MAX_CELLS:
-        raise InputError(f"{layer.name} has {len(centres):,} cells. A grid has from 1 to {MAX_CELLS:,}.")
-    if len(lost := np.flatnonzero(~np.isfinite(centres).all(axis=1))):
-        raise InputError(f"{len(lost)} cells of {layer.name} have no position. The first is cell {lost[0] + 1}.")
-    if grid := _on_lattice(layer, centres, crs, size):
-        return grid
-    if size is None and km_per_unit(crs) > 1:  # Squares in degrees would be oblong on the ground.
-        zone = f"EPSG:{utm_epsg(convert(centres[:: 1 + len(centres) // 1000], crs, WGS84))}"
-        centres, crs = convert(centres, crs, zone), zone
-        grid = _on_lattice(layer, centres, crs, size)
-    return grid or _off_lattice(layer, centres, crs)
+    layer = read_layer(_cells_layer(path), wanted)
+    centres, crs, size = _centres_of(layer, crs)
+    placed = np.isfinite(centres).all(axis=1)
+    if not 0 < placed.sum() <= MAX_CELLS:
+        raise InputError(f"{layer.name} has {placed.sum():,} cells. A grid has from 1 to {MAX_CELLS:,}.")
+    if not placed.all():
+        layer = replace(
+            layer,
+            columns={name: values[placed] for name, values in layer.columns.items()},
+            wkb=None if layer.wkb is None else layer.wkb[placed],
+            lines=None if layer.lines is None else layer.lines[placed],
+        )
+    grid = _laid_out(layer, centres[placed], crs, size)
+    return replace(grid, file=split_layer_path(path)[0], skipped=int((~placed).sum()))
 
 
 def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
@@ -236,13 +278,14 @@ def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
 
 
 def kind_of(outlines: np.ndarray) -> str:
+    """The geometry type for a layer of these WKB shapes."""
     return str(shapely.from_wkb(outlines[0]).geom_type) if len(outlines) else "Polygon"
 
 
 def write_cells(
     path: Path, columns: Mapping[str, np.ndarray], outlines: np.ndarray, crs: str, style: str, record: dict[str, Any]
 ) -> list[str]:
-    """Returns notes for the job's summary."""
+    """Write a layer of cells. Returns warnings about a person's edits that were kept apart."""
     with geopackage.writing(path) as package:
-        package.write_layer("cells", columns, outlines, kind_of(outlines), crs, style, record)
+        package.write_layer(CELLS_LAYER, columns, outlines, kind_of(outlines), crs, style, record)
     return package.notes

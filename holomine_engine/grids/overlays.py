@@ -27,7 +27,8 @@ SLIVER_KM = 0.001
 
 def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndarray]:
     """Each band's mean over the cell or, for categories, its commonest value. No-data is left out."""
-    lattice, features = grid.lattice, {}
+    lattice = grid.lattice
+    features = {}
     with open_raster(path) as dataset:
         if not is_placed(dataset):
             raise InputError(f"{path.name} has no coordinate system.")
@@ -50,9 +51,9 @@ def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndar
     return features
 
 
-def polygon_values(grid: Grid, layer: Layer, fields: list[str]) -> dict[str, np.ndarray]:
+def polygon_values(grid: Grid, layer: Layer, fields: list[str], warnings: list[str]) -> dict[str, np.ndarray]:
     """The fields of the polygon at each cell's centre. Of overlapping polygons, the smallest counts."""
-    shapes = grid.lattice.own(*polygons_in(layer))
+    shapes = shapes_on(grid.lattice, layer, warnings, only_polygons=True)
     order = np.argsort(-shapely.area(shapes), kind="stable")
     numbers = grid.sample(grid.lattice.burn(shapes[order], numbered=True))
     if not numbers.any():
@@ -74,7 +75,9 @@ def sliver_width(lattice: Lattice) -> float:
     return min(SLIVER_KM / km_per_unit(lattice.crs), float(lattice.size[0]) / 20)
 
 
-def _pixels_met(lattice: Lattice, shapes: np.ndarray, margin: float) -> np.ndarray:
+def cells_met(lattice: Lattice, shapes: np.ndarray, margin: float | None = None) -> np.ndarray:
+    """The pixels that shapes in the lattice's system reach into by more than the `margin`, as a mask."""
+    margin = margin or EDGE * lattice.size[0]
     shapes = shapely.make_valid(shapes)
     inner = shapely.buffer(shapes, -margin, join_style="mitre")
     # A point, a line or a very thin polygon counts as it is. So does a thin arm, which the buffer would cut off.
@@ -82,14 +85,9 @@ def _pixels_met(lattice: Lattice, shapes: np.ndarray, margin: float) -> np.ndarr
     return lattice.burn(np.concatenate([inner, lost]), touched=True) > 0
 
 
-def cells_met(lattice: Lattice, shapes: np.ndarray, crs: str) -> np.ndarray:
-    """The pixels that the shapes meet, as a mask of the lattice's shape."""
-    return _pixels_met(lattice, lattice.own(shapes, crs), EDGE * lattice.size[0])
-
-
 def owners_met(grid: Grid, shapes: np.ndarray) -> np.ndarray:
     """The numbers of the cells that shapes in the grid's system meet by more than a sliver."""
-    owners = grid.owner[_pixels_met(grid.lattice, shapes, sliver_width(grid.lattice))]
+    owners = grid.owner[cells_met(grid.lattice, shapes, sliver_width(grid.lattice))]
     return np.unique(owners[owners >= 0])
 
 
@@ -98,18 +96,36 @@ def cells_within(lattice: Lattice, shapes: np.ndarray) -> np.ndarray:
     if not len(shapes):
         return np.zeros(lattice.shape, bool)
     grown = shapely.buffer(shapely.make_valid(shapes), sliver_width(lattice), join_style="mitre")
-    parts = shapely.get_parts(shapely.union_all(grown))
+    parts = shapely.get_parts(shapely.disjoint_subset_union_all(grown))
     return np.asarray(lattice.burn(parts) > lattice.burn(shapely.get_rings(parts), touched=True))
 
 
-def polygons_on(lattice: Lattice, paths: list[Path]) -> np.ndarray:
-    """All polygons of these layers, in the lattice's system."""
-    return np.concatenate([lattice.own(*polygons_in(read_layer(path, lambda name: False))) for path in paths])
+def skipped_shapes(name: str, empty: int) -> list[str]:
+    """The warning, if any is due, that `empty` features of the layer called `name` are not used."""
+    return [f"Skipped {empty:,} of the features in {name}, as they have no shape or position."] if empty else []
+
+
+def shapes_on(
+    lattice: Lattice, layer: Layer, warnings: list[str], only_polygons: bool = False, crs: str | None = None
+) -> np.ndarray:
+    """Each row's shape in the lattice's system, or None. Adds to the `warnings`. `crs` is for a table's x and y."""
+    if not len(layer):
+        warnings.append(f"{layer.name} is empty.")
+        return np.empty(0, object)
+    shapes, crs = polygons_in(layer) if only_polygons else layer.shapes(crs)
+    empty = shapely.is_missing(shapes)
+    warnings += skipped_shapes(layer.name, int(empty.sum()))
+    shapes = lattice.own(shapes, crs)
+    # Land on the far side of the Earth has no coordinates in the lattice's system.
+    return np.where(np.isfinite(shapely.bounds(shapes)).all(axis=1), shapes, NO_VALUE)
 
 
 def share_covered(lattice: Lattice, shapes: np.ndarray) -> np.ndarray:
-    """`shapes` are in the lattice's system."""
-    (height, width), shares = lattice.shape, []
+    """The share of each pixel that lies in the polygons, which are in the lattice's system."""
+    if not len(shapes):
+        return np.zeros(lattice.shape)
+    height, width = lattice.shape
+    shares = []
     rows = max(1, 2_000_000 // width)
     for top in range(0, height, rows):
         placing = lattice.placing @ Affine.translation(0, top) @ Affine.scale(1 / SUBCELLS)
@@ -118,13 +134,13 @@ def share_covered(lattice: Lattice, shapes: np.ndarray) -> np.ndarray:
     return np.vstack(shares)
 
 
-def district_names(lattice: Lattice, path: Path, field: str | None) -> np.ndarray:
+def district_names(lattice: Lattice, path: Path, field: str | None, warnings: list[str]) -> np.ndarray:
     """The district at each pixel's centre or, on the outer rim, one that touches it."""
     layer = read_layer(path)
     texts = [name for name, values in layer.columns.items() if values.dtype == object]
     if not field and len(texts) != 1:
         raise InputError(f"Name the field of {layer.name} that names the districts: {', '.join(layer.columns)}.")
-    shapes = lattice.own(*polygons_in(layer))
+    shapes = shapes_on(lattice, layer, warnings, only_polygons=True)
     numbers = lattice.burn(shapes, numbered=True)
     numbers = np.where(numbers, numbers, lattice.burn(shapes, touched=True, numbered=True))
     return np.asarray(np.append(NO_VALUE, as_text(layer.columns[layer.named(field or texts[0])]))[numbers])

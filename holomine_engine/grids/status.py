@@ -8,6 +8,8 @@ from enum import Enum, IntEnum
 STATUS_FIELD = "land_stat"  # Holds `LandStatus.text`, in grids, risk cells and plans.
 OPEN_FIELD = "open_share"  # The share of a cell that is not released, from 0 to 1.
 WORK_FIELD = "work"  # Holds a `Work`, in a plan's clusters and cells.
+# How the field of an event's type is usually called, from the surest name to the least sure.
+EVENT_TYPE_NAMES = (r"(event ?type|type of event|tipo (de )?evento)", r"type|tipo|тип|category|evento")
 
 
 class LandStatus(IntEnum):

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from .problem import Plan, Problem
+from .problem import Choice, Problem
 from .search import Peeling
 
-MAX_EDGES = 20_000_000
+MAX_EDGES = 12_000_000
 SLACK = 1 + 1e-5  # For sums of 32-bit numbers.
 STEP = 0.3  # The size of the steps in cells, against those in shares.
 
@@ -28,27 +28,35 @@ def knapsack(loads: np.ndarray, costs: np.ndarray, budget: float) -> float:
     return float(np.maximum(loads - price * costs, 0).sum() + price * budget)
 
 
-def bounds(problem: Problem, peeling: Peeling, plan: Plan, work: float) -> Iterator[tuple[float, np.ndarray]]:
+def bounds(problem: Problem, peeling: Peeling, plan: Choice, work: float) -> Iterator[tuple[float, np.ndarray]]:
     """Ever tighter bounds, each with how strongly it favours each cell. `work` is in visits to a pair."""
-    pairs, costs = problem.pairs, problem.costs
+    pairs = problem.pairs
+    costs = problem.costs
     # Cells that were dropped early, far below the price, keep the loads that peeling gave them.
     contending = problem.allowed & (problem.per_cost(peeling.loads) > 0.9 * peeling.price)
     live = problem.allowed & (peeling.rounds >= peeling.rounds[contending].min(initial=peeling.rounds.max()))
     cells = np.flatnonzero(live)
     near = pairs.nearest(cells, MAX_EDGES)
-    ones, own, free = np.ones(len(cells), np.float32), pairs.values[cells], problem.allowed & ~problem.required
+    ones = np.ones(len(cells), np.float32)
+    own = pairs.values[cells]
+    free = problem.allowed & ~problem.required
 
     def near_times(amounts: np.ndarray) -> np.ndarray:
         return np.asarray(near @ amounts + amounts @ near)
 
-    degree, level = near_times(ones), plan.chosen[cells].astype(np.float32)
+    degree = near_times(ones)
+    level = plan.chosen[cells].astype(np.float32)
     far = pairs.times(live, live)[cells] - own - degree
-    rows, own_costs, fixed = np.diff(near.indptr), costs[cells], problem.required[cells]
+    rows = np.diff(near.indptr)
+    own_costs = costs[cells]
+    fixed = problem.required[cells]
     steps = STEP / (degree + 0.1 * own + 1e-12 * own.max() + 1e-300)
     flows = np.repeat(level, rows) - level.take(near.indices)
     moved = sparse.csr_array((near.data * flows, near.indices, near.indptr), near.shape)
-    price, sweeps = peeling.price, int(np.clip(work / (near.nnz + 10 * len(cells)) / 3, 10, 300))
-    loads, favour = peeling.loads + pairs.tail, np.zeros(len(costs), np.float32)
+    price = peeling.price
+    sweeps = int(np.clip(work / (near.nnz + 10 * len(cells)) / 3, 10, 300))
+    loads = peeling.loads + pairs.tail
+    favour = np.zeros(len(costs), np.float32)
     for _ in range(3):
         # A distant pair is shared equally, or goes to the less favoured cell.
         favour[cells] = level
@@ -62,8 +70,9 @@ def bounds(problem: Problem, peeling: Peeling, plan: Plan, work: float) -> Itera
                     (steps * own_costs**2) @ ((raw > 0) & (raw < 1)) + 0.02 * (steps * own_costs**2) @ level + 1e-300
                 )
                 price = max(price + (own_costs @ raw.clip(0, 1) - problem.budget) / slope, price / 2)
-            ahead, level = level, raw.clip(0, 1).astype(np.float32)
-            ahead = (2 * level - ahead) / np.float32(2 * STEP)
+            before = level
+            level = raw.clip(0, 1).astype(np.float32)
+            ahead = (2 * level - before) / np.float32(2 * STEP)
             flows += np.repeat(ahead, rows)
             flows -= ahead.take(near.indices)
             np.multiply(near.data, flows.clip(-1, 1, out=flows), out=moved.data)

@@ -7,45 +7,50 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import Delaunay
 
-from ..geometry.geodesy import over_ground
-from ..work.progress import count
+from ..geometry.geodesy import on_sphere, over_ground
+from ..grids.cells import Grid
 from .clusters import touching
-from .land import Land
-from .problem import Plan, Problem
+from .planner import Plan, WorkPlan
 
-PLAN, RISKIEST, MORAN = "This plan", "Riskiest cells first", "Local Moran's I"
-TIE = 0.99  # Cells of one risk differ a little in area, and so in risk for their cost.
+PLAN = "This plan"
+RISKIEST = "Riskiest cells first"
+MORAN = "Local Moran's I"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Yardsticks:
+    """How well one way spends the budget."""
+
     objective: float
-    risk: float  # Expected mined cells.
+    risk: float  # The sum over its cells.
     cost: float
     clusters: int
     travel_km: float
-    districts: int | None
+    districts: int | None  # How many it serves.
 
 
-def _moran_priority(land: Land, problem: Problem) -> np.ndarray:
+def _moran_priority(part: WorkPlan) -> np.ndarray:
     """High cells among high neighbours come first, by their local Moran's I; then the rest by value."""
-    grid, scores = land.grid, problem.per_cost(land.values)
-    scores = (scores - scores[land.allowed].mean()) / (scores[land.allowed].std() or 1) * land.allowed
+    grid = part.ground.grid
+    scores = part.problem.per_cost(part.problem.pairs.values)
+    scores = (scores - scores.mean()) / (scores.std() or 1)
     width = 3 * round(grid.size[0] / grid.lattice.size[0])
     total, neighbours = (
-        9 * grid.sample(ndimage.uniform_filter(np.nan_to_num(grid.paint(own)), width, mode="constant")) - own
-        for own in (scores, land.allowed)
+        9 * grid.sample(ndimage.uniform_filter(part.ground.raster(own), width, mode="constant")) - own
+        for own in (scores, np.ones(len(scores)))
     )
     around = total / np.maximum(neighbours, 1)
     return np.where((scores > 0) & (around > 0), scores.max() + scores * around, scores)
 
 
-def _travel_km(land: Land, numbers: np.ndarray) -> float:
-    """The shortest tree of straight lines between the clusters' centres."""
-    sizes = np.bincount(numbers)[1:]
+def travel_km(grid: Grid, numbers: np.ndarray) -> float:
+    """The shortest tree of straight lines between the centres of clusters, which are numbered from 1 by cell."""
+    cells = np.flatnonzero(numbers)
+    sizes = np.bincount(numbers[cells])[1:]
     if len(sizes) < 2:
         return 0.0
-    centres = np.transpose([np.bincount(numbers, axis)[1:] / sizes for axis in land.space.T])
+    on_map = np.transpose([np.bincount(numbers[cells], axis)[1:] / sizes for axis in grid.centres[cells].T])
+    centres = on_sphere(on_map, grid.crs)
     if len(centres) < 50:
         first, second = np.triu_indices(len(centres), 1)
     else:
@@ -53,42 +58,52 @@ def _travel_km(land: Land, numbers: np.ndarray) -> float:
         starts, second = Delaunay(flat, qhull_options="QJ").vertex_neighbor_vertices
         first = np.repeat(np.arange(len(centres)), np.diff(starts))
     km = over_ground(np.linalg.norm(centres[first] - centres[second], axis=1)) + 1e-9
-    return float(
-        minimum_spanning_tree(sparse.csr_array((km, np.array([first, second], np.int32)), (len(centres),) * 2)).sum()
+    links = sparse.csr_array((km, np.array([first, second], np.int32)), (len(centres),) * 2)
+    return float(minimum_spanning_tree(links).sum())
+
+
+def _measured(plan: Plan, numbers: np.ndarray, objective: float) -> Yardsticks:
+    land = plan.land
+    chosen = numbers > 0
+    clusters = int(numbers.max())
+    return Yardsticks(
+        objective=objective,
+        risk=float(np.nansum(land.risk[chosen])),
+        cost=float(plan.costs[chosen].sum() + (plan.terms.move_cost or 0) * clusters),
+        clusters=clusters,
+        travel_km=travel_km(land.grid, numbers),
+        districts=len(set(np.unique(land.districts[chosen])) - {-1}) if land.district_names else None,
     )
 
 
-def _outcome(land: Land, chosen: np.ndarray, worth: float, move_cost: float, numbers: np.ndarray) -> Outcome:
-    served = None if land.districts is None else len(set(land.districts[chosen]) - {None})
-    cost = float(land.costs @ chosen + move_cost * numbers.max())
-    return Outcome(
-        worth, float(np.nansum(land.risk[chosen])), cost, int(numbers.max()), _travel_km(land, numbers), served
-    )
+def measure(plan: Plan) -> Yardsticks:
+    """The plan's own figures."""
+    return _measured(plan, plan.ranks, sum(part.choice.worth for part in plan.parts.values()))
 
 
-def compare(land: Land, problem: Problem, plan: Plan, numbers: np.ndarray, move_cost: float) -> dict[str, Outcome]:
-    """Each way's outcome. The simpler ways ignore moves and limits."""
-    riskiest = problem.fill(problem.per_cost(land.values))
-    outcomes = {PLAN: _outcome(land, plan.chosen, plan.worth, move_cost, numbers)}
-    for name, chosen in ((RISKIEST, riskiest), (MORAN, problem.fill(_moran_priority(land, problem)))):
-        outcomes[name] = _outcome(land, chosen, problem.pairs.worth(chosen), move_cost, touching(land, chosen))
-    return outcomes
+def compare(plan: Plan) -> dict[str, Yardsticks]:
+    """Each way's figures, with the plan's budget for each kind of work. The simpler ways ignore moves and limits."""
+    ways = {RISKIEST: lambda part: part.problem.per_cost(part.problem.pairs.values), MORAN: _moran_priority}
+    results = {PLAN: measure(plan)}
+    for name, priority in ways.items():
+        numbers = np.zeros_like(plan.ranks)
+        objective = 0.0
+        for part in plan.parts.values():
+            chosen = part.problem.fill(priority(part))
+            numbers[part.offer.cells] = (touching(part.ground, chosen) + numbers.max()) * chosen
+            objective += part.problem.pairs.worth(chosen)
+        results[name] = _measured(plan, numbers, objective)
+    return results
 
 
-def high_risk(land: Land, problem: Problem) -> np.ndarray:
-    """The cells that riskiest-first takes, and all that tie with the last of them."""
-    yields = problem.per_cost(land.values) * land.allowed
-    order = np.argsort(-yields)
-    last = order[max(int(np.searchsorted(np.cumsum(land.costs[order]), problem.budget, "right")) - 1, 0)]
-    return np.asarray((yields >= TIE * yields[last]) & (yields > 0))
-
-
-def price_of_compactness(outcomes: dict[str, Outcome]) -> str:
-    ours, theirs = outcomes[PLAN], outcomes[RISKIEST]
+def price_of_compactness(results: dict[str, Yardsticks], is_ranking: bool) -> str:
+    """How much risk the plan gives up for lying together."""
+    ours = results[PLAN]
+    theirs = results[RISKIEST]
     change = ours.risk / theirs.risk - 1 if theirs.risk else 0
+    covered = "The plan covers" if is_ranking else f"The plan covers {ours.risk:,.1f} expected mined cells. That is"
     return (
-        f"The plan covers {ours.risk:,.1f} expected mined cells in {count(ours.clusters, 'cluster')}. That is "
-        f"{abs(change):.1%} "
-        f"{'more' if change > 0 else 'less'} risk than taking the riskiest cells first, which covers "
-        f"{theirs.risk:,.1f} in {theirs.clusters:,}."
+        f"{covered} {abs(change):.1%} {'more' if change > 0 else 'less'} {'score' if is_ranking else 'risk'} than "
+        f"taking the riskiest cells first, wherever they lie. Travel between clusters is {ours.travel_km:,.0f} km, "
+        f"against {theirs.travel_km:,.0f} km."
     )

@@ -19,7 +19,8 @@ def optimum(
     **limits: Any,
 ) -> tuple[np.ndarray, bool] | None:
     """The best z for z'Mz that HiGHS finds within its `limits`, and whether it is proven best."""
-    model, scale = pulp.LpProblem("plan", pulp.LpMaximize), 1000 / (matrix.max() or 1)
+    model = pulp.LpProblem("plan", pulp.LpMaximize)
+    scale = 1000 / (matrix.max() or 1)
     cells = [model.add_variable(f"z{index:06}", int(fixed), 1, "Integer") for index, fixed in enumerate(required)]
     terms = [scale * matrix[index, index] * cell for index, cell in enumerate(cells)]
     for first, second in combinations(range(len(cells)), 2):

@@ -1,8 +1,7 @@
 """The plan-clearance job."""
 
-import math
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,142 +9,161 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..files.disk import write_whole
 from ..files.geopackage import check_replaceable, record_of
 from ..files.layers import read_layer
-from ..results import LooseResult, Result
+from ..files.report import write_report
+from ..grids.overlays import cells_met, shapes_on
+from ..grids.status import OPEN_HAZARDS, LandStatus, Work
+from ..results.risk import PlanResult
 from ..work.progress import Progress, count
 from . import comparison, plan_report
-from .clusters import Limits, tasks, workable
-from .exact import Quota
 from .land import Land, Sources, read_land
-from .pairs import Pairs
-from .plan_file import LAYERS, write_plan
-from .problem import ROUNDING, Problem
-from .routes import find_routes
-from .solver import solve
+from .plan_file import LAYERS, Blanks, blanks_of, left_out_km2, write_plan
+from .planner import Marks, Plan, make_plan
+from .problem import ROUNDING
+from .routes import find_routes, road_pixels
+from .terms import Terms
 
 
-def _quotas(land: Land, budget: float, percent: float | None) -> list[Quota]:
-    if not percent:
-        return []
-    if land.districts is None:
-        raise InputError("A share for each district needs districts: give a layer of them, or a field of the cells.")
-    names = sorted(set(land.districts[land.allowed]) - {None})
-    if percent * len(names) > 100 * ROUNDING:
-        raise InputError(f"{len(names)} districts cannot each have {percent:g} % of the budget.")
-    members = [land.allowed & (land.districts == name) for name in names]
-    return [(own, min(budget * percent / 100, land.costs @ own)) for own in members]
-
-
-def _check(land: Land, problem: Problem, limits: Limits) -> None:
-    if problem.spare < 0:
-        raise InputError(
-            f"The required areas cost {land.costs @ land.required:,.6g}, which is more than the budget of "
-            f"{problem.budget:g}."
-        )
-    if (cheapest := land.costs[land.allowed].min() + limits.move_cost) > problem.budget * ROUNDING:
-        raise InputError(f"The budget of {problem.budget:g} pays for no cell: the cheapest costs {cheapest:,.6g}.")
-    if limits.most_km2 * ROUNDING < max(land.areas_km2.max(), 2 * limits.least_km2):
-        raise InputError(
-            f"The largest task must be at least one cell ({land.areas_km2.max():.4g} km2) and twice the smallest, "
-            "so that any cluster can be cut into tasks."
-        )
-
-
-def _roads(land: Land, paths: list[Path], crs: str | None, warnings: list[str]) -> np.ndarray | None:
-    lattice, marked = land.grid.lattice, None
+def _marked(land: Land, paths: list[Path], crs: str | None, is_required: bool, warnings: list[str]) -> np.ndarray:
+    """The cells that the layers' shapes meet."""
+    grid = land.grid
+    marked = np.zeros(len(land.risk), bool)
+    margin = 0.51 * grid.size
+    extent = shapely.box(*grid.centres.min(axis=0) - margin, *grid.centres.max(axis=0) + margin) if paths else None
     for layer in (read_layer(path, lambda name: False) for path in paths):
-        shapes = lattice.own(*layer.shapes(crs))
-        own = lattice.burn(shapes, touched=True) > 0
-        if not own.any():
-            points = shapely.get_coordinates(shapes)
-            if not len(points := points[np.isfinite(points).all(axis=1)]):
-                raise InputError(f"{layer.name} holds no road or base.")
-            pixels = np.transpose(lattice.pixels(points))
-            inside = pixels.clip(0, np.subtract(lattice.shape, 1))
-            own[tuple(inside[np.hypot(*(pixels - inside).T).argmin()])] = True
-            warnings.append(f"{layer.name} lies beyond the risk map. The route to it ends at the map's edge.")
-        marked = own if marked is None else marked | own
+        shapes = shapes_on(grid.lattice, layer, warnings, crs=crs)
+        shapes = shapes[~shapely.is_missing(shapes)]
+        met = grid.sample(cells_met(grid.lattice, shapes))
+        if len(shapes) and not met.any():
+            kind = "required" if is_required else "excluded"
+            raise InputError(f"The {kind} area {layer.name} meets no cell of {grid.layer.name}.")
+        if is_required and not shapely.contains(extent, shapes).all():
+            warnings.append(f"Part of {layer.name} lies beyond {grid.layer.name}, and is not in the plan.")
+        marked |= met
     return marked
+
+
+def plan_warnings(plan: Plan) -> list[str]:
+    """Where the plan could not keep to what was asked."""
+    land = plan.land
+    warnings = []
+    if finished := int((plan.marks.required & (plan.ranks == 0)).sum()):
+        warnings.append(f"Left out of the required land, as released or in progress: {count(finished, 'cell')}.")
+    if small := int((plan.by_cluster(land.areas_km2) * ROUNDING < (plan.terms.min_task or 0)).sum()):
+        warnings.append(
+            f"{small} clusters are under the smallest task: they are required, or whole cells do not allow it."
+        )
+    return warnings
+
+
+def _blank_warnings(land: Land, blanks: Blanks) -> list[str]:
+    cells = blanks.gaps.sum() * (land.grid.lattice.size / land.grid.size).prod()
+    if cells < 1:
+        return []
+    return [
+        f"NO DATA: {cells:,.0f} cells within the mapped land have no risk. They are not low risk: "
+        "the no_data layer shows them."
+    ]
+
+
+def _spending(plan: Plan) -> list[str]:
+    """What the plan pays for, and what it does not."""
+    land = plan.land
+    lines = []
+    for work, what in (
+        (Work.SURVEY, "Survey of unknown or suspected land"),
+        (Work.CLEARANCE, "Clearance of confirmed hazards"),
+    ):
+        if work in plan.parts:
+            total = plan.total(work)
+            lines.append(
+                f"{what}: {count(total.clusters, 'cluster')}, {total.area_km2:,.6g} km2, "
+                f"costing {plan.amount(total.cost)}."
+            )
+    spent = sum(plan.total(work).cost for work in Work)
+    lines.append(
+        f"In all {len(plan.chosen):,} cells, costing {plan.amount(spent)} of {plan.amount(plan.terms.budget)}."
+    )
+    if waiting := int((np.isin(land.status, OPEN_HAZARDS) & (plan.ranks == 0)).sum()):
+        lines.append(f"Recorded hazards that the plan does not reach: {count(waiting, 'cell')}.")
+    if finished := int((land.is_released | (land.status == LandStatus.IN_PROGRESS)).sum()):
+        lines.append(f"Never planned, as released or in progress: {count(finished, 'cell')}.")
+    if land.is_ranking:
+        lines.append("The risk map is only a ranking, so the plan gives no expected finds for survey.")
+    return [*lines, "The layer left_out has the hazards and high-risk cells outside the plan, each with the reason."]
+
+
+def _proof(plan: Plan, objective: float, bound: float, gap: float) -> list[str]:
+    terms = plan.terms
+    lines = [
+        f"Objective {objective:,.6g}, with a decay of {terms.decay_per_km(plan.land):.3g} a km. With the budget so "
+        f"divided, no plan can exceed {bound:,.6g}, so this one is within {gap:.2%} of the best."
+    ]
+    if terms.district_share or terms.move_cost or terms.min_task:
+        lines.append("The bound leaves out district shares, task sizes and all moves but one, so it is loose here.")
+    return lines
 
 
 def plan_clearance(
     *,
-    budget: float,
-    decay: float | None,
-    district_share: float | None,
-    move_cost: float | None,
-    min_task: float | None,
-    max_task: float | None,
+    include: list[Path],
+    exclude: list[Path],
     roads: list[Path],
     out: Path,
     report: Path | None,
     progress: Progress,
-    **sources: Any,
-) -> Result:
-    parameters = sources | {name: value for name, value in locals().items() if name != "sources"}
-    if budget <= 0:
-        raise InputError(f"The budget must be more than 0, not {budget:g}.")
+    **options: Any,
+) -> PlanResult:
+    """Write the plan and its report. `options` are the fields of `Sources` and `Terms`."""
+    parameters = options | {"include": include, "exclude": exclude, "roads": roads, "out": out, "report": report}
+    sources, terms = (kind(**{each.name: options[each.name] for each in fields(kind)}) for kind in (Sources, Terms))
     check_replaceable(out, LAYERS, ("plan-clearance",))
     report = report or out.with_name(f"{out.stem}_report.html")
     progress.update(0, "Reading the risk")
-    land, warnings = read_land(Sources(**sources))
-    decay = 1 / land.grid.cell_km if decay is None else decay
-    limits = Limits(move_cost or 0, min_task or 0, max_task or math.inf)
-    road_pixels = _roads(land, roads, sources["crs"], warnings)
+    warnings: list[str] = []
+    land = read_land(sources, bool(include), warnings)
+    marks = Marks(*(_marked(land, paths, sources.crs, paths is include, warnings) for paths in (include, exclude)))
+    on_roads = road_pixels(land.grid.lattice, roads, sources.crs, warnings)
 
     started = time.perf_counter()
-    problem = Problem(Pairs(land.space, land.values, decay), land.costs, budget, land.required, land.allowed)
-    _check(land, problem, limits)
-    quotas = _quotas(land, budget, district_share)
-    # Any plan moves at least once, so the bound holds for one move's less.
-    less_a_move = replace(problem, budget=max(budget - limits.move_cost, land.costs @ land.required, 1e-300))
-    solution, held = solve(less_a_move, progress.part(0.05, 0.8), quotas)
-    plan = solution.plan
-    if limits.move_cost or limits.least_km2:
-        progress.update(0.8, "Shaping tasks")
-        plan = workable(land, replace(held, budget=budget), plan, limits)
-    if not plan.chosen.any():
-        raise InputError(f"The budget of {budget:g} pays for no cell that has a risk.")
-    seconds = time.perf_counter() - started
-
-    numbers = tasks(land, plan.chosen, limits.most_km2)
-    yields = np.bincount(numbers, land.values)[1:] / np.maximum(
-        np.bincount(numbers, land.costs)[1:] + limits.move_cost, 1e-300
-    )
-    ranks = np.append(0, np.argsort(np.argsort(-yields, kind="stable")) + 1)[numbers]
-    progress.update(0.85, "Finding routes")
-    routes = find_routes(land, ranks, road_pixels)
-    outcomes = comparison.compare(land, problem, plan, numbers, limits.move_cost)
-    left_out = np.flatnonzero(comparison.high_risk(land, problem) & ~plan.chosen)
-
-    ours, bound = outcomes[comparison.PLAN], max(solution.bound, plan.worth)
+    plan = make_plan(land, terms, marks, progress.part(0.05, 0.8))
+    solving_s = time.perf_counter() - started
+    progress.update(0.8, "Finding routes")
+    routes = find_routes(land, plan.ranks, on_roads)
+    results = comparison.compare(plan)
+    ours = results[comparison.PLAN]
+    bound = sum(max(part.solution.bound, part.choice.worth) for part in plan.parts.values())
     gap = 1 - ours.objective / bound if bound else 0.0
-    blank = np.isnan(land.risk).sum() + (land.grid.owner < 0).sum() * (land.grid.lattice.size / land.grid.size).prod()
-    if blank >= 1:
-        warnings.append(
-            f"NO DATA: {blank:,.0f} cells within the map's extent have no risk. They are not low risk: "
-            "the no_data layer shows them."
-        )
-    if small := int((np.bincount(numbers, land.areas_km2)[1:] * ROUNDING < limits.least_km2).sum()):
-        warnings.append(
-            f"{small} clusters are under the smallest task: they are required, or whole cells do not allow it."
-        )
-    lines = [
-        f"{plan.chosen.sum():,} cells, costing {ours.cost:,.6g} of {budget:,.6g}, with a decay of {decay:.3g} a km.",
-        f"Objective {ours.objective:,.6g}. No plan can exceed {bound:,.6g}, so this one is within {gap:.2%} of "
-        f"the best.",
-        f"{len(left_out):,} high-risk cells are left out, and have a layer of their own.",
-        f"{count(len(routes.ends), 'route')}. Routes are land to survey, not safe lanes, and are not paid from "
-        f"the budget.",
+    blanks = blanks_of(land)
+    warnings += _blank_warnings(land, blanks) + plan_warnings(plan)
+    summary = [
+        *_spending(plan),
+        comparison.price_of_compactness(results, land.is_ranking),
+        *_proof(plan, ours.objective, bound, gap),
+        f"{count(len(routes.ends), 'route')}. Routes are land to survey, not safe lanes, "
+        "and are not paid from the budget.",
     ]
-    if quotas or limits.move_cost or limits.least_km2:
-        lines.insert(2, "The bound leaves out district shares, task sizes and all moves but one, so it is loose here.")
-    figures = {**asdict(ours), "bound": bound, "gap": gap, "decay": decay, "solving_s": seconds}
-    record = record_of("plan-clearance", parameters, objective=ours.objective, bound=bound, gap=gap, decay=decay)
-    progress.update(0.93, "Writing the plan")
-    write_plan(out, land, ranks, limits.move_cost, left_out, routes, record)
-    write_whole(report, plan_report.page(land, problem, solution.order, outcomes, lines, warnings, record))
-    summary = [comparison.price_of_compactness(outcomes), *lines, f"The report is {report}."]
-    return LooseResult(summary, warnings, figures | {"layers": LAYERS, "report": str(report)})
+
+    progress.update(0.9, "Writing the plan")
+    facts = {"bound": bound, "gap": gap, "decay": terms.decay_per_km(land), "unit": terms.unit_name(land)}
+    for_brief = {
+        "ranking": land.is_ranking,
+        "time_test": land.grid.layer.record.get("time_test"),
+        "cell_km": land.grid.cell_km,
+        "left_out_km2": left_out_km2(plan),
+    }
+    record = record_of("plan-clearance", parameters, objective=ours.objective, **facts, **for_brief)
+    warnings += write_plan(out, plan, routes, blanks, record)
+    warnings += write_report(report, plan_report.page(plan, results, summary, warnings, record))
+    return PlanResult(
+        [*summary, f"The report is {report}."],
+        warnings,
+        **asdict(ours),
+        **facts,
+        survey=plan.total(Work.SURVEY),
+        clearance=plan.total(Work.CLEARANCE),
+        solving_s=solving_s,
+        layers=LAYERS,
+        report=str(report),
+    )

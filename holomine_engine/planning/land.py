@@ -1,16 +1,19 @@
-"""What is known of each cell before planning: its risk, cost and worth, and what the user has ruled in or out."""
+"""What is known of each cell before planning: its risk, status, cost and worth."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from ..errors import InputError
 from ..files.layers import as_text, read_layer
-from ..geometry.geodesy import EARTH_KM, WGS84, convert, in_space, km_per_unit
-from ..grids.cells import Grid, read_grid, read_raster_grid
-from ..grids.overlays import cells_met, district_names, polygons_on, raster_values
+from ..geometry.geodesy import in_space, km_per_unit
+from ..grids.cells import DISTRICT_FIELD, Grid, read_grid
+from ..grids.land_records import SURVEYED_SHARE, read_records
+from ..grids.overlays import cells_within, district_names, raster_values, shapes_on, skipped_shapes
+from ..grids.risk_raster import ESTIMATE_FIELD, RISK_FIELD, numbered, read_risk_raster
+from ..grids.status import OPEN_FIELD, RELEASED, STATUS_FIELD, LandStatus, Work
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.
@@ -21,33 +24,56 @@ class Sources:
     """The job's parameters that describe the land."""
 
     risk: Path
-    risk_field: str | None
-    cost: Path | None
-    cost_field: str | None
-    weight: Path | None
-    weight_field: str | None
-    include: list[Path]
-    released: list[Path]
-    districts: Path | None
-    district_field: str | None
-    crs: str | None
+    risk_field: str | None = None
+    cost: Path | None = None
+    cost_field: str | None = None
+    weight: Path | None = None
+    weight_field: str | None = None
+    released: tuple[Path, ...] | list[Path] = ()
+    districts: Path | None = None
+    district_field: str | None = None
+    crs: str | None = None
 
 
 @dataclass(frozen=True)
 class Land:
+    """Each array has one entry for each cell of the grid."""
+
     grid: Grid
-    space: np.ndarray  # On the sphere, in km.
-    risk: np.ndarray  # NaN where it is not known.
-    values: np.ndarray  # Risk times weight.
-    costs: np.ndarray
+    risk: np.ndarray  # From 0 to 1, or NaN where it is not known.
+    values: np.ndarray  # What working the cell is worth.
+    status: np.ndarray  # LandStatus numbers.
+    open_share: np.ndarray  # Of the cell, that is not released.
     areas_km2: np.ndarray
-    required: np.ndarray
-    released: np.ndarray
-    districts: np.ndarray | None
+    costs: np.ndarray | None  # If the user gave one for each cell.
+    districts: np.ndarray  # An index into `district_names`, or -1.
+    district_names: list[str]
+    is_weighted: bool
 
     @property
-    def allowed(self) -> np.ndarray:
-        return np.asarray(self.required | (np.isfinite(self.risk) & ~self.released))
+    def is_ranking(self) -> bool:
+        """Whether the risks only order the land, so that their sums mean nothing."""
+        return bool(self.grid.layer.record.get("ranking"))
+
+    @cached_property
+    def is_released(self) -> np.ndarray:
+        """Cancelled or cleared cells."""
+        return np.isin(self.status, RELEASED)
+
+    @cached_property
+    def is_remnant(self) -> np.ndarray:
+        """Cells with no open hazard that are mostly released. A task there would mostly repeat finished work."""
+        return np.asarray((self.status == LandStatus.UNKNOWN) & (self.open_share <= 1 - SURVEYED_SHARE))
+
+    def needing(self, work: Work) -> np.ndarray:
+        """The cells whose status calls for this work."""
+        if work is Work.CLEARANCE:
+            return np.asarray(self.status == LandStatus.CONFIRMED)
+        return np.isin(self.status, (LandStatus.UNKNOWN, LandStatus.SUSPECTED))
+
+    def district_texts(self, numbers: np.ndarray) -> np.ndarray:
+        """The names of the districts with these indices, and None for -1."""
+        return np.asarray(np.array([*self.district_names, None], object)[numbers])
 
 
 def _areas_km2(grid: Grid) -> np.ndarray:
@@ -57,9 +83,14 @@ def _areas_km2(grid: Grid) -> np.ndarray:
         )
         return np.asarray(np.linalg.norm(np.cross(across, up), axis=1))
 
+    if km_per_unit(grid.crs) > 1:  # In degrees, all cells of a row are alike.
+        latitudes, row_of = np.unique(grid.centres[:, 1], return_inverse=True)
+        return np.asarray(on_ground(np.c_[0 * latitudes, latitudes])[row_of])
     on_map = float(grid.size.prod() * km_per_unit(grid.crs) ** 2)
     sample = on_ground(grid.centres[:: 1 + len(grid.centres) // 5000])
-    if km_per_unit(grid.crs) < 1 and abs(sample / on_map - 1).max() < MAP_AREA_ERROR:
+    if not np.isfinite(sample).all():
+        raise InputError(f"The coordinates of {grid.layer.name} do not fit its coordinate system.")
+    if abs(sample / on_map - 1).max() < MAP_AREA_ERROR:
         return np.full(len(grid.centres), round(on_map, 12))
     return on_ground(grid.centres)
 
@@ -68,11 +99,12 @@ def _amounts(grid: Grid, raster: Path | None, field: str | None, needed: np.ndar
     if raster and field:
         raise InputError(f"Give a {noun} raster or a {noun} field, not both.")
     if raster:
-        amounts, where = next(iter(raster_values(grid, raster, categories=False).values())), raster.name
+        amounts = next(iter(raster_values(grid, raster, categories=False).values()))
     elif field:
-        amounts, where = grid.layer.numbers(grid.layer.named(field)), f"The field '{field}'"
+        amounts = grid.layer.numbers(grid.layer.named(field))
     else:
         return None
+    where = raster.name if raster else f"The field '{field}'"
     if negative := int((amounts < 0).sum()):
         raise InputError(f"{where} has a negative {noun} in {negative:,} cells, down to {np.nanmin(amounts):g}.")
     if gaps := int((needed & ~np.isfinite(amounts)).sum()):
@@ -83,59 +115,80 @@ def _amounts(grid: Grid, raster: Path | None, field: str | None, needed: np.ndar
     return np.asarray((amounts * digits).round() / digits if amounts.dtype == np.float32 else amounts)
 
 
-def read_land(sources: Sources) -> tuple[Land, list[str]]:
-    """The land, and warnings about it."""
-    required_shapes = [
-        (layer := read_layer(path, lambda name: False), *layer.shapes(sources.crs)) for path in sources.include
-    ]
-    if sources.risk.suffix.lower() in RASTER_SUFFIXES:
-        grid = read_raster_grid(sources.risk, "risk", keep_blanks=bool(required_shapes))
-    else:
-        grid = read_grid(sources.risk, sources.crs)
-    name, lattice, warnings = grid.layer.name, grid.lattice, []
-    risk = grid.layer.numbers(grid.layer.named(sources.risk_field or "risk")).astype(float)
+def _risks(grid: Grid, field: str) -> np.ndarray:
+    risk = grid.layer.numbers(grid.layer.named(field)).astype(float)
     if len(odd := risk[(risk < 0) | (risk > 1)]):
         raise InputError(
-            f"Risk must lie in 0..1, but {len(odd):,} cells of {name} lie outside, such as {odd[0]:g}. "
+            f"Risk must lie in 0..1, but {len(odd):,} cells of {grid.layer.name} lie outside, such as {odd[0]:g}. "
             "Rescale it or, if that value means 'no data', mark it so."
         )
     if not (risk > 0).any():
-        raise InputError(f"No cell of {name} has a risk above 0.")
+        raise InputError(f"No cell of {grid.layer.name} has a risk above 0.")
+    return risk
 
-    required, released = np.zeros(len(risk), bool), np.zeros(len(risk), bool)
-    extent = shapely.box(*grid.centres.min(axis=0) - grid.size / 2, *grid.centres.max(axis=0) + grid.size / 2)
-    for layer, shapes, crs in required_shapes:
-        met = grid.sample(cells_met(lattice, shapes, crs))
-        if not met.any():
-            raise InputError(f"The required area {layer.name} meets no cell of {name}.")
-        if not extent.buffer(0.01 * grid.size[0]).contains(lattice.own(shapes, crs)).all():
-            warnings.append(f"Part of {layer.name} lies beyond {name}, and is not in the plan.")
-        required |= met
+
+def _statuses(grid: Grid, is_raster: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's land status, and its share that is not released."""
+    columns = grid.layer.columns
+    if not (is_raster and STATUS_FIELD in columns):
+        records = read_records(grid, "label")
+        return records.status, records.open_share
+    status = np.nan_to_num(columns[STATUS_FIELD])
+    if not np.isin(status, list(LandStatus)).all():
+        raise InputError(
+            f"The land status in {grid.layer.name} has been blurred. Warp the raster with nearest-neighbour resampling."
+        )
+    return status.astype(np.int8), np.nan_to_num(columns.get(OPEN_FIELD, np.ones(len(status))), nan=1)
+
+
+def _released(grid: Grid, sources: Sources, warnings: list[str]) -> np.ndarray:
+    """The cells wholly in the released land. A cell that is only partly released may still hold mines."""
+    layers = (read_layer(path, lambda name: False) for path in sources.released)
+    shapes = np.concatenate([shapes_on(grid.lattice, layer, warnings, only_polygons=True) for layer in layers])
+    released = grid.sample(cells_within(grid.lattice, shapes))
+    if not released.any():
+        warnings.append("No cell lies wholly in the released land, so none is left out.")
+    return released
+
+
+def _districts(grid: Grid, sources: Sources, warnings: list[str]) -> tuple[list[str], np.ndarray]:
+    layer = grid.layer
+    if sources.districts:
+        return numbered(grid.sample(district_names(grid.lattice, sources.districts, sources.district_field, warnings)))
+    if sources.district_field or layer.has(DISTRICT_FIELD):
+        return numbered(as_text(layer.columns[layer.named(sources.district_field or DISTRICT_FIELD)]))
+    return [], np.full(len(grid.centres), -1, np.int32)
+
+
+def read_land(sources: Sources, keep_blanks: bool, warnings: list[str]) -> Land:
+    """Adds to the `warnings`. With `keep_blanks`, a raster's pixels without data are cells too, and can be required."""
+    is_raster = sources.risk.suffix.lower() in RASTER_SUFFIXES
+    grid = read_risk_raster(sources.risk, keep_blanks) if is_raster else read_grid(sources.risk, sources.crs)
+    warnings += skipped_shapes(grid.layer.name, grid.skipped)
+    risk = _risks(grid, sources.risk_field or RISK_FIELD)
+    status, open_share = _statuses(grid, is_raster)
     if sources.released:
-        # A cell that is only partly released may still hold mines.
-        rest = extent.difference(shapely.union_all(shapely.make_valid(polygons_on(lattice, sources.released))))
-        released = ~grid.sample(cells_met(lattice, np.array([rest]), grid.crs))
-        if not released.any():
-            warnings.append("No cell lies wholly in the released land, so none is left out.")
-        if both := int((required & released).sum()):
-            warnings.append(f"{both:,} cells are both required and released. They stay in the plan.")
-    needed = required | (np.isfinite(risk) & ~released)
+        released = _released(grid, sources, warnings)
+        status[released] = np.where(status == LandStatus.CONFIRMED, LandStatus.CLEARED, LandStatus.CANCELLED)[released]
+    needed = np.isfinite(risk) & ~np.isin(status, RELEASED)
     if not needed.any():
         raise InputError("All the land that has a risk is released.")
 
-    areas = _areas_km2(grid)
-    costs = _amounts(grid, sources.cost, sources.cost_field, needed, "cost")
+    # Every confirmed hazard is certain. Those with more evidence of danger round them come first.
+    confirmed = status == LandStatus.CONFIRMED
+    estimate = grid.layer.numbers(grid.layer.named(ESTIMATE_FIELD)) if grid.layer.has(ESTIMATE_FIELD) else risk
+    values = np.where(confirmed, (1 + np.nan_to_num(estimate).clip(0, 1)) / 2, np.nan_to_num(risk))
     weights = _amounts(grid, sources.weight, sources.weight_field, needed, "weight")
-    districts = None
-    if sources.districts:
-        districts = grid.sample(district_names(lattice, sources.districts, sources.district_field))
-    elif sources.district_field or grid.layer.has("district"):
-        districts = as_text(grid.layer.columns[grid.layer.named(sources.district_field or "district")])
-    lon, lat = np.radians(convert(grid.centres, grid.crs, WGS84)).T
-    space = EARTH_KM * np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    if not np.isfinite(space).all():
-        raise InputError(f"The coordinates of {name} do not fit its coordinate system.")
-    values = np.nan_to_num(risk) * (1 if weights is None else weights)
+    names, districts = _districts(grid, sources, warnings)
     return Land(
-        grid, space, risk, values, areas if costs is None else costs, areas, required, released & ~required, districts
-    ), warnings
+        grid=grid,
+        risk=np.where(confirmed, 1, risk),
+        values=values if weights is None else values * weights,
+        status=status,
+        open_share=open_share,
+        areas_km2=_areas_km2(grid),
+        costs=_amounts(grid, sources.cost, sources.cost_field, needed, "cost"),
+        districts=districts,
+        district_names=names,
+        is_weighted=weights is not None,
+    )

@@ -17,16 +17,23 @@ from ..work.progress import Progress
 from ..work.threads import in_parallel
 
 # Cells lie in cubes this many decay lengths wide. Pairs in cubes that do not touch are left to `tail`.
-WIDE, NARROW, MANY_CELLS = 20, 11, 50_000
+WIDE = 20
+NARROW = 11
+MANY_CELLS = 50_000
 LEAST_IN_CUBE = 25  # On average. With fewer, the time goes on visiting cubes.
 MAX_PAIRS = 2e10
 AT_A_TIME = 300_000
 
 
 class Pairs:
+    """For cells that may lie anywhere."""
+
     def __init__(self, space: np.ndarray, values: np.ndarray, decay: float) -> None:
         """`space` is each cell's place on a sphere, in km from its centre. `decay` is per km."""
-        self.space, self.values, self.decay, self.roots = space, values, decay, np.sqrt(values)
+        self.space = space
+        self.values = values
+        self.decay = decay
+        self.roots = np.sqrt(values)
         self._lengths, self._precision = (WIDE, "float64") if len(values) < MANY_CELLS else (NARROW, "float32")
         while True:
             self._side_km = self._lengths / max(decay, 1e-9)
@@ -77,7 +84,8 @@ class Pairs:
 
     def times(self, amounts: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
         """U @ amounts, for the `wanted` cells. It takes time only for amounts that are not zero."""
-        blocks, total = list(self._blocks(np.flatnonzero(amounts))), np.zeros(len(amounts))
+        blocks = list(self._blocks(np.flatnonzero(amounts)))
+        total = np.zeros(len(amounts))
         weighted = (amounts * self.roots).astype(self._precision)
 
         def spread(some: list[tuple[np.ndarray, np.ndarray]]) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -94,24 +102,29 @@ class Pairs:
         return np.asarray(total * self.roots)
 
     def worth(self, chosen: np.ndarray) -> float:
+        """The objective for a mask of cells."""
         return float(self.times(chosen, chosen)[chosen].sum())
 
     @cached_property
     def tail(self) -> np.ndarray:
         """For each cell, more than all of its row of U that `times` leaves out."""
-        mass, within_two = np.bincount(self._cube, self.roots), self._within(2)
+        mass = np.bincount(self._cube, self.roots)
+        within_two = self._within(2)
         second, beyond = (within_two - self._touching) @ mass, mass.sum() - within_two @ mass
         most = second * np.exp(-self._lengths) + beyond.clip(0) * np.exp(-2 * self._lengths)
         return np.asarray(self.roots * most[self._cube])
 
     def nearest(self, cells: np.ndarray, limit: int) -> sparse.csr_array:
         """The upper triangle of U among the cells, for about `limit` of the closest pairs."""
-        space, reach_km = self.space[cells], 0.99 * min(self._side_km, 8 / max(self.decay, 1e-9))
-        tree, sample = KDTree(space, balanced_tree=False), space[:: 1 + len(space) // 500]
+        space = self.space[cells]
+        reach_km = 0.99 * min(self._side_km, 8 / max(self.decay, 1e-9))
+        tree = KDTree(space, balanced_tree=False)
+        sample = space[:: 1 + len(space) // 500]
         while (tree.query_ball_point(sample, reach_km, return_length=True).mean() - 1) * len(cells) / 2 > limit:
             reach_km *= 0.9
         found = tree.query_pairs(reach_km, output_type="ndarray").astype(np.int32)
-        weights, roots = np.empty(len(found), np.float32), self.roots[cells]
+        weights = np.empty(len(found), np.float32)
+        roots = self.roots[cells]
         for start in range(0, len(found), AT_A_TIME):
             first, second = found[start : start + AT_A_TIME].T
             apart = space.take(first, axis=0) - space.take(second, axis=0)

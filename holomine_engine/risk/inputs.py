@@ -12,8 +12,9 @@ from ..files.layers import NO_VALUE, X_NAMES, Y_NAMES, Layer, as_numbers, as_tex
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import Grid
+from ..grids.status import OPEN_FIELD, STATUS_FIELD
+from ..scores.ranking import roc_auc
 from . import names
-from .metrics import figures
 
 Columns = dict[str, np.ndarray]  # Numbers with NaN for gaps, or text with None.
 
@@ -25,6 +26,8 @@ _PLACE = re.compile("|".join([*X_NAMES, *Y_NAMES, "left|right|top|bottom|geometr
 
 
 class Form(StrEnum):
+    """How a grid holds a feature."""
+
     NUMBER = "number"
     CATEGORY = "category"
     DUMMIES = "dummies"  # A category spread over columns of 0 and 1 called FEATURE_VALUE.
@@ -32,8 +35,24 @@ class Form(StrEnum):
 
 @dataclass(frozen=True)
 class Selection:
+    """The columns that are features, and those that are not."""
+
     forms: dict[str, Form]
-    left_out: dict[str, str]  # With the reason.
+    faults: dict[str, str]  # Why each is an id, a coordinate or the like.
+    leak_aucs: dict[str, float]  # The ROC-AUC of each that gives the label away.
+
+    @property
+    def leaks(self) -> list[str]:
+        """A warning for each column that gives the label away."""
+        return [
+            f"{name} is not a feature: it gives the label away (ROC-AUC {auc:.3f} by itself)."
+            for name, auc in self.leak_aucs.items()
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each column that is left out."""
+        return [f"{name} is not a feature: {cause}." for name, cause in self.faults.items()] + self.leaks
 
 
 def _dummy_groups(layer: Layer, free: list[str]) -> dict[str, list[str]]:
@@ -52,7 +71,7 @@ def _dummy_groups(layer: Layer, free: list[str]) -> dict[str, list[str]]:
     }
 
 
-def _fault(name: str, values: np.ndarray, positions: np.ndarray, labels: np.ndarray, blocks: np.ndarray) -> str | None:
+def _fault(name: str, values: np.ndarray, positions: np.ndarray, blocks: np.ndarray) -> str | None:
     """Why a column must not be a feature, if it must not. All arrays are of the cells that are scored."""
     if _ID.fullmatch(folded(name)):
         return "an id"
@@ -64,19 +83,23 @@ def _fault(name: str, values: np.ndarray, positions: np.ndarray, labels: np.ndar
             return "text with too many values to be categories"
         if len(levels) == len(set(blocks)) == len(set(zip(codes, blocks, strict=True))):
             return "a copy of the district"
+        return None
+    known = np.isfinite(values)
+    if len(np.unique(values[known])) < 2 or name.startswith(names.DISTANCE_PREFIX):
+        return None
+    if known.all() and not (values % 1).any() and (np.diff(values) > 0).all():
+        return "an id"
+    follows = (np.ptp(axis) and abs(np.corrcoef(values[known], axis)[0, 1]) > 0.9999 for axis in positions[:, known])
+    return "a coordinate" if any(follows) else None
+
+
+def _auc_alone(values: np.ndarray, labels: np.ndarray) -> float:
+    """How well one column ranks the labels. A category scores by its share of mined cells."""
+    if values.dtype == object:
+        codes = np.unique(values.astype(str), return_inverse=True)[1]
         values = (np.bincount(codes, labels) / np.bincount(codes))[codes]
-    else:
-        known = np.isfinite(values)
-        if len(np.unique(values[known])) > 1:
-            if known.all() and not (values % 1).any() and (np.diff(values) > 0).all():
-                return "an id"
-            if any(
-                np.ptp(axis) and abs(np.corrcoef(values[known], axis)[0, 1]) > 0.9999 for axis in positions[:, known]
-            ):
-                return "a coordinate" if not name.startswith(names.DISTANCE_PREFIX) else None
-        values = np.where(known, values, -np.inf)
-    auc = figures(labels, values)["roc_auc"]
-    return f"it gives the label away (ROC-AUC {auc:.3f} by itself)" if abs(auc - 0.5) >= LEAK_AUC - 0.5 else None
+    values = np.where(np.isfinite(values), values, -np.inf)
+    return roc_auc(values[labels == 1], values[labels == 0])
 
 
 def select_features(
@@ -90,24 +113,26 @@ def select_features(
 ) -> Selection:
     """Every column but the `barred` ones and those that would fool validation. `forced` ones are not checked."""
     layer = grid.layer
-    free = [name for name in layer.columns if name not in (*barred, names.INSIDE)]
+    free = [name for name in layer.columns if name not in (*barred, names.INSIDE, STATUS_FIELD, OPEN_FIELD)]
     groups = _dummy_groups(layer, [name for name in free if name not in forced])
     forms = dict.fromkeys(groups, Form.DUMMIES)
     for name in (name for name in free if not any(name in members for members in groups.values())):
         forms[name] = Form.CATEGORY if name in categories or layer.columns[name].dtype.kind in "OM" else Form.NUMBER
     positions = np.c_[grid.centres[scored], convert(grid.centres[scored], grid.crs, WGS84)].T
-    left_out = {}
-    for name, values in read_features(layer, forms, scored).items():
-        if (
-            name not in forced
-            and not names.is_event(name)
-            and (fault := _fault(name, values, positions, labels, blocks))
-        ):
-            left_out[name] = fault
-    return Selection({name: form for name, form in forms.items() if name not in left_out}, left_out)
+    faults = {}
+    leak_aucs = {}
+    checked = {name: form for name, form in forms.items() if name not in forced and not names.is_event(name)}
+    for name, values in read_features(layer, checked, scored).items():
+        if fault := _fault(name, values, positions, blocks):
+            faults[name] = fault
+        elif abs((auc := _auc_alone(values, labels)) - 0.5) >= LEAK_AUC - 0.5:
+            leak_aucs[name] = auc
+    kept = {name: form for name, form in forms.items() if name not in faults and name not in leak_aucs}
+    return Selection(kept, faults, leak_aucs)
 
 
 def is_needed(column: str, forms: dict[str, Form]) -> bool:
+    """Whether this column of a grid holds one of the features, or a part of one."""
     key = folded(column)
     return any(
         key == folded(name) or (form is Form.DUMMIES and key.startswith(f"{folded(name)} "))
@@ -118,7 +143,8 @@ def is_needed(column: str, forms: dict[str, Form]) -> bool:
 def read_features(layer: Layer, forms: dict[str, Form], rows: np.ndarray | slice = np.s_[:]) -> Columns:
     """A type of event or a category that the grid lacks is simply absent. Any other missing feature is an error."""
     present = {folded(name): name for name in layer.columns}
-    columns, missing = {}, []
+    columns = {}
+    missing = []
     for name, form in forms.items():
         own = name if name in layer.columns else present.get(folded(name))
         dummies = [column for key, column in present.items() if key.startswith(f"{folded(name)} ")]
@@ -143,8 +169,10 @@ def read_features(layer: Layer, forms: dict[str, Form], rows: np.ndarray | slice
 
 
 def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
+    """These rows of every column."""
     return {name: values[rows] for name, values in columns.items()}
 
 
 def holds_event(layer: Layer, count: int) -> np.ndarray:
+    """Which of the layer's `count` cells have an event in them."""
     return layer.numbers(names.INSIDE) > 0 if names.INSIDE in layer.columns else np.zeros(count, bool)

@@ -8,19 +8,24 @@ from scipy.cluster.vq import kmeans2
 
 from ..errors import InputError
 from ..files.layers import as_text
-from ..grids.cells import Grid
-from .inputs import Columns, holds_event, take
+from ..grids.cells import DISTRICT_FIELD, Grid
+from .inputs import Columns, take
 
-DISTRICT = "district"  # As make-grid names it.
 SPATIAL_BLOCKS = 10
 MIN_OF_EACH = 5  # Cells of each label, for a district to be scored.
 MIN_SCORED = 3  # Districts: one to test on, one to choose a model on and one to train on.
 
 
+class TooFewExamples(InputError):
+    """The grid's records cannot be learnt from in this way, though another way may work."""
+
+
 @dataclass(frozen=True)
 class Labelled:
+    """One entry for each cell."""
+
     rows: np.ndarray  # In the grid.
-    labels: np.ndarray
+    labels: np.ndarray  # 1 or 0.
     districts: np.ndarray
     columns: Columns = field(default_factory=dict)
 
@@ -44,28 +49,18 @@ def _spatial_blocks(space: np.ndarray) -> np.ndarray:
     return np.char.add("Block ", (blocks + 1).astype(str))
 
 
-def labelled_cells(grid: Grid, labels: np.ndarray, block: str | None, with_event_cells: bool) -> Labelled:
-    """A cell that holds an event may owe its label to it, and would make any model look good. It is left out."""
-    name, known = grid.layer.name, labels >= 0
-    holding = known & holds_event(grid.layer, len(labels)) & (not with_event_cells)
-    rows = np.flatnonzero(known & ~holding)
-    for value, meaning in ((1, "mined"), (0, "surveyed without a find")):
-        if (have := int((labels[rows] == value).sum())) < MIN_OF_EACH:
-            aside = int((labels[holding] == value).sum())
-            cause = (
-                f" {aside} more hold an event, which may have caused their label, and are left out." if aside else ""
-            )
-            raise InputError(f"{name} has {have} cells labelled {value} ({meaning}): too few to learn from.{cause}")
-    cells = Labelled(rows, labels[rows], np.zeros(len(rows), str))
-    if block or grid.layer.has(DISTRICT):
-        texts = as_text(grid.layer.columns[grid.layer.named(block or DISTRICT)])[rows]
+def in_districts(grid: Grid, rows: np.ndarray, labels: np.ndarray, block: str | None) -> Labelled:
+    """These rows of the grid with their labels, in the districts of the field `block` or else in spatial blocks."""
+    layer = grid.layer
+    cells = Labelled(rows, labels.astype(np.int8), np.zeros(len(rows), str))
+    if block or layer.has(DISTRICT_FIELD):
+        texts = as_text(layer.columns[layer.named(block or DISTRICT_FIELD)][rows])
         cells = replace(cells, districts=np.array([text or "(no district)" for text in texts]))
     if not block and len(cells.scored()) < MIN_SCORED:
         cells = replace(cells, districts=_spatial_blocks(grid.space[rows]))
-    if len(cells.scored()) < MIN_SCORED:
-        advice = "Leave out the district field to use spatial blocks." if block else "Label cells over a wider area."
-        raise InputError(
-            f"{len(cells.scored())} of the {'districts' if block else 'spatial blocks'} in {name} have cells of both "
-            f"labels, and validation needs {MIN_SCORED}. {advice}"
-        )
-    return cells
+    if (scored := len(cells.scored())) >= MIN_SCORED:
+        return cells
+    lack = f"in {layer.name} have cells of both labels, and validation needs {MIN_SCORED}."
+    if block:
+        raise InputError(f"{scored} of the districts {lack} Leave out the district field to use spatial blocks.")
+    raise TooFewExamples(f"{scored} of the spatial blocks {lack}")

@@ -2,17 +2,19 @@
 
 import numpy as np
 
+from ..scores.ranking import roc_auc
+
 NAMES = {"roc_auc": "ROC-AUC", "pr_auc": "PR-AUC", "height": "Mean Height", "rheight": "Mean rHeight"}
 
 
 def figures(labels: np.ndarray, scores: np.ndarray) -> dict[str, float]:
     """PR-AUC is average precision. Mean rHeight is the visits wasted before the average mined cell is reached."""
-    positives, negatives = np.sort(scores[labels == 1]), np.sort(scores[labels == 0])
+    positives = np.sort(scores[labels == 1])
+    negatives = np.sort(scores[labels == 0])
     wasted = len(negatives) - np.searchsorted(negatives, positives)
-    beaten = len(negatives) - np.searchsorted(negatives, positives, "right")
     found = len(positives) - np.searchsorted(positives, positives)
     return {
-        "roc_auc": float(1 - (wasted + beaten).mean() / 2 / len(negatives)),
+        "roc_auc": roc_auc(positives, negatives),
         "pr_auc": float(np.mean(found / (found + wasted))),
         "height": float(wasted.sum() / len(negatives)),
         "rheight": float(wasted.mean()),
@@ -28,4 +30,5 @@ def gain_curve(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def standard_error(values: np.ndarray) -> float:
+    """Of the values' mean."""
     return float(np.std(values, ddof=1) / np.sqrt(len(values))) if len(values) > 1 else 0.0

@@ -1,7 +1,10 @@
 """Why a cell has its risk, in plain words."""
 
+import math
+
 import numpy as np
 
+from ..grids.status import LandStatus
 from . import names
 from .inputs import Columns
 from .risk_model import RiskModel
@@ -9,6 +12,13 @@ from .risk_model import RiskModel
 REASONS = 3
 SLIGHT = 0.03  # Of the largest contribution. Less is not called a cause.
 HOLDS_EVENT = "Raises risk: a recorded event lies in this cell"
+_RECORDED = {
+    LandStatus.SUSPECTED: "Raises risk: a suspected hazard is recorded in this cell",
+    LandStatus.CONFIRMED: "Raises risk: a confirmed hazard is recorded in this cell",
+    LandStatus.IN_PROGRESS: "Raises risk: work in this cell is not finished",
+    LandStatus.CANCELLED: "Lowers risk: survey of this cell found nothing",
+    LandStatus.CLEARED: "Lowers risk: this cell is recorded as cleared",
+}
 
 
 def _amount(value: float) -> str:
@@ -23,7 +33,7 @@ def _fact(group: str, value: float | str | None, usual: float | None) -> str:
     name = names.in_words(group).replace("_", " ")
     if isinstance(value, str):
         return f"{name} is {value}"
-    if value is None or np.isnan(value) or usual is None:
+    if value is None or math.isnan(value) or usual is None:
         return f"{name} is not known"
     if kind := names.event_type(group):
         if value >= names.REACH_KM:
@@ -40,19 +50,42 @@ def _fact(group: str, value: float | str | None, usual: float | None) -> str:
     return f"{name} is {level}: {_amount(value)} (usually {_amount(usual)})"
 
 
-def reasons(model: RiskModel, columns: Columns, holding: np.ndarray) -> np.ndarray:
-    """REASONS columns of text. Where a model has fewer causes, facts about nearby events fill the rest."""
+def _cause(group: str, value: float | str | None, usual: float | None) -> str:
+    """What raises a risk, with no distance or count from which a device's position could be worked out."""
+    name = names.in_words(group).replace("_", " ")
+    if names.is_event(group):
+        kind = names.event_type(group)
+        return f"'{kind}' events were recorded nearby" if kind else "mine events were recorded nearby"
+    if isinstance(value, str) or value is None or usual is None or math.isnan(value):
+        return _fact(group, value, usual)
+    if group.startswith(names.DISTANCE_PREFIX):
+        return f"it lies {'near' if value < usual else 'far from'} {name.partition(' ')[2]}"
+    return f"{name} is {'high' if value > usual else 'low'}"
+
+
+def reasons(model: RiskModel, columns: Columns, holding: np.ndarray, status: np.ndarray) -> Columns:
+    """The columns `reason_1` to `reason_3`, and `cause`: the main thing that raises the model's estimate, if any.
+
+    What is recorded of a cell comes first. Where a model has few causes, facts about nearby events fill the rest.
+    """
     causes = {group: values for group, values in model.whole.model.contributions(columns).items() if group in columns}
     facts = [group for group in (names.NEAREST, names.NEAR, names.AROUND) if group in columns]
     groups = list(dict.fromkeys([*facts, *causes]))
     effects = np.array([causes.get(group, np.zeros(len(holding))) for group in groups]).T
     effects[abs(effects) < SLIGHT * abs(effects).max(axis=1, keepdims=True)] = 0
-    texts = np.full((len(holding), REASONS + 1), None)
-    for cell, order in enumerate(np.argsort(-abs(effects), axis=1, kind="stable")[:, :REASONS].tolist()):
-        lines = [HOLDS_EVENT] if holding[cell] else []
-        for index in order:
-            effect, group = effects[cell, index], groups[index]
-            verb = "Raises risk" if effect > 0 else "Lowers risk" if effect < 0 else "Also"
-            lines.append(f"{verb}: {_fact(group, columns[group][cell], model.seen[group].get('usual'))}")
+    usual = [model.seen[group].get("usual") for group in groups]
+    values = [columns[group].tolist() for group in groups]
+    texts = np.full((len(holding), REASONS), None)
+    main_causes = np.full(len(holding), None)
+    orders = np.argsort(-abs(effects), axis=1, kind="stable")[:, :REASONS].tolist()
+    for cell, (order, own, recorded) in enumerate(zip(orders, effects.tolist(), status.tolist(), strict=True)):
+        lines = [_RECORDED[recorded]] if recorded else []
+        lines += [HOLDS_EVENT] if holding[cell] else []
+        for index in order[: REASONS - len(lines)]:
+            verb = "Raises risk" if own[index] > 0 else "Lowers risk" if own[index] < 0 else "Also"
+            lines.append(f"{verb}: {_fact(groups[index], values[index][cell], usual[index])}")
         texts[cell, : len(lines)] = lines
-    return texts[:, :REASONS]
+        if (most := max(own)) > 0:
+            index = own.index(most)
+            main_causes[cell] = _cause(groups[index], values[index][cell], usual[index])
+    return {f"reason_{number}": column.copy() for number, column in enumerate(texts.T, 1)} | {"cause": main_causes}

@@ -1,73 +1,31 @@
-"""What validation found, in a line and as a page."""
+"""The report of train-risk."""
 
 import hashlib
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..files import report
+from ..results.risk import TimeTest
 from . import metrics, names
-from .labelled import Labelled
-from .models.logistic import calibrated, calibration
-from .validation import Figures, by_district, folds, values_of
+from .time_test import TOP_SHARE
+from .trials import DEFAULT, Trial
+from .validation import Figures, values_of
 
-DEFAULT, BASELINE = "default", "distance"
 BINS = (0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1)
 IMPORTANT = 15
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Each model's scores for cells that it had not seen."""
+class Findings:
+    """All that training found out. An untrained rule has only a summary."""
 
-    title: str
-    cells: Labelled
-    scores: dict[str, np.ndarray]
-    titles: dict[str, str]
-    choices: dict[str, str] | None = None  # The default's model in each district.
-
-    def risk(self, key: str) -> np.ndarray:
-        """Each fold is calibrated on the others."""
-        if key == DEFAULT:
-            return self.scores[key]
-        scores, risk = self.scores[key], np.zeros(len(self.cells.labels))
-        for part in folds(self.cells):
-            risk[part] = calibrated(scores[part], calibration(scores[~part], self.cells.labels[~part]))
-        return risk
-
-    def with_default(self, choices: list[tuple[np.ndarray, str]], otherwise: str) -> "Trial":
-        """Add what choosing a model gives when the choice, too, has not seen the district."""
-        risk = self.risk(otherwise)
-        chosen: dict[str, str] = {}
-        for group, key in choices:
-            risk[group] = self.risk(key)[group]
-            chosen |= dict.fromkeys(self.cells.districts[group].tolist(), self.titles[key])
-        titles = self.titles | {DEFAULT: "The default choice"}
-        return replace(self, scores=self.scores | {DEFAULT: risk}, titles=titles, choices=chosen)
-
-    @cached_property
-    def figures(self) -> dict[str, Figures]:
-        return {key: by_district(self.cells, scores) for key, scores in self.scores.items()}
-
-    def means(self) -> dict[str, dict[str, float]]:
-        return {
-            key: {metric: float(values_of(own, metric).mean()) for metric in metrics.NAMES}
-            for key, own in self.figures.items()
-        }
-
-    def against_baseline(self, key: str) -> str:
-        means = self.means()
-        if key == BASELINE or not means.get(BASELINE, {}).get("rheight"):
-            return ""
-        change = means[key]["rheight"] / means[BASELINE]["rheight"] - 1
-        return f"{abs(change):.0%} {'more' if change > 0 else 'fewer'}"
-
-    def headline(self, key: str) -> str:
-        own, saved = self.means()[key], self.against_baseline(key)
-        versus = f", {saved} wasted visits than the distance rule" if saved else ""
-        return f"{self.title}: ROC-AUC {own['roc_auc']:.3f}, PR-AUC {own['pr_auc']:.3f}{versus}."
+    summary: list[str]
+    trials: list[Trial] = field(default_factory=list)
+    time_test: TimeTest | None = None
+    importance: dict[str, dict[str, float]] = field(default_factory=dict)  # By model, then by group of features.
+    left_out: list[str] = field(default_factory=list)  # Why columns are not features.
 
 
 def _number(metric: str, value: float) -> str:
@@ -84,7 +42,8 @@ def _tables(trial: Trial) -> list[str]:
         for key, own in trial.figures.items()
     ]
     header = ("", *metrics.NAMES.values(), "Wasted visits against the distance rule")
-    parts, districts = [report.heading(trial.title), report.table(header, rows)], sorted(trial.cells.scored())
+    parts = [report.heading(trial.title), report.table(header, rows)]
+    districts = sorted(trial.cells.scored())
     for metric, title in metrics.NAMES.items():
         lines = [(name, *(_number(metric, own[name][metric]) for own in trial.figures.values())) for name in districts]
         table = report.table(("", *(trial.titles[key] for key in trial.figures)), lines)
@@ -95,20 +54,25 @@ def _tables(trial: Trial) -> list[str]:
     return [*parts, report.folding("The districts", report.table(header, sizes))]
 
 
-def _curves(trial: Trial) -> list[str]:
-    labels, risks = trial.cells.labels, {trial.titles[key]: trial.risk(key) for key in trial.scores}
-    gains = {title: metrics.gain_curve(labels, risk) for title, risk in risks.items()}
+def _gains(trial: Trial) -> list[str]:
+    gains = {trial.titles[key]: metrics.gain_curve(trial.cells.labels, trial.risk(key)) for key in trial.scores}
     shares = (0.05, 0.1, 0.2, 0.3, 0.5)
     found = [(title, *(f"{value:.0%}" for value in np.interp(shares, *curve.T))) for title, curve in gains.items()]
-    risk = risks[trial.titles[DEFAULT]]
-    bands = [own for own in (np.digitize(risk, BINS[1:-1]) == band for band in range(len(BINS) - 1)) if own.any()]
-    points = np.array([(risk[own].mean(), labels[own].mean()) for own in bands])
-    diagonal = np.array([(0, 0), (1, 1)])
     return [
         report.heading("Mined cells found against land surveyed"),
         report.paragraph("All labelled cells together, riskiest first, each scored by a model that had not seen it."),
         report.unit_chart(gains, "Share of land surveyed", "Share of mined cells found"),
         report.table(("Land surveyed", *(f"{share:.0%}" for share in shares)), found),
+    ]
+
+
+def _calibration(trial: Trial) -> list[str]:
+    risk = trial.risk(DEFAULT)
+    band_of = np.digitize(risk, BINS[1:-1])
+    bands = [band_of == band for band in np.unique(band_of)]
+    points = np.array([(risk[own].mean(), trial.cells.labels[own].mean()) for own in bands])
+    diagonal = np.array([(0, 0), (1, 1)])
+    return [
         report.heading("Calibration of the default"),
         report.paragraph(
             "The risk is the chance that a cell like the labelled ones is mined. Where surveys went mostly to "
@@ -140,32 +104,53 @@ def _importance(importance: dict[str, dict[str, float]]) -> list[str]:
     return [report.heading("Feature importance"), report.paragraph(method), report.table(("", *shares), rows)]
 
 
-def page(
-    name: str,
-    summary: list[str],
-    warnings: list[str],
-    left_out: list[str],
-    trials: list[Trial],
-    importance: dict[str, dict[str, float]],
-    record: dict[str, Any],
-    model: str,
-) -> str:
+def _time_test(test: TimeTest) -> list[str]:
+    method = (
+        f"The model was learnt again with only the events up to {test.year}. It was then asked where "
+        f"{'the accidents (' + '; '.join(test.types) + ')' if test.types else 'the events'} after that year would be. "
+        "Each place counts once, and stand-in points do not count. Hazards and surveys have no dates here, so the "
+        "model may have learnt from later ones."
+    )
+    rows = [("This model", test.share), ("Distance rule", test.distance_share), ("Land picked by chance", TOP_SHARE)]
+    header = ("", f"Share of {test.accidents:,} later places in the top {TOP_SHARE:.0%} of land")
+    return [
+        report.heading("Back in time"),
+        report.paragraph(method),
+        report.table(header, [(title, f"{share:.0%}") for title, share in rows]),
+    ]
+
+
+def _tests(findings: Findings, is_ranking: bool) -> list[str]:
     method = (
         "Figures are means over districts, with their standard errors. PR-AUC is average precision. Mean rHeight is "
         "the visits to unmined cells made before the average mined cell is reached; mean Height is the mined cells "
         "still unvisited at the average unmined one. Lower is better for both. For 'The default choice', the model "
-        "was chosen again for each district without sight of it. A low risk does not make land safe."
+        "was chosen again for each district without sight of it."
     )
+    if is_ranking:
+        method += " Land with no record counts as unmined in these figures, although some of it is mined."
+    return [
+        report.paragraph(method, "note"),
+        *(part for trial in findings.trials for part in _tables(trial)),
+        *(_time_test(findings.time_test) if findings.time_test else []),
+        *_gains(findings.trials[0]),
+        *([] if is_ranking else _calibration(findings.trials[0])),
+        *_importance(findings.importance),
+    ]
+
+
+def page(
+    name: str, findings: Findings, is_ranking: bool, warnings: list[str], record: dict[str, Any], model: str
+) -> str:
+    """The report for the grid called `name`. `model` is the text of the model's file."""
     made_by = f"{report.made_by(record)}. Model SHA-256 {hashlib.sha256(model.encode()).hexdigest()}."
     parts = [
-        report.paragraph(summary[0], "verdict"),
+        report.paragraph(findings.summary[0], "verdict"),
         *(report.paragraph(line, "verdict alarm") for line in warnings),
-        *map(report.paragraph, summary[1:]),
-        report.paragraph(method, "note"),
-        *(part for trial in trials for part in _tables(trial)),
-        *_curves(trials[0]),
-        *_importance(importance),
-        report.paragraph(" ".join(left_out), "note"),
+        *map(report.paragraph, findings.summary[1:]),
+        report.paragraph("A low risk does not make land safe."),
+        *(_tests(findings, is_ranking) if findings.trials else []),
+        report.paragraph(" ".join(findings.left_out), "note"),
         report.paragraph(made_by, "note"),
     ]
     return report.page(f"Risk model for {name}", parts)

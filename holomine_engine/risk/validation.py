@@ -1,7 +1,6 @@
 """Testing models on districts that they have not seen, and choosing one without sight of the test."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -9,32 +8,21 @@ import numpy as np
 from ..work.progress import Progress
 from ..work.threads import WORKERS, in_parallel
 from . import metrics
+from .candidates import Candidate
 from .labelled import Labelled
 from .models import Model
 
+BASELINE = "distance"  # The key of the model that any other must beat.
 MAX_FOLDS = 20
 GROUPS = 5
-MAX_TRAINING_CELLS = 100_000
 Figures = dict[str, dict[str, float]]  # By district, then by metric.
 
 
-@dataclass(frozen=True)
-class Candidate:
-    title: str
-    learn: Callable[[Labelled], Model]
-    threads: bool = True  # False where fits share a random generator, and must run in turn to be repeatable.
-
-    def fit(self, cells: Labelled) -> Model:
-        """A random sample is learnt from if there are more cells than any of the models gains from."""
-        count = len(cells.labels)
-        if count > MAX_TRAINING_CELLS:
-            cells = cells[np.sort(np.random.default_rng(0).choice(count, MAX_TRAINING_CELLS, replace=False))]
-        return self.learn(cells)
-
-    def without(self, cells: Labelled, parts: Sequence[np.ndarray], progress: Progress) -> list[Model]:
-        """For each part, a model that has not seen it."""
-        doing, workers = f"Validating {self.title}", WORKERS if self.threads else 1
-        return list(in_parallel(lambda part: self.fit(cells[~part]), parts, progress, doing, workers))
+def fits_without(candidate: Candidate, cells: Labelled, parts: Sequence[np.ndarray], progress: Progress) -> list[Model]:
+    """For each part, which is a mask of the cells, a model that has not seen it."""
+    workers = WORKERS if candidate.threads else 1
+    doing = f"Validating {candidate.title}"
+    return list(in_parallel(lambda part: candidate.fit(cells[~part]), parts, progress, doing, workers))
 
 
 def dealt(cells: Labelled, districts: list[str], hands: int) -> list[np.ndarray]:
@@ -49,8 +37,10 @@ def folds(cells: Labelled) -> list[np.ndarray]:
 
 
 def out_of_fold(candidate: Candidate, cells: Labelled, progress: Progress) -> np.ndarray:
-    parts, scores = folds(cells), np.zeros(len(cells.labels))
-    for part, model in zip(parts, candidate.without(cells, parts, progress), strict=True):
+    """Each cell's score from a model that has not seen its district."""
+    parts = folds(cells)
+    scores = np.zeros(len(cells.labels))
+    for part, model in zip(parts, fits_without(candidate, cells, parts, progress), strict=True):
         scores[part] = model.score(cells[part].columns)
     return scores
 
@@ -66,24 +56,27 @@ def by_district(cells: Labelled, scores: np.ndarray) -> Figures:
 
 
 def values_of(figures: Figures, metric: str) -> np.ndarray:
+    """One metric, for each district."""
     return np.array([own[metric] for own in figures.values()])
 
 
 def simplest_good(results: Mapping[str, Figures]) -> str:
-    """The first model whose ROC-AUC is within one standard error of the best.
+    """The first model whose ROC-AUC is within one standard error of the best, and not below the baseline's.
 
     The error is that of the difference, district by district. Districts differ far more than models do,
     and the error of either mean would hide every real gain.
     """
     aucs = {key: values_of(figures, "roc_auc") for key, figures in results.items()}
     best = max(aucs.values(), key=np.mean)
-    return next(key for key, own in aucs.items() if np.mean(best - own) <= metrics.standard_error(best - own))
+    least = np.mean(aucs.get(BASELINE, 0))
+    good = (key for key, own in aucs.items() if np.mean(best - own) <= metrics.standard_error(best - own))
+    return next(key for key in good if np.mean(aucs[key]) >= least)
 
 
-def choices_in_the_dark(
+def nested_choices(
     candidates: Mapping[str, Candidate], cells: Labelled, progress: Progress
 ) -> list[tuple[np.ndarray, str]]:
-    """Groups of districts, each with the model that is chosen when none of its cells is trained or tested on."""
+    """Nested cross-validation: groups of districts, each with the model that is chosen without sight of it."""
     groups = dealt(cells, cells.scored(), GROUPS)
     if len(candidates) == 1:
         return [(group, next(iter(candidates))) for group in groups]
@@ -91,7 +84,7 @@ def choices_in_the_dark(
     inner = {key: np.full((len(groups), len(cells.labels)), np.nan) for key in candidates}
     for number, (key, candidate) in enumerate(candidates.items()):
         own = progress.part(number / len(candidates), (number + 1) / len(candidates))
-        models = candidate.without(cells, [groups[first] | groups[second] for first, second in pairs], own)
+        models = fits_without(candidate, cells, [groups[first] | groups[second] for first, second in pairs], own)
         # A model that saw neither group serves both: tested on one, it helps to choose for the other.
         for pair, model in zip(pairs, models, strict=True):
             for hidden, tested in (pair, pair[::-1]):

@@ -1,14 +1,28 @@
 <!DOCTYPE qgis>
 <qgis version="3.40.0" labelsEnabled="1">
-  <renderer-v2 type="singleSymbol">
+  <renderer-v2 type="RuleRenderer">
+    <rules key="all">
+      <rule key="0" symbol="0" filter="work = 'clearance'" label="Clear: confirmed hazard"/>
+      <rule key="1" symbol="1" filter="ELSE" label="Survey: unknown or suspected land"/>
+    </rules>
     <symbols>
       <symbol name="0" type="fill">
         <layer class="SimpleFill" enabled="1">
           <Option type="Map">
-            <Option name="color" type="QString" value="0,114,178,110"/>
+            <Option name="color" type="QString" value="213,20,20,150"/>
+            <Option name="style" type="QString" value="solid"/>
+            <Option name="outline_color" type="QString" value="255,255,255,255"/>
+            <Option name="outline_width" type="QString" value="0.6"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="1" type="fill">
+        <layer class="SimpleFill" enabled="1">
+          <Option type="Map">
+            <Option name="color" type="QString" value="0,114,178,130"/>
             <Option name="style" type="QString" value="solid"/>
             <Option name="outline_color" type="QString" value="0,45,90,255"/>
-            <Option name="outline_width" type="QString" value="0.7"/>
+            <Option name="outline_width" type="QString" value="0.6"/>
           </Option>
         </layer>
       </symbol>

@@ -5,9 +5,10 @@ import shapely
 from scipy import ndimage
 
 from holomine_engine.errors import InputError
+from holomine_engine.files.database import connect
 from holomine_engine.geometry.geodesy import convert
 from holomine_engine.jobs.api import run_job
-from minefields import table, vector
+from minefields import person_sets, table, vector
 from scenes import GEOD, raster_file, rows
 
 WEST, NORTH = 480_000, 5_400_000
@@ -15,6 +16,7 @@ ROW, COLUMN = np.indices((20, 40))
 HILLS = 0.02 + sum(
     top * np.exp(-((ROW - row) ** 2 + (COLUMN - column) ** 2) / 6) for top, row, column in ((0.9, 5, 5), (0.85, 5, 33))
 )
+WHOLE_HILLS = {"decay": 1, "max_task": 0}  # One cluster for each hill.
 
 
 def cell(row, column, rows=1, columns=1):
@@ -35,7 +37,9 @@ def raster(tmp_path):
 def plan(raster, tmp_path):
     def run(risk=HILLS, **options):
         source = raster("risk", risk) if isinstance(risk, np.ndarray) else risk
-        result = run_job("plan-clearance", {"risk": source, "budget": 30, "out": tmp_path / "p.gpkg", **options})
+        result = run_job(
+            "plan-clearance", {"risk": source, "budget": 30, "out": tmp_path / "p.gpkg", **WHOLE_HILLS, **options}
+        )
         return {name: rows(tmp_path / "p.gpkg", name) for name in result.figures["layers"]}, result
 
     return run
@@ -100,7 +104,44 @@ def test_required_released_and_blank_land(plan, tmp_path):
     chosen = mask(layers["cells"])
     assert (chosen[15, 15:18].all(), chosen[:, :5].any(), chosen[5, 5], chosen[blank].sum()) == (True, False, True, 1)
     assert (mask(layers["no_data"]) == blank).all()
-    assert result.warnings[0].startswith(f"NO DATA: {blank.sum()} cells")
+    assert result.warnings == []  # It reaches the map's edge, as land outside an area does.
+    hole = blank & (ROW < 19) & (COLUMN < 39)
+    assert plan(np.where(hole, -9, HILLS))[1].warnings[0].startswith(f"NO DATA: {hole.sum()} cells")
+
+
+def test_excluded_land_is_left_out_with_its_reason_and_released_land_cannot_be_required(plan, tmp_path):
+    west = vector(tmp_path / "west.gpkg", [cell(0, 0, 20, 20)])
+    layers, _ = plan(exclude=[west])
+    assert not mask(layers["cells"])[:, :20].any()
+    assert layers["left_out"][0]["geometry"].equals(cell(5, 5))
+    assert "excluded" in layers["left_out"][0]["why"]
+    layers, result = plan(released=[west], include=[vector(tmp_path / "i.gpkg", [cell(5, 19, 1, 2)])])
+    assert mask(layers["cells"])[5, 19:21].tolist() == [False, True]
+    assert result.warnings == ["Left out of the required land, as released or in progress: 1 cell."]
+
+
+@pytest.mark.parametrize("budget", [30, 120, 400])
+def test_default_clusters_are_whole_tasks_of_at_most_4_km2(plan, budget):
+    risk = ndimage.gaussian_filter(np.random.default_rng(0).random(ROW.shape), 1.2) ** 4
+    clusters = plan(risk, budget=budget, decay=None, max_task=None)[0]["clusters"]
+    assert max(row["area_km2"] for row in clusters) == 4
+    assert sum(row["area_km2"] for row in clusters) == budget
+    assert all(ndimage.label(mask([row]), np.ones((3, 3)))[1] == 1 for row in clusters)
+    assert ndimage.label(mask(clusters), np.ones((3, 3)))[1] > 1
+
+
+def test_a_plan_that_is_made_again_keeps_a_persons_columns_edits_and_report(plan, tmp_path):
+    plan()
+    with connect(tmp_path / "p.gpkg") as database, database:
+        database.execute("ALTER TABLE clusters ADD COLUMN team TEXT")
+    person_sets(tmp_path / "p.gpkg", "clusters", "team = 'Alpha'", "rank = 1")
+    assert [row["team"] for row in plan()[0]["clusters"]] == ["Alpha", None]
+    report = tmp_path / "p_report.html"
+    report.write_text(edited := report.read_text().replace("<h1>", "<h1>Agreed: "))
+    _, result = plan(budget=9)
+    assert [row["team"] for row in rows(tmp_path / "p.gpkg", "clusters_edited_1")] == ["Alpha", None]
+    assert (tmp_path / "p_report_edited_1.html").read_text() == edited
+    assert len(result.warnings) == 2
 
 
 @pytest.mark.parametrize("side", [4, 40], ids=["HiGHS", "search"])
@@ -150,6 +191,9 @@ def test_routes_are_a_cell_wide_and_go_round_risk_and_blanks_to_the_base(plan, t
         (lambda raster, _: {"cost": raster("c", np.where(ROW, 1, -9))}, "no cost for 40 cells"),
         (lambda _, folder: {"include": [vector(folder / "i.gpkg", [cell(0, 0, 6, 6)])]}, "required areas cost 36"),
         (lambda *_: {"district_share": 5}, "needs districts"),
+        (lambda *_: {"unit": "team-days"}, "give the cost of a km2 of survey"),
+        (lambda *_: {"survey_cost": 9}, "needs a budget in team-days or money"),
+        (lambda *_: {"survey_share": 0}, "No land is left"),
         (lambda *_: {"min_task": 40}, "cannot pay for one task"),
     ],
 )

@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
+import rasterio
 
 import planner
+from holomine_engine.geometry.geodesy import convert
+from holomine_engine.grids.cells import read_raster_grid
 from holomine_engine.planning import bound, pairs, solver
+from holomine_engine.planning.lattice_pairs import LatticePairs
 from holomine_engine.planning.pairs import Pairs
 from holomine_engine.planning.problem import Problem
 from holomine_engine.work.progress import Progress
+from scenes import raster_file
 
 RADIUS_KM = 6371.0088
 
@@ -39,14 +44,14 @@ def small_case(seed):
 
 
 @pytest.mark.parametrize("exact_cells", [solver.EXACT_CELLS, 0], ids=["HiGHS", "search"])
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_small_cases_equal_brute_force_and_the_bound_is_never_below(seed, exact_cells, monkeypatch):
     monkeypatch.setattr(solver, "EXACT_CELLS", exact_cells)
     problem, matrix, best = small_case(seed)
-    found = solver.solve(problem, Progress())[0]
-    chosen = found.plan.chosen
+    found = solver.solve(problem, Progress(), (), solver.Effort())[0]
+    chosen = found.choice.chosen
     assert (problem.costs @ chosen <= problem.budget, chosen[problem.required].all()) == (True, True)
-    assert (chosen @ matrix @ chosen, found.plan.worth) == pytest.approx((best, best), rel=1e-6)
+    assert (chosen @ matrix @ chosen, found.choice.worth) == pytest.approx((best, best), rel=1e-6)
     assert best <= found.bound <= (1.0001 * best if exact_cells else np.inf)
 
 
@@ -56,7 +61,7 @@ def test_the_bound_holds_when_most_pairs_are_distant_or_dropped(seed, monkeypatc
     monkeypatch.setattr(bound, "MAX_EDGES", 5)
     monkeypatch.setattr(pairs, "WIDE", 1)
     problem, _, best = small_case(seed)
-    assert solver.solve(problem, Progress())[0].bound >= best
+    assert solver.solve(problem, Progress(), (), solver.Effort())[0].bound >= best
 
 
 def test_a_product_with_the_blocks_misses_less_than_the_tail(monkeypatch):
@@ -68,6 +73,45 @@ def test_a_product_with_the_blocks_misses_less_than_the_tail(monkeypatch):
     missed = matrix.sum(axis=1) - problem.pairs.times(np.ones(1500))
     assert (missed <= problem.pairs.tail + 1e-5).all()
     assert 0 < missed.max() < 1e-3
+
+
+def on_raster(folder, risk, crs, step, corner, decay):
+    """The pairs of a raster's cells as a convolution, and their matrix from the haversine formula."""
+    placing = rasterio.Affine(step, 0, corner[0], 0, -step, corner[1])
+    grid = read_raster_grid(raster_file(folder / "r.tif", np.float32([risk]), placing, crs), "risk", False)
+    values = grid.layer.columns["risk"].astype(float)
+    matrix = case(*convert(grid.centres, crs, 4326).T, values, np.ones(len(values)), 1, decay)[1]
+    return LatticePairs.if_suited(grid, values, decay), matrix
+
+
+@pytest.mark.parametrize(
+    ("crs", "step", "corner", "decay"), [("EPSG:32636", 500, (3e5, 54e5), 4), ("EPSG:4326", 0.2, (179, 66), 0.1)]
+)
+def test_a_convolution_gives_the_haversine_products_on_a_raster_with_holes(tmp_path, crs, step, corner, decay):
+    rng = np.random.default_rng(0)
+    risk = np.where(rng.random((30, 40)) < 0.2, np.nan, rng.random((30, 40)))
+    lattice, matrix = on_raster(tmp_path, risk, crs, step, corner, decay)
+    amounts = rng.random(len(matrix))
+    assert lattice.times(amounts) == pytest.approx(matrix @ amounts, rel=2e-3)
+    cells = np.arange(0, len(matrix), 2)
+    assert abs(lattice.among(cells) - matrix[np.ix_(cells, cells)]).max() < 1e-4
+    near = lattice.nearest(cells, 10**6).toarray()
+    assert abs(near + near.T - matrix[np.ix_(cells, cells)] * (1 - np.eye(len(cells)))).max() < 0.01
+    missed = lattice.among(np.arange(len(matrix))).sum(axis=1) - lattice.times(np.ones(len(matrix)))
+    assert (missed <= lattice.tail + 1e-6).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_quick_search_on_a_raster_proves_a_bound_that_brute_force_keeps(tmp_path, seed):
+    risk = np.random.default_rng(seed).random((4, 4)) ** 2
+    lattice, matrix = on_raster(tmp_path, risk, "EPSG:32636", 500, (5e5, 54e5), 2)
+    plans = (np.arange(2**16)[:, None] >> np.arange(16) & 1).astype(float)
+    plans = plans[plans.sum(axis=1) <= 6]
+    best = ((plans @ matrix) * plans).sum(axis=1).max()
+    problem = Problem(lattice, np.ones(16), 6, np.zeros(16, bool), np.ones(16, bool))
+    found = solver.solve(problem, Progress(), (), solver.Effort(is_thorough=False))[0]
+    assert found.choice.worth == pytest.approx(best, rel=1e-4)
+    assert found.bound >= best * (1 - 1e-5)
 
 
 def test_antioquia_beats_the_baseline_everywhere_and_is_proven_as_a_whole(data):

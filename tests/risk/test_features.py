@@ -50,7 +50,7 @@ def test_piles_count_once_strays_are_reported_and_ties_duplicate_no_cell(add, tm
     cells, log = add(events=events)
     assert (len(cells["shape"]), cells["ev_n500"][45]) == (len(CENTRES), 2)
     assert all(
-        text in log for text in ("12 events are piled on 1 points", "other sign of longitude", "no usable position")
+        text in log for text in ("12 events are piled on 1 points", "other sign of longitude", "no shape or position")
     )
 
 
@@ -132,9 +132,39 @@ def test_rasters_and_polygons_give_numbers_categories_and_gaps(add, tmp_path):
     assert "slope has no value in" in log
 
 
-def test_a_grid_can_be_added_to_in_place_and_old_event_features_go(add, tmp_path):
+def test_events_add_up_over_layers_and_runs_and_a_layer_given_again_replaces_its_own(add, tmp_path):
+    def events(name, cells):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        return table(tmp_path / name, lon=CENTRES[cells, 0], lat=CENTRES[cells, 1])
+
+    def holding(**options):
+        return np.flatnonzero(add(**options)[0]["ev_in"]).tolist()
+
+    grid = tmp_path / "g.gpkg"
+    assert holding(events=[events("old.csv", [1, 2]), events("may/finds.csv", [3])]) == [1, 2, 3]
+    assert holding(grid=grid, distance_to=tmp_path / "old.csv") == [1, 2, 3]
+    assert holding(grid=grid, events=events("june/finds.csv", [4])) == [1, 2, 3, 4]
+    assert holding(grid=grid, events=events("old.csv", [2, 5])) == [2, 3, 4, 5]
+
+
+def test_events_are_not_added_to_features_whose_own_events_are_lost(add, tmp_path):
+    exported = table(tmp_path / "x.csv", lon=CENTRES[:, 0], lat=CENTRES[:, 1], ev_dist=np.ones(len(CENTRES)))
+    finds = table(tmp_path / "finds.csv", lon=[36.1], lat=[49.05])
+    with pytest.raises(InputError, match="Give all the events"):
+        add(grid=exported, events=finds)
+    assert add(grid=exported, events=finds, replace_events=True)[0]["ev_in"].sum() == 1
+
+
+def test_a_countrys_events_raise_no_alarm_in_one_province(tmp_path):
+    grid = table(tmp_path / "cells.csv", lon=CENTRES[:, 0], lat=CENTRES[:, 1])
+    events = table(tmp_path / "e.csv", lon=[36.1, 30.5, 24.0], lat=[49.05, 50.4, 49.8])
+    assert run_job("add-features", {"grid": grid, "events": events, "out": tmp_path / "g.gpkg"}).warnings == []
+
+
+def test_a_grid_can_be_added_to_in_place_and_replaced_event_features_go(add, tmp_path):
     lon, lat = CENTRES[:30].T
     add(events=table(tmp_path / "e.csv", lon=lon, lat=lat, type=["a"] * 30), distance_to=[tmp_path / "e.csv"])
-    cells, _ = add(grid=tmp_path / "g.gpkg", events=table(tmp_path / "f.csv", lon=lon[:1], lat=lat[:1]))
+    one = table(tmp_path / "f.csv", lon=lon[:1], lat=lat[:1])
+    cells, _ = add(grid=tmp_path / "g.gpkg", events=one, replace_events=True)
     assert ("dist_e" in cells, "ev_dist_a" in cells, cells["ev_in"].sum()) == (True, False, 1)
     assert shapely.get_coordinates(shapely.centroid(cells["shape"])) == pytest.approx(CENTRES)

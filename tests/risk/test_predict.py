@@ -9,6 +9,8 @@ from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from minefields import cells_of, featured, province, table, train
 
+UNRECORDED = {"truth": lambda own: own["label"], "label": None}
+
 
 def dummies(*levels):
     return {"soil": None} | {f"soil_{name}": lambda own, name=name: (own["soil"] == name) * 1 for name in levels}
@@ -21,22 +23,27 @@ def model(request, tmp_path_factory):
 
 
 def predict(grid, model, **options):
-    """The grid's columns, each cell's three bands read back at its own position, and the result."""
+    """The grid's columns, three bands of each cell read back at its own position, and the result.
+
+    The first is the model's own estimate, as the grid's labels would hide it in band 1.
+    """
     out = grid.with_name("risk.tif")
     result = run_job("predict-risk", {"grid": grid, "model": model, "out": out, **options})
     cells = cells_of(grid)
     with rasterio.open(out) as raster:
         return (
             cells,
-            *raster.read()[:, *rasterio.transform.rowcol(raster.transform, cells["lon"], cells["lat"])],
+            *raster.read([6, 2, 3])[:, *rasterio.transform.rowcol(raster.transform, cells["lon"], cells["lat"])],
             result,
         )
 
 
 def test_risk_is_calibrated_in_another_region_and_the_riskiest_cells_have_reasons(model, tmp_path):
-    cells, risk, error, unlike, _ = predict(featured(tmp_path, seed=5, side=60, lowland=1.0), model, explain=300)
-    for band in np.array_split([index for index in np.argsort(risk) if cells["label"][index] >= 0], 4):
-        assert risk[band].mean() == pytest.approx(cells["label"][band].mean(), abs=0.07)
+    cells, risk, error, unlike, _ = predict(
+        featured(tmp_path, seed=5, side=60, lowland=1.0, **UNRECORDED), model, explain=300
+    )
+    for band in np.array_split([index for index in np.argsort(risk) if cells["truth"][index] >= 0], 4):
+        assert risk[band].mean() == pytest.approx(cells["truth"][band].mean(), abs=0.07)
     assert (0 < error.mean() < 0.1, unlike.mean() < 0.05) == (True, True)
     top = cells_of(tmp_path / "risk_cells.gpkg")
     assert top["risk"].tolist() == sorted(risk, reverse=True)[:300]
@@ -87,6 +94,16 @@ def test_events_of_types_that_the_model_has_not_met_still_count(model, tmp_path)
     cells, risk, *_, result = predict(tmp_path / "g.gpkg", model)
     assert risk[(cells["ev_in"] == 0) & (cells["ev_dist"] < 0.8)].mean() > 1.3 * risk[cells["ev_dist"] > 3].mean()
     assert "no events of these types" in result.warnings[0]
+
+
+@pytest.mark.parametrize("model", ["learned-kernel"], indirect=True)
+def test_an_event_raises_its_own_cell_by_what_its_type_was_learnt_to_mean(model, tmp_path):
+    cells, risk, *_ = predict(featured(tmp_path, seed=5, side=60), model)
+    holding = cells["ev_in"] > 0
+    report = holding & (cells["ev_dist_report"] == cells["ev_dist"])
+    seizure_alone = holding & (cells["ev_dist_report"] > 2)
+    assert risk[seizure_alone].max() < risk[report].min()
+    assert len(np.unique(risk[holding])) == holding.sum()
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,17 @@ from ...errors import InputError
 from ...files.layers import Layer
 from ...geometry.geodesy import in_space, km_per_unit, over_ground
 from ...grids.cells import Grid
+from ...grids.overlays import skipped_shapes
 from ...work.threads import CORES
 
 VERTICES_A_CELL = 5
 MAX_ADDED_VERTICES = 5_000_000
 
 
-def distance_km(grid: Grid, layer: Layer, crs: str | None) -> np.ndarray:
+def distance_km(grid: Grid, layer: Layer, crs: str | None, warnings: list[str]) -> np.ndarray:
     """Zero inside a polygon. Lines are cut into short pieces, and the two at the nearest vertex are measured."""
     shapes, crs = layer.shapes(crs)
+    warnings += skipped_shapes(layer.name, int(shapely.is_missing(shapes).sum()))
     parts = shapely.get_parts(shapely.get_parts(shapes))
     solid = shapely.get_dimensions(parts) == 2
     lines = np.concatenate([parts[~solid], shapely.get_rings(parts[solid])])
@@ -24,7 +26,8 @@ def distance_km(grid: Grid, layer: Layer, crs: str | None) -> np.ndarray:
     points, owner = shapely.get_coordinates(shapely.segmentize(lines, step), return_index=True)
     vertices = in_space(points, crs)
     placed = np.isfinite(vertices).all(axis=1)
-    vertices, owner = vertices[placed], owner[placed]
+    vertices = vertices[placed]
+    owner = owner[placed]
     if not len(vertices):
         raise InputError(f"{layer.name} holds nothing to measure a distance to.")
 

@@ -25,7 +25,8 @@ def _blocks(space: np.ndarray) -> list[np.ndarray]:
 
 def _sums(space: np.ndarray, places: Places, progress: Progress) -> dict[str, np.ndarray]:
     """Neighbouring cells share nearly all their events, so each block's distances are one dense matrix."""
-    tree, kinds = KDTree(places.space), [None, *places.of_type]
+    tree = KDTree(places.space)
+    kinds = [None, *places.of_type]
     weights = np.column_stack([np.ones(len(places.space)), *places.of_type.values()]).astype(np.float32)
     counts = np.zeros((len(names.RADII_M), len(space)), np.int32)
     kernels = np.zeros((len(names.BANDWIDTHS_M), len(kinds), len(space)), np.float32)
@@ -38,8 +39,10 @@ def _sums(space: np.ndarray, places: Places, progress: Progress) -> dict[str, np
             return
         # Sorted by distance, the events that can lie within any radius come first.
         least = np.linalg.norm(places.space[near] - middle, axis=1) - margin
-        near, least = near[np.argsort(least)], np.sort(least)
-        points, own = places.space[near], weights[near]
+        near = near[np.argsort(least)]
+        least = np.sort(least)
+        points = places.space[near]
+        own = weights[near]
         for cells in np.array_split(block, min(len(block), 1 + len(block) * len(near) // PAIRS)):
             km = cdist(points, space[cells]).astype(np.float32)
             for index, radius_m in enumerate(names.RADII_M):
@@ -60,6 +63,7 @@ def _sums(space: np.ndarray, places: Places, progress: Progress) -> dict[str, np
 
 
 def event_features(grid: Grid, places: Places, progress: Progress) -> dict[str, np.ndarray]:
+    """Every event feature by name, each with one value for each cell."""
     holders = grid.cells_at(convert(places.lon_lat, WGS84, grid.crs))
     features = {
         names.INSIDE: np.bincount(holders[holders >= 0], minlength=len(grid.centres)).astype(np.int32),

@@ -1,6 +1,8 @@
 """The add-features job."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -8,35 +10,106 @@ from ...errors import InputError
 from ...files.geopackage import check_replaceable, record_of
 from ...files.layers import Layer, blanks, read_layer
 from ...files.spreadsheets import folded, listed
-from ...grids.cells import read_grid, write_cells
-from ...grids.overlays import polygon_values, raster_values
-from ...results import LooseResult, Result
+from ...grids.cells import CELLS_LAYER, Grid, read_grid
+from ...grids.grid_file import EVENTS_TABLE, GRID_JOBS, stored_events, write_grid
+from ...grids.overlays import polygon_values, raster_values, skipped_shapes
+from ...results.risk import FeaturesResult
 from ...work.progress import Progress
 from .. import names
-from ..make_grid import GRID_JOBS
+from ..inputs import Columns
 from .distances import distance_km
 from .event_features import event_features
-from .events import FAR_KM, Choice, read_events
+from .event_layers import FAR_KM, EventChoice, events_in_words, pile_warnings, read_events
+from .events import Events
 
 
-def _fields(layers: list[Layer], wanted: list[str]) -> list[list[str]]:
+def _event_files(record: dict[str, Any]) -> list[str]:
+    """The names of the files that a grid's event features were last made from, as far as its record tells."""
+    given = record.get("parameters", {}).get("events")
+    if given:
+        return [given] if isinstance(given, str) else given
+    return _event_files(record["before"]) if record.get("before") else []
+
+
+def _earlier_events(grid: Grid, paths: list[Path], new_ids: set[str]) -> list[Events]:
+    """Those that the grid holds, except from a layer that is given again."""
+    if (stored := stored_events(grid)) is not None:
+        earlier = Events.from_columns(stored)
+        return [earlier[~np.isin(earlier.source_id, list(new_ids))]]
+    files = _event_files(grid.layer.record)
+    if grid.layer.has(names.NEAREST) and not (files and set(files) <= {path.name for path in paths}):
+        raise InputError(
+            f"{grid.layer.name} has event features, but does not hold the events that they were made from, so new "
+            f"events cannot be added to them. Give all the events{''.join(f', also {name}' for name in files)}, "
+            "and choose 'Replace earlier events' (--replace-events)."
+        )
+    return []
+
+
+def _all_events(
+    grid: Grid, paths: list[Path], choice: EventChoice, replace: bool, crs: str | None, warnings: list[str]
+) -> Events:
+    new, new_ids = read_events(paths, choice, grid, crs, warnings)
+    events = Events.joined([*([] if replace else _earlier_events(grid, paths, new_ids)), new])
+    if not len(events):
+        files = " or ".join(path.name for path in paths)
+        raise InputError(f"No event in {files} has a position and the types and dates asked for.")
+    warnings += pile_warnings(events)
+    return events
+
+
+def _distances(grid: Grid, paths: list[Path], crs: str | None, warnings: list[str]) -> Iterator[Columns]:
+    for path in paths:
+        layer = read_layer(path, lambda name: False)
+        km = distance_km(grid, layer, crs, warnings)
+        if km.min() > FAR_KM:
+            warnings.append(f"All of {layer.name} lies over {km.min():,.0f} km from the grid. Check its coordinates.")
+        yield {names.DISTANCE_PREFIX + layer.title: km}
+
+
+def _polygon_fields(layers: list[Layer], wanted: list[str]) -> list[list[str]]:
     """For each polygon layer, the fields to take: all, or those named."""
     present = {folded(name): name for layer in layers for name in layer.columns}
     asked = {folded(part): part for part in listed(wanted, present)}
-    for key in asked.keys() - present.keys():
-        raise InputError(f"No polygon layer has the field '{asked[key]}'. They have: {', '.join(present.values())}.")
+    if unknown := [part for key, part in asked.items() if key not in present]:
+        raise InputError(f"No polygon layer has the field '{unknown[0]}'. They have: {', '.join(present.values())}.")
     return [[name for name in layer.columns if not asked or folded(name) in asked] for layer in layers]
+
+
+def _merged(parts: list[Columns], warnings: list[str]) -> Columns:
+    added: Columns = {}
+    for name, values in (feature for part in parts for feature in part.items()):
+        if name.lower() in map(str.lower, added):
+            raise InputError(f"Two inputs would both make the feature '{name}'. Rename one of the files or layers.")
+        if gaps := int(blanks(values).sum()):
+            warnings.append(f"{name} has no value in {gaps:,} of the {len(values):,} cells.")
+        added[name] = values
+    return added
+
+
+def _kept(layer: Layer, added: Columns) -> Columns:
+    """The grid's columns that stay. Event features are replaced as a set, so that none is left from other events."""
+    made_before = {name.lower() for name in layer.record.get("features", [])}
+    kept = {
+        name: values for name, values in layer.columns.items() if not (names.NEAREST in added and names.is_event(name))
+    }
+    for name in [name for name in kept if name.lower() in map(str.lower, added)]:
+        if name.lower() not in made_before:
+            raise InputError(f"{layer.name} already has a field '{name}'. Rename it, or the layer that adds it.")
+        del kept[name]
+    return kept
 
 
 def add_features(
     *,
     grid: Path,
-    events: Path | None,
+    events: list[Path],
     event_types: list[str],
     skip_types: list[str],
     type_field: str | None,
     last_date: str | None,
     date_field: str | None,
+    replace_events: bool,
     distance_to: list[Path],
     raster: list[Path],
     category_raster: list[Path],
@@ -45,52 +118,36 @@ def add_features(
     crs: str | None,
     out: Path,
     progress: Progress,
-) -> Result:
+) -> FeaturesResult:
+    """Add features from events and other layers to each cell of the grid."""
     parameters = dict(locals())
-    check_replaceable(out, ["cells"], GRID_JOBS)
-    if not events and (event_types or skip_types or last_date):
-        raise InputError("Event types and a last date need a layer of events.")
+    check_replaceable(out, [CELLS_LAYER, EVENTS_TABLE], GRID_JOBS)
+    if not events and (event_types or skip_types or last_date or replace_events):
+        raise InputError("Event types, a last date and replacing events all need a layer of events.")
     progress.update(0, "Reading the grid")
-    cells, overlays = read_grid(grid, crs), [read_layer(path) for path in polygons]
-    fields = _fields(overlays, polygon_fields)
-    added: dict[str, np.ndarray] = {}
-    notes, warnings = [], []
-
-    def add(features: dict[str, np.ndarray]) -> None:
-        for name in {*map(str.lower, features)} & {*map(str.lower, added)}:
-            raise InputError(f"Two inputs would both make the feature '{name}'. Rename one of the files or layers.")
-        added.update(features)
-
+    cells = read_grid(grid, crs)
+    warnings = skipped_shapes(cells.layer.name, cells.skipped)
+    overlays = [read_layer(path) for path in polygons]
+    fields = _polygon_fields(overlays, polygon_fields)
+    parts: list[Columns] = []
+    notes: list[str] = []
     if events:
-        places = read_events(events, Choice(event_types, skip_types, type_field, last_date, date_field), cells, crs)
-        notes, warnings = places.notes, places.warnings
-        add(event_features(cells, places, progress.part(0.1, 0.45)))
-    for path in distance_to:
-        layer = read_layer(path, lambda name: False)
-        progress.update(0.45, f"Measuring distances to {layer.title}")
-        add({names.DISTANCE_PREFIX + layer.title: (km := distance_km(cells, layer, crs))})
-        if km.min() > FAR_KM:
-            warnings.append(f"All of {layer.name} lies over {km.min():,.0f} km from the grid. Check its coordinates.")
-    progress.update(0.55, "Reading values")
-    for path in raster + category_raster:
-        add(raster_values(cells, path, path in category_raster))
-    for layer, own in zip(overlays, fields, strict=True):
-        add(polygon_values(cells, layer, own))
-    for name, values in added.items():
-        if gaps := int(blanks(values).sum()):
-            warnings.append(f"{name} has no value in {gaps:,} of the {len(values):,} cells.")
+        choice = EventChoice(event_types, skip_types, type_field, last_date, date_field)
+        used = _all_events(cells, events, choice, replace_events, crs, warnings)
+        parts.append(event_features(cells, used.places(), progress.part(0.1, 0.45)))
+        notes = events_in_words(used)
+    progress.update(0.45, "Reading distances and values")
+    parts += _distances(cells, distance_to, crs, warnings)
+    parts += [raster_values(cells, path, path in category_raster) for path in raster + category_raster]
+    parts += [polygon_values(cells, layer, own, warnings) for layer, own in zip(overlays, fields, strict=True)]
+    added = _merged(parts, warnings)
 
-    # Event features are replaced as a set, so that none is left over from another choice of events.
-    made_before = {name.lower() for name in cells.layer.record.get("features", [])}
-    kept = {name: values for name, values in cells.layer.columns.items() if not (events and names.is_event(name))}
-    for name in [name for name in kept if name.lower() in map(str.lower, added)]:
-        if name.lower() not in made_before:
-            raise InputError(f"{cells.layer.name} already has a field '{name}'. Rename it, or the layer that adds it.")
-        del kept[name]
     progress.update(0.6, "Writing the grid")
-    before = cells.layer.record
-    record = record_of("add-features", parameters, features=[*before.get("features", []), *added], before=before)
-    style = "grid" if "label" in kept else "plain_grid"
-    write_cells(out, kept | added, cells.outlines(), cells.crs, style, record)
-    summary = f"Added {len(added)} features to {len(cells.centres):,} cells of about {1000 * cells.cell_km:,.0f} m."
-    return LooseResult([summary, *notes], warnings, {"cells": len(cells.centres), "features": list(added)})
+    features = list(dict.fromkeys([*cells.layer.record.get("features", []), *added]))
+    record = record_of("add-features", parameters, features=features)
+    table = used.columns if events else stored_events(cells)
+    warnings += write_grid(out, cells, _kept(cells.layer, added) | added, record, table)
+    cell_count = len(cells.centres)
+    summary = [f"Added {len(added)} features to {cell_count:,} cells of about {1000 * cells.cell_km:,.0f} m.", *notes]
+    event_count = len(table["lon"]) if table else 0
+    return FeaturesResult(summary, warnings, cells=cell_count, features=list(added), events=event_count)

@@ -1,6 +1,7 @@
 """The risk models, from the simplest to the most complex."""
 
 from .base import Model
+from .combined import Combined
 from .learned_kernel import LearnedKernel
 from .logistic import Logistic
 from .neural import Reland, TabNet
@@ -8,5 +9,5 @@ from .rules import DistanceRule, KernelRule
 from .trees import Trees
 
 KINDS: dict[str, type[Model]] = {
-    kind.key: kind for kind in (DistanceRule, KernelRule, LearnedKernel, Logistic, Trees, Reland, TabNet)
+    kind.key: kind for kind in (DistanceRule, KernelRule, LearnedKernel, Logistic, Trees, Combined, Reland, TabNet)
 }

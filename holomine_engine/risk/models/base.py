@@ -14,6 +14,8 @@ State = dict[str, Any]  # Only what JSON can hold.
 
 
 class Model(ABC):
+    """A fitted model. All that it has learnt is in its `state`."""
+
     key: ClassVar[str]
     title: ClassVar[str]
     needs_events: ClassVar[bool] = False
@@ -23,6 +25,7 @@ class Model(ABC):
 
     @property
     def features(self) -> list[str]:
+        """The columns that it needs."""
         return list(self.state["features"])
 
     @classmethod
@@ -39,6 +42,7 @@ class Model(ABC):
         """How far each group of features raises each cell's score above a usual cell's."""
 
     def importance(self, columns: Columns) -> dict[str, float]:
+        """For each group of features, the mean size of its contributions."""
         return {group: float(abs(values).mean()) for group, values in self.contributions(columns).items()}
 
 

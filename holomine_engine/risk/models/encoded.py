@@ -12,7 +12,8 @@ from ..inputs import Columns
 from ..labelled import Labelled
 from .base import Model, State
 
-MAX_LEVELS, MIN_LEVEL_CELLS = 20, 5
+MAX_LEVELS = 20
+MIN_LEVEL_CELLS = 5
 LIMIT = 5  # Standard deviations. A wild value cannot run away with the score.
 
 
@@ -48,11 +49,14 @@ def owners(state: State) -> list[str]:
 
 
 def matrix_of(columns: Columns, state: State) -> np.ndarray:
+    """The encoded features, as (cells, columns)."""
     parts = [part for name, code in state["features"].items() for part in _encode(columns[name], code)]
     return np.array(parts, np.float32).T.copy()
 
 
 class EncodedModel(Model):
+    """A model that learns from, and scores, the encoded matrix."""
+
     @classmethod
     def fit(cls, cells: Labelled, start: State | None = None, invariance: float = 1.0) -> Self:
         state = start or {"features": {name: _describe(name, values) for name, values in cells.columns.items()}}
@@ -64,13 +68,15 @@ class EncodedModel(Model):
         """What was learnt. When fine-tuning, `state` already holds what the start had learnt."""
 
     @abstractmethod
-    def logits(self, matrix: np.ndarray) -> np.ndarray: ...
+    def logits(self, matrix: np.ndarray) -> np.ndarray:
+        """A score for each row."""
 
     def score(self, columns: Columns) -> np.ndarray:
         return self.logits(matrix_of(columns, self.state))
 
     def contributions(self, columns: Columns) -> Columns:
         """How far the score falls when the group takes its usual values."""
-        matrix, groups = matrix_of(columns, self.state), np.array([names.group_of(name) for name in owners(self.state)])
+        matrix = matrix_of(columns, self.state)
+        groups = np.array([names.group_of(name) for name in owners(self.state)])
         whole = self.logits(matrix)
         return {group: whole - self.logits(matrix * (groups != group)) for group in dict.fromkeys(groups.tolist())}

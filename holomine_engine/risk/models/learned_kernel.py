@@ -32,20 +32,26 @@ def _terms(columns: Columns, state: State) -> tuple[np.ndarray, np.ndarray]:
 
 
 class LearnedKernel(Model):
-    key, title, needs_events = "learned-kernel", "Learned kernel", True
+    """A weight for each type of event and each bandwidth."""
+
+    key = "learned-kernel"
+    title = "Learned kernel"
+    needs_events = True
 
     @classmethod
     def fit(cls, cells: Labelled, start: State | None = None, invariance: float = 1.0) -> Self:
         state = start or cls._blank(cells)
         sums, far = _terms(cells.columns, state)
-        terms, labels = np.vstack([sums.reshape(-1, sums.shape[2]), far]), cells.labels
+        terms = np.vstack([sums.reshape(-1, sums.shape[2]), far])
+        labels = cells.labels
         first = np.array(start["weights"]) if start else np.full(len(terms), 0.01)
 
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             hazards = weights @ terms
             chance = -np.expm1(-hazards)
             by_type = weights[:-2].reshape(sums.shape[:2])
-            apart, moved = by_type[1:] - by_type[0], (weights - first) * bool(start)
+            apart = by_type[1:] - by_type[0]
+            moved = (weights - first) * bool(start)
             pulls = POOLING * np.concatenate([-apart.sum(axis=0), apart.ravel(), [0, 0]]) + MEMORY * moved
             value = (
                 np.where(labels, -np.log(chance), hazards).sum() + POOLING * (apart**2).sum() + MEMORY * moved @ moved
@@ -68,15 +74,23 @@ class LearnedKernel(Model):
         return event_state(cells, features) | {"types": list(kernels), "scales": scales}
 
     def _hazards(self, columns: Columns) -> Columns:
-        (sums, far), weights = _terms(columns, self.state), np.array(self.state["weights"])
+        sums, far = _terms(columns, self.state)
+        weights = np.array(self.state["weights"])
         by_type = (sums * weights[:-2].reshape(*sums.shape[:2], 1)).sum(axis=1)
         groups = [names.group_of(names.kernel(1000, kind)) for kind in self.state["types"]]
         return {**dict(zip(groups, by_type, strict=True)), names.NEAREST: weights[-2] * far[0] + weights[-1]}
+
+    def strengths(self, km: float) -> dict[str | None, float]:
+        """For each type, the expected hazards that one event adds to a cell this far away. None is any other type."""
+        weights = np.reshape(self.state["weights"][:-2], (-1, len(names.BANDWIDTHS_M))) / self.state["scales"]
+        strengths = weights @ np.exp(-1000 * km / np.array(names.BANDWIDTHS_M))
+        return dict(zip(self.state["types"], strengths.tolist(), strict=True))
 
     def score(self, columns: Columns) -> np.ndarray:
         return np.asarray(np.log(sum(self._hazards(columns).values())))
 
     def contributions(self, columns: Columns) -> Columns:
-        hazards, usual = self._hazards(columns), self.state["usual"]
+        hazards = self._hazards(columns)
+        usual = self.state["usual"]
         total = sum(hazards.values()) + sum(usual.values())
         return {group: (values - usual[group]) / total for group, values in hazards.items()}

@@ -3,40 +3,33 @@
 import numpy as np
 from scipy.special import expit
 
+from ...scores.logistic import platt_scaling, regress
 from .. import names
 from ..labelled import Labelled
-from .base import State, minimise
+from .base import State
 from .encoded import EncodedModel, owners
 
 # What a feature other than events says in one district often fails in the next, so it is held back harder.
-EVENT_PENALTY, OTHER_PENALTY = 5.0, 50.0
+EVENT_PENALTY = 5.0
+OTHER_PENALTY = 50.0
 
 
-def regress(
-    matrix: np.ndarray, labels: np.ndarray, penalties: np.ndarray, prior: np.ndarray, least: list | None = None
-) -> np.ndarray:
-    """A weight for each column and then the intercept, each pulled towards its `prior` by its penalty."""
-    matrix = np.c_[matrix, np.ones(len(matrix))]
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, moved = matrix @ weights, weights - prior
-        value = (np.logaddexp(0, logits) - labels * logits).sum() + penalties @ moved**2
-        return value, (expit(logits) - labels) @ matrix + 2 * penalties * moved
-
-    return minimise(loss, prior, least)
-
-
-def calibration(scores: np.ndarray, labels: np.ndarray) -> list[float]:
-    """Platt's slope and intercept. The slope is positive, so that calibration never reverses the order."""
-    return list(regress(scores[:, None], labels, np.array([0.5, 0.01]), np.array([1.0, 0]), [0.01, None]).tolist())
+def calibration(scores: np.ndarray, labels: np.ndarray, balanced: bool = False) -> list[float]:
+    """Platt's slope and intercept. If `balanced`, both labels weigh the same in all, as a ranking needs."""
+    weights = (len(labels) / 2 / np.bincount(labels, minlength=2).clip(1))[labels] if balanced else None
+    return list(platt_scaling(scores, labels, weights))
 
 
 def calibrated(scores: np.ndarray, line: list[float]) -> np.ndarray:
+    """The scores as risks from 0 to 1."""
     return np.asarray(expit(line[0] * scores + line[1]))
 
 
 class Logistic(EncodedModel):
-    key, title = "logistic", "Logistic regression"
+    """Logistic regression on all features."""
+
+    key = "logistic"
+    title = "Logistic regression"
 
     @classmethod
     def learn(cls, matrix: np.ndarray, cells: Labelled, state: State, invariance: float) -> State:

@@ -19,10 +19,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from .base import State
 
-BLOCKS, UNITS = 2, 20
+BLOCKS = 2
+UNITS = 20
 RELAXATION = 1.3  # As in TabNet: 1 would let no two masks use one feature.
-RATE, BATCH, EPOCHS = 0.01, 2048, 500
-TABNET_BATCH, TABNET_EPOCHS = 512, 100
+RATE = 0.01
+BATCH = 2048
+EPOCHS = 500
+TABNET_BATCH = 512
+TABNET_EPOCHS = 100
 TUNING_RATE = 0.002
 # The epoch is chosen on this share of the training cells, never on the fold that is tested.
 WATCHED_SHARE = 0.15
@@ -43,11 +47,13 @@ class RelandNetwork(nn.Module):
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.Linear(width, UNITS), nn.BatchNorm1d(UNITS), nn.ReLU()) for _ in range(BLOCKS)
         )
-        self.sparsemax, self.logit = Sparsemax(dim=-1), nn.Linear(UNITS, 1)
+        self.sparsemax = Sparsemax(dim=-1)
+        self.logit = nn.Linear(UNITS, 1)
         self.register_buffer("masks", torch.zeros(BLOCKS, width))
 
     def masks_for(self, cells: torch.Tensor) -> torch.Tensor:
-        unused, masks = torch.ones(cells.shape[1]), []
+        unused = torch.ones(cells.shape[1])
+        masks = []
         for attend in self.attention:
             masks.append(self.sparsemax(attend(cells) * unused).mean(dim=0))
             unused = unused * (RELAXATION - masks[-1])
@@ -106,10 +112,14 @@ def train_reland(
     network = RelandNetwork(matrix.shape[1])
     _load(network, start)
     optimizer = torch.optim.Adam(network.parameters(), TUNING_RATE if start else RATE)
-    cells, truth, is_hard = torch.from_numpy(matrix), torch.from_numpy(labels).float(), torch.from_numpy(hard)
+    cells = torch.from_numpy(matrix)
+    truth = torch.from_numpy(labels).float()
+    is_hard = torch.from_numpy(hard)
     learnt, watched = map(torch.from_numpy, _split(labels))
     batches = math.ceil(len(learnt) / BATCH)
-    best, best_epoch, best_loss = network, 0, math.inf
+    best = network
+    best_epoch = 0
+    best_loss = math.inf
     for epoch in range(min(EPOCHS, math.ceil(MAX_STEPS / batches))):
         network.train()
         for rows in learnt[torch.randperm(len(learnt))].tensor_split(batches):
@@ -120,7 +130,9 @@ def train_reland(
             network.masks = network.eval().masks_for(cells[learnt])
             loss = float(invariant_loss(network(cells[watched]), truth[watched], is_hard[watched], 0))
         if loss < best_loss:
-            best, best_epoch, best_loss = copy.deepcopy(network), epoch, loss
+            best = copy.deepcopy(network)
+            best_epoch = epoch
+            best_loss = loss
         elif (epoch - best_epoch) * batches >= PATIENCE_STEPS:
             break
     with torch.no_grad():

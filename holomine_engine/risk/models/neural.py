@@ -15,12 +15,15 @@ from .encoded import EncodedModel, owners
 
 
 class Neural(EncodedModel):
+    """A network that is stored as ONNX."""
+
     @cached_property
     def _session(self) -> Any:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
         return onnxruntime.InferenceSession(base64.b64decode(self.state["onnx"]), options, ["CPUExecutionProvider"])
 
     def logits(self, matrix: np.ndarray) -> np.ndarray:
@@ -35,7 +38,10 @@ class Neural(EncodedModel):
 
 
 class Reland(Neural):
-    key, title = "reland", "RELand"
+    """Sparse feature masks, with invariant risk minimisation."""
+
+    key = "reland"
+    title = "RELand"
 
     @classmethod
     def learn(cls, matrix: np.ndarray, cells: Labelled, state: State, invariance: float) -> State:
@@ -49,7 +55,10 @@ class Reland(Neural):
 
 
 class TabNet(Neural):
-    key, title = "tabnet", "TabNet"
+    """From pytorch-tabnet."""
+
+    key = "tabnet"
+    title = "TabNet"
 
     @classmethod
     def learn(cls, matrix: np.ndarray, cells: Labelled, state: State, invariance: float) -> State:

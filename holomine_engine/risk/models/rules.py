@@ -11,6 +11,7 @@ from .base import Model, State
 
 
 def nearest_km(columns: Columns, state: State) -> np.ndarray:
+    """The distance to the nearest event, with the usual one for a gap."""
     return np.nan_to_num(columns[names.NEAREST].astype(float), nan=state["usual_km"]).clip(0)
 
 
@@ -21,7 +22,11 @@ def event_state(cells: Labelled, features: list[str]) -> State:
 
 
 class DistanceRule(Model):
-    key, title, needs_events = "distance", "Distance rule", True
+    """The nearer an event, the higher the risk."""
+
+    key = "distance"
+    title = "Distance rule"
+    needs_events = True
     group = names.NEAREST
 
     @classmethod
@@ -39,7 +44,8 @@ class DistanceRule(Model):
 class KernelRule(DistanceRule):
     """The sum of exp(-d / 1 km) over places with events. Past the sum's reach, the nearest event stands for it."""
 
-    key, title = "kernel", "Kernel rule"
+    key = "kernel"
+    title = "Kernel rule"
     group = names.NEAR
 
     def score(self, columns: Columns) -> np.ndarray:

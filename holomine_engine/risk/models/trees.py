@@ -10,9 +10,10 @@ from ..labelled import Labelled
 from .base import State
 from .encoded import EncodedModel, owners
 
-TREES, TUNING_TREES = 200, 50
+TREES = 100
+TUNING_TREES = 25
 _SETTINGS = {
-    "objective": "binary", "learning_rate": 0.03, "num_leaves": 6, "min_data_in_leaf": 30, "feature_fraction": 0.5,
+    "objective": "binary", "learning_rate": 0.06, "num_leaves": 6, "min_data_in_leaf": 30, "feature_fraction": 0.5,
     "max_bin": 63, "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbose": -1,
 }  # fmt: skip
 
@@ -23,7 +24,10 @@ def _direction(name: str) -> int:
 
 
 class Trees(EncodedModel):
-    key, title = "trees", "Boosted trees"
+    """LightGBM, kept monotone in the features of events."""
+
+    key = "trees"
+    title = "Boosted trees"
 
     @cached_property
     def _booster(self) -> Any:

@@ -1,0 +1,42 @@
+"""The write-brief job."""
+
+from pathlib import Path
+
+from ...files.report import write_report
+from ...results.risk import BriefResult
+from ...work.progress import Progress, count
+from . import layout
+from .contents import People, contents_of
+from .people import people_near
+from .stored_plan import read_plan
+
+
+def write_brief(
+    *,
+    plan: Path,
+    title: str,
+    population: Path | None,
+    population_field: str | None,
+    near: float,
+    out: Path,
+    pdf: Path | None,
+    progress: Progress,
+) -> BriefResult:
+    """Write the plan's brief as a web page and as a PDF."""
+    pdf = pdf or out.with_suffix(".pdf")
+    stored = read_plan(plan)
+    warnings: list[str] = []
+    people = None
+    if population:
+        progress.update(0.2, "Counting people")
+        counted = people_near(population, population_field, stored.clusters.shapes, stored.crs, 1000 * near, warnings)
+        people = People(*counted, near)
+    progress.update(0.6, "Writing the brief")
+    contents = contents_of(stored, title, people)
+    printed = layout.pdf(contents)
+    warnings += write_report(out, layout.web_page(contents)) + write_report(pdf, printed)
+    clusters = len(stored.clusters.shapes)
+    summary = [f"The brief of {count(clusters, 'cluster')} is in {out} and {pdf}."]
+    return BriefResult(
+        summary, warnings, clusters=clusters, people=round(people.total) if people else None, pdf=str(pdf)
+    )

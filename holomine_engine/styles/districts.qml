@@ -1,0 +1,17 @@
+<!DOCTYPE qgis>
+<qgis version="3.40.0">
+  <renderer-v2 type="singleSymbol">
+    <symbols>
+      <symbol name="0" type="fill">
+        <layer class="SimpleFill" enabled="1">
+          <Option type="Map">
+            <Option name="color" type="QString" value="0,0,0,0"/>
+            <Option name="style" type="QString" value="solid"/>
+            <Option name="outline_color" type="QString" value="90,90,90,255"/>
+            <Option name="outline_width" type="QString" value="0.25"/>
+          </Option>
+        </layer>
+      </symbol>
+    </symbols>
+  </renderer-v2>
+</qgis>

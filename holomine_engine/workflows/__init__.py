@@ -1,0 +1,1 @@
+"""Jobs that run several others, as a user would."""

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+import shapely
+
+import holomine_engine as holomine
+from holomine_engine.errors import InputError
+from holomine_engine.geometry.geodesy import convert
+from minefields import table, vector
+from scenes import rows
+
+CENTRE = np.array([400_000, 5_400_000])
+
+
+@pytest.mark.parametrize(("count", "saved"), [(3, "not trained or tested"), (300, "events alone")])
+def test_an_area_and_events_are_enough_for_a_ranking_a_plan_and_a_brief(tmp_path, count, saved):
+    rng = np.random.default_rng(0)
+    sites = rng.uniform(-5000, 5000, (8, 2))
+    points = CENTRE + sites[rng.integers(8, size=count)] + rng.normal(0, 500, (count, 2))
+    lon, lat = convert(points, 32636, 4326).T
+    area = vector(tmp_path / "area.gpkg", [shapely.Point(CENTRE).buffer(8000)])
+    result = holomine.prioritise_land(area, events=table(tmp_path / "e.csv", lon=lon, lat=lat), out=tmp_path / "p.gpkg")
+    assert saved in " ".join(result.summary)
+    assert result.ranking
+    assert not any("NO DATA" in line for line in result.warnings)
+    assert rows(tmp_path / "p.gpkg", "no_data") == []
+    clusters = rows(tmp_path / "p.gpkg", "clusters")
+    assert all(np.isnan(row["exp_mined"]) for row in clusters)
+    assert max(row["geometry"].distance(shapely.MultiPoint(points)) for row in clusters) < 500
+    assert sum(row["area_km2"] for row in clusters) == pytest.approx(0.02 * np.pi * 8**2, abs=0.5)
+    assert "only a ranking" in (tmp_path / "p_brief.html").read_text()
+
+
+def test_a_budget_in_money_without_its_costs_is_refused_before_any_work(tmp_path):
+    area = vector(tmp_path / "area.gpkg", [shapely.Point(CENTRE).buffer(8000)])
+    with pytest.raises(InputError, match="cost of a km2"):
+        holomine.prioritise_land(area, events=area, unit="money", budget=5, out=tmp_path / "p.gpkg")
+    assert list(tmp_path.iterdir()) == [area]
