@@ -4,6 +4,7 @@ GDAL cannot join a transaction that Python has begun. Standard library only.
 """
 
 import sqlite3
+import struct
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,6 +14,7 @@ KEY = "INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"
 STYLES = Path(__file__).parents[1] / "styles"
 _APPLICATION_ID = int.from_bytes(b"GPKG", "big")
 _VERSION = 10300
+_BRANCH = struct.Struct(">q4f")
 _NOW = "(strftime('%Y-%m-%dT%H:%M:%fZ','now'))"
 _WGS84 = (
     'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],'
@@ -108,10 +110,14 @@ def add_style(database: sqlite3.Connection, layer: str, style: str, geometry: st
 def note_extent(database: sqlite3.Connection, layer: str) -> None:
     """Record the extent of a changed layer, which QGIS zooms to. Its shapes are in the column `geom`."""
     index = f"rtree_{layer}_geom"
-    extent = [None] * 4
+    extent: list[float | None] = [None] * 4
     if index in tables_of(database):
-        query = f"SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {quoted(index)}"  # nosec B608
-        extent = database.execute(query).fetchone()
+        # The index's root holds a box round each branch, so no more of it need be read. SQLite's rtree.c lays it out.
+        (root,) = database.execute(f"SELECT data FROM {quoted(index + '_node')} WHERE nodeno = 1").fetchone()  # nosec B608
+        branches = int.from_bytes(root[2:4], "big")
+        if boxes := [_BRANCH.unpack_from(root, 4 + _BRANCH.size * number) for number in range(branches)]:
+            _, wests, easts, souths, norths = zip(*boxes, strict=True)
+            extent = [min(wests), min(souths), max(easts), max(norths)]
     database.execute(
         "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ?, last_change = ? WHERE table_name = ?",
         (*extent, now(), layer),

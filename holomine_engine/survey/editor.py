@@ -92,16 +92,19 @@ class SurveyEditor(SurveyFile):
 
     def put_flight(self, flight: Flight) -> None:
         """Add the flight or, if it has a `fid`, store its new values."""
+        self._flights = None
         row = schema.flight_row(flight, self.path)
         self._put("survey_flights", flight.fid, {} if flight.fid else None, row)
 
     def set_imaged(self, flight: str, ground: Any) -> None:
         """Note all the ground that the flight imaged, as a Shapely shape."""
+        self._flights = None
         statement = "UPDATE survey_flights SET imaged = ?, imaged_m2 = ? WHERE name = ?"
         self._database.execute(statement, (ground.wkb, round(ground.area, 2), flight))
 
     def rename_flight(self, old: str, new: str) -> None:
         """In the flights and in the sightings."""
+        self._flights = None
         self._database.execute("UPDATE survey_flights SET name = ? WHERE name = ?", (new, old))
         self._database.execute("UPDATE sightings SET flight = ? WHERE flight = ?", (new, old))
 
@@ -157,6 +160,7 @@ class SurveyEditor(SurveyFile):
 
     def clear(self) -> None:
         """Take out every flight, contact and decision. The file's other layers stay."""
+        self._flights = None
         for table in filter(self.has_layer, schema.COLUMNS.keys() - {"runs"}):
             self._database.execute(f"DELETE FROM {table}")  # nosec B608
 

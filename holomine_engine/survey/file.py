@@ -49,6 +49,7 @@ class SurveyFile:
     def __init__(self, path: Path, database: sqlite3.Connection) -> None:
         self.path = path
         self._database = database
+        self._flights: list[Flight] | None = None  # Kept, as each one's folder is looked for on the disk.
 
     @cached_property
     def epsg(self) -> int:
@@ -91,9 +92,11 @@ class SurveyFile:
 
     def flights(self, removed: bool = False) -> list[Flight]:
         """In the order in which they were added. With `removed`, also those that were taken out."""
-        columns = ", ".join(name for name in COLUMNS["survey_flights"] if name != "imaged")
-        rows = self._rows(f"SELECT fid, {columns} FROM survey_flights ORDER BY fid")  # nosec B608
-        return [flight_from(row, self.path) for row in rows if removed or not row["removed"]]
+        if self._flights is None:
+            columns = ", ".join(name for name in COLUMNS["survey_flights"] if name != "imaged")
+            rows = self._rows(f"SELECT fid, {columns} FROM survey_flights ORDER BY fid")  # nosec B608
+            self._flights = [flight_from(row, self.path) for row in rows]
+        return [flight for flight in self._flights if removed or not flight.removed]
 
     def flight(self, name: str) -> Flight:
         """The flight of this name, in any case."""

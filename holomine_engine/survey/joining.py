@@ -9,7 +9,8 @@ from .measure import best_place, estimates_by_flight
 from .pairing import Places, candidates, shared_shift
 from .records import Contact, ContactStatus
 
-# Without a GPS shift to go by, two contacts are one only if their circles are this tight, or they lie this close.
+# Without a GPS shift to go by, two contacts are one only if their circles are this tight, or they lie this close
+# with no other near.
 TIGHT_M = 0.75
 SAME_SPOT_M = 0.1
 CLEARLY_NEARER = 2  # The next candidate must be this many times as far.
@@ -45,7 +46,8 @@ def same_objects(earlier: Seen, later: Seen) -> Iterator[tuple[float, Contact, C
     else:
         apart_m = np.hypot(*offsets.T)
         tight = np.hypot(old.errors_m[pairs[:, 0]], new.errors_m[pairs[:, 1]]) <= TIGHT_M
-        near = tight | (apart_m <= SAME_SPOT_M)
+        alone = (np.bincount(pairs[:, 0])[pairs[:, 0]] == 1) & (np.bincount(pairs[:, 1])[pairs[:, 1]] == 1)
+        near = tight | (alone & (apart_m <= SAME_SPOT_M))
     for (one, other), distance_m in _without_rival(pairs[near].tolist(), apart_m[near].tolist()):
         first = earlier[one][0]
         second = later[other][0]

@@ -10,9 +10,10 @@ from scipy.special import pdtrc
 # Pairs whose offsets differ by less than one of these vote for one shift. Well-aligned flights meet the first.
 AGREEMENTS_M = (0.15, 0.3, 0.5)
 MIN_VOTES = 3
-MAX_CHANCE = 5e-3  # That unrelated contacts would give as many votes.
-MAX_RIVAL_SHARE = 0.8  # Mines in even rows agree on several shifts. Then none is trusted.
+MAX_CHANCE = 0.03  # That unrelated contacts would give as many votes.
+MAX_RIVAL_SHARE = 0.65  # Mines in even rows agree on several shifts. Then none is trusted.
 MAX_VOTERS = 20_000
+AROUND_M = 2.0  # The offsets this near to a shift show how many chance would put there.
 
 
 @dataclass(frozen=True)
@@ -51,14 +52,28 @@ def shared_shift(old: Places, new: Places, pairs: np.ndarray) -> tuple[np.ndarra
     for agreement_m in AGREEMENTS_M:
         votes = tree.query_ball_point(offsets, agreement_m, return_length=True)
         apart_m = np.hypot(*(offsets - offsets[votes.argmax()]).T)
-        by_chance = len(offsets) * (agreement_m / max(reach_m, widest_m)) ** 2
+        by_chance = _chance_density(offsets, apart_m, max(reach_m, widest_m)) * np.pi * agreement_m**2
         chance = pdtrc(max(votes.max() - 2, 0), by_chance) * len(offsets) * len(AGREEMENTS_M)
-        rival = votes[apart_m > 2 * widest_m].max(initial=0)
+        rival = votes[apart_m > widest_m + agreement_m / 2].max(initial=0)
         if votes.max() >= MIN_VOTES and chance <= MAX_CHANCE and rival < MAX_RIVAL_SHARE * votes.max():
             agreeing = offsets[apart_m <= widest_m]
             shift = np.median(agreeing, axis=0)
             return shift, max(widest_m, 3 * float(np.median(np.hypot(*(agreeing - shift).T))))
     return None
+
+
+def _chance_density(offsets: np.ndarray, from_peak_m: np.ndarray, reach_m: float) -> float:
+    """How many offsets to a square metre unrelated contacts give near the peak.
+
+    They are not spread evenly: where two flights only touch, all of them point across the edge, and most are long.
+    """
+    others = offsets[from_peak_m > max(AGREEMENTS_M)]
+    around = offsets[(from_peak_m > max(AGREEMENTS_M)) & (from_peak_m <= AROUND_M)]
+    evenly = len(offsets) / (np.pi * reach_m**2)
+    if not len(around):
+        return evenly
+    neighbours = KDTree(others).query_ball_point(around, AROUND_M / 2, return_length=True)
+    return max(evenly, float(neighbours.max()) / (np.pi * (AROUND_M / 2) ** 2))
 
 
 def nearest_first(pairs: np.ndarray, distances_m: np.ndarray, taken: dict[int, int]) -> None:

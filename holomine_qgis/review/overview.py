@@ -57,10 +57,9 @@ def _left(overview: Overview) -> str:
 
 
 def _contacts(overview: Overview) -> str:
-    statuses = [status for status in ContactStatus if overview.count(status)]
-    kinds = sorted({kind for kind, _ in overview.contacts})
-    rows = [[kind or "?", *(f"{overview.contacts[kind, status]:,}" for status in statuses)] for kind in kinds]
-    return _table([tr("Class"), *map(status_name, statuses)], rows) if rows else ""
+    in_order = sorted(overview.contacts.items(), key=lambda item: (item[0][0], item[0][1].rank))
+    rows = [[kind or "?", status_name(status), f"{number:,}"] for (kind, status), number in in_order]
+    return _table([tr("Class"), tr("Status"), tr("Contacts")], rows) if rows else ""
 
 
 def _flights(overview: Overview) -> str:

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import numpy as np
+import pyogrio
 import pytest
 from PIL import Image
 
@@ -242,3 +243,12 @@ def test_a_file_is_known_by_its_middle_too(tmp_path):
     for name in ("may", "june"):
         (tmp_path / name).write_bytes(blank + os.urandom(2**18) + blank)
     assert content_digest(tmp_path / "may") != content_digest(tmp_path / "june")
+
+
+def test_flights_that_only_touch_share_no_contact_and_the_layer_spans_both(tmp_path):
+    rng = np.random.default_rng(0)
+    for number in range(6):
+        plain_survey(tmp_path / "s.gpkg", rng.uniform(0, (8, 100), (100, 2)) + (8 * number, 0), flight=str(number))
+    assert len(rows(tmp_path / "s.gpkg", "contacts")) == 600
+    bounds = pyogrio.read_info(tmp_path / "s.gpkg", "contacts")["total_bounds"]
+    assert np.array(bounds) - np.tile(CORNER, 2) == pytest.approx([0, 0, 48, 100], abs=1.2)
