@@ -11,6 +11,7 @@ from .tasks import Tasks
 
 
 def drape(iface: Any, tasks: Tasks, layer_id: str, feature_id: int) -> None:
+    """Drape the photo that this feature of a survey comes from, and add it to the map."""
     layer = QgsProject.instance().mapLayer(layer_id)
     feature = layer.getFeature(feature_id).attributeMap()
     source = feature["source"]

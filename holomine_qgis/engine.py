@@ -32,10 +32,12 @@ def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) ->
     """Run the job and return its figures. A job that fails or is cancelled raises, so that a batch or model stops."""
     if job.makes_engine:
         python = qgis_python()
-        command, environment = [python, "-X", "utf8", ROOT / "run_engine.py"], os.environ | _proxy()
+        command = [python, "-X", "utf8", ROOT / "run_engine.py"]
+        environment = os.environ | _proxy()
     else:
         python = engine_python()
-        command, environment = engine_command(python), engine_environment(python)
+        command = engine_command(python)
+        environment = engine_environment(python)
     with tempfile.TemporaryFile() as log:
         try:
             process = start([*command, *command_line(job, values, "--json-lines")], environment, log)

@@ -10,6 +10,8 @@ PICTURE_WIDTH_PX = 820
 
 
 class Manual(QDialog):
+    """A window that shows the manual's pages, without a network."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, windowTitle=tr("HoloMine help"))
         self.pages = QTextBrowser(objectName="HoloMineManual")

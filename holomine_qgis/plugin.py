@@ -31,6 +31,8 @@ PANEL_WIDTH_PX = 430
 
 
 class Plugin:
+    """QGIS makes one, and calls `initProcessing`, `initGui` and `unload`."""
+
     def __init__(self, iface: Any) -> None:
         self._iface = iface  # None under qgis_process.
         self._provider: Provider | None = None
@@ -53,7 +55,8 @@ class Plugin:
         if self._provider is not None:
             self._provider.survey_shown.connect(self._mosaics.survey_shown, Qt.ConnectionType.QueuedConnection)
         window = self._iface.mainWindow()
-        menu, toolbar = QMenu("Holo&Mine", window), self._iface.addToolBar("HoloMine")
+        menu = QMenu("Holo&Mine", window)
+        toolbar = self._iface.addToolBar("HoloMine")
         toolbar.setObjectName("HoloMineToolbar")
         window.menuBar().insertMenu(self._iface.firstRightStandardMenu().menuAction(), menu)
         self._widgets += [menu, toolbar]
@@ -108,6 +111,7 @@ class Plugin:
         return self._panels[name]
 
     def unload(self) -> None:
+        """Undo all that `initGui` and `initProcessing` did."""
         self._tasks.cancel()
         self._mosaics.cancel()
         self._close_eye_search()
@@ -120,7 +124,8 @@ class Plugin:
                 self._iface.mainWindow().menuBar().removeAction(widget.menuAction())
             widget.setParent(None)
             widget.deleteLater()
-        self._panels, self._widgets = {}, []
+        self._panels = {}
+        self._widgets = []
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider("holomine")
             self._provider = None

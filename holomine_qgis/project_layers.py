@@ -22,6 +22,7 @@ def source_of(layer: core.QgsMapLayer) -> tuple[Path | None, str | None]:
 
 
 def layers_of(path: Path, project: core.QgsProject | None) -> list[core.QgsMapLayer]:
+    """The project's layers that are read from this file."""
     return [layer for layer in (project.mapLayers().values() if project else ()) if source_of(layer)[0] == path]
 
 
@@ -38,6 +39,7 @@ def refresh(path: Path, project: core.QgsProject | None) -> set[str | None]:
 
 
 def title_of(layer_name: str) -> str:
+    """A layer's name as the map's legend shows it."""
     return layer_name.replace("_", " ").capitalize()
 
 

@@ -22,7 +22,8 @@ def open_sample(iface: Any, tasks: Tasks, opened: Callable[[], None]) -> None:
     bar.pushInfo("HoloMine", tr("Making the sample data. It takes about half a minute."))
 
     def lay_out(results: dict[str, Any]) -> None:
-        folder, project = Path(results["OUTPUT"]), core.QgsProject.instance()
+        folder = Path(results["OUTPUT"])
+        project = core.QgsProject.instance()
         for part in json.loads((folder / "contents.json").read_text(encoding="utf-8")):
             layers = [_layer(folder, *entry) for entry in part["layers"]]
             group = add_group(tr(part["title"]), layers, on_top=False)

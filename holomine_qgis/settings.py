@@ -16,10 +16,12 @@ PYTHON_KEY = "holomine/engine_python"
 
 
 def tr(text: str) -> str:
+    """The text in the user's language."""
     return str(QCoreApplication.translate("HoloMine", text))
 
 
 def engine_python() -> Path:
+    """The Python that the engine is installed in."""
     named = os.environ.get("HOLOMINE_PYTHON") or QgsSettings().value(PYTHON_KEY, "")
     place = Path(named.strip('"')).expanduser() if named else data_folder() / NAME
     if not (python := python_in(place)):
@@ -35,7 +37,8 @@ def engine_python() -> Path:
 
 def qgis_python() -> Path:
     """The Python that QGIS is built on. On Windows and macOS, sys.executable is QGIS itself."""
-    name, program = "python{}.{}".format(*sys.version_info[:2]), Path(sys.executable)
+    name = "python{}.{}".format(*sys.version_info[:2])
+    program = Path(sys.executable)
     places = (Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin", name), program.parent / "bin" / name)
     if found := next(
         (path for path in (*places, program.with_name("python"), program.with_name(name)) if path.is_file()), None

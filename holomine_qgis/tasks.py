@@ -22,12 +22,15 @@ class _Feedback(QgsProcessingFeedback):
 
 
 class Tasks:
+    """The algorithms that one panel or menu has running."""
+
     def __init__(self) -> None:
         # A task does not keep its context and feedback alive.
         self._running: list[tuple[QgsProcessingAlgRunnerTask, QgsProcessingContext, _Feedback]] = []
 
     @property
     def busy(self) -> bool:
+        """Whether any is still running."""
         return bool(self._running)
 
     def start(
@@ -39,7 +42,8 @@ class Tasks:
     ) -> None:
         """`done` gets the results and `failed` the cause. A cancelled task calls neither."""
         algorithm = QgsApplication.processingRegistry().algorithmById(f"holomine:{name}")
-        context, feedback = QgsProcessingContext(), _Feedback()
+        context = QgsProcessingContext()
+        feedback = _Feedback()
         context.setProject(QgsProject.instance())
         task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, feedback)
         self._running.append(entry := (task, context, feedback))
@@ -63,5 +67,6 @@ class Tasks:
             feedback.cancel()
 
     def cancel(self) -> None:
+        """Stop them all."""
         for task, _, _ in list(self._running):
             task.cancel()

@@ -24,10 +24,13 @@ from .parameters import define, value_of
 
 
 def group_id(title: str) -> str:
+    """The id of a group in the toolbox."""
     return title.lower().replace(" ", "_")
 
 
 class JobAlgorithm(QgsProcessingAlgorithm):
+    """It reads the dialog's values, has the engine run the job, and shows the outputs."""
+
     def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job

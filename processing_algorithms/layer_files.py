@@ -15,6 +15,7 @@ from ..holomine_qgis.settings import tr
 
 
 def raster_file(layer: core.QgsRasterLayer | None, parameter: Parameter) -> str:
+    """The raster's own file, if the engine will read it as the project shows it."""
     if layer is None or layer.providerType() != "gdal":
         raise QgsProcessingException(tr("{}: choose a raster that is stored in a file.").format(tr(parameter.label)))
     if layer.crs() != layer.dataProvider().crs():
@@ -28,6 +29,7 @@ def raster_file(layer: core.QgsRasterLayer | None, parameter: Parameter) -> str:
 
 
 def is_of_survey(layer: core.QgsMapLayer) -> bool:
+    """Whether the layer is one of a survey's own."""
     path, name = source_of(layer)
     return bool(path and name in (None, *LAYERS) and holds_survey(path))
 
@@ -74,7 +76,8 @@ def vector_file(
     # Features are named after their file.
     path = core.QgsProcessingUtils.generateTempFilename(re.sub(r"\W+", "_", source.sourceName()) + ".gpkg", context)
     options = core.QgsVectorFileWriter.SaveVectorOptions()
-    options.layerName, options.layerOptions = "copy", ["FID=holomine_fid", "SPATIAL_INDEX=NO"]
+    options.layerName = "copy"
+    options.layerOptions = ["FID=holomine_fid", "SPATIAL_INDEX=NO"]
     shapes = Qgis.WkbType.NoGeometry if source.wkbType() == Qgis.WkbType.NoGeometry else Qgis.WkbType.Unknown
     writer = core.QgsVectorFileWriter.create(
         path, source.fields(), shapes, source.sourceCrs(), context.transformContext(), options
@@ -88,6 +91,7 @@ def vector_file(
 
 
 def layer_file(layer: core.QgsMapLayer | None, parameter: Parameter, context: core.QgsProcessingContext) -> str:
+    """A file for a raster or a vector layer."""
     if isinstance(layer, core.QgsRasterLayer):
         return raster_file(layer, parameter)
     source = None if layer is None else core.QgsProcessingFeatureSource(layer, context)

@@ -29,6 +29,7 @@ def definitions(parameter: Parameter) -> list[core.QgsProcessingOutputDefinition
 
 
 def results(parameter: Parameter, path: str, figures: dict[str, Any]) -> dict[str, Any]:
+    """The values of the `definitions`, once the job has written `path`."""
     layers = {name.upper(): layer_path(path, name) for name, _ in parameter.layers if name in figures["layers"]}
     return layers | {name.upper(): figures[name] for name, _ in parameter.counts}
 
@@ -54,7 +55,8 @@ def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.Qg
         layers = [core.QgsRasterLayer(path, title)]
     for order, layer in enumerate(reversed(layers), 1):
         details = core.QgsProcessingContext.LayerDetails(layer.name(), asked.project, asked.outputName)
-        details.forceName, details.layerSortKey = True, order * isinstance(layer, core.QgsVectorLayer)
+        details.forceName = True
+        details.layerSortKey = order * isinstance(layer, core.QgsVectorLayer)
         details.groupName = title if parameter.layers else ""
         to_load[context.temporaryLayerStore().addMapLayer(layer).id()] = details
     context.setLayersToLoadOnCompletion(to_load)

@@ -19,11 +19,29 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         # A dialog would send its default as if the user had chosen it, and that would replace the flight's own value.
         blank = tr("Left blank, it is the flight's stored value, or else {}.").format(parameter.default)
         parameter = replace(parameter, default=None, help=f"{tr(parameter.help)} {blank}")
+    made = _output(parameter) if parameter.kind.is_output else _input(parameter, job)
+    lasting = tr(" Left as a temporary file, it is saved beside the project, or else beside the input.")
+    made.setHelp(tr(parameter.help) + (lasting if parameter.lasting else ""))
+    if survey := _offered_survey(parameter, job):
+        made.setGuiDefaultValueOverride(survey)
+    if parameter.advanced:
+        made.setFlags(made.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return made
+
+
+def _is_optional(parameter: Parameter) -> bool:
+    return not parameter.required and parameter.default is None
+
+
+def _file_filter(parameter: Parameter) -> str:
+    patterns = " ".join(f"*{suffix}" for suffix in parameter.suffixes)
+    return f"{parameter.label} ({patterns})" if patterns else ""
+
+
+def _input(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinition:
     named = (parameter.processing_name, tr(parameter.label))
     kind = parameter.kind
-    optional = not parameter.required and parameter.default is None
-    patterns = " ".join(f"*{suffix}" for suffix in parameter.suffixes)
-    files = f"{parameter.label} ({patterns})" if patterns else ""
+    optional = _is_optional(parameter)
     sources = Qgis.ProcessingSourceType
     source = {
         Kind.RASTER: sources.Raster,
@@ -32,7 +50,6 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         Kind.LAYERS: sources.Vector,
         Kind.SURVEY: sources.VectorAnyGeometry,
     }.get(kind)
-    created = {"optional": optional, "createByDefault": parameter.always or not optional}
     if parameter.multiple and source is not None:
         made = core.QgsProcessingParameterMultipleLayers(*named, source, optional=optional)
     elif parameter.multiple:
@@ -46,7 +63,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     elif kind in (Kind.FOLDER, Kind.FILE_OR_FOLDER):  # A file's path can be typed or dropped into a folder box.
         made = core.QgsProcessingParameterFile(*named, Qgis.ProcessingFileParameterBehavior.Folder, optional=optional)
     elif kind is Kind.FILE:
-        made = core.QgsProcessingParameterFile(*named, optional=optional, fileFilter=files)
+        made = core.QgsProcessingParameterFile(*named, optional=optional, fileFilter=_file_filter(parameter))
     elif kind is Kind.SURVEY:
         made = core.QgsProcessingParameterVectorLayer(*named, [sources.VectorAnyGeometry], optional=optional)
     elif kind is Kind.RASTER:
@@ -63,25 +80,24 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         made = core.QgsProcessingParameterEnum(
             *named, parameter.choices, defaultValue=parameter.default, optional=optional, usesStaticStrings=True
         )
-    elif kind is Kind.FLAG:
-        made = core.QgsProcessingParameterBoolean(*named, False)
-    elif kind is Kind.SURVEY_OUT:
-        made = core.QgsProcessingParameterVectorDestination(*named, Qgis.ProcessingSourceType.VectorPoint)
-    elif kind is Kind.LAYER_OUT:
-        made = core.QgsProcessingParameterVectorDestination(*named, sources.VectorPolygon, **created)
-    elif kind is Kind.RASTER_OUT:
-        made = core.QgsProcessingParameterRasterDestination(*named, **created)
-    elif kind is Kind.FILE_OUT:
-        made = core.QgsProcessingParameterFileDestination(*named, files or tr("All files (*.*)"), **created)
     else:
-        made = core.QgsProcessingParameterFolderDestination(*named, **created)
-    lasting = tr(" Left as a temporary file, it is saved beside the project, or else beside the input.")
-    made.setHelp(tr(parameter.help) + (lasting if parameter.lasting else ""))
-    if survey := _offered_survey(parameter, job):
-        made.setGuiDefaultValueOverride(survey)
-    if parameter.advanced:
-        made.setFlags(made.flags() | Qgis.ProcessingParameterFlag.Advanced)
+        made = core.QgsProcessingParameterBoolean(*named, False)
     return made
+
+
+def _output(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
+    named = (parameter.processing_name, tr(parameter.label))
+    created = {"optional": _is_optional(parameter), "createByDefault": parameter.always or not _is_optional(parameter)}
+    if parameter.kind is Kind.SURVEY_OUT:
+        return core.QgsProcessingParameterVectorDestination(*named, Qgis.ProcessingSourceType.VectorPoint)
+    if parameter.kind is Kind.LAYER_OUT:
+        return core.QgsProcessingParameterVectorDestination(*named, Qgis.ProcessingSourceType.VectorPolygon, **created)
+    if parameter.kind is Kind.RASTER_OUT:
+        return core.QgsProcessingParameterRasterDestination(*named, **created)
+    if parameter.kind is Kind.FILE_OUT:
+        files = _file_filter(parameter) or tr("All files (*.*)")
+        return core.QgsProcessingParameterFileDestination(*named, files, **created)
+    return core.QgsProcessingParameterFolderDestination(*named, **created)
 
 
 def _offered_survey(parameter: Parameter, job: Job) -> str | list[str] | None:

@@ -32,6 +32,8 @@ class ShippedModel(QgsProcessingModelAlgorithm):
 
 
 class Provider(QgsProcessingProvider):
+    """HoloMine's branch of the toolbox."""
+
     survey_shown = pyqtSignal(str, str)  # A job, and the survey that it wrote and that is on the map.
 
     def id(self) -> str:

@@ -58,10 +58,12 @@ def beside(path: Path) -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
+    """A file or a whole folder, if it is there."""
     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 def check_empty(out: Path) -> None:
+    """Refuse an output folder that holds anything."""
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Choose a new folder, so that two data sets are not mixed.")
 
@@ -127,6 +129,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def read_text(path: Path) -> str:
+    """A file that HoloMine wrote, or one whose format is UTF-8."""
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.disk import SCRATCH, folder_beside, read_text
-from ..results import LooseResult, Result
+from ..results.upkeep import SetUpResult
 from ..work.launching import PINS_FILE, engine_command, engine_environment, python_in, start
 from ..work.progress import Progress
 from .platforms import BUNDLE_FORMAT, NAME, PLATFORMS, PYTHON, REQUIREMENTS, data_folder, pins, this_platform
@@ -55,6 +55,7 @@ def _own_pip() -> list[Any]:
 
 
 def conda_python(name: str, path: list[str], channel: str, cache: Path, prefix: Path | None) -> str:
+    """Fetch conda-forge's Python for the platform `name` into `cache` and, if one is given, install it in `prefix`."""
     target = PLATFORMS[name]
     request = {"path": path, "channel": channel, "specs": [f"python=={PYTHON}", "pip", target.openmp]}
     more = {"subdir": target.subdir, "system": target.system, "cache": str(cache), "prefix": prefix and str(prefix)}
@@ -101,10 +102,12 @@ def _install_python(name: str, bundle: Path | None, scratch: Path, prefix: Path)
 
 def set_up_engine(
     *, training: bool, dask: bool, bundle: Path | None, folder: Path | None, progress: Progress
-) -> Result:
+) -> SetUpResult:
+    """Install Python and the libraries in a folder of their own, test them, and only then replace an earlier engine."""
     if not REQUIREMENTS.is_dir():
         raise InputError("This HoloMine was installed with pip, which has set its engine up already.")
-    name, target = this_platform(), (folder or data_folder()) / NAME
+    name = this_platform()
+    target = (folder or data_folder()) / NAME
     wanted = pins("engine", *["train"] * training, *["cluster"] * dask)
     if target.exists() and not (target / PINS_FILE).is_file():
         raise InputError(f"{target} exists, and is not HoloMine's engine. Choose another folder.")
@@ -119,7 +122,8 @@ def set_up_engine(
             raise InputError(
                 f"Set-up needs {FREE_GB[training]:g} GB free in {target.parent}. Free some, or choose another folder."
             )
-        prefix, seen = scratch / "env", set()
+        prefix = scratch / "env"
+        seen = set()
         progress.update(0.05, "Installing Python")
         _install_python(name, bundle, scratch, prefix)
         python = python_in(prefix) or prefix
@@ -142,7 +146,7 @@ def set_up_engine(
             target.rename(scratch / "old")
         prefix.rename(target)
     shutil.rmtree(scratch.parent, ignore_errors=True)
-    return LooseResult(
+    return SetUpResult(
         [f"The engine is set up in {target}, with Python {PYTHON} and {len(wanted)} libraries."],
-        figures={"engine": str(target)},
+        engine=str(target),
     )

@@ -16,6 +16,8 @@ BUNDLE_FORMAT = 1
 
 @dataclass(frozen=True)
 class Platform:
+    """How conda-forge and pip name one kind of computer."""
+
     subdir: str  # As conda names it.
     openmp: str  # LightGBM's wheels need this, and do not bring it.
     system: dict[str, str]  # The oldest that the pinned wheels run on.
@@ -35,6 +37,7 @@ PLATFORMS = {
 
 
 def this_platform() -> str:
+    """The name of this computer's platform."""
     # QGIS for the Mac may itself be an Intel program, running translated.
     if sys.platform == "darwin" and "ARM64" in platform.version():
         return "macos"
@@ -55,5 +58,6 @@ def data_folder() -> Path:
 
 
 def pins(*names: str) -> list[str]:
+    """The exact versions that these files in requirements/ list."""
     lines = (line for name in names for line in (REQUIREMENTS / f"{name}.txt").read_text(encoding="utf-8").splitlines())
     return sorted({line for line in lines if "==" in line})

@@ -67,6 +67,7 @@ def _terminal() -> Callable[[Event], None]:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the job that the arguments name. Returns the exit code: 1 for bad input, and 70 for a fault of ours."""
     values = vars(_parser().parse_args(arguments))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a cancelled job removes its scratch files.

@@ -13,6 +13,8 @@ from ..results import Result
 
 
 class Kind(Enum):
+    """What a parameter holds."""
+
     FOLDER = auto()
     FILE = auto()
     FILE_OR_FOLDER = auto()
@@ -36,19 +38,24 @@ class Kind(Enum):
 
     @property
     def is_output(self) -> bool:
+        """Whether the job writes it."""
         return self.name.endswith("_OUT")
 
     @property
     def is_path(self) -> bool:
+        """Whether it is a file or a folder, read or written."""
         return self not in (Kind.FIELD, Kind.NUMBER, Kind.INTEGER, Kind.TEXT, Kind.CHOICE, Kind.FLAG)
 
     @property
     def is_map(self) -> bool:
+        """Whether it is an output that QGIS can show."""
         return self in (Kind.SURVEY_OUT, Kind.LAYER_OUT, Kind.RASTER_OUT)
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """One input, option or output of a job. `label` and `help` are what users read."""
+
     name: str
     kind: Kind
     label: str
@@ -72,6 +79,7 @@ class Parameter:
 
     @property
     def flag(self) -> str:
+        """Its name on the command line."""
         return "--" + self.name.replace("_", "-")
 
     @property
@@ -82,6 +90,7 @@ class Parameter:
 
     @property
     def processing_name(self) -> str:
+        """Its name in Processing."""
         return self.alias or ("INPUT" if self.positional else "OUTPUT" if self.name == "out" else self.name.upper())
 
     def checked(self, value: Any) -> Any:
@@ -143,6 +152,8 @@ HOW_TO_RUN = ("new_settings", "watch", "idle")  # These steer the runs of a job'
 
 @dataclass(frozen=True)
 class Job:
+    """One command, algorithm and Python function. `returns` is the type of its result."""
+
     name: str
     title: str
     group: str
@@ -164,9 +175,11 @@ class Job:
 
     @property
     def python_name(self) -> str:
+        """Its name in Python and in Processing."""
         return self.name.replace("-", "_")
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Every parameter's value as the job's function takes it, with defaults filled in, or an InputError."""
         checked = {parameter.name: parameter.checked(values.get(parameter.name)) for parameter in self.parameters}
         # These outputs replace their file whole. A GeoPackage keeps its other layers.
         for output in (each for each in self.parameters if each.kind in (Kind.FILE_OUT, Kind.RASTER_OUT)):
@@ -178,7 +191,8 @@ class Job:
 
 def command_line(job: Job, values: Mapping[str, Any], *more: str) -> list[str]:
     """The job's arguments, written so that a value that starts with a dash is still a value."""
-    options, positional = [], ["--"]
+    options = []
+    positional = ["--"]
     for parameter in job.parameters:
         value = values.get(parameter.name)
         if parameter.kind is Kind.FLAG:

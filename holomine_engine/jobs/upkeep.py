@@ -1,5 +1,6 @@
 """Jobs about HoloMine itself."""
 
+from ..results.upkeep import SetUpResult
 from .spec import Job, Kind, Parameter
 
 GROUP = "Engine"
@@ -21,7 +22,7 @@ JOBS = (
                 advanced=True,
             ),
         ),
-        makes_engine=True,
+        makes_engine=True, returns=SetUpResult,
     ),
     Job(
         "doctor", "Check the engine", GROUP,

@@ -16,7 +16,8 @@ from ..work.libraries import ENGINE, EXTRAS, TICKS
 from ..work.progress import Progress
 
 AGAIN = "Run HoloMine > Set up engine again, or install requirements/engine.txt."
-LEAST_MEMORY_GB, LEAST_FREE_GB = 4, 2
+LEAST_MEMORY_GB = 4
+LEAST_FREE_GB = 2
 # Words in an error, and what to do about it.
 _ADVICE = {
     "libgomp": "Install the system's OpenMP library, libgomp1, or use Set up engine, which brings it.",
@@ -56,7 +57,8 @@ def _computer() -> str:
 
     from ..work.threads import CORES
 
-    memory_gb, free_gb = psutil.virtual_memory().total / 1e9, shutil.disk_usage(tempfile.gettempdir()).free / 1e9
+    memory_gb = psutil.virtual_memory().total / 1e9
+    free_gb = shutil.disk_usage(tempfile.gettempdir()).free / 1e9
     remark = ". Large jobs may fail" if memory_gb < LEAST_MEMORY_GB or free_gb < LEAST_FREE_GB else ""
     return f"{CORES} cores, {memory_gb:.0f} GB of memory, {free_gb:.0f} GB free for temporary files{remark}"
 
@@ -66,6 +68,7 @@ def _self_test(name: str) -> str:
 
 
 def doctor(*, progress: Progress) -> Result:
+    """Check the libraries, and run a small test of each part."""
     checks: dict[str, Callable[[], str]] = {package: partial(_library, module) for module, package in ENGINE.items()}
     checks |= {TICKS[name]: partial(_extra, name) for name in EXTRAS}
     checks["Computer"] = _computer
@@ -73,7 +76,8 @@ def doctor(*, progress: Progress) -> Result:
         f"Test of {name}": partial(_self_test, name)
         for name in ("coordinates", "models", "detection", "risk", "planning")
     }
-    lines, failures = [f"HoloMine {__version__}, Python {platform.python_version()} on {platform.platform()}"], []
+    lines = [f"HoloMine {__version__}, Python {platform.python_version()} on {platform.platform()}"]
+    failures = []
     for number, (title, check) in enumerate(checks.items()):
         progress.update(number / len(checks), f"Checking: {title}")
         try:

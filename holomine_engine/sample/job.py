@@ -33,7 +33,8 @@ def _write_ground(field: Field, path: Path, shift_m: np.ndarray) -> None:
     """The field as a base map. It has the flight's GPS shift, as an orthomosaic from that flight would."""
     west, north = field.on_grid(np.array([0, field.size_m[1]]) + shift_m)
     placing = rasterio.Affine(field.pixel_m, 0, west, 0, -field.pixel_m, north)
-    size, layout = field.picture.shape[1::-1], {"tiled": True, "compress": "JPEG", "photometric": "YCbCr"}
+    size = field.picture.shape[1::-1]
+    layout = {"tiled": True, "compress": "JPEG", "photometric": "YCbCr"}
     with rasterio.open(path, "w", "GTiff", *size, 3, f"EPSG:{field.epsg}", placing, "uint8", **layout) as raster:
         raster.write(field.picture.transpose(2, 0, 1))
         raster.build_overviews([2, 4, 8])
@@ -58,7 +59,8 @@ def _flights(out: Path, run: Run) -> list[Part]:
 
 def _field_pack(out: Path, run: Run) -> list[Part]:
     """From the later flight, as if someone had confirmed its best contacts."""
-    survey, gate = out / "june.gpkg", out / "control-points.csv"
+    survey = out / "june.gpkg"
+    gate = out / "control-points.csv"
     best_first = sorted(open_survey(survey).contacts(), key=lambda contact: -contact.certainty)
     open_survey(survey).decide(best_first[:MINES], "confirmed", "Sample")
     write_whole(gate, f"name,lon,lat\nGate,{Field.corner[0] - 0.0008:.4f},{Field.corner[1] - 0.0004:.4f}\n")
@@ -90,7 +92,9 @@ def _risk(out: Path, run: Run) -> list[Part]:
     layer = {
         name: layer_path(out / "province.gpkg", name) for name in ("districts", "front", "events", "surveyed", "finds")
     }
-    grid, model, risk = out / "grid.gpkg", out / "risk-model.json", out / "risk.tif"
+    grid = out / "grid.gpkg"
+    model = out / "risk-model.json"
+    risk = out / "risk.tif"
     run(
         "make-grid",
         area=layer["districts"],
@@ -108,6 +112,7 @@ def _risk(out: Path, run: Run) -> list[Part]:
 
 
 def make_sample(*, out: Path, progress: Progress) -> Result:
+    """Make up an input of each kind, and run the jobs on it."""
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Choose a new folder.")
     makers = (_flights, _field_pack, _holograms, _sonar, _risk)

@@ -14,6 +14,7 @@ def _expect(holds: bool, failure: str) -> None:
 
 
 def coordinates() -> str:
+    """PROJ's databases are found, and MGRS works."""
     from rasterio.warp import transform
 
     from ..geometry.geodesy import WGS84, convert, mgrs_of
@@ -26,6 +27,7 @@ def coordinates() -> str:
 
 
 def models() -> str:
+    """ONNX Runtime opens each shipped model."""
     import onnxruntime
 
     from ..work.identity import ENGINE
@@ -37,6 +39,7 @@ def models() -> str:
 
 
 def detection() -> str:
+    """Two rendered mines are found where they lie."""
     import shapely
 
     from ..jobs.api import run_job
@@ -57,6 +60,7 @@ def detection() -> str:
 
 
 def risk() -> str:
+    """LightGBM learns a plain rule."""
     import lightgbm
 
     values = np.linspace(0, 1, 200)[:, None]
@@ -69,6 +73,7 @@ def risk() -> str:
 
 
 def planning() -> str:
+    """HiGHS solves a small problem."""
     from ..planning.exact import optimum
 
     best = optimum(np.diag([4.0, 3, 3]), np.array([3.0, 2, 2]), 4, np.zeros(3, bool))

@@ -47,15 +47,19 @@ class Cache:
                 raise InputError(f"{self.path.name} cannot be used: {error}. {advice}") from None
 
     def keys(self) -> set[str]:
+        """Of all that it holds."""
         return {key for (key,) in self._run("SELECT key FROM done")}
 
     def get(self, key: str) -> Any:
+        """The outcome that is stored under this key."""
         return decode(*self._run("SELECT tree, data FROM done WHERE key = ?", key)[0])
 
     def put(self, key: str, outcome: Any) -> None:
+        """Store an outcome. It outlives a crash."""
         self._run("INSERT OR REPLACE INTO done VALUES (?, ?, ?)", key, *encode(outcome))
 
     def keep_only(self, wanted: set[str]) -> None:
+        """Drop every outcome but those with these keys."""
         self._run("BEGIN")
         for key in self.keys() - wanted:
             self._run("DELETE FROM done WHERE key = ?", key)

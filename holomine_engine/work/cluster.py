@@ -26,6 +26,8 @@ def _run_if_same(digest: str, work: Callable[[Any], Any], task: Any) -> Any:
 
 
 class Cluster:
+    """A connection to a Dask scheduler."""
+
     def __init__(self, address: str) -> None:
         self._address = address
         try:
@@ -34,6 +36,7 @@ class Cluster:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
     def close(self) -> None:
+        """Disconnect from the scheduler."""
         self._client.close()
 
     def check(self, files: list[Path]) -> None:

@@ -64,6 +64,8 @@ def _record_type(name: str) -> Any:
 
 
 def decode(text: str, data: bytes) -> Any:
+    """The value that `encode` was given."""
+
     def value(item: Any) -> Any:
         match item:
             case ["enum", name, member]:

@@ -19,6 +19,7 @@ def python_in(place: Path) -> Path | None:
 
 
 def engine_command(python: Path) -> list[Any]:
+    """The command that starts this copy of the engine on that Python. A job's arguments follow it."""
     return [python, "-I", "-X", "utf8", ROOT / "run_engine.py"]
 
 

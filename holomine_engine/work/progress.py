@@ -16,12 +16,15 @@ class Progress:
     end: float = 1.0
 
     def update(self, fraction: float, text: str) -> None:
+        """`fraction` runs from 0 to 1 over this stage."""
         self.send({"type": "progress", "fraction": self._overall(fraction), "text": text})
 
     def info(self, text: str) -> None:
+        """A line for the log."""
         self.send({"type": "info", "text": text})
 
     def warn(self, text: str) -> None:
+        """A line that the user should not miss."""
         self.send({"type": "warning", "text": text})
 
     def part(self, start: float, end: float) -> "Progress":
@@ -33,4 +36,5 @@ class Progress:
 
 
 def count(number: int, noun: str) -> str:
+    """Such as "1 photo" or "1,200 photos"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -19,13 +19,17 @@ MAX_JOBS = 8  # That search for one survey at once.
 
 
 class Work:
+    """The pieces of one job. `work_for` makes one."""
+
     def __init__(self, store: Cache, cluster: Any) -> None:
-        self._cache, self._cluster = store, cluster
+        self._cache = store
+        self._cluster = cluster
         self.used: set[str] = set()
         self.recalled = 0
 
     @property
     def is_local(self) -> bool:
+        """Whether the work is done on this computer."""
         return self._cluster is None
 
     def map(
@@ -50,7 +54,8 @@ class Work:
             text, data = encode((engine_digest(), task), stamp)
             return hashlib.sha256(text.encode() + data).hexdigest()
 
-        keys, done = [key_of(task) for task in tasks], self._cache.keys()
+        keys = [key_of(task) for task in tasks]
+        done = self._cache.keys()
         waiting = [task for task, key in zip(tasks, keys, strict=True) if key not in done]
         if self._cluster and waiting:
             self._cluster.check(list(stamps))
@@ -67,6 +72,7 @@ class Work:
                 yield key if kept else None, outcome
 
     def recall(self, key: str) -> Any:
+        """An outcome that `map` gave earlier, read from the cache."""
         return self._cache.get(key)
 
     def notes(self) -> list[str]:
