@@ -15,6 +15,7 @@ import lightgbm
 import numpy as np
 import torch
 from scipy.special import i0e, logsumexp
+from scipy.stats import iqr
 
 from holomine_engine.holograms.calibration import fit_for_calibration
 from holomine_engine.holograms.focusing import relative, wavenumber, without_background
@@ -116,21 +117,26 @@ def simulated(lesson: Lesson, model: Reflectors, k: float) -> tuple[np.ndarray, 
 
 
 def log_odds(lesson: Lesson, model: Reflectors, fields: np.ndarray) -> dict[str, np.ndarray]:
-    """Each classifier's log-odds of a mine for the fields."""
+    """Each classifier's log-odds of a mine for the fields, on a scale set by the bare soil of training.
+
+    Without that scale, what differs between the folds would hide what differs between objects.
+    """
     library = lesson.library
     k = wavenumber(library.frequency_ghz, 1)
-    soil = Soil(library.soil[lesson.soil])
+    bare = library.soil[lesson.soil]
+    soil = Soil(bare)
     share = lesson.alpha / (1 - lesson.alpha) * abs(library.air).mean() / abs(library.soil).mean()
     is_mine, modelled, real = banks(lesson, model, k)
-    by_model = evidence(fields, modelled, soil, share)
+    by_model = evidence(np.r_[bare, fields], modelled, soil, share)
     examples, labels = simulated(lesson, model, k)
     settings = {"objective": "binary", "num_leaves": 8, "num_threads": 1, "verbose": -1}
     trees = lightgbm.train(settings, lightgbm.Dataset(evidence(examples, modelled, soil, share), labels), 60)
-    return {
+    raw = {
         "Matched filters from the model": bayes(by_model, is_mine),
         "Boosted trees, trained on the model's scenes": trees.predict(by_model, raw_score=True),
-        "Matched filters from the real echoes": bayes(evidence(fields, real, soil, share), is_mine),
+        "Matched filters from the real echoes": bayes(evidence(np.r_[bare, fields], real, soil, share), is_mine),
     }
+    return {name: (own[len(bare) :] - np.median(own[: len(bare)])) / iqr(own[: len(bare)]) for name, own in raw.items()}
 
 
 def main(folder: Path) -> None:
