@@ -71,7 +71,8 @@ def _blank_fill(values: np.ndarray, zero_gap: float | None) -> None:
         rest = values[~filled & ~np.isnan(values)]
         gap = abs(rest - fill).min(initial=np.inf)
         if number == 0 and zero_gap is not None:
-            is_void = zero_gap < gap < np.inf
+            # Where most of it is zero, it may well be a plain at sea level with something on it.
+            is_void = zero_gap * (4 if filled.mean() > 0.5 else 1) < gap < np.inf
         else:
             apart = not len(rest) or gap > np.ptp(rest)
             is_void = apart and len(np.unique(rest[:: 1 + len(rest) // 100_000])) >= _POSSIBLE_VOIDS.get(int(number), 0)

@@ -29,6 +29,8 @@ def _parser() -> argparse.ArgumentParser:
                 command.add_argument(parameter.name, metavar=parameter.name.upper(), nargs=several, help=text)
             elif parameter.kind is Kind.FLAG:
                 command.add_argument(parameter.flag, action="store_true", help=text)
+            elif parameter.repeated:
+                command.add_argument(parameter.flag, action="append", help=f"{text} Repeat it for each.")
             elif parameter.multiple:
                 command.add_argument(parameter.flag, action="extend", nargs="+", help=f"{text} One or more.")
             else:

@@ -42,7 +42,9 @@ _BOUNDARY = Parameter(
 _PLACING = (
     Parameter(
         "height", Kind.NUMBER, "Height above ground (m)",
-        "The camera's height in every photo. It replaces the photos' own height tags.", limits=(0.2, 1000),
+        "The camera's height in every photo. It replaces the photos' own height tags. Give it only if you are sure: "
+        "photos that match no other then count as imaged.",
+        limits=(0.2, 1000),
     ),
     Parameter(
         "dem", Kind.RASTER, "Terrain model",
@@ -50,15 +52,22 @@ _PLACING = (
     ),
     _BOUNDARY,
     Parameter(
-        "control", Kind.TEXT, "Control point (photo, x, y, longitude, latitude)",
-        "One surveyed point and its pixel in a photo, such as 'DJI_0021.JPG, 1830, 940, 36.230112, 49.990321'. "
-        "It removes the GPS shift that the flight's photos share.",
-        advanced=True,
+        "control", Kind.TEXT, "Control points (photo, x, y, longitude, latitude)",
+        "A surveyed point and its pixel in a photo, such as 'DJI_0021.JPG, 1830, 940, 36.230112, 49.990321'. "
+        "One removes the GPS shift that the flight's photos share. Several also check each other.",
+        advanced=True, multiple=True, repeated=True,
     ),
     Parameter(
         "takeoff_elevation", Kind.NUMBER, "Take-off elevation (m)",
-        "The terrain model's elevation at the take-off point. Give it when the drone's altitude is in another datum.",
+        "The terrain model's elevation at the take-off point. For photos that give only an altitude, give the "
+        "altitude that the drone showed on the ground.",
         advanced=True, limits=(-500, 9000),
+    ),
+    Parameter(
+        "surveyed_base", Kind.FLAG, "The RTK base is surveyed",
+        "The base station stood on a known point, or corrections came from a network. Otherwise error circles allow "
+        "for a base that is 1.5 m off.",
+        advanced=True,
     ),
     Parameter(
         "no_align", Kind.FLAG, "Do not align photos",
@@ -109,8 +118,9 @@ JOBS = (
         (
             _FOLDER,
             Parameter(
-                "labels", Kind.FOLDER, "Folder of YOLO labels",
-                "One NAME.txt a photo, with lines of 'class x y width height' and an optional score.", required=True,
+                "labels", Kind.FOLDER, "Folder of labels",
+                "One YOLO NAME.txt or Pascal VOC NAME.xml a photo. A photo without one does not count as imaged.",
+                required=True,
             ),
             *_PLACING,
             Parameter(

@@ -68,6 +68,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     suffixes: tuple[str, ...] = ()
     multiple: bool = False  # Its value is a list.
+    repeated: bool = False  # On the command line, each of the list's values has a flag of its own.
     parent: str | None = None
     alias: str | None = None  # Its name in Processing, where the usual rule would give two the same.
     changed: bool = False  # A survey that the job writes to.

@@ -1,41 +1,151 @@
-"""A surveyed control point, as the user types it."""
+"""Surveyed control points: reading them as the user types them, and moving the flight onto them."""
 
+import math
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert
-from .adjustment import Control
+from ..survey.records import DRAWS
+from .alignment.adjustment import standard_draws
 from .folder import Photo
 from .priors import Prior
+from .view import View
 
-MAX_SHIFT_M = 25  # More than this is a typing error, not a GPS error.
+CONTROL_M = 0.05  # A standard deviation, east and north each.
+MAX_POINTS = 40
+MAX_SHIFT_M = 25  # Beyond its photo's own error. More than this is a typing error, not a GPS error.
+BLUNDER = 25.0  # Chi-squared with two degrees of freedom.
 _NUMBER = r"\s*[,;\t]\s*([-+]?\d+(?:\.\d*)?)"
 
 
-def read_control(text: str, photos: list[Photo], priors: list[Prior], epsg: int) -> Control:
-    """`photos` are those with a position, and `priors` theirs."""
-    # Where semicolons part the values, commas are decimal commas.
-    match = re.fullmatch(
-        r"\s*([^,;]+?)" + 4 * _NUMBER + r"\s*", re.sub(r"(?<=\d),(?=\d)", ".", text) if ";" in text else text
-    )
-    if not match:
-        raise InputError(f"The control point must read 'photo, x, y, longitude, latitude', not '{text}'.")
-    name, (x, y, lon, lat) = match[1].replace("\\", "/"), map(float, match.groups()[1:])
-    named = [index for index, photo in enumerate(photos) if f"/{photo.source.lower()}".endswith(f"/{name.lower()}")]
-    named = [index for index in named if photos[index].source == name] or named
+@dataclass(frozen=True)
+class ControlPoint:
+    """A pixel whose ground is surveyed."""
+
+    name: str  # For messages.
+    photo: int
+    pixel: np.ndarray
+    position: np.ndarray  # East and north.
+
+
+@dataclass(frozen=True)
+class ControlFit:
+    """What the control points ask of every view. Arrays have a row for each point, used or not."""
+
+    points: list[ControlPoint]
+    used: np.ndarray
+    shifts_m: np.ndarray  # (points, 2) from where each pixel landed to its surveyed place.
+    checks_m: np.ndarray  # How far each is from where the other points put it.
+    weights: np.ndarray  # (DRAWS,) The sum of a view's draws, by these weights, is its change.
+    gain: tuple[np.ndarray, np.ndarray]  # Their product takes a view's draws to the part that control removes.
+
+    def applied_to(self, view: View) -> View:
+        """The view moved onto the control points, with the errors that remain."""
+        draws = view.draws - self.gain[0] @ (self.gain[1] @ view.draws)
+        # The same draws show the errors and fit them, which flatters the fit by this much.
+        draws *= math.sqrt(DRAWS / (DRAWS - len(self.gain[1])))
+        return view.adjusted(self.weights @ view.draws).with_errors(draws)
+
+
+def read_control(texts: list[str], photos: list[Photo], priors: list[Prior], epsg: int) -> list[ControlPoint]:
+    """The points in `texts`, one on each line. `photos` are those with a position, and `priors` theirs."""
+    lines = [line.strip() for text in texts for line in text.splitlines() if line.strip()]
+    sources = [photo.source for photo in photos]
+    if len(lines) > MAX_POINTS:
+        raise InputError(f"There are {len(lines)} control points, and the limit is {MAX_POINTS}.")
+    names = [f"Control point {number + 1}" for number in range(len(lines))] if len(lines) > 1 else ["The control point"]
+    return [_read_point(line, name, sources, priors, epsg) for line, name in zip(lines, names, strict=False)]
+
+
+def _read_point(text: str, name: str, sources: list[str], priors: list[Prior], epsg: int) -> ControlPoint:
+    # Where semicolons separate the values, commas are decimal commas.
+    plain = re.sub(r"(?<=\d),(?=\d)", ".", text) if ";" in text else text
+    if not (match := re.fullmatch(r"(.+?)" + 4 * _NUMBER, plain)):
+        raise InputError(f"{name} must read 'photo, x, y, longitude, latitude', not '{text}'.")
+    photo = match[1].replace("\\", "/")
+    x, y, lon, lat = map(float, match.groups()[1:])
+    named = [index for index, source in enumerate(sources) if f"/{source.lower()}".endswith(f"/{photo.lower()}")]
+    named = [index for index in named if sources[index] == photo] or named
     if len(named) != 1:
         cause = "is in several sub-folders: give its path" if named else "is not among the photos that have a position"
-        raise InputError(f"The control point's photo, {name}, {cause}.")
-    prior = priors[named[0]]
-    width, height = prior.view.camera.size
+        raise InputError(f"{name}'s photo, {photo}, {cause}.")
+    view = priors[named[0]].view
+    width, height = view.camera.size
     if not (0 <= x <= width and 0 <= y <= height):
-        raise InputError(f"The control point's pixel ({x:g}, {y:g}) is outside {name}, which is {width} x {height}.")
+        raise InputError(f"{name}'s pixel ({x:g}, {y:g}) is outside {photo}, which is {width} x {height}.")
     position = convert([lon, lat], WGS84, epsg)
-    if not (away_m := np.hypot(*(position - prior.view.centre[:2]))) < 2000:
+    if not (away_m := np.hypot(*(position - view.centre[:2]))) < 2000:
         raise InputError(
-            f"The control point is {away_m / 1000:,.0f} km from where {name} was taken. Give longitude first, "
-            "then latitude."
+            f"{name} is {away_m / 1000:,.0f} km from where {photo} was taken. Give longitude first, then latitude."
         )
-    return Control(named[0], np.array([x, y]), position)
+    return ControlPoint(name, named[0], np.array([x, y]), position)
+
+
+def miss_of(point: ControlPoint, view: View) -> np.ndarray:
+    """Metres east and north, from where the point's pixel lands to its surveyed place."""
+    return np.asarray(point.position - view.to_ground(point.pixel)[0, :2])
+
+
+def fit_control(points: list[ControlPoint], views: list[View], rng: np.random.Generator) -> ControlFit:
+    """The likeliest of the views' errors, given the points. One that the others contradict is left out.
+
+    Draw k of every view belongs to one imagined world, so the draws say how any view moves when a point does.
+    This is the update of an ensemble Kalman filter.
+    """
+    shifts = np.array([miss_of(point, views[point.photo]) for point in points])
+    landings = []
+    errors = []
+    for point, shift in zip(points, shifts, strict=True):
+        view = views[point.photo]
+        if not (view.has_height and view.has_heading and np.isfinite(shift).all()):
+            raise InputError(f"{point.name} cannot be used: the height or heading of its photo is not known.")
+        draws, own_m = view.ground_errors(view.to_ground(point.pixel))
+        if (shift_m := float(np.hypot(*shift))) > MAX_SHIFT_M + 3 * draws.std():
+            raise InputError(
+                f"{point.name} is {shift_m:.0f} m from where its pixel lands. Check the pixel and the coordinates."
+            )
+        landings.append(draws[0])
+        errors += [math.hypot(CONTROL_M, own_m[0])] * 2
+    landed = np.hstack(landings).astype(float)
+    covariance = landed.T @ landed / DRAWS + np.diag(np.square(errors))
+
+    used = np.ones(len(points), bool)
+    checks_m = np.zeros(len(points))
+    while True:
+        rows = used.repeat(2)
+        precision = np.linalg.inv(covariance[rows][:, rows])
+        pulls = precision @ shifts[used].ravel()
+        own = np.einsum("iaib->iab", precision.reshape(used.sum(), 2, -1, 2))
+        by_others = np.linalg.solve(own, pulls.reshape(-1, 2, 1))[..., 0]
+        checks_m[used] = np.hypot(*by_others.T)
+        surprises = (by_others * pulls.reshape(-1, 2)).sum(axis=1)
+        if used.sum() == 1 or surprises.max() < BLUNDER:
+            break
+        if used.sum() == 2:
+            first, second = (points[index].name for index in np.flatnonzero(used))
+            raise InputError(
+                f"{first} and {second.lower()} disagree by {checks_m[used].min():.1f} m. "
+                "Check their pixels and coordinates, or add a third."
+            )
+        used[np.flatnonzero(used)[surprises.argmax()]] = False
+    noisy = (landed + standard_draws(len(errors), rng).T * errors)[:, rows]
+    weights = landed[:, rows] @ pulls / DRAWS
+    return ControlFit(points, used, shifts, checks_m, weights, (noisy @ precision, landed[:, rows].T / DRAWS))
+
+
+def control_report(fit: ControlFit, views: list[View]) -> tuple[list[str], list[str]]:
+    """Lines for the summary, with each point's residual in the final `views`; and warnings."""
+    east, north = fit.shifts_m[fit.used].mean(axis=0)
+    subject = "control point moved its" if len(fit.points) == 1 else "control points moved their"
+    notes = [f"The {subject} flight {east:+.2f} m east and {north:+.2f} m north."]
+    warnings = []
+    for point, used, check_m in zip(fit.points, fit.used, fit.checks_m, strict=True):
+        residual_m = np.hypot(*miss_of(point, views[point.photo]))
+        if not used:
+            warnings.append(f"{point.name} was LEFT OUT: it is {residual_m:.2f} m from where the others put it.")
+        elif len(fit.points) > 1:
+            notes.append(f"{point.name}: residual {residual_m:.2f} m, or {check_m:.2f} m if only the others are used.")
+    return notes, warnings

@@ -141,6 +141,7 @@ def detect_raster(
     card = searcher.model.detector.card
     target = searcher.target
     mosaic = open_orthomosaic(raster)
+    position_error = math.hypot(position_error, mosaic.misfit_m)
     if boundary and not mosaic.crs:
         raise InputError(f"{raster.name} has no coordinate system, so the boundary cannot be laid on it.")
     area = read_area(boundary).in_crs(mosaic.epsg) if boundary else None

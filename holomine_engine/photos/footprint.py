@@ -1,20 +1,25 @@
 """The ground that a photo shows well enough, and its row in the coverage layer."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import shapely
 
-from ..detection.fusion import radius_95
+from ..detection.fusion import NORMAL_95, radius_95
 from ..geometry.geodesy import WGS84, convert, grid_factors
+from ..geometry.shapes import polygons_of
 from ..survey.records import Coverage, Status
-from .folder import Photo
-from .priors import Prior
+from .placing import Placement
+from .tags import Tags
 from .target import Target
 from .view import View
 
-ROWS, COLUMNS = 12, 16
+ROWS = 12
+COLUMNS = 16
+WRONG_YAW_DEG = 25
+ANCHOR_TOLERANCE = 0.002  # Of the picture's width. Where every second anchor misses the ground by more, all are kept.
 
 
 @dataclass(frozen=True)
@@ -22,123 +27,177 @@ class Mesh:
     """A grid over a photo, laid on the ground."""
 
     pixels: np.ndarray  # (ROWS + 1, COLUMNS + 1, 2)
-    ground: np.ndarray
-    pixel_m: np.ndarray  # For each cell, at its coarsest corner.
-    centre_m: float
+    ground: np.ndarray  # (ROWS + 1, COLUMNS + 1, 3), NaN above the horizon.
+    pixel_m: np.ndarray  # (ROWS, COLUMNS): for each cell, at its coarsest corner.
+    centre_m: float  # The size of the middle pixel.
 
     def outline(self, cells: np.ndarray) -> shapely.Geometry:
-        quads = np.stack(
-            [self.ground[:-1, :-1], self.ground[:-1, 1:], self.ground[1:, 1:], self.ground[1:, :-1]], axis=2
-        )
+        """The ground under the marked cells."""
+        ground = self.ground[..., :2]
         if cells.all():
-            rim = np.vstack([self.ground[0], self.ground[:, -1], self.ground[-1, ::-1], self.ground[::-1, 0]])
-            return shapely.make_valid(shapely.Polygon(rim)).simplify(0.002)
-        return shapely.union_all(shapely.make_valid(shapely.polygons(quads[cells]))).simplify(0.002)
+            rim = np.vstack([ground[0], ground[:, -1], ground[-1, ::-1], ground[::-1, 0]])
+            return polygons_of(shapely.make_valid(shapely.Polygon(rim))).simplify(0.005)
+        quads = np.stack([ground[:-1, :-1], ground[:-1, 1:], ground[1:, 1:], ground[1:, :-1]], axis=2)
+        return polygons_of(shapely.union_all(shapely.make_valid(shapely.polygons(quads[cells])))).simplify(0.005)
+
+    def anchors(self) -> np.ndarray:
+        """Rows of x_px, y_px, east and north, as close together as the lens and the relief need."""
+        ground = self.ground[..., :2]
+        bend_m = np.linalg.norm((ground[:-2:2, :-2:2] + ground[2::2, 2::2]) / 2 - ground[1::2, 1::2], axis=-1)
+        step = 1 if (bend_m > ANCHOR_TOLERANCE * self.centre_m * self.pixels.max()).any() else 2
+        anchors = np.dstack([self.pixels, ground])[::step, ::step].reshape(-1, 4)
+        return anchors[np.isfinite(anchors).all(axis=1)]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What a photo's pixels say of it."""
+
+    usable: np.ndarray  # (ROWS, COLUMNS): the cells that hold detail.
+    fault: str | None = None  # Why the picture is poor, if it is.
+    unsearched: str | None = None  # Why nobody is known to have looked at it.
 
 
 def mesh_of(view: View | None) -> Mesh | None:
+    """None where the photo has no place or no height."""
     if not view or not view.has_height:
         return None
     width, height = view.camera.size
     pixels = np.stack(np.meshgrid(np.linspace(0, width, COLUMNS + 1), np.linspace(0, height, ROWS + 1)), axis=-1)
-    ground = view.to_ground(pixels)[:, :2].reshape(pixels.shape)
-    sizes = view.pixel_m(pixels).reshape(pixels.shape[:2])
+    ground = view.to_ground(pixels)
+    sizes = view.pixel_m(pixels, ground).reshape(pixels.shape[:2])
     cells = np.maximum.reduce([sizes[:-1, :-1], sizes[:-1, 1:], sizes[1:, :-1], sizes[1:, 1:]])
-    return Mesh(pixels, ground, cells, float(sizes[ROWS // 2, COLUMNS // 2]))
+    return Mesh(pixels, ground.reshape(ROWS + 1, -1, 3), cells, float(sizes[ROWS // 2, COLUMNS // 2]))
+
+
+def describe_unplaced(
+    source: str, tags: Tags, placement: Placement | None, fault: str | None, target: Target, gsd_cm: float | None
+) -> Coverage:
+    """The row of a photo that has no mesh."""
+    if placement and placement.view:
+        causes = [
+            "No height above ground: its contacts are placed at the camera. Give a flight height or a terrain model."
+        ]
+        if tags.altitudes.absolute_m is not None:
+            causes.append("Or give the take-off point's elevation as the drone measures it.")
+    elif placement:
+        causes = ["Its position is not known.", *placement.prior.remarks]
+    elif tags.lon_lat:
+        causes = ["Its GPS position is thousands of kilometres from the other photos. Run it in a survey of its own."]
+    else:
+        causes = ["No GPS position."]
+    if fault:
+        causes.append(fault)
+    if gsd_cm and gsd_cm / 100 > target.coarsest_m:
+        causes.append(target.too_coarse(gsd_cm / 100))
+    return Coverage(source, Status.NO_POSITION, " ".join(causes), gsd_cm)
 
 
 def describe(
-    photo: Photo,
-    prior: Prior | None,
-    view: View | None,
-    epsg: int,
-    usable: np.ndarray,
-    fault: str | None,
-    target: Target,
-    gsd_cm: float | None,
+    source: str, placement: Placement, view: View, mesh: Mesh, condition: Condition, target: Target, epsg: int
 ) -> Coverage:
-    """`usable` marks the grid's cells that hold detail. `fault` is why the picture is poor, if it is."""
-    faults = [fault] if fault else []
-    mesh = mesh_of(view)
-    if not (prior and view and mesh):
-        if view:
-            cause = (
-                "No height above ground: its contacts are placed at the camera. "
-                "Give a flight height or a terrain model."
-            )
-        elif photo.tags.lon_lat:
-            cause = "Its GPS position is thousands of kilometres from the other photos. Run it in a survey of its own."
-        else:
-            cause = "No GPS position."
-        if gsd_cm and gsd_cm / 100 > target.coarsest_m:
-            faults.append(target.too_coarse(gsd_cm / 100))
-        return Coverage(photo.source, Status.NO_POSITION, " ".join([cause, *faults]), gsd_cm)
-
-    remarks, details = list(photo.tags.remarks), _details(prior, view, epsg)
-    if details.get("turned", 0) > 25 and photo.tags.attitude.yaw_error_deg:
-        remarks.append(
+    """The row of a photo that lies on the ground. Its footprint is not yet trimmed at the coverage's edge."""
+    status, cells, reasons = _judge(mesh, condition, placement.doubt, target)
+    details = _details(placement.prior.view, view, epsg)
+    reasons += placement.prior.remarks
+    if details.get("turned", 0) > WRONG_YAW_DEG and placement.prior.view.has_heading:
+        reasons.append(
             f"Its yaw tag was {details['turned']:.0f} degrees off, and was corrected from overlapping photos."
         )
-    shown, fine = np.isfinite(mesh.pixel_m), mesh.pixel_m <= target.coarsest_m
-    status, cells = Status.IMAGED, fine & usable
-    if not fine.any():
-        status, cells = Status.TOO_COARSE, shown
-        nearest = mesh.centre_m if target.coarsest_m < mesh.centre_m < math.inf else float(mesh.pixel_m.min())
-        faults.insert(0, target.too_coarse(nearest) if shown.any() else "The camera does not point at the ground.")
-    elif fault or not cells.any():
-        status, cells, faults = Status.POOR_IMAGE, shown, faults or ["Badly exposed where it is fine enough."]
-    elif not cells.all():
-        remarks.append(
-            f"{1 - cells.mean():.0%} of it is too coarse, black or burnt out, and is left out of its footprint."
-        )
+    if status in (Status.IMAGED, Status.TOO_COARSE) and cells.any():
+        details["classes"] = ", ".join(target.resolved(float(mesh.pixel_m[cells].max())))
+    gsd_cm = 100 * mesh.centre_m if math.isfinite(mesh.centre_m) else None
+    row = Coverage(source, status, gsd_cm=gsd_cm, details=details)
 
-    footprint, anchors = mesh.outline(cells), None
+    footprint = mesh.outline(cells)
     if view.has_heading:
-        anchors = np.dstack([mesh.pixels, mesh.ground])[::2, ::2].reshape(-1, 4)
-        anchors = anchors[np.isfinite(anchors).all(axis=1)]
+        row = replace(row, anchors=mesh.anchors(), error_m=worst_error_m(view, footprint) if cells.any() else None)
     else:
-        remarks.append("No heading: its contacts are placed at the camera.")
+        reasons.append("No heading: its contacts are placed at the camera.")
         # Whichever way it faced, it shows the circle that fits inside its footprint.
         below = shapely.Point(view.centre[:2])
         footprint = below.buffer(below.distance(footprint.boundary)) if footprint.contains(below) else shapely.Polygon()
+        row = replace(row, error_m=radius_95(view.draws[:, :2]))
         if footprint.is_empty and status is Status.IMAGED:
             status = Status.NO_POSITION
-    gsd_cm = 100 * mesh.centre_m if math.isfinite(mesh.centre_m) else None
-    return Coverage(
-        photo.source,
-        status,
-        " ".join(faults + remarks),
-        gsd_cm,
-        None if footprint.is_empty else footprint,
-        details,
-        anchors,
-        _error_m(view, mesh, cells) if view.has_heading and cells.any() else None,
-    )
+    if status is Status.IMAGED and placement.ground:
+        status, footprint, remarks = _open_ground(footprint, placement)
+        reasons = remarks + reasons
+    return replace(row, status=status, reason=" ".join(reasons), footprint=None if footprint.is_empty else footprint)
 
 
-def _error_m(view: View, mesh: Mesh, cells: np.ndarray) -> float:
-    """The largest position error in the marked cells, which is at one of their outermost corners."""
-    corners = mesh.pixels[:-1, :-1][cells][:, None] + mesh.pixels[:2, :2].reshape(-1, 2)
-    points = corners.reshape(-1, 2)
-    outermost = points[(points @ [[1, 1, -1, -1], [1, -1, 1, -1]]).argmax(axis=0)]
-    fixes = view.fixes(outermost, np.full(4, np.inf), np.random.default_rng(0))
-    return max(radius_95(fix.draws) + fix.slack_m for fix in fixes)
+def _judge(mesh: Mesh, condition: Condition, doubt: str | None, target: Target) -> tuple[Status, np.ndarray, list[str]]:
+    """The photo's status, the cells of its footprint, and the reasons."""
+    faults = [condition.fault] if condition.fault else []
+    shown = np.isfinite(mesh.pixel_m)
+    fine = mesh.pixel_m <= target.coarsest_m
+    cells = fine & condition.usable
+    if not shown.any():
+        return Status.TOO_COARSE, shown, ["The camera does not point at the ground.", *faults]
+    if not fine.any():
+        nearest_m = mesh.centre_m if target.coarsest_m < mesh.centre_m < math.inf else float(mesh.pixel_m.min())
+        return Status.TOO_COARSE, shown, [target.too_coarse(nearest_m), *faults]
+    if faults or not cells.any():
+        return Status.POOR_IMAGE, shown, faults or ["Badly exposed where it is fine enough."]
+    if condition.unsearched:
+        return Status.NOT_SEARCHED, shown, [condition.unsearched]
+    reasons = [doubt] if doubt else []
+    if not cells.all():
+        reasons.append(
+            f"{1 - cells.mean():.0%} of it is too coarse, black or burnt out, and is left out of its footprint."
+        )
+    return Status.NOT_VERIFIED if doubt else Status.IMAGED, cells, reasons
 
 
-def _details(prior: Prior, view: View, epsg: int) -> dict[str, float]:
+def _open_ground(footprint: shapely.Geometry, placement: Placement) -> tuple[Status, shapely.Geometry, list[str]]:
+    """The footprint without the ground that is hidden, or that no tie is near. If that is all of it, it stays whole."""
+    if not placement.ground:
+        return Status.IMAGED, footprint, []
+    parts = [(Status.HIDDEN, placement.ground.hidden, "is under trees, tall crops or something else that stands up")]
+    if not placement.prior.height.basis.is_evidence:
+        parts.append((Status.NOT_VERIFIED, placement.ground.unmatched, "matches no other photo, and is not verified"))
+    remarks = []
+    left = footprint
+    for status, shape, cause in parts:
+        if not shape.intersects(left):
+            continue
+        rest = polygons_of(left.difference(shape))
+        share = (left.area - rest.area) / footprint.area
+        if share >= 0.005:
+            remarks.append(f"{share:.0%} of its ground {cause}.")
+        if rest.area < 0.01 * footprint.area:
+            return status, footprint, remarks
+        left = rest
+    return Status.IMAGED, left, remarks
+
+
+def worst_error_m(view: View, footprint: shapely.Geometry, less: np.ndarray | float = 0.0) -> float:
+    """The largest 95 % radius in a footprint, which is at an outermost corner. `less` are draws to leave out."""
+    points = shapely.get_coordinates(footprint)
+    if not len(points):
+        return radius_95(view.draws[:, :2] - less)
+    corners = points[(points @ [[1, 1, -1, -1], [1, -1, 1, -1]]).argmax(axis=0)]
+    levels = view.terrain.elevation(corners) if view.terrain else 0
+    levels = levels + view.plane[0] + (corners - view.centre[:2]) @ view.plane[1:]
+    draws, own_m = view.ground_errors(np.column_stack([corners, levels]))
+    return max(math.hypot(radius_95(shared - less), NORMAL_95 * own) for shared, own in zip(draws, own_m, strict=True))
+
+
+def _details(tagged: View, view: View, epsg: int) -> dict[str, Any]:
     lon, lat = convert(view.centre[:2], epsg, WGS84).tolist()
     details = {
         "cam_lon": round(lon, 8),
         "cam_lat": round(lat, 8),
         "height_m": round(view.height_m, 2),
         "aligned": int(view.tie_error is not None),
-        "moved_m": round(float(np.hypot(*(view.centre - prior.view.centre)[:2])), 2),
+        "moved_m": round(math.dist(view.centre[:2], tagged.centre[:2]), 2),
     }
     if view.has_heading:
-        # The sensor's x axis stays level whatever the pitch, so it gives the heading even straight down.
-        now, tagged = (
-            math.degrees(math.atan2(-pose.rotation[1, 0], pose.rotation[0, 0])) for pose in (view, prior.view)
-        )
-        details["yaw_deg"] = round((now - grid_factors(epsg, lon, lat)[0]) % 360, 1)
-        details["turned"] = round(abs((now - tagged + 180) % 360 - 180), 1)
+        details["yaw_deg"] = round((_heading_deg(view) - grid_factors(epsg, lon, lat)[0]) % 360, 1)
+        details["turned"] = round(abs((_heading_deg(view) - _heading_deg(tagged) + 180) % 360 - 180), 1)
     return details
+
+
+def _heading_deg(view: View) -> float:
+    """The sensor's x axis stays level whatever the pitch, so it gives the heading even straight down."""
+    return math.degrees(math.atan2(-view.rotation[1, 0], view.rotation[0, 0]))

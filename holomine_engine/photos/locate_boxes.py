@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..detection.boxes import Boxes
+from ..detection.boxes import Boxes, join
 from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, split_names
 from ..errors import InputError
 from ..files.disk import walk
@@ -19,16 +19,47 @@ from .flight import Finder, Options, recorded, survey_photos
 from .folder import Photo, list_photos, no_readable_photo
 from .target import Target
 
+_LABEL_SUFFIXES = (".txt", ".xml")
+_NOT_LABELS = (*NAME_LISTS, "readme.txt", "train.txt", "val.txt", "test.txt")
+SAME_BOX = 2.0  # In two files of one exposure, boxes whose centres are this many of their lengths apart are one object.
+
 
 def _drawn(photos: list[Photo], files: dict[str, Path], names: list[str] | None) -> tuple[list[str], dict[str, Boxes]]:
-    """The classes, and each labelled photo's boxes."""
-    classes, by_source = list(names or []), {}
-    for photo in (photo for photo in photos if photo.source in files):
-        corners, kinds, scores = read_boxes(path := files[photo.source], *photo.tags.camera.size)
-        named = [name_of(kind, names, path) for kind in kinds]
-        classes += sorted(set(named) - set(classes))
-        by_source[photo.source] = Boxes(corners, scores, np.array([classes.index(name) for name in named], int))
+    """The classes, and the boxes of each photo that has a label file, or whose copy or band file has one."""
+    classes = list(names or [])
+    by_source: dict[str, Boxes] = {}
+    for photo in photos:
+        for file in (file for file in (photo, *photo.twins) if file.source in files):
+            path = files[file.source]
+            camera = file.tags.camera
+            corners, kinds, scores = read_boxes(path, *camera.size, camera.orientation)
+            named = [name_of(kind, names, path) for kind in kinds]
+            classes += sorted(set(named) - set(classes))
+            boxes = Boxes(corners, scores, np.array([classes.index(name) for name in named], int))
+            if file is not photo:
+                boxes = _with_twins(by_source.get(photo.source, Boxes()), _in_frame_of(photo, file, boxes))
+            by_source[photo.source] = boxes
     return classes, by_source
+
+
+def _in_frame_of(photo: Photo, twin: Photo, boxes: Boxes) -> Boxes:
+    """A copy may have been resized, and a band has a lens of its own that looks the same way."""
+    size, twin_size = (np.array(file.tags.camera.size) for file in (photo, twin))
+    is_band = twin.tags.band != photo.tags.band
+    scale = photo.tags.camera.focal_px / twin.tags.camera.focal_px if is_band else size / twin_size
+    return boxes.moved(scale, size / 2 - scale * twin_size / 2)
+
+
+def _with_twins(own: Boxes, twins: Boxes) -> Boxes:
+    """Each of a photo's own boxes stands for at most one of its twin's. The rest are added."""
+    from scipy.optimize import linear_sum_assignment  # Slow to load, and seldom needed.
+
+    apart = np.linalg.norm(twins.centres[:, None] - own.centres, axis=2) / twins.sizes.max(axis=1, keepdims=True).clip(
+        1
+    )
+    rows, columns = linear_sum_assignment(np.minimum(apart, SAME_BOX))
+    matched = rows[apart[rows, columns] < SAME_BOX]
+    return join([own, twins[np.setdiff1d(np.arange(len(twins)), matched)]])
 
 
 def _key(path: str) -> tuple[str, ...]:
@@ -37,9 +68,19 @@ def _key(path: str) -> tuple[str, ...]:
     return tuple(part for part in parts if part not in ("images", "labels"))
 
 
+def _is_label_file(path: Path) -> bool:
+    """Of a photo's YOLO and VOC files, the YOLO one is read. Other XML, as GIS programs leave, is no label."""
+    if path.suffix.lower() not in _LABEL_SUFFIXES or path.name.lower() in _NOT_LABELS:
+        return False
+    return path.suffix.lower() == ".txt" or (
+        not path.with_suffix(".txt").exists() and b"<annotation" in path.read_bytes()
+    )
+
+
 def _label_files(labels: Path, sources: list[str]) -> dict[str, Path]:
     """Each photo's label file: the one at the same path, or else the only one of that name."""
-    by_path, by_name = defaultdict(list), defaultdict(list)
+    by_path = defaultdict(list)
+    by_name = defaultdict(list)
     for source in sources:
         for key in {_key(source), _key(f"{source}.txt")}:
             by_path[key].append(source)
@@ -47,7 +88,7 @@ def _label_files(labels: Path, sources: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     strays = []
     for path in walk(labels):
-        if path.suffix.lower() != ".txt" or path.name.lower() in (*NAME_LISTS, "readme.txt", "train.txt", "val.txt"):
+        if not _is_label_file(path):
             continue
         key = _key(path.relative_to(labels).as_posix())
         owners = by_path.get(key) or by_name.get(key[-1:], [])
@@ -69,24 +110,29 @@ def _label_files(labels: Path, sources: list[str]) -> dict[str, Path]:
             "Add the photos or move those files away."
         )
     if not files:
-        raise InputError(f"{labels} holds no YOLO label file. Each is named after its photo, ending in .txt.")
+        raise InputError(
+            f"{labels} holds no label file. Each is named after its photo, ending in .txt (YOLO) or .xml (Pascal VOC)."
+        )
     return files
 
 
 def locate_boxes(*, labels: Path, classes: str | None, batch: Batch, progress: Progress, **shared: Any) -> SurveyResult:
+    """Place the boxes that another tool drew on one flight's photos, and store them in the survey."""
     options = Options(**shared)
     photos, aside = list_photos(options.folder)
     if not photos:
         raise no_readable_photo(options.folder, aside)
     if options.yolo and options.yolo.resolve() == labels.resolve():
         raise InputError("The YOLO output would replace the labels that are read. Choose another folder.")
-    files = _label_files(labels, [photo.source for photo in photos] + [item.source for item in aside])
+    sources = [file.source for photo in photos for file in (photo, *photo.twins)]
+    files = _label_files(labels, sources + [item.source for item in aside])
     if batch.files:
         chosen = set(batch.files)
-        photos = [photo for photo in photos if photo.path in chosen]
+        photos = [photo for photo in photos if chosen & {file.path for file in (photo, *photo.twins)}]
         aside = [item for item in aside if options.folder / item.source in chosen]
     names, by_source = _drawn(photos, files, split_names(classes) or class_names(labels, labels.parent))
-    finder = Finder(names, Target(), lambda source: by_source.get(source, Boxes()))
+    unlabelled = frozenset(photo.source for photo in photos if photo.source not in by_source)
+    finder = Finder(names, Target(), lambda source: by_source.get(source, Boxes()), unlabelled)
     run = Run("locate-boxes", options.folder, recorded(options, labels=labels, classes=classes), batch=batch)
     result = survey_photos(photos, aside, finder, options, run, progress)
 
@@ -96,7 +142,4 @@ def locate_boxes(*, labels: Path, classes: str | None, batch: Batch, progress: P
     skipped = [item.source for item in aside if item.source in files and files[item.source].stat().st_size]
     if skipped or any(len(by_source.get(source, ())) for source in unread):
         warnings.append("BOXES LEFT OUT: some label files belong to photos that are listed as unreadable or thermal.")
-    summary = list(result.summary)
-    if bare := sum(photo.source not in files for photo in photos):
-        summary.append(f"{count(bare, 'photo')} without a label file, taken to have no boxes.")
-    return replace(result, summary=summary, warnings=warnings)
+    return replace(result, warnings=warnings)

@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..files import images
 from ..work.progress import Progress
 from . import quality
+from .alignment.features import FEATURE_WIDTH_PX, NO_FEATURES, Features, find_features
 from .footprint import COLUMNS, ROWS
-from .matching import FEATURE_WIDTH_PX, NO_FEATURES, Features, find_features
 from .search import Lengths, detail_needed, search
 from .sensor import PHOTOS
 from .target import Target, chosen_classes

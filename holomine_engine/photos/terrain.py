@@ -1,7 +1,6 @@
-"""A terrain model in the survey's grid, and where rays meet it."""
+"""Reading a user's terrain model into the survey's grid."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,48 +16,13 @@ from ..files.raster_bands import elevation_band
 from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..geometry.geodesy import convert
+from .surface import Terrain
 
 BLOCK_M = 200  # Photos in one such square share a piece of the model,
 REACH_M = 300  # which reaches this far beyond the square.
 FINEST_M = 0.4
 ZERO_GAP_M = 8.0  # An elevation of zero is fill, not sea level, if no other comes this near to it.
 _METRES_PER = {"m": 1.0, "met": 1.0, "ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us": 1200 / 3937}
-
-
-@dataclass(frozen=True)
-class Terrain:
-    """Holes, and ground beyond the model, take the nearest known elevation."""
-
-    grid: np.ndarray
-    unknown_m: np.ndarray  # The distance to the nearest known cell.
-    corner: np.ndarray  # North-west.
-    cell_m: float
-    limits: tuple[float, float]
-
-    def _cells(self, points: np.ndarray) -> np.ndarray:
-        return np.moveaxis(((points[..., :2] - self.corner) * (1, -1) / self.cell_m - 0.5)[..., ::-1], -1, 0)
-
-    def elevation(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(ndimage.map_coordinates(self.grid, self._cells(points), float, order=1, mode="nearest"))
-
-    def distance_from_known(self, points: np.ndarray) -> np.ndarray:
-        cells = self._cells(points)
-        beyond = np.hypot(*(cells - cells.clip(0, np.array(self.grid.shape)[:, None] - 1))) * self.cell_m
-        return np.asarray(ndimage.map_coordinates(self.unknown_m, cells, order=0, mode="nearest") + beyond)
-
-    def cast(self, origin: np.ndarray, directions: np.ndarray) -> np.ndarray:
-        """How many direction-lengths along each falling ray it first meets the ground."""
-        low, high = self.limits
-        near, far = (np.maximum(origin[2] - level, 0) / -directions[:, 2] for level in (high + 0.01, low - 0.01))
-        travel_m = float(((far - near) * np.hypot(*directions[:, :2].T)).max(initial=0))
-        rows = np.arange(len(directions))
-        # One pass at the grid's spacing finds the first crossing; two more narrow it to millimetres.
-        for count in (min(max(math.ceil(travel_m / self.cell_m), 16), 600), 16, 16):
-            steps = np.linspace(near, far, count, axis=1)
-            points = origin + steps[..., None] * directions[:, None]
-            first = (points[..., 2] <= self.elevation(points)).argmax(axis=1)
-            near, far = steps[rows, np.maximum(first - 1, 0)], steps[rows, first]
-        return np.asarray((near + far) / 2)
 
 
 def _metres_per_unit(dataset: Any, band: int, name: str) -> float:
@@ -79,7 +43,7 @@ def _metres_per_unit(dataset: Any, band: int, name: str) -> float:
 
 
 def load_terrains(path: Path, epsg: int, positions: np.ndarray) -> list[Terrain]:
-    """The terrain round each position."""
+    """The terrain round each of (n, 2) positions in the UTM zone `epsg`."""
     with open_raster(path) as dataset:
         if not is_placed(dataset):
             raise InputError(f"The terrain model {path.name} has no coordinate system.")
@@ -120,6 +84,4 @@ def _piece(dataset: Any, name: str, epsg: int, south_west: np.ndarray) -> Terrai
     distances, nearest = ndimage.distance_transform_edt(~known[rows, columns], return_indices=True)
     grid = grid[rows, columns][tuple(nearest)]
     corner = corner + np.array([columns.start, -rows.start]) * cell_m
-    return Terrain(
-        grid, (distances * cell_m).astype(np.float32), corner, cell_m, (float(grid.min()), float(grid.max()))
-    )
+    return Terrain(grid, (distances * cell_m).astype(np.float32), corner, cell_m)

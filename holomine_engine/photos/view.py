@@ -2,63 +2,82 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ..survey.records import DRAWS, Fix
 from .camera import Camera
-
-if TYPE_CHECKING:
-    from .terrain import Terrain
+from .surface import Terrain
 
 # The nine numbers by which a view can be adjusted: the camera's position, its tilt about east and north and
 # its turn about up (radians), and the level and slope of the ground under it.
 EAST, NORTH, UP, TILT_EAST, TILT_NORTH, TURN, LEVEL, SLOPE_EAST, SLOPE_NORTH = range(9)
 ADJUSTABLE = 9
+POSITION = slice(EAST, UP + 1)
+ANGLES = slice(TILT_EAST, TURN + 1)
+PLANE = slice(LEVEL, SLOPE_NORTH + 1)
 
 MIN_DIP = 0.07  # Rays that fall by less than this, about 4 degrees, are too flat to place.
-LOOSE_TURN_RAD, LOOSE_HEIGHT_SHARE = math.radians(25), 0.3
+# With a standard deviation above these, the heading or the height counts as unknown.
+LOOSE_TURN_RAD = math.radians(25)
+LOOSE_HEIGHT_SHARE = 0.6
 # With no height at all, the camera is taken to be no higher than drones may usually fly.
 CEILING_M = 120.0
-ROUGHNESS = 0.003  # Ground that is not flat, and lenses that are not perfect, move a point by this share of its range.
-UNKNOWN_SLOPE = 0.15  # Of ground that the terrain model does not cover.
+ROUGHNESS = (
+    0.003  # Ground that is not smooth, and lenses that are not perfect, move a point by this share of its range.
+)
+_NO_ERRORS = np.zeros((DRAWS, ADJUSTABLE), np.float32)
 
 
 @dataclass(frozen=True)
 class View:
+    """A camera and the ground under it. Pixels are (n, 2), in the upright picture."""
+
     camera: Camera
     centre: np.ndarray  # East, north and up.
     rotation: np.ndarray  # From camera axes to the grid's.
     plane: np.ndarray  # The ground's level below the camera and its two slopes, added to the terrain if there is one.
-    terrain: "Terrain | None" = None
+    terrain: Terrain | None = None
     stretch: float = 1.0  # Grid metres for each metre on the ground.
-    # DRAWS likely errors of the nine numbers.
-    draws: np.ndarray = field(default_factory=lambda: np.zeros((DRAWS, ADJUSTABLE), np.float32))
+    has_height: bool = True
+    has_heading: bool = True
+    is_adrift: bool = False  # Its place against other photos is too rough to tell which sightings are one object.
+    tilt_error_rad: float = 0.0
+    draws: np.ndarray = field(default_factory=lambda: _NO_ERRORS)  # (DRAWS, ADJUSTABLE) likely errors.
     tie_error: float | None = None  # How far its tie points miss, as a share of their range. None: not aligned.
 
     @property
     def height_m(self) -> float:
+        """Of the camera, above the ground straight below it."""
         base = float(self.terrain.elevation(self.centre[None])[0]) if self.terrain else 0.0
         return float(self.centre[2] - self.plane[0] - base)
 
-    @property
-    def has_height(self) -> bool:
-        return bool(np.std(self.draws[:, UP] - self.draws[:, LEVEL]) < LOOSE_HEIGHT_SHARE * self.height_m + 0.5)
+    def at_height(self, height_m: float) -> "View":
+        """The same camera, with the ground moved to this far below it."""
+        return replace(self, plane=self.plane + np.array([self.height_m - height_m, 0, 0]))
 
-    @property
-    def has_heading(self) -> bool:
-        return bool(np.std(self.draws[:, TURN]) < LOOSE_TURN_RAD)
+    def with_errors(self, draws: np.ndarray) -> "View":
+        """With these (DRAWS, ADJUSTABLE) errors, and what follows from their spread."""
+        return replace(
+            self,
+            draws=np.ascontiguousarray(draws, np.float32),
+            has_height=bool(np.std(draws[:, UP] - draws[:, LEVEL]) < LOOSE_HEIGHT_SHARE * self.height_m + 0.5),
+            has_heading=bool(np.std(draws[:, TURN]) < LOOSE_TURN_RAD),
+            tilt_error_rad=float(np.std(draws[:, TILT_EAST])),
+        )
 
-    @property
-    def tilt_error_rad(self) -> float:
-        return float(np.std(self.draws[:, TILT_EAST]))
+    def adjusted(self, change: np.ndarray) -> "View":
+        """Changed by the ADJUSTABLE numbers."""
+        rotation = Rotation.from_rotvec(change[ANGLES]).as_matrix() @ self.rotation
+        return replace(self, centre=self.centre + change[POSITION], rotation=rotation, plane=self.plane + change[PLANE])
 
     def directions(self, pixels: np.ndarray) -> np.ndarray:
+        """(n, 3) east, north and up along each pixel's ray. They are not of unit length."""
         return np.asarray(self.camera.rays(pixels) @ self.rotation.T)
 
     def to_ground(self, pixels: np.ndarray) -> np.ndarray:
-        """East, north and up of each pixel's ground. NaN for pixels near or above the horizon."""
+        """(n, 3) east, north and up of each pixel's ground. NaN for pixels near or above the horizon."""
         directions = self.directions(pixels) * (self.stretch, self.stretch, 1)
         # Subtracting the plane from the rays leaves them to meet the bare terrain, or level zero.
         sheared = directions - np.outer(directions[:, :2] @ self.plane[1:], (0, 0, 1))
@@ -70,92 +89,64 @@ class View:
         )
         return np.asarray(self.centre + lengths[:, None] * directions)
 
-    def pixel_m(self, pixels: np.ndarray) -> np.ndarray:
-        """Metres of ground in a pixel: the geometric mean of its two sides. Infinite above the horizon."""
-        pixels = np.reshape(pixels, (-1, 2))
-        rays = [self.directions(pixels + step) for step in ((0, 0), (1, 0), (0, 1))]
-        here, right, down = (ray / np.linalg.norm(ray, axis=1, keepdims=True) for ray in rays)
+    def pixel_m(self, pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
+        """Metres of their `ground` in each pixel: the geometric mean of its two sides. Infinite above the horizon."""
+        steps = np.array([(0, 0), (1, 0), (0, 1)])[:, None]
+        rays = self.directions(np.reshape(pixels, (-1, 2)) + steps)
+        here, right, down = (rays / np.linalg.norm(rays, axis=1, keepdims=True)).reshape(3, -1, 3)
         solid_angle = np.linalg.norm(np.cross(right - here, down - here), axis=1)
-        ranges = np.linalg.norm(self.to_ground(pixels) - self.centre, axis=1)
-        sizes = ranges * np.sqrt(solid_angle / np.maximum(-here[:, 2], MIN_DIP))
+        sizes = np.linalg.norm(ground - self.centre, axis=1) * np.sqrt(solid_angle / np.maximum(-here[:, 2], MIN_DIP))
         return np.where(sizes > 0, sizes, np.inf)
 
-    def adjusted(self, change: np.ndarray) -> "View":
-        rotation = turn(self.rotation.T, np.tile(change, (3, 1))).T
-        return replace(self, centre=self.centre + change[:3], rotation=rotation, plane=self.plane + change[LEVEL:])
+    def ground_errors(self, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The errors, east and north, of (n, 3) points that pixels landed on.
 
-    def sight(self, pixels: np.ndarray) -> "Sight":
-        ground, count = self.to_ground(pixels), len(pixels)
-        base = ground[:, 2] - self.plane[0] - (ground[:, :2] - self.centre[:2]) @ self.plane[1:]
-        pose = np.tile([*self.centre, 0, 0, 0, *self.plane], (count, 1))
-        return Sight(self.directions(pixels), pose, base, np.full(count, self.stretch))
+        They are (n, DRAWS, 2) draws of those that come from the pose, and the standard deviation of each point's own.
+        """
+        reach = ground - self.centre
+        normal = np.array([*-self.plane[1:], 1])
+        # How far the point slides along its ray when the ground under it sinks by a metre.
+        slide = reach[:, :2] / np.maximum(-reach @ normal, 1e-6)[:, None]
+        swings = np.cross(np.eye(3)[:, None], reach)
+        jacobian = np.zeros((ADJUSTABLE, len(ground), 2))
+        jacobian[[EAST, NORTH]] = np.eye(2)[:, None]
+        jacobian[UP] = slide
+        jacobian[ANGLES] = swings[..., :2] + (swings @ normal)[..., None] * slide
+        jacobian[LEVEL] = -slide
+        jacobian[[SLOPE_EAST, SLOPE_NORTH]] = -reach.T[:2, :, None] * slide
+
+        ranges_m = np.linalg.norm(reach, axis=1)
+        own_m = ranges_m * max(ROUGHNESS, self.tie_error or 0) / np.maximum(-reach[:, 2] / ranges_m, 0.2)
+        if self.terrain:
+            own_m = np.hypot(own_m, self.terrain.elevation_error(np.nan_to_num(ground)) * np.hypot(*slide.T))
+        return self.draws @ jacobian.swapaxes(0, 1), own_m
 
     def fixes(self, pixels: np.ndarray, ranges_m: np.ndarray, rng: np.random.Generator) -> list[Fix]:
         """A fix for each pixel. `ranges_m` is the farthest that each object can be, judged by its size."""
-        ground, sight = self.to_ground(pixels), self.sight(pixels)
-        offsets = np.hypot(*(ground - self.centre)[:, :2].T)
-        ranges = np.linalg.norm(ground - self.centre, axis=1)
-        steps = 1e-4 * np.eye(ADJUSTABLE)
-        slopes = np.stack([(sight.land(step) - sight.land(0 * step))[:, :2] / 1e-4 for step in steps], axis=1)
-        unknown = self.terrain.distance_from_known(np.nan_to_num(ground)) if self.terrain else np.zeros(len(pixels))
-        has_height, has_heading = self.has_height, self.has_heading
-        tilt = 2 * self.tilt_error_rad
-
+        ground = self.to_ground(pixels)
+        shared, own_m = self.ground_errors(ground)
         fixes = []
-        for index, direction in enumerate(sight.directions):
-            slant = math.atan2(math.hypot(*direction[:2]), -direction[2])
-            if has_height and has_heading and np.isfinite(ranges[index]):
-                own_m = ranges[index] * max(ROUGHNESS, self.tie_error or 0) / max(math.cos(slant), 0.2)
-                own_m = math.hypot(own_m, UNKNOWN_SLOPE * unknown[index] * math.tan(slant))
-                draws = self.draws @ slopes[index] + rng.normal(0, own_m, (DRAWS, 2))
-                if self.tie_error is None:
-                    own_m = math.hypot(own_m, 0.05 * ranges[index])
-                fixes.append(Fix(ground[index, :2], draws.astype(np.float32), own_m))
+        for index, point in enumerate(ground):
+            if not (self.has_height and self.has_heading and np.isfinite(point).all()):
+                fixes.append(self._fix_at_camera(pixels[index], point, ranges_m[index]))
                 continue
-            # The direction or the distance is unknown, so the fix is the camera's, with room for the rest.
-            widest = min(slant + tilt, math.acos(MIN_DIP))
-            if has_height and np.isfinite(offsets[index]):
-                slack_m = 1.2 * max(offsets[index], self.height_m * math.tan(widest))
-            else:
-                slack_m = min(
-                    ranges_m[index] * math.sin(widest), (self.height_m if has_height else CEILING_M) * math.tan(widest)
-                )
-            fixes.append(Fix(self.centre[:2], self.draws[:, :2], 1.0, slack_m + 0.01))
+            draws = shared[index] + rng.normal(0, own_m[index], (DRAWS, 2))
+            untied_m = 0.05 * math.dist(point, self.centre) if self.tie_error is None else 0
+            slack_m = 0.01 if self.is_adrift else 0.0  # A fix with slack is fused with no other.
+            fixes.append(Fix(point[:2], draws.astype(np.float32), math.hypot(own_m[index], untied_m), slack_m))
         return fixes
 
-
-def turn(directions: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """Each direction, tilted about east, then about north, then turned about up."""
-    vectors = list(directions.T)
-    for axis in range(3):
-        angle = change[..., TILT_EAST + axis]
-        first, second = (axis + 1) % 3, (axis + 2) % 3
-        cos, sin = np.cos(angle), np.sin(angle)
-        vectors[first], vectors[second] = (
-            cos * vectors[first] - sin * vectors[second],
-            sin * vectors[first] + cos * vectors[second],
-        )
-    return np.stack(vectors, axis=1)
-
-
-@dataclass(frozen=True)
-class Sight:
-    """Rays, from one view or many, that can be landed again quickly after a small adjustment.
-
-    The terrain under each is held at `base`, where the ray last met it.
-    """
-
-    directions: np.ndarray
-    pose: np.ndarray
-    base: np.ndarray
-    stretch: np.ndarray
-
-    def reach(self, change: np.ndarray) -> np.ndarray:
-        """From each camera to its ground point."""
-        pose, rays = self.pose + change, turn(self.directions, change)
-        rays[:, :2] *= self.stretch[:, None]
-        fall = (rays[:, :2] * pose[:, SLOPE_EAST:]).sum(axis=1) - rays[:, 2]
-        return np.asarray(rays * ((pose[:, UP] - pose[:, LEVEL] - self.base) / fall)[:, None])
-
-    def land(self, change: np.ndarray) -> np.ndarray:
-        return np.asarray(self.pose[:, :3] + change[..., :3] + self.reach(change))
+    def _fix_at_camera(self, pixel: np.ndarray, point: np.ndarray, range_m: float) -> Fix:
+        """The direction or the distance is unknown, so the fix is the camera's, with room for the rest."""
+        east, north, up = self.directions(pixel)[0]
+        widest = min(math.atan2(math.hypot(east, north), -up) + 2 * self.tilt_error_rad, math.acos(MIN_DIP))
+        slack_m = min(range_m * math.sin(widest), CEILING_M * math.tan(widest))
+        if self.has_height:
+            spread_m = float(np.std(self.draws[:, UP] - self.draws[:, LEVEL]))
+            stretched = max(1.2, 1 + 2 * spread_m / self.height_m)
+            by_height_m = stretched * self.height_m * math.tan(widest)
+            if np.isfinite(point).all():
+                slack_m = max(by_height_m, stretched * math.dist(point[:2], self.centre[:2]))
+            else:
+                slack_m = min(range_m * math.sin(widest), by_height_m)
+        return Fix(self.centre[:2], self.draws[:, :2], 1.0, slack_m + 0.01)

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element  # nosec B405 # Only the type: defused
 from defusedxml import DefusedXmlException, ElementTree
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
+_MAKERS = ("drone-dji", "drone", "drone-skydio", "drone-parrot", "camera")
 
 
 def flatten(packet: bytes | str) -> dict[str, str]:
@@ -58,3 +59,15 @@ def numbers(text: str | None, count: int) -> list[float] | None:
     """Exactly `count` comma-separated numbers, or None."""
     values = [value for part in (text or "").split(",") if (value := number(part)) is not None]
     return values if len(values) == count else None
+
+
+def maker_number(tags: dict[str, str], *names: str) -> float | None:
+    """The first of these tags that any drone maker's namespace gives as a number."""
+    keys = (f"{prefix}:{name}" for name in names for prefix in _MAKERS)
+    return next((value for key in keys if (value := number(tags.get(key))) is not None), None)
+
+
+def exif_text(value: Any) -> str:
+    """An EXIF string, without the NULs and spaces that pad it."""
+    text = value.decode("ascii", "ignore") if isinstance(value, bytes) else str(value or "")
+    return text.partition("\0")[0].strip()

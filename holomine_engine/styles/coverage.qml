@@ -5,6 +5,8 @@
       <category symbol="0" value="imaged" label="Imaged" render="true" type="string"/>
       <category symbol="1" value="too_coarse" label="Not imaged: too coarse" render="true" type="string"/>
       <category symbol="2" value="poor_image" label="Not imaged: poor image" render="true" type="string"/>
+      <category symbol="4" value="not_verified" label="Not imaged: not verified" render="true" type="string"/>
+      <category symbol="5" value="hidden" label="Not imaged: hidden" render="true" type="string"/>
       <category symbol="3" value="" label="Not imaged: other" render="true" type="string"/>
     </categories>
     <symbols>
@@ -43,6 +45,26 @@
           <Option type="Map">
             <Option name="color" type="QString" value="204,60,150,255"/>
             <Option name="style" type="QString" value="vertical"/>
+            <Option name="outline_color" type="QString" value="204,60,150,255"/>
+            <Option name="outline_width" type="QString" value="0.4"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="4" type="fill">
+        <layer class="SimpleFill" enabled="1">
+          <Option type="Map">
+            <Option name="color" type="QString" value="204,60,150,255"/>
+            <Option name="style" type="QString" value="horizontal"/>
+            <Option name="outline_color" type="QString" value="204,60,150,255"/>
+            <Option name="outline_width" type="QString" value="0.4"/>
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="5" type="fill">
+        <layer class="SimpleFill" enabled="1">
+          <Option type="Map">
+            <Option name="color" type="QString" value="204,60,150,255"/>
+            <Option name="style" type="QString" value="diagonal_x"/>
             <Option name="outline_color" type="QString" value="204,60,150,255"/>
             <Option name="outline_width" type="QString" value="0.4"/>
           </Option>

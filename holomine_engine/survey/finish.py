@@ -30,6 +30,9 @@ _WORDS = {
     Status.POOR_IMAGE: "of poor quality",
     Status.NO_POSITION: "not placed on the map",
     Status.UNREADABLE: "unreadable",
+    Status.NOT_VERIFIED: "not verified",
+    Status.HIDDEN: "of hidden ground",
+    Status.NOT_SEARCHED: "not searched",
 }
 
 
@@ -39,7 +42,7 @@ def finish(
     """Store the flight in the survey `out`. `noun` names one row of the coverage; `notes` are for the summary."""
     observed = stamped(observed)
     imaged_m2 = imaged_in(observed.coverage).area
-    failed = sum(each.status is not Status.IMAGED for each in observed.coverage)
+    failed = sum(each.status in _WORDS for each in observed.coverage)
 
     def store(survey: SurveyEditor) -> SurveyResult:
         stored = store_flight(survey, observed)
@@ -77,7 +80,7 @@ def survey_result(
 
 def _warnings(observed: Observations, stored: Stored, noun: str) -> list[str]:
     warnings = []
-    if failed := [each for each in observed.coverage if each.status is not Status.IMAGED]:
+    if failed := [each for each in observed.coverage if each.status in _WORDS]:
         statuses = Counter(each.status for each in failed)
         causes = ", ".join(f"{statuses[status]} {word}" for status, word in _WORDS.items() if statuses[status])
         warnings.append(f"NOT IMAGED: {len(failed)} of {count(len(observed.coverage), noun)} ({causes}).")

@@ -37,6 +37,10 @@ class Status(_Text):
     POOR_IMAGE = "poor_image"
     NO_POSITION = "no_position"
     UNREADABLE = "unreadable"
+    NOT_VERIFIED = "not_verified"  # Nothing bears out its scale.
+    HIDDEN = "hidden"  # Trees or crops cover all its ground.
+    NOT_SEARCHED = "not_searched"
+    DUPLICATE = "duplicate"  # Another file of the same exposure stands for it.
 
     @classmethod
     def of(cls, text: str | None) -> Status:

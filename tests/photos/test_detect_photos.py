@@ -56,7 +56,7 @@ def test_a_rotated_photo_has_one_pixel_frame_for_boxes_crops_and_ground(tmp_path
 def test_every_photo_that_cannot_be_relied_on_is_listed_and_the_rest_still_run(tmp_path):
     streak = np.full((1, 31), 1 / 31)
     cases = {
-        "good.jpg": ("imaged", "", {"picture": with_mines(ground(), [(300, 300)])}),
+        "good.jpg": ("imaged", "", {"xmp": dji(LOW_M, LRFTargetDistance=LOW_M), "picture": with_mines(ground(), [(300, 300)])}),
         "high.jpg": ("too_coarse", "px is needed", {"xmp": dji(12)}),
         "soft.jpg": ("poor_image", "Blurred", {"picture": cv2.GaussianBlur(ground(), (0, 0), 6)}),
         "shaken.jpg": ("poor_image", "Blurred", {"picture": cv2.filter2D(ground(), -1, streak)}),
@@ -92,12 +92,14 @@ def test_every_photo_that_cannot_be_relied_on_is_listed_and_the_rest_still_run(t
 def test_gaps_are_the_task_area_that_no_good_photo_shows(tmp_path):
     half_burnt = ground()
     half_burnt[:, :200] = 255
-    photo(tmp_path / "p/a.jpg", dji(LOW_M), picture=half_burnt)
-    photo(tmp_path / "p/high.jpg", dji(30), picture=ground(seed=1))
+    photo(tmp_path / "p/a.jpg", dji(LOW_M, LRFTargetDistance=LOW_M, RtkFlag=50), picture=half_burnt)
+    photo(tmp_path / "p/high.jpg", dji(30, RtkFlag=50), picture=ground(seed=1))
     task = polygon_file(tmp_path / "task.geojson", [(-3, -3), (3, -3), (3, 3), (-3, 3)])
-    survey, result = detect(tmp_path / "p", boundary=task)
-    shown_m2 = 600 * 600 * (LOW_M / FOCAL_PX) ** 2
-    assert sum(row["geometry"].area for row in rows(survey, "gaps")) == pytest.approx(36 - shown_m2, abs=0.05)
+    survey, result = detect(tmp_path / "p", boundary=task, surveyed_base=True)
+    error_m = rows(survey, "coverage")[0]["error_m"]
+    shown_m2 = (600 * LOW_M / FOCAL_PX - 2 * error_m) ** 2
+    assert 0.2 < error_m < 0.8
+    assert sum(row["geometry"].area for row in rows(survey, "gaps")) == pytest.approx(36 - shown_m2, abs=0.08)
     assert any(line.startswith("GAPS") for line in result.warnings)
 
 
@@ -105,7 +107,7 @@ def test_only_the_near_part_of_an_oblique_photo_counts_as_imaged(tmp_path):
     photo(tmp_path / "a.jpg", dji(2.5, pitch=-35))
     (row,) = rows(detect(tmp_path)[0], "coverage")
     _, south, _, north = row["geometry"].bounds
-    assert row["status"] == "imaged"
+    assert row["status"] == "not_verified"
     assert north - south < 4  # The whole photo reaches 16 m.
     assert "left out of its footprint" in row["reason"]
 

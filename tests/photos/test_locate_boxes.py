@@ -1,7 +1,7 @@
 import pytest
 
 from holomine_engine.errors import InputError
-from scenes import HOME, label, locate, offset, photo, rows
+from scenes import HOME, ground, label, locate, offset, photo, rows
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_box_is_never_dropped_silently(tmp_path, name, text, cause):
 
 def test_photos_of_one_name_need_labels_in_matching_folders(tmp_path):
     for line in "12":
-        photo(tmp_path / "photos" / line / "a.jpg")
+        photo(tmp_path / "photos" / line / "a.jpg", picture=ground(seed=int(line)))
     label(tmp_path / "flat/a.txt", [(10, 10)])
     with pytest.raises(InputError, match="could belong to"):
         locate(tmp_path / "photos", labels=tmp_path / "flat")

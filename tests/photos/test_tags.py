@@ -180,7 +180,11 @@ def test_real_cameras_without_a_height(data):
     assert sequoia.camera.focal_px == pytest.approx(4.812073 / 0.00134, rel=1e-3)
     assert canon.camera.focal_px == pytest.approx(4.5 * 4000 / 6.2, rel=1e-2)
     assert canon.lon_lat == pytest.approx((-98.089992, 30.171223), abs=1e-6)
-    assert (canon.attitude.yaw_error_deg, canon.above_takeoff_m, sequoia.above_ground_m) == (None, None, None)
+    assert (canon.attitude.yaw_error_deg, canon.altitudes.above_takeoff_m, sequoia.altitudes.above_ground_m) == (
+        None,
+        None,
+        None,
+    )
 
 
 @pytest.mark.parametrize(("reference", "altitude_m"), [(0, 40), (1, -40), (2, 40), (3, -40)])
@@ -188,4 +192,4 @@ def test_each_altitude_reference_gives_its_sign(tmp_path, reference, altitude_m)
     exif = Image.Exif()
     exif[IFD.GPSInfo] = {GPS.GPSAltitudeRef: bytes([reference]), GPS.GPSAltitude: IFDRational(40)}
     Image.new("RGB", (80, 60)).save(tmp_path / "a.jpg", exif=exif)
-    assert read_tags(tmp_path / "a.jpg").altitude_m == altitude_m
+    assert read_tags(tmp_path / "a.jpg").altitudes.absolute_m == altitude_m

@@ -9,7 +9,8 @@ import numpy as np
 import shapely
 
 from ...errors import InputError
-from ..terrain import BLOCK_M, Terrain, load_terrains
+from ..surface import Terrain
+from ..terrain import BLOCK_M, load_terrains
 
 # How far GPS error and wind can put the drone beside its line.
 DRIFT_M = 3.0

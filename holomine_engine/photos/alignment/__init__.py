@@ -1,0 +1,1 @@
+"""Aligning overlapping photos: features, matches, the adjustment of every pose, and the relief that they show."""

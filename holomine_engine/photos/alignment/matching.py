@@ -1,0 +1,165 @@
+"""Finding the same ground in overlapping photos."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...work.progress import Progress
+from ...work.threads import in_parallel
+from ..camera import Camera
+from ..priors import Prior
+from .features import FEATURE_WIDTH_PX, Features
+
+MIN_TIES = 14
+TIES_KEPT = 160
+RANSAC_PX = 4.0  # At FEATURE_WIDTH_PX.
+RATIO = 0.8  # Lowe's test: a match must be this much nearer than the next best.
+SECTORS = 6
+NEAREST_IN_SECTOR = 2
+NEXT_PHOTO_S = 30  # Photos taken within this time of each other are matched wherever GPS puts them.
+
+Ends = tuple[int, int]  # Two photos' indices, the lower first.
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Tie points of two photos.
+
+    Take each photo's ground as its tags place it, with the camera at the origin and at unit height, as
+    complex numbers. Then a point at z in the second is at `factor * z + shift` in the first.
+    """
+
+    first: int
+    second: int
+    rays: np.ndarray  # (ties, 2 photos, x and y) by the tags' lenses. Any first few are spread over the overlap.
+    inliers: int
+    factor: complex
+    shift: complex
+
+
+def feature_pixel_rad(camera: Camera) -> float:
+    """The angle across one pixel of the copy in which features are found."""
+    return max(max(camera.size) / FEATURE_WIDTH_PX, 1) / camera.focal_px
+
+
+def neighbours(priors: list[Prior], positions: np.ndarray, chosen: np.ndarray) -> set[Ends]:
+    """Pairs worth matching: the nearest in each direction to the `chosen` photos, so that flight lines are tied.
+
+    `positions` are every photo's, (n, 2), and `chosen` are indices.
+    """
+    tree = KDTree(positions)
+    pairs: set[Ends] = set()
+    for index in chosen.tolist():
+        prior = priors[index]
+        apart, others = tree.query(positions[index], list(range(1, min(len(priors), 60) + 1)))
+        # The ground may be much farther down than the take-off point.
+        reach_m = 4 * prior.height.value_m + 5 + prior.gps.rounding_m if prior.view.has_height else 200
+        others = others[(others != index) & (apart < reach_m)]
+        bearings = np.arctan2(*(positions[others] - positions[index]).T)
+        sectors = np.floor(bearings / (2 * np.pi) * SECTORS + 0.4) % SECTORS
+        for sector in range(SECTORS):
+            nearest = others[sectors == sector][:NEAREST_IN_SECTOR].tolist()
+            pairs |= {(min(index, other), max(index, other)) for other in nearest}
+    return pairs
+
+
+def in_sequence(priors: list[Prior]) -> list[tuple[int, int]]:
+    """Each photo with the next one of its flight. Without times, that is the next by name."""
+    order = sorted(range(len(priors)), key=lambda index: (priors[index].flight, priors[index].time_s or 0))
+    return [
+        (earlier, later)
+        for earlier, later in zip(order, order[1:], strict=False)
+        if priors[earlier].flight == priors[later].flight
+        and (priors[later].time_s or 0) - (priors[earlier].time_s or 0) <= NEXT_PHOTO_S
+    ]
+
+
+def match_pairs(
+    priors: list[Prior], ends: set[Ends], features_of: Callable[[int], Features], progress: Progress
+) -> list[Pair]:
+    """Those of the pairs that match. Features are fetched as they are needed: a long flight's would fill the memory."""
+
+    @lru_cache(32)
+    def prepared(index: int) -> tuple[np.ndarray, np.ndarray]:
+        features = features_of(index)
+        descriptors = features.descriptors.astype(np.float32)
+        descriptors /= np.linalg.norm(descriptors, axis=1, keepdims=True) + 1e-9
+        return priors[index].view.camera.rays(features.pixels), descriptors
+
+    def match(both: Ends) -> Pair | None:
+        first_rays, first_descriptors = prepared(both[0])
+        second_rays, second_descriptors = prepared(both[1])
+        if min(len(first_rays), len(second_rays)) < MIN_TIES:
+            return None
+        first, second = _alike(first_descriptors, second_descriptors)
+        return _verified(both, priors, np.stack([first_rays[first], second_rays[second]], axis=1))
+
+    return [pair for pair in in_parallel(match, sorted(ends), progress, "Matching photos") if pair]
+
+
+def _alike(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices into two sets of unit descriptors, of those that are clearly each other's match."""
+    likeness = first @ second.T
+    rows = np.arange(len(likeness))
+    best = likeness.argmax(axis=1)
+    top = likeness[rows, best]
+    likeness[rows, best] = -1
+    clear = np.flatnonzero(1 - top < RATIO**2 * (1 - likeness.max(axis=1)))
+    clear = clear[np.argsort(-top[clear], kind="stable")]
+    clear = clear[np.unique(best[clear], return_index=True)[1]]
+    return clear, best[clear]
+
+
+def _levelled(prior: Prior, rays: np.ndarray) -> np.ndarray:
+    """Where (n, 3) rays meet level ground one unit below the camera, as east + i north. NaN if they are too flat."""
+    east, north, up = prior.view.rotation @ rays.T
+    steep = -up > 0.25 * np.linalg.norm(rays, axis=1)
+    return np.where(steep, (east + 1j * north) / np.where(steep, -up, 1), np.nan)
+
+
+def _as_points(values: np.ndarray) -> np.ndarray:
+    return np.column_stack([values.real, values.imag])
+
+
+def _verified(ends: Ends, priors: list[Prior], rays: np.ndarray) -> Pair | None:
+    """The pair, if enough of the (n, 2, 3) matched rays lie on one plane. Ties off that plane are kept too."""
+    here, there = (_levelled(priors[index], rays[:, side]) for side, index in enumerate(ends))
+    usable = np.flatnonzero(np.isfinite(here + there))
+    pixel_rad = feature_pixel_rad(priors[ends[0]].view.camera)
+    # One spot can be a blob at two sizes.
+    usable = usable[np.unique(np.round(here[usable] / (2 * pixel_rad)), return_index=True)[1]]
+    if len(usable) < MIN_TIES:
+        return None
+    rays, here, there = (values[usable] for values in (rays, here, there))
+    tolerance = RANSAC_PX * pixel_rad
+    plane, inlying = cv2.findHomography(_as_points(there), _as_points(here), cv2.RANSAC, tolerance, maxIters=500)
+    if plane is None or (on_plane := inlying.ravel() > 0).sum() < MIN_TIES:
+        return None
+    (factor, shift), *_ = np.linalg.lstsq(np.column_stack([there, np.ones(len(there))])[on_plane], here[on_plane])
+    misfit = np.std((factor * there + shift - here)[on_plane])
+    if not 0.3 < abs(factor) < 3 or misfit > 0.4 * np.std(here[on_plane]):
+        return None
+    parallax = cv2.perspectiveTransform(_as_points(there)[None], plane)[0] @ (1, 1j) - here
+    ties = np.flatnonzero(on_plane | _moves_with_neighbours(here, parallax, tolerance))
+    kept = ties[_spread_out(here[ties])[:TIES_KEPT]]
+    return Pair(*ends, rays[kept, :, :2].astype(np.float32), int(on_plane.sum()), complex(factor), complex(shift))
+
+
+def _moves_with_neighbours(places: np.ndarray, parallax: np.ndarray, tolerance: float) -> np.ndarray:
+    """Whether each match has the parallax of two of those nearest to it, as on a bush. A false one has not."""
+    apart, nearest = KDTree(_as_points(places)).query(_as_points(places), list(range(2, 8)))
+    return np.asarray((abs(parallax[nearest] - parallax[:, None]) < tolerance + 0.2 * apart).sum(axis=1) >= 2)
+
+
+def _spread_out(places: np.ndarray) -> np.ndarray:
+    """An order that takes one point from each part of the overlap, then a second from each, and so on."""
+    points = _as_points(places)
+    parts = (5.999 * (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-9)).astype(int) @ (1, 6)
+    shuffled = np.argsort(np.arange(len(parts)) * 0.618 % 1)
+    by_part = shuffled[np.argsort(parts[shuffled], kind="stable")]
+    ranks = np.arange(len(parts)) - np.searchsorted(parts[by_part], parts[by_part])
+    return np.asarray(by_part[np.argsort(ranks + parts[by_part] * 0.618 % 1)])

@@ -1,0 +1,105 @@
+"""Adjusting a flight of any size, patch by patch, so that time and memory grow only in step with it.
+
+Each patch is tied to the settled photos round it and looks ahead to its other neighbours, so that no seam shows.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...work.progress import Progress
+from ..priors import Prior
+from ..view import UP, View
+from .adjustment import Adjustment, Shared, standard_draws
+from .matching import Pair
+from .start import blocks_of, starting_views
+
+PATCH_PHOTOS = 200
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The photos that matches tie together."""
+
+    views: dict[int, View]  # By the photo's index.
+    pairs: list[Pair]  # Those that fit.
+    shared: Shared
+
+
+def align(priors: list[Prior], pairs: list[Pair], rng: np.random.Generator, progress: Progress) -> Alignment:
+    """Adjust every photo that the pairs join, where something gives its block a scale."""
+    priors, views = starting_views(priors, pairs)
+    pairs_of = defaultdict(list)
+    for pair in (pair for pair in pairs if pair.first in views):
+        pairs_of[pair.first].append(pair)
+        pairs_of[pair.second].append(pair)
+    tied = np.array(sorted(views), int)
+    patches = _split(tied, np.array([views[index].centre[:2] for index in tied]))
+    patch_of = {index: number for number, patch in enumerate(patches) for index in patch}
+    # The best-tied patch settles the lens. Each next one is that with most ties to those before it.
+    order = {number: sum(len(pairs_of[index]) for index in patch) / 1e6 for number, patch in enumerate(patches)}
+
+    shared = Shared()
+    settled: set[int] = set()
+    fitting: dict[tuple[int, int], Pair] = {}
+    while order:
+        progress.update(1 - len(order) / len(patches), "Aligning photos")
+        del order[number := max(order, key=order.__getitem__)]
+        patch = set(patches[number])
+        active = patch | {end for index in patch for pair in pairs_of[index] for end in _ends(pair)} - settled
+        used = {
+            _ends(pair): pair
+            for index in sorted(active)
+            for pair in pairs_of[index]
+            if all(end in active or end in settled for end in _ends(pair))
+        }
+        held = sorted({end for ends in used for end in ends} - active)
+        members = held + sorted(active)
+        local = {index: place for place, index in enumerate(members)}
+        adjusted, kept = Adjustment(
+            [priors[index] for index in members],
+            [views[index] for index in members],
+            [replace(pair, first=local[pair.first], second=local[pair.second]) for pair in used.values()],
+            len(held),
+            shared,
+        ).solve(rng)
+        views |= {index: adjusted[local[index]] for index in patch}
+        settled |= patch
+        for ends in ((members[pair.first], members[pair.second]) for pair in kept):
+            if settled.issuperset(ends):
+                fitting[ends] = used[ends]
+        for index in active - patch:
+            order[patch_of[index]] += 1
+
+    pairs = list(fitting.values())
+    final = {}
+    for block in blocks_of(len(priors), pairs):
+        final |= _widened({index: views[index] for index in block}, priors, shared, rng)
+    return Alignment(final, pairs, shared)
+
+
+def _ends(pair: Pair) -> tuple[int, int]:
+    return pair.first, pair.second
+
+
+def _split(indices: np.ndarray, positions: np.ndarray) -> list[list[int]]:
+    """Compact groups of about one size, and at most PATCH_PHOTOS."""
+    count = -(-len(indices) // PATCH_PHOTOS)
+    if count <= 1:
+        return [indices.tolist()] * count
+    order = np.argsort(positions[:, np.ptp(positions, axis=0).argmax()], kind="stable")
+    halves = np.split(order, [len(order) * (count // 2) // count])
+    return [patch for half in halves for patch in _split(indices[half], positions[half])]
+
+
+def _widened(block: dict[int, View], priors: list[Prior], shared: Shared, rng: np.random.Generator) -> dict[int, View]:
+    """If GPS puts a good part of a block elsewhere than the rest does, either may be right. Allow for both."""
+    good = [index for index in block if not priors[index].gps.doubted]
+    moves = [(block[n].centre - priors[n].view.centre)[:UP] - shared.shifts[priors[n].flight][:UP] for n in good]
+    misfit_m = float(np.quantile(np.linalg.norm(moves, axis=1), 0.85)) if good else 0.0
+    if not good or misfit_m < 4 * np.median([priors[index].gps.own_m for index in good]):
+        return block
+    shift = np.zeros_like(block[good[0]].draws)
+    shift[:, :UP] = misfit_m / 2 * standard_draws(2, rng).T
+    return {index: replace(view, draws=view.draws + shift) for index, view in block.items()}

@@ -1,0 +1,59 @@
+"""Putting examined photos on the map: their sightings as contacts, and their footprints as coverage."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..detection.fusion import fuse
+from ..survey.records import Contact, Coverage, Sighting
+from .edges import trim_edges
+from .folder import Photo
+from .footprint import Condition, describe, describe_unplaced, mesh_of
+from .placing import Placement
+from .target import Target
+from .view import View
+
+LOOSE_BOX = 2.5  # A box can be this many times the size of its object.
+
+
+@dataclass(frozen=True)
+class Examined:
+    """A photo, where it lies, and what was seen in it."""
+
+    photo: Photo
+    placement: Placement | None  # None: it has no position in the survey's zone.
+    condition: Condition
+    sightings: list[Sighting]
+
+
+def map_photos(
+    photos: list[Examined], target: Target, epsg: int, gsd_cm: float | None
+) -> tuple[list[Contact], list[Coverage]]:
+    """The contacts, best first, and a row of coverage for each photo. `gsd_cm` is the user's, for photos with no scale."""
+    rng = np.random.default_rng(1)
+    coverage = []
+    sightings = []
+    for own in photos:
+        photo = own.photo
+        view = own.placement.view if own.placement else None
+        if own.placement and view and (mesh := mesh_of(view)):
+            row = describe(photo.source, own.placement, view, mesh, own.condition, target, epsg)
+        else:
+            row = describe_unplaced(photo.source, photo.tags, own.placement, own.condition.fault, target, gsd_cm)
+        coverage.append(replace(row, reason=" ".join(filter(None, [row.reason, *photo.tags.remarks]))))
+        sightings += _placed(own.sightings, view, target, rng) if view and own.sightings else own.sightings
+    # A photo that showed a spot and saw nothing there counts against a contact, even at the coverage's edge.
+    contacts = fuse(sightings, coverage)
+    return contacts, trim_edges(coverage, {own.photo.source: own.placement for own in photos if own.placement})
+
+
+def _placed(sightings: list[Sighting], view: View, target: Target, rng: np.random.Generator) -> list[Sighting]:
+    # An object cannot be farther than its size in the picture allows.
+    ranges_m = [
+        LOOSE_BOX * size.longest_m * view.camera.focal_px / max(seen.w_px, seen.h_px, 1)
+        if (size := target.sizes.get(seen.kind))
+        else np.inf
+        for seen in sightings
+    ]
+    fixes = view.fixes(np.array([(seen.x_px, seen.y_px) for seen in sightings]), np.array(ranges_m), rng)
+    return [replace(seen, fix=fix) for seen, fix in zip(sightings, fixes, strict=True)]
