@@ -1,10 +1,8 @@
 """What a model remembers of its training objects, so that it can learn from each new site."""
 
 import base64
-import hashlib
 import io
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,11 +59,6 @@ class Exemplars(StoredArrays):
     def reduced(self, features: np.ndarray) -> np.ndarray:
         """A network's features (n, d) as they are kept with each candidate, (n, k) in 16 bits."""
         return np.asarray((features - self.centre) @ self.axes, np.float16)
-
-    @cached_property
-    def tag(self) -> bytes:
-        """Four bytes that differ between models whose reduced features cannot be compared."""
-        return hashlib.sha256(self.axes.tobytes()).digest()[:4]
 
 
 def evenly(rows: np.ndarray, most: int) -> np.ndarray:

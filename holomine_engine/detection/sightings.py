@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..files.images import cut_out, to_jpeg
+from ..scores.review_order import stored_features
 from ..survey.records import Sighting, crop_side_px
 from .boxes import Boxes
 
@@ -20,5 +21,10 @@ def crops_of(picture: np.ndarray, boxes: Boxes, min_score: float = 0) -> list[by
 
 def sightings_of(source: str, boxes: Boxes, classes: list[str], crops: list[bytes]) -> list[Sighting]:
     """`boxes` are in the source's full-size pixels."""
-    rows = zip(boxes.centres.tolist(), boxes.sizes.tolist(), boxes.classes, boxes.scores.tolist(), crops, strict=True)
-    return [Sighting(source, x, y, w, h, classes[kind], score, crop) for (x, y), (w, h), kind, score, crop in rows]
+    features = [None] * len(boxes) if boxes.features is None else map(stored_features, boxes.features)
+    places = np.c_[boxes.centres, boxes.sizes].tolist()
+    rows = zip(places, boxes.classes, boxes.scores.tolist(), crops, features, strict=True)
+    return [
+        Sighting(source, x, y, width, height, classes[kind], score, crop, features=stored)
+        for (x, y, width, height), kind, score, crop, stored in rows
+    ]

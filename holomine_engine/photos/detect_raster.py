@@ -113,7 +113,9 @@ def _coverage(
         elif status is Status.IMAGED and gsd_cm and gsd_cm / 100 > target.coarsest_m:
             status, reason = Status.TOO_COARSE, target.too_coarse(gsd_cm / 100)
         if footprint is None or not footprint.is_empty:
-            rows.append(Coverage(mosaic.path.name, status, reason, gsd_cm, footprint))
+            clear = status in (Status.IMAGED, Status.TOO_COARSE)
+            details = target.coverage_details(gsd_cm / 100) if gsd_cm and clear else {}
+            rows.append(Coverage(mosaic.path.name, status, reason, gsd_cm, footprint, details))
     if mosaic.crs and rows:
         pixels = anchor_pixels(mosaic.size)
         rows = anchored(rows, pixels, mosaic.to_map(pixels), error_m)

@@ -54,6 +54,10 @@ class Target:
         """The classes for which pixels of this size are fine enough."""
         return [name for name, size in self.sizes.items() if pixel_m <= size.coarsest_m]
 
+    def coverage_details(self, pixel_m: float) -> dict[str, str]:
+        """The coverage layer's column that lists them, for clear ground whose largest pixel has this size."""
+        return {"classes": ", ".join(self.resolved(pixel_m))}
+
     def worth_searching(self, pixel_m: float) -> bool:
         """Whether any class may be found at this resolution."""
         return bool(self.resolved(SEARCHED_SHARE * pixel_m))

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-TAG_BYTES = 4  # Stored features start with a tag of the model that made them. The rest are 16-bit floats.
 # The prior's standard deviations, in log-odds.
 OFFSET_SPREAD = 2.0
 SLOPE_SPREAD = 0.3
@@ -18,12 +17,14 @@ MIN_SLOPE = 0.2  # Decisions never reverse the order of the scores.
 MAX_LOG_ODDS = 6.0
 MAX_STEPS = 30
 DRAWS = 100
+MAX_DRAWN_CONTACTS = 3000
 UNDECIDED = -1
+UNSURE = -2  # It teaches nothing, and is not among those left.
 
 
-def stored_features(tag: bytes, features: np.ndarray) -> bytes:
+def stored_features(features: np.ndarray) -> bytes:
     """One sighting's features (k,) as a survey stores them."""
-    return tag + features.astype("<f2").tobytes()
+    return features.astype("<f2").tobytes()
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,19 @@ class Outlook:
 class ReviewModel:
     """For a fixed list of n contacts. Those whose features come from different detectors are learnt apart."""
 
-    def __init__(self, scores: Sequence[float], features: Sequence[bytes | None]) -> None:
+    def __init__(
+        self, scores: Sequence[float], features: Sequence[bytes | None], detectors: Sequence[str | None]
+    ) -> None:
+        """Each has an entry for every contact. `detectors` tells apart the models that made the features."""
         shares = np.array(scores, float).clip(1e-6, 1 - 1e-6)
         self._log_odds = np.log(shares / (1 - shares))
-        members: dict[tuple[bytes, int], list[int]] = {}
-        stored = [each or bytes(TAG_BYTES) for each in features]
+        members: dict[tuple[str | None, int], list[int]] = {}
+        stored = [each or b"" for each in features]
         for index, each in enumerate(stored):
-            members.setdefault((each[:TAG_BYTES], len(each)), []).append(index)
+            members.setdefault((detectors[index] if each else None, len(each)), []).append(index)
         self._groups = []
         for indices in members.values():
-            values = np.frombuffer(b"".join(stored[index][TAG_BYTES:] for index in indices), "<f2")
+            values = np.frombuffer(b"".join(stored[index] for index in indices), "<f2")
             values = values.reshape(len(indices), len(values) // len(indices)).astype(np.float32)
             own = self._log_odds[indices].clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
             columns = np.c_[
@@ -56,22 +60,25 @@ class ReviewModel:
             self._groups.append((np.array(indices), columns.astype(np.float32)))
 
     def outlook(self, verdicts: np.ndarray) -> Outlook:
-        """`verdicts` (n,) is 1 for a real contact, 0 for a false one, and otherwise UNDECIDED."""
+        """`verdicts` (n,) is 1 for a real contact, 0 for a false one, and otherwise UNDECIDED or UNSURE."""
         rng = np.random.default_rng(0)
         log_odds = self._log_odds.copy()
         means = np.zeros(DRAWS)
         variances = np.zeros(DRAWS)
         for indices, columns in self._groups:
-            decided = verdicts[indices] != UNDECIDED
+            decided = verdicts[indices] >= 0
             prior = self._log_odds[indices]
             weights, curvature = _fitted(columns[decided].astype(float), prior[decided], verdicts[indices][decided])
             weights[0] = max(weights[0], (MIN_SLOPE - 1) / SLOPE_SPREAD)
             log_odds[indices] += columns @ weights.astype(np.float32)
             doubts = np.linalg.solve(np.linalg.cholesky(curvature).T, rng.standard_normal((len(weights), DRAWS)))
-            drawn = columns[~decided] @ doubts.astype(np.float32) + log_odds[indices][~decided, None].astype(np.float32)
-            chances = _chance(drawn)
-            means += chances.sum(axis=0)
-            variances += (chances * (1 - chances)).sum(axis=0)
+            left = np.flatnonzero(verdicts[indices] == UNDECIDED)
+            # Of very many, every few in order of likelihood stand for the rest.
+            stride = 1 + len(left) // MAX_DRAWN_CONTACTS
+            left = left[np.argsort(log_odds[indices[left]])[stride // 2 :: stride]]
+            chances = _chance(columns[left] @ doubts + log_odds[indices[left], None])
+            means += stride * chances.sum(axis=0)
+            variances += stride * (chances * (1 - chances)).sum(axis=0)
         counts = means + np.sqrt(variances) * rng.standard_normal(DRAWS)
         low, high = np.quantile(counts, [0.05, 0.95]).clip(0, (verdicts == UNDECIDED).sum())
         return Outlook(log_odds, float(np.median(means)), (int(np.floor(low)), int(np.ceil(high))))

@@ -16,7 +16,7 @@ from ..files.formats import check_format
 from ..files.shape_blobs import wkb_of
 from .migration import needs_upgrade, upgrade
 from .naming import drawn_id
-from .records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, Sighting, Source
+from .records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, ScoredContact, Sighting, Source
 from .schema import (
     COLUMNS,
     FORMAT,
@@ -167,6 +167,19 @@ class SurveyFile:
         """The ids of the contacts with this status, or of all, best first."""
         rows = self._database.execute(f"SELECT contact_id, status FROM contacts {_BEST_FIRST}")  # nosec B608
         return [contact_id for contact_id, text in rows if contact_id and status in (None, _status(text))]
+
+    def scored_contacts(self) -> list[ScoredContact]:
+        """All but those that a person added."""
+        query = (
+            "SELECT contact_id, contacts.score, status, features, model_hash FROM contacts "
+            "JOIN (SELECT fid, flight, contact_id, max(score) FROM sightings GROUP BY contact_id) AS best "
+            "USING (contact_id) LEFT JOIN crops ON crops.fid = best.fid "
+            "LEFT JOIN survey_flights ON name = best.flight WHERE contacts.score NOTNULL"
+        )
+        rows = self._database.execute(query)
+        return [
+            ScoredContact(name, score, _status(text), features, model) for name, score, text, features, model in rows
+        ]
 
     def disputed(self) -> list[str]:
         """The ids of the contacts on which people disagree, best first."""

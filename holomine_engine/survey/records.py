@@ -205,6 +205,17 @@ class Contact:
 
 
 @dataclass(frozen=True)
+class ScoredContact:
+    """What the order of review needs of a contact that a detector found."""
+
+    contact_id: str
+    score: float
+    status: ContactStatus
+    features: bytes | None  # Those of its best sighting.
+    model_hash: str | None  # Of the detector that made them.
+
+
+@dataclass(frozen=True)
 class Coverage:
     """One image, or a part of one, and the ground that it shows."""
 

@@ -168,6 +168,7 @@ class Deciding:
         with suppress(LockedError):
             has_run, decisions = self._session.news()
             if has_run or decisions:
+                self._form.show_outlook(self._session.learning.outlook)
                 self._follow(has_run, [decision for decision in decisions if decision.who != self._who])
 
     def _follow(self, has_run: bool, by_others: list[Decision]) -> None:

@@ -20,6 +20,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ...holomine_engine.scores.review_order import Outlook
 from ...holomine_engine.survey.handle import FOUND
 from ...holomine_engine.survey.records import Contact, ContactStatus
 from ..settings import tr
@@ -28,7 +29,7 @@ from .overview import OverviewPage
 from .session import DISPUTED, HIGH_REJECTED
 from .tiles import Tiles
 from .waterfall import WaterfallPage, sonar_sightings
-from .words import facts_of, headline, status_name
+from .words import facts_of, headline, likely_left, status_name
 
 Key = Qt.Key
 # The decisions are on digits, which every keyboard layout has.
@@ -97,6 +98,7 @@ class Form(QWidget):
         self.note = QLineEdit(placeholderText=tr("Note (N)"))
         self.reason = QLineEdit(placeholderText=tr("Why reject it? Enter saves, and Esc cancels."), visible=False)
         self.progress = QProgressBar()
+        self.likely_left = _label()
         self.title = _label()
         self.title.setStyleSheet("font-weight: bold")
         self.facts = _label()
@@ -119,6 +121,7 @@ class Form(QWidget):
         browse = self._button("open", "…", tr("Open a survey"))
         layout.addLayout(_row((self.surveys, 3), (browse, 0), (self.who, 2)))
         layout.addLayout(_row((self.statuses, 1), (self.progress, 1), (self.buttons["overview"], 0)))
+        layout.addWidget(self.likely_left)
         layout.addWidget(self.title)
         layout.addWidget(self.facts)
         layout.addWidget(self.pages, 1)
@@ -222,6 +225,11 @@ class Form(QWidget):
         self.progress.setValue(reviewed)
         self.progress.setFormat(tr("{:,} of {:,} reviewed").format(reviewed, total))
         self.progress.setToolTip(", ".join(f"{status_name(status)}: {number:,}" for status, number in tally.items()))
+
+    def show_outlook(self, outlook: Outlook | None) -> None:
+        """How many of the unreviewed contacts are likely to be ordnance, once that can be said."""
+        self.likely_left.setVisible(outlook is not None)
+        self.likely_left.setText(likely_left(outlook) if outlook else "")
 
     def show_contact(self, contact: Contact | None) -> None:
         """Fill every field afresh."""

@@ -23,7 +23,7 @@ from .session import Session
 
 WHO_KEY = "holomine/reviewer"
 NOTE_PAUSE_MS = 700
-NEWS_MS = 1000
+NEWS_MS = 500  # The queue is reordered this often, too.
 
 
 def reviewer_name() -> str:

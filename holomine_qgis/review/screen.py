@@ -71,6 +71,7 @@ class Screen(QObject):
         form.show_page(self.mode.value)
         form.show_contact(contact)
         form.say(message)
+        form.show_outlook(session.learning.outlook if session else None)
         if not session:
             form.progress.reset()
             form.tiles.show_tiles([], empty_text=tr("Open a survey, or add one to the project."))

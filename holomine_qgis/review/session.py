@@ -9,6 +9,7 @@ from ...holomine_engine.survey.file import SurveyFile
 from ...holomine_engine.survey.handle import Survey, open_survey
 from ...holomine_engine.survey.records import Contact, ContactStatus, Decision, merge_reach_m
 from ..project_layers import GLANCE_WAIT_S
+from .learning import Learning
 
 LOCK_WAIT_S = 3  # The window is frozen meanwhile.
 # Two lists for a second look. The panel's other lists are by status, or of all contacts.
@@ -34,6 +35,7 @@ class Session:
         with self.survey.reading() as file:
             self.epsg = file.epsg
             self._run, self._last_decision = file.revision
+            self.learning = Learning(file)
             self._queue = self._listed(file)
         self.move_on()
 
@@ -42,7 +44,10 @@ class Session:
             return file.disputed()
         if self._listing == HIGH_REJECTED:
             return file.rejected_from(HIGH_SCORE)
-        return file.queue(ContactStatus.named(self._listing))
+        return self._in_order(file.queue(ContactStatus.named(self._listing)))
+
+    def _in_order(self, contact_ids: list[str]) -> list[str]:
+        return self.learning.ordered(contact_ids) if self._listing == ContactStatus.UNREVIEWED else contact_ids
 
     def _is_listed(self, contact: Contact) -> bool:
         if self._listing == DISPUTED:
@@ -106,15 +111,22 @@ class Session:
         return file.contacts_called([each.contact_id for each in shown], crops=True) != shown
 
     def news(self) -> tuple[bool, list[Decision]]:
-        """Whether a job has changed the flights since the last call, and the decisions that were made since then."""
+        """Whether a job has changed the flights since the last call, and the decisions that were made since then.
+
+        The contacts that are still to come are put in the order that those decisions teach.
+        """
         with Survey(self.path, GLANCE_WAIT_S).reading() as file:
             decisions = file.decisions_since(self._last_decision)
             last_run = self._run
             self._run, self._last_decision = file.revision
             if self._run != last_run:
                 self.epsg = file.epsg
+                self.learning = Learning(file)
                 self._queue = self._listed(file)
                 self._place = -1
+        if decisions:
+            self.learning.learn(decisions)
+            self._queue[self._place + 1 :] = self._in_order(self._queue[self._place + 1 :])
         return self._run != last_run, decisions
 
 

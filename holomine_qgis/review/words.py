@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...holomine_engine.scores.review_order import Outlook
 from ...holomine_engine.survey.records import Contact, ContactStatus
 from ..settings import tr
 
@@ -22,6 +23,13 @@ def status_name(status: ContactStatus) -> str:
 def listed(contact_ids: Sequence[str]) -> str:
     """One or two ids, or else their number."""
     return ", ".join(contact_ids) if len(contact_ids) < 3 else tr("{} contacts").format(len(contact_ids))
+
+
+def likely_left(outlook: Outlook) -> str:
+    """It never says that none is left: only a look at each contact can show that."""
+    low, high = outlook.left_range
+    text = tr("Likely ordnance among the unreviewed: {:,} to {:,}. This is an estimate: review them all.")
+    return text.format(low, max(high, 1))
 
 
 def headline(contact: Contact) -> str:

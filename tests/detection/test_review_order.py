@@ -11,7 +11,7 @@ def field(mines, leaves, seed=0):
     features = rng.normal(0, 0.08, (len(truth), 64))
     features[:, :4] += 0.3 * truth[:, None]
     scores = 1 / (1 + np.exp(-rng.normal(truth, 1)))
-    return truth, scores, [stored_features(b"abcd", row) for row in features]
+    return truth, scores, [stored_features(row) for row in features]
 
 
 def review(model, truth, decisions):
@@ -24,21 +24,25 @@ def review(model, truth, decisions):
 
 def test_before_any_decision_the_order_is_that_of_the_scores():
     truth, scores, features = field(5, 50)
-    order = np.argsort(ReviewModel(scores, features).outlook(np.full(len(truth), UNDECIDED)).log_odds)
+    order = np.argsort(
+        ReviewModel(scores, features, ["a"] * len(truth)).outlook(np.full(len(truth), UNDECIDED)).log_odds
+    )
     assert order.tolist() == np.argsort(scores).tolist()
 
 
 def test_decisions_bring_the_mines_forward():
     truth, scores, features = field(30, 500)
     assert truth[np.argsort(-scores)[:60]].sum() < 15
-    assert (review(ReviewModel(scores, features), truth, 60) == 1).sum() >= 29
+    assert (review(ReviewModel(scores, features, ["a"] * len(truth)), truth, 60) == 1).sum() >= 29
 
 
 def test_without_features_the_order_stays_and_the_mines_left_are_counted():
     rng = np.random.default_rng(0)
     scores = np.sort(rng.uniform(0.3, 0.95, 1000))[::-1]
     truth = (rng.random(1000) < scores / (scores + 5 * (1 - scores))).astype(int)  # The odds are five times too high.
-    outlook = ReviewModel(scores, [None] * 1000).outlook(np.where(np.arange(1000) < 400, truth, UNDECIDED))
+    outlook = ReviewModel(scores, [None] * 1000, [None] * 1000).outlook(
+        np.where(np.arange(1000) < 400, truth, UNDECIDED)
+    )
     assert (np.diff(outlook.log_odds) <= 1e-6).all()
     assert outlook.left_range[0] <= truth[400:].sum() <= outlook.left_range[1]
     assert outlook.likely_left == pytest.approx(truth[400:].sum(), rel=0.3)
@@ -46,5 +50,5 @@ def test_without_features_the_order_stays_and_the_mines_left_are_counted():
 
 def test_features_of_another_detector_teach_nothing():
     truth, scores, features = field(10, 10)
-    model = ReviewModel([*scores, 0.5], [*features, b"wxyz" + features[0][4:]])
+    model = ReviewModel([*scores, 0.5], [*features, features[0]], ["a"] * 20 + ["b"])
     assert model.outlook(np.append(truth, UNDECIDED)).log_odds[-1] == 0

@@ -56,4 +56,4 @@ def test_the_result_does_not_depend_on_how_the_work_was_shared(exemplars):
 def test_exemplars_are_the_same_after_a_card_is_stored(exemplars):
     stored = Card.from_json(Card(["a", "b"], exemplars=exemplars).to_json(), "a.onnx").exemplars
     features = around(MINE, 3, 0)
-    assert (stored.tag, stored.reduced(features).tolist()) == (exemplars.tag, exemplars.reduced(features).tolist())
+    assert stored.reduced(features).tolist() == exemplars.reduced(features).tolist()

@@ -189,3 +189,17 @@ def help_pages():
     first = pages.toPlainText()
     pages.setSource(QUrl("docs/review.md"))
     return [first, pages.toPlainText()]
+
+
+def learning(survey, leaves, picture):
+    """Reject each of the `leaves` and confirm the rest, as they come."""
+    panel = open_panel(survey)
+    seen = {"order": [], "outlook": [panel.form.likely_left.isVisible()]}
+    for count in range(1, 15):
+        seen["order"].append(current(panel))
+        press(Key.Key_3 if current(panel) in leaves else Key.Key_1)
+        if count in (6, 14):
+            QTest.qWait(1000)
+    seen["outlook"].append(panel.form.likely_left.text())
+    panel.grab().save(picture)
+    return seen

@@ -33,6 +33,22 @@ def test_keys_decide_in_order_of_score_and_the_map_follows(qgis, tmp_path):
     assert (seen["snapping"], "First click the views" in seen["refusal"]) == (False, True)
 
 
+def test_decisions_bring_contacts_like_the_confirmed_ones_forward(qgis, tmp_path):
+    survey = tmp_path / "s.gpkg"
+    names = plain_survey(survey, [(10 * index, 0) for index in range(40)])
+    mines = [names[0], names[2], *names[-5:]]
+    for name in names:
+        features = np.array([name in mines, name not in mines], "<f2").tobytes().hex()
+        own = f"SELECT fid FROM sightings WHERE contact_id = '{name}'"
+        sql(survey, f"UPDATE crops SET features = x'{features}' WHERE fid IN ({own})")
+    leaves = [name for name in names if name not in mines]
+    seen = qgis.drive("review_scenarios.learning", survey=survey, leaves=leaves, picture=str(tmp_path / "panel.png"))
+    assert set(mines) < set(seen["order"])
+    assert seen["outlook"][0] is False
+    assert "among the unreviewed: 0 to" in seen["outlook"][1]
+    assert [row["status"] for row in by_id(survey).values()].count("unreviewed") == 26
+
+
 def test_a_group_is_decided_only_as_far_as_it_is_shown(qgis, tmp_path):
     survey = tmp_path / "s.gpkg"
     plain_survey(survey, [(index, 0) for index in range(60)])
