@@ -91,7 +91,7 @@ def short_of(starts: np.ndarray, ends: np.ndarray, by_m: np.ndarray | float) -> 
 
 
 def _reached(starts: np.ndarray, bearings: np.ndarray, distances_m: np.ndarray) -> np.ndarray:
-    lon, lat, _ = EARTH.fwd(*starts.T.tolist(), bearings.tolist(), distances_m.tolist())
+    lon, lat, _ = EARTH.fwd(starts[:, 0].tolist(), starts[:, 1].tolist(), bearings.tolist(), distances_m.tolist())
     return np.c_[lon, lat]
 
 

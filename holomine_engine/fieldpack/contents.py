@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Any
 
 from .. import __version__
 from ..errors import InputError
@@ -107,7 +108,7 @@ def _check_size(inputs: Inputs) -> None:
 
 
 def _with_unique_names(inputs: Inputs) -> Inputs:
-    renamed = {}
+    renamed: dict[str, Any] = {}
     for kind in ("hazards", "areas", "controls"):
         items = getattr(inputs, kind)
         names = unique(item.name for item in items)

@@ -56,7 +56,9 @@ def evidence_with(package: Package, contacts: list[Report], areas: list[Report])
 
     worked = earlier["surveyed"] | earlier["hazard_areas"]
     reported = [
-        _row(report, report.land and report.land.text, batch) for report in areas if report.outcome or report.land
+        _row(report, report.land.text if report.land else None, batch)
+        for report in areas
+        if report.outcome or report.land
     ]
     for key, row in _keyed(reported).items():
         if key in worked and worked[key]["found"] == "yes":

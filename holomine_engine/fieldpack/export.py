@@ -112,7 +112,8 @@ def _manifest(pack: Pack, stand_offs: StandOffs, is_set: bool, record: dict[str,
         **{name: len(pack.tables[name].rows) for name in ("contacts", "areas", "not_on_map", "dealt_with", "breaches")},
         "surveys": searches.surveys,
         "tests": [
-            {"class": each.kind, "recall": each.recall, "everywhere": each.everywhere} for each in searches.sought
+            {"class": each.kind, "recall": each.recall, "on_renders": each.on_renders, "everywhere": each.everywhere}
+            for each in searches.sought
         ],
         "not_sought": searches.not_sought,
         "doubts": searches.doubts,

@@ -154,6 +154,7 @@ def _searches(flight: Flight, imaged: list[Coverage]) -> list[Search]:
         Search(
             kind=sought.kind,
             recall=None if is_stricter else sought.recall,
+            on_renders=sought.tested_on == "renders",
             everywhere=all(sought.kind in str(classes).split(", ") for classes in resolved),
         )
         for sought in flight.sought

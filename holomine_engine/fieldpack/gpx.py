@@ -131,8 +131,8 @@ def _hazards(pack: Pack, stamp: str) -> list[_Item]:
     items = []
     for row, name in zip(rows, short_names("HAZ", [row["contact_id"] for row in rows]), strict=True):
         reach_m = row["error_m"] + row["standoff_m"]
-        facts = filter(None, (row["contact_id"], row["class"], row["status"], row["note"]))
-        text = f"{stamp}HAZARD. Keep {np.ceil(round(10 * reach_m, 6)) / 10:.1f} m away. {'; '.join(facts)}"
+        facts = filter(None, (row["contact_id"], row["class"], row["status"], row.get("worth"), row["note"]))
+        text = f"{stamp}HAZARD. Keep {np.ceil(round(10 * reach_m, 6)) / 10:.1f} m away. {'; '.join(map(str, facts))}"
         # Units that know this extension sound an alarm on coming within the stand-off.
         alarm = f"<gpxx:Proximity>{reach_m:.2f}</gpxx:Proximity><gpxx:DisplayMode>SymbolAndName</gpxx:DisplayMode>"
         xml = (

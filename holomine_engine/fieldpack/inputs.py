@@ -1,5 +1,6 @@
 """Reading all that goes into a pack or a draft, and accounting for every layer."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,7 @@ def _sorted_out(inputs: Inputs, paths: list[Path]) -> tuple[list[Path], list[Pat
     inputs.warnings += [
         f"The layer {name} of {file.name} is not in the pack. To add it, give '{layer_path(file.name, name)}'."
         for file, name in dict.fromkeys(passed_over)
-        if layer_path(file, name) not in others
+        if layer_path(file, name) not in others and not re.fullmatch(r".+_edited_\d+", name)
     ]
     return list(dict.fromkeys(surveys)), list(map(Path, dict.fromkeys(others)))
 

@@ -110,6 +110,7 @@ class Search:
 
     kind: str
     recall: float | None  # On real pictures, and only if the flight was searched as that test was.
+    on_renders: bool  # The detector was tested for it on computer-made pictures alone.
     everywhere: bool  # All of its good images were fine enough for this class.
 
 

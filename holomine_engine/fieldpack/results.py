@@ -244,7 +244,7 @@ def _once_each(sheets: list[list[Report]]) -> list[Report]:
 
 def _joined(first: Report, second: Report) -> Report:
     """Two rows on one contact or area may each fill in what the other left empty."""
-    values = {}
+    values: dict[str, Any] = {}
     for name in (each.name for each in fields(Report) if each.compare and each.name != "name"):
         given = {getattr(report, name) for report in (first, second)} - {None}
         if len(given) > 1:

@@ -24,6 +24,7 @@ class Sought:
 
     kind: str
     recall: float | None  # The lowest of its flights. None if any has none.
+    on_renders: bool  # For some flight, it was tested on computer-made pictures alone.
     everywhere: bool  # Every flight was searched for it.
 
 
@@ -47,10 +48,12 @@ def searches_of(inputs: Inputs) -> Searches:
     for kind, own in by_kind.items():
         recalls = [search.recall for search in own if search.recall is not None]
         everywhere = len(own) >= len(flights) and all(search.everywhere for search in own)
-        sought.append(
-            Sought(kind=kind, recall=min(recalls) if len(recalls) == len(own) else None, everywhere=everywhere)
-        )
-    listed = {each.kind for each in (*inputs.hazards, *inputs.dealt_with) if each.kind}
+        recall = min(recalls) if len(recalls) == len(own) else None
+        on_renders = any(search.on_renders for search in own)
+        sought.append(Sought(kind=kind, recall=recall, on_renders=on_renders, everywhere=everywhere))
+    listed = {each.kind for each in inputs.hazards if each.kind} | {
+        each.kind for each in inputs.dealt_with if each.kind
+    }
     known = {kind.casefold() for kind in by_kind}
     not_sought = sorted(kind for kind in listed if kind.casefold() not in known) if sought else []
     doubts = {}
@@ -87,6 +90,8 @@ def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
 
 def _sought_line(sought: Sought) -> str:
     start = f"Searched for {sought.kind}{'' if sought.everywhere else ', on only a part of the ground'}."
+    if sought.on_renders:
+        return f"{start} The detector was tested only on renders, so the share of objects that it misses is not known."
     if sought.recall is None:
         return (
             f"{start} No test on real pictures fits this search, so the share of objects that it misses is not known."

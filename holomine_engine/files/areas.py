@@ -55,7 +55,7 @@ def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
         raise InputError(
             f"{others} of the {len(shapes)} features in {layer.name} are not polygons. Remove or redraw them."
         )
-    for index in np.flatnonzero(shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION):
+    for index in np.flatnonzero(shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION).tolist():
         parts, _ = parts_of(shapes[index])
         if not shapely.covers(
             shapely.union_all(polygons_of(parts).geoms), parts[shapely.get_dimensions(parts) < 2]

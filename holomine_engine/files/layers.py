@@ -85,7 +85,7 @@ class Layer(Columns):
     def _check_fit(self, points: np.ndarray, crs: str, strictly: bool) -> None:
         """Typed coordinates are checked `strictly`: they must also lie where their system is meant to be used."""
         degrees = convert(points[np.isfinite(points).all(axis=1)], crs, WGS84)
-        fits = (abs(degrees) <= (360, 90)).all(axis=1)
+        fits = np.asarray((abs(degrees) <= (360, 90)).all(axis=1))
         if strictly and not self.confirmed:
             fits[fits] = within_area_of_use(crs, degrees[fits])
         if 2 * fits.sum() < len(degrees):

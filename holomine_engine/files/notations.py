@@ -99,7 +99,8 @@ def read_utm(zone: str, easting: float, northing: float) -> Square:
     if not (100_000 <= easting <= 900_000 and 0 <= northing <= 10_000_000):
         raise ValueError("has an easting and northing that are not in a UTM zone. Are they swapped?")
     number, letter = int(found[1]), found[2]
-    north, south = (Square(*convert((easting, northing), base + number, WGS84), 0) for base in (32600, 32700))
+    places = (convert((easting, northing), base + number, WGS84).tolist() for base in (32600, 32700))
+    north, south = (Square(lon, lat, 0) for lon, lat in places)
     by_band = north if letter >= "N" else south
     in_band = abs(by_band.lat - (8 * _BANDS.index(letter) - 76)) < 4.1 + 4 * (letter == "X")
     if letter == "S" and (not in_band or found[0][-1] != "S"):

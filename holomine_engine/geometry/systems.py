@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyproj
-from pyproj.aoi import AreaOfInterest
+from pyproj.transformer import AreaOfInterest
 
 from ..errors import InputError
 from .geodesy import EARTH, WGS84

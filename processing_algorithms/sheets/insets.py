@@ -40,7 +40,7 @@ def views_of(bounds: core.QgsRectangle, points: list[core.QgsGeometry]) -> list[
         return [whole]
     main = View(_NARROW_MAP, framed(bounds, _NARROW_MAP), everything)
     piles = _piles(points, main)[:MAX_INSETS]
-    insets = []
+    insets: list[View] = []
     height = (MAP.height + 2) / MAX_INSETS if len(piles) > 1 else 0.75 * MAP.height
     for pile in piles:
         x = main.box.x + main.box.width + 3

@@ -62,7 +62,7 @@ def label(layout: core.QgsLayout, text: str, box: Box, style: Style) -> core.Qgs
 def add_column(layout: core.QgsLayout, blocks: list[Block], box: Box) -> list[float]:
     """Blocks one below the other, with their text at the right of the box. Returns where each one starts."""
     tops = []
-    lines = []
+    lines: list[tuple[tuple[Style, float, float], float, str]] = []
     y = box.y
     for block in blocks:
         line_y = y + block.space_before_mm

@@ -124,11 +124,10 @@ def _search_blocks(pack: Pack) -> list[Block]:
         return [_text(words["no_survey"])]
     blocks = []
     for test in facts["tests"]:
-        recall = (
-            words["no_recall"]
-            if test["recall"] is None
-            else words["recall"].format(share=f"{100 * test['recall']:.0f} %")
-        )
+        if test["recall"] is None:
+            recall = words["on_renders" if test["on_renders"] else "no_recall"]
+        else:
+            recall = words["recall"].format(share=f"{100 * test['recall']:.0f}\N{NO-BREAK SPACE}%")
         extent = "" if test["everywhere"] else f" {words['in_part']}"
         blocks.append(_text(f"{test['class']}. {recall}{extent}"))
     blocks = blocks or [_text(f"{words['not_recorded']} {words['no_recall']}")]
@@ -158,6 +157,7 @@ def _contact_block(pack: Pack, contact: Row) -> Block:
         (f"{contact['contact_id']}: {contact['class'] or words['no_class']}", BOLD),
         (f"{spaced(contact['mgrs'])}  ±{contact['error_m']:.1f} m", TABLE),
         (f"{status[:1].upper()}{status[1:]}. {keep}", BODY),
+        (str(contact.get("worth") or ""), BODY),  # What a radar's verdict is worth.
         (note if len(note) <= MAX_NOTE_LETTERS else note[:MAX_NOTE_LETTERS] + "…", BODY),
     )
     picture_mm = PICTURE_MM if contact["picture"] else 0
@@ -210,7 +210,7 @@ def _area_section(
         end = next(corner for corner in corners[1:] if corner["point"] == corners[0]["to"])
         leg = core.QgsGeometry.fromPolylineXY([corners[0]["shape"].asPoint(), end["shape"].asPoint()])
 
-    pages = []
+    pages: list[Page] = []
     for column in paginate(blocks + _contact_blocks(pack, contacts), PANEL.height):
         listed = [corner_of[id(block)] for block in column if id(block) in corner_of]
         shapes = [circles[block.contact["contact_id"]] for block in column if block.contact]
