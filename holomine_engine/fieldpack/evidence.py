@@ -8,8 +8,9 @@ from ..files.geopackage import Package
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import mgrs_of
 from ..geometry.shapes import polygons_of
-from ..grids.land_records import FieldResult, status_meant
+from ..grids.land_records import FieldResult
 from ..grids.status import WORK_FIELD, Work
+from ..grids.status_words import status_meant
 from .reports import Outcome, Report
 from .tables import RESULT_FIELDS, TEXT, WHOLE, Row, Table
 

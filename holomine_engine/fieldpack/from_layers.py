@@ -8,8 +8,8 @@ import shapely
 from ..errors import InputError
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import DEGREES, convert_bending
-from ..grids.land_records import status_meant
-from ..grids.status import RELEASED, STATUS_FIELD, WORK_FIELD, LandStatus, Work
+from ..grids.status import OPEN_HAZARDS, RELEASED, STATUS_FIELD, WORK_FIELD, LandStatus, Work
+from ..grids.status_words import status_meant
 from ..work.progress import count
 from .ground import within_world
 from .hazard_points import add_points, standing_in
@@ -22,12 +22,14 @@ from .sources import AREA_IDS, CONTROL_IDS, POINT_IDS, Source, names_in, own_val
 MAX_AREAS = 20_000
 MAX_CONTROL_SQUARE_M = 10
 _LAND = rf"{folded(STATUS_FIELD)}|(land |hazard )?(status|type|class)|estado|tipo|статус|тип"
+_NOT_SURELY_RELEASED = ("surveyed", "reduced")  # A list of minefields may say this of one that is still there.
 _USED_OF_AREAS = ("area_id", "area_m2")
 
 
 def add_source(inputs: Inputs, source: Source) -> None:
     """Add the layer's points as hazards and its polygons as areas. One feature may give both."""
-    layer, features = source.layer, source.features
+    layer = source.layer
+    features = source.features
     if with_lines := next((feature for feature in features if feature.has_lines), None):
         raise InputError(
             f"{with_lines.where} is or holds a line, and a pack takes points and polygons. "
@@ -90,7 +92,7 @@ def _add_polygons(inputs: Inputs, source: Source, names: list[str], values: list
             name=name,
             outline=outline,
             shape=shape,
-            reason=_reason(source, row, {status_meant(texts[index]) for texts in lands if texts[index]}),
+            reason=_reason(source, row, [texts[index] for texts in lands]),
             is_drafted=is_drafted,
             drafted_for_m=row.get("standoff_m", layer.record.get("parameters", {}).get("margin"))
             if is_drafted
@@ -104,18 +106,18 @@ def _add_polygons(inputs: Inputs, source: Source, names: list[str], values: list
         inputs.warnings.append(f"Repaired {count(mended, 'invalid shape')} of {layer.name}. Check them in the pack.")
 
 
-def _reason(source: Source, row: dict[str, Any], statuses: set[LandStatus | None]) -> Reason:
-    """Where its columns disagree, an area is the more dangerous thing."""
-    is_open = statuses & {LandStatus.SUSPECTED, LandStatus.CONFIRMED, LandStatus.IN_PROGRESS}
+def _reason(source: Source, row: dict[str, Any], words: list[str | None]) -> Reason:
+    """`words` are the area's values in the columns that may give its land status. If they disagree, danger wins."""
+    statuses = {status_meant(word) for word in words if word and folded(word) not in _NOT_SURELY_RELEASED}
+    is_open = statuses.intersection((*OPEN_HAZARDS, LandStatus.IN_PROGRESS))
+    is_cleared = source.role is Role.MINED_AREAS and row.get("outcome") == LandStatus.CLEARED.text
+    if is_cleared or (statuses.intersection(RELEASED) and not is_open):
+        return Reason.RELEASED
     if source.role is Role.DRAFTS:
         return Reason.OBJECTS_SEEN
     if is_open or source.role is Role.MINED_AREAS or row.get(WORK_FIELD) == Work.CLEARANCE:
-        return Reason.RELEASED if row.get("outcome") == LandStatus.CLEARED.text else Reason.RECORDED_HAZARD
-    if statuses.intersection(RELEASED):
-        return Reason.RELEASED
+        return Reason.RECORDED_HAZARD
     if row.get("reason") in list(Reason):  # From an earlier pack.
         return Reason(row["reason"])
-    is_predicted = source.role in (Role.CLUSTERS, Role.CELLS) or (
-        isinstance(row.get("risk"), float) and STATUS_FIELD in row
-    )
-    return Reason.PREDICTED_RISK if is_predicted else Reason.MARKED
+    is_risk_cell = "risk" in row and STATUS_FIELD in row
+    return Reason.PREDICTED_RISK if is_risk_cell or source.role in (Role.CLUSTERS, Role.CELLS) else Reason.MARKED

@@ -26,10 +26,10 @@ _OWN_TYPES = {"views": type_of(int), "decided_by": TEXT, "disputed": type_of(int
 _TYPE_OF_SQL = {"REAL": REAL, "FLOAT": REAL, "DOUBLE": REAL} | dict.fromkeys(
     ("BOOLEAN", "TINYINT", "SMALLINT", "MEDIUMINT", "INT", "INTEGER"), type_of(int)
 )
-# Any other status but imaged stands for an image that was not good enough.
+# Any other failure stands for an image that was not good enough.
 _DOUBT_OF = {
     Status.NO_POSITION: Doubt.UNPLACED_IMAGES, Status.UNREADABLE: Doubt.UNPLACED_IMAGES,
-    "not_verified": Doubt.DOUBTED_IMAGES,
+    Status.NOT_VERIFIED: Doubt.DOUBTED_IMAGES,
 }  # fmt: skip
 
 
@@ -117,7 +117,7 @@ def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
     coverage = survey.coverage()
     gaps = survey.gaps()
     good = [each for each in coverage if each.status is Status.IMAGED]
-    poor = [each for each in coverage if each.status is not Status.IMAGED]
+    poor = [each for each in coverage if each.status not in (Status.IMAGED, Status.DUPLICATE)]
     imaged = shapely.union_all([each.footprint for each in good])
     not_imaged = shapely.union_all([*(each.footprint for each in poor), *gaps]).difference(imaged)
     shapes = np.array([polygons_of(imaged), polygons_of(not_imaged)], object)
@@ -128,7 +128,7 @@ def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
     doubts[Doubt.GAPS_M2] = math.ceil(sum(gap.area for gap in gaps))
     doubts[Doubt.EDGE_ERROR_M] = math.ceil(max((each.error_m or 0 for each in good), default=0))
     doubts[Doubt.REMARKED_IMAGES] = len({(each.flight, each.source) for each in good if each.reason})
-    remarks = Counter(each.reason for each in coverage if each.reason).most_common(_REMARKS)
+    remarks = Counter(each.reason for each in (*poor, *good) if each.reason).most_common(_REMARKS)
     return SurveyFacts(
         name=survey.path.stem,
         prefix=prefix,

@@ -148,7 +148,8 @@ def _tracks(pack: Pack, stamp: str) -> list[_Item]:
 
     A ring stays closed where it fails the check, as a gap would look like a way in. A red track marks that stretch.
     """
-    edges, stops = [], []
+    edges = []
+    stops = []
     points = (row for row in pack.tables["turning_points"].rows if row.get("ring"))
     for (area_id, _), rows in groupby(points, lambda row: (row["area_id"], row["ring"])):
         ring = list(rows)

@@ -58,7 +58,8 @@ def import_field_results(
         _check_positions(filled, survey, cells)
 
     summary = _summary(filled, is_kept=bool(survey and not reject_not_found))
-    contacts, warnings = filled.contacts, filled.warnings
+    contacts = filled.contacts
+    warnings = filled.warnings
     if survey and contacts:
         with step(survey, who or f"Field results in {split_layer_path(results)[0].name}") as made:
             contacts, odd = update_survey(made, contacts, reject_not_found)

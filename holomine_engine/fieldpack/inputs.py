@@ -65,7 +65,9 @@ def _check_size(contacts: int) -> None:
 
 def _sorted_out(inputs: Inputs, paths: list[Path]) -> tuple[list[Path], list[Path]]:
     """The surveys, and the other layers or files. Each comes once."""
-    surveys, others, passed_over = [], [], []
+    surveys = []
+    others = []
+    passed_over = []
     for path in paths:
         file, name = split_layer_path(path)
         file = file.resolve()

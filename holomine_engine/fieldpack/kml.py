@@ -3,13 +3,13 @@
 import io
 import zipfile
 from html import escape
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import shapely
 from PIL import Image, ImageDraw
 
-from ..geometry.shapes import polygons_of
 from .contents import DRAFT, SHAPES, Pack
 from .tables import Row, Table
 
@@ -54,27 +54,29 @@ def _icons() -> dict[str, bytes]:
     return {name: file.getvalue() for name, file in files.items()}
 
 
-def _coordinates(shape: Any) -> str:
-    return (
-        f"<coordinates>{' '.join(f'{x:.8f},{y:.8f}' for x, y in shapely.get_coordinates(shape).tolist())}</coordinates>"
-    )
+def _geometries(shapes: np.ndarray, kind: str) -> list[str]:
+    """Each of a layer's shapes as KML. They are taken apart together, which is many times faster than one by one."""
+    if kind != "MultiPolygon":
+        return [f"<{kind}>{line}</{kind}>" for line in _coordinates(shapes)]
+    polygons, shape_of = shapely.get_parts(shapely.orient_polygons(shapes), return_index=True)
+    rings, polygon_of = shapely.get_rings(polygons, return_index=True)
+    boundaries = [""] * len(polygons)
+    for polygon, line in zip(polygon_of.tolist(), _coordinates(rings), strict=True):
+        side = "innerBoundaryIs" if boundaries[polygon] else "outerBoundaryIs"
+        boundaries[polygon] += f"<{side}><LinearRing>{line}</LinearRing></{side}>"
+    parts: list[list[str]] = [[] for _ in shapes]
+    for shape, own in zip(shape_of.tolist(), boundaries, strict=True):
+        parts[shape] += [f"<Polygon>{own}</Polygon>"] if own else []
+    return [own[0] if len(own) == 1 else f"<MultiGeometry>{''.join(own)}</MultiGeometry>" for own in parts]
 
 
-def _geometry(shape: Any) -> str:
-    if shape.geom_type in ("Point", "LineString"):
-        return f"<{shape.geom_type}>{_coordinates(shape)}</{shape.geom_type}>"
-    polygons = []
-    for polygon in shapely.orient_polygons(polygons_of(shape)).geoms:
-        sides = [("outer", polygon.exterior), *(("inner", ring) for ring in polygon.interiors)]
-        rings = (
-            f"<{side}BoundaryIs><LinearRing>{_coordinates(ring)}</LinearRing></{side}BoundaryIs>"
-            for side, ring in sides
-        )
-        polygons.append(f"<Polygon>{''.join(rings)}</Polygon>")
-    return polygons[0] if len(polygons) == 1 else f"<MultiGeometry>{''.join(polygons)}</MultiGeometry>"
+def _coordinates(lines: np.ndarray) -> list[str]:
+    pairs = [f"{lon:.8f},{lat:.8f}" for lon, lat in shapely.get_coordinates(lines).tolist()]
+    ends = [0, *np.cumsum(shapely.get_num_coordinates(lines)).tolist()]
+    return [f"<coordinates>{' '.join(pairs[start:end])}</coordinates>" for start, end in pairwise(ends)]
 
 
-def _placemark(layer: str, table: Table, row: Row) -> str:
+def _placemark(layer: str, table: Table, row: Row, geometry: str) -> str:
     """A description is HTML inside XML, so users' text is escaped twice there."""
     values = {name: str(row[name]) for name in table.fields if row.get(name) is not None}
     lines = [f"{escape(name)}: {escape(value)}" for name, value in values.items() if name != "picture"]
@@ -85,7 +87,7 @@ def _placemark(layer: str, table: Table, row: Row) -> str:
     name = {"contacts": "HAZARD ", "breaches": "STOP "}.get(layer, "") + values.get(_LAYERS[layer][1], "")
     return (
         f"<Placemark><name>{escape(name)}</name><description>{escape('<br>'.join(picture + lines))}</description>"
-        f"<styleUrl>#{layer}</styleUrl><ExtendedData>{data}</ExtendedData>{_geometry(row['geometry'])}</Placemark>"
+        f"<styleUrl>#{layer}</styleUrl><ExtendedData>{data}</ExtendedData>{geometry}</Placemark>"
     )
 
 
@@ -105,9 +107,7 @@ def _document(pack: Pack) -> str:
         parts.append(f'<Style id="{layer}">{look}{_BALLOON}</Style>')
     for layer, (heading, *_) in _LAYERS.items():
         if (table := pack.tables[layer]).rows:
-            parts += [
-                f"<Folder><name>{heading}</name>",
-                *(_placemark(layer, table, row) for row in table.rows),
-                "</Folder>",
-            ]
+            geometries = _geometries(table.shapes(), SHAPES[layer])
+            placemarks = (_placemark(layer, table, *pair) for pair in zip(table.rows, geometries, strict=True))
+            parts += [f"<Folder><name>{heading}</name>", *placemarks, "</Folder>"]
     return "\n".join([*parts, "</Document></kml>\n"])

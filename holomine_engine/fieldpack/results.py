@@ -18,8 +18,8 @@ from ..files.layers import Layer, read_layers
 from ..files.places import NO_POSITION, NO_SHAPE, Feature, features_of
 from ..files.spreadsheets import BLANKS
 from ..geometry.geodesy import WGS84, convert_shape
-from ..grids.land_records import status_meant
 from ..grids.status import WORK_FIELD, LandStatus
+from ..grids.status_words import status_meant
 from .outline import area_through
 from .reports import COLUMN_NAMES, Outcome, Report, outcome_meant
 
@@ -50,7 +50,8 @@ def read_results(path: Path, crs: str | None = None, confirmed: bool = False) ->
         columns = f" Its columns are: {', '.join(widest.columns)}." if widest else ""
         raise InputError(f"{file.name} has no column called found.{columns}")
     results = Results()
-    contacts, areas = [], []
+    contacts = []
+    areas = []
     for layer in forms:
         if layer.guess(*_AREA_IDS) and not layer.guess(*_CONTACT_IDS[:2]):
             areas.append(_area_reports(layer, results, _outlines(layers), crs))

@@ -51,7 +51,8 @@ def has_coordinates(table: Columns) -> bool:
 
 def read_coordinates(table: Columns, cross_check: bool = False) -> Coordinates:
     """Each row's position. A grid reference stands in for blank degrees, and with `cross_check` must agree with any."""
-    x, y = table.guess(*X_NAMES), table.guess(*Y_NAMES)
+    x = table.guess(*X_NAMES)
+    y = table.guess(*Y_NAMES)
     reference = table.guess(*REFERENCE_NAMES)
     points = np.full((len(table), 2), np.nan)
     if x and y and x != y:

@@ -98,7 +98,8 @@ def read_utm(zone: str, easting: float, northing: float) -> Square:
         raise ValueError("is not a UTM zone with its letter, such as 37N or 37U")
     if not (100_000 <= easting <= 900_000 and 0 <= northing <= 10_000_000):
         raise ValueError("has an easting and northing that are not in a UTM zone. Are they swapped?")
-    number, letter = int(found[1]), found[2]
+    number = int(found[1])
+    letter = found[2]
     places = (convert((easting, northing), base + number, WGS84).tolist() for base in (32600, 32700))
     north, south = (Square(lon, lat, 0) for lon, lat in places)
     by_band = north if letter >= "N" else south

@@ -39,7 +39,8 @@ def features_of(layer: Layer, crs: str | None = None) -> tuple[list[Feature], st
     if layer.wkb is None:
         found = read_coordinates(layer, cross_check=True)
         crs = layer.system_of(found, crs if mostly_beyond_degrees(found.points) else None)
-        shapes, squares_m = points_at(found.points), found.square_m
+        shapes = points_at(found.points)
+        squares_m = found.square_m
     else:
         shapes, crs = layer.shapes()
         squares_m = np.zeros(len(shapes))
@@ -63,7 +64,8 @@ def features_of(layer: Layer, crs: str | None = None) -> tuple[list[Feature], st
         kinds = np.where(faults[own] == "", dimensions[own], -1)
         polygons = shapely.multipolygons(parts[own][kinds == 2]) if 2 in kinds else None
         fault = max(faults[own].tolist(), default=NO_POSITION if layer.wkb is None else NO_SHAPE) or None
-        points, placed = places[own][kinds == 0], places[own][kinds >= 0]
+        points = places[own][kinds == 0]
+        placed = places[own][kinds >= 0]
         features.append(Feature(layer.row(index), points, polygons, 1 in kinds, placed, fault, square_m))
     return features, crs
 

@@ -18,6 +18,8 @@ def parts_of(shapes: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def polygons_of(shape: Any) -> shapely.MultiPolygon:
     """The polygons of a shape, or of several, without any points and lines."""
+    if isinstance(shape, shapely.MultiPolygon):
+        return shape
     parts, _ = parts_of(shape)
     return shapely.MultiPolygon(parts[shapely.get_dimensions(parts) == 2].tolist())
 

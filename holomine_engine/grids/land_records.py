@@ -9,26 +9,13 @@ import shapely
 
 from ..errors import InputError
 from ..files.layers import Layer, as_text
-from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84
 from .cells import Grid
 from .overlays import cells_within, owners_met, share_covered
 from .status import OPEN_FIELD, RELEASED, STATUS_FIELD, LandStatus, Work
+from .status_words import status_meant
 
 SURVEYED_SHARE = 0.5  # Of a cell, for it to count as an example of land without mines.
-_OTHER_WORDS = {
-    LandStatus.UNKNOWN: ("", "desconocido", "невідомо"),
-    LandStatus.SUSPECTED: (
-        "sha", "suspected hazardous area", "suspect", "ap", "área peligrosa", "sospechosa", "підозрювана", "ймовірна",
-    ),
-    LandStatus.CONFIRMED: (
-        "cha", "confirmed hazardous area", "apc", "área peligrosa confirmada", "confirmada", "підтверджена",
-    ),
-    LandStatus.CANCELLED: ("canceled", "reduced", "surveyed", "cancelada", "cancelado", "скасована", "виключена"),
-    LandStatus.CLEARED: ("despejada", "despejado", "очищена", "розмінована"),
-    LandStatus.IN_PROGRESS: ("ongoing", "worked on", "suspended", "en curso", "en intervención", "в роботі"),
-}  # fmt: skip
-_STATUS_OF = {folded(word): status for status, words in _OTHER_WORDS.items() for word in (status.text, *words)}
 _TEXTS = np.array([status.text for status in LandStatus], object)
 
 
@@ -68,11 +55,6 @@ class FieldResult:
 def status_texts(status: np.ndarray) -> np.ndarray:
     """LandStatus numbers as the text that layers hold."""
     return np.asarray(_TEXTS[status])
-
-
-def status_meant(text: str | None) -> LandStatus | None:
-    """The status that a word stands for in any of the sheets' languages, or None."""
-    return _STATUS_OF.get(folded(text or ""))
 
 
 def read_statuses(layer: Layer, field: str) -> np.ndarray:

@@ -13,8 +13,8 @@ from ..files.areas import Area, polygons_in
 from ..files.layer_paths import layer_path, split_layer_path
 from ..files.layers import read_layer, record_of_layers
 from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2
-from ..grids.land_records import status_meant
 from ..grids.status import OPEN_HAZARDS, LandStatus
+from ..grids.status_words import status_meant
 from ..results.report import AreaRow, CornerRow
 from ..survey.places import degree_fields
 from ..survey.records import Contact

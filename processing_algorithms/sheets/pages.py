@@ -86,7 +86,8 @@ def _number(value: float) -> str:
 
 
 def _overview_blocks(pack: Pack, contacts: list[Row], area_count: int) -> list[Block]:
-    words, facts = pack.words, pack.facts
+    words = pack.words
+    facts = pack.facts
     blocks = [_text(words["totals"].format(areas=area_count, contacts=len(contacts)), BOLD)]
     if facts["breaches"]:
         blocks.append(_text(words["breach_count"].format(number=facts["breaches"]), ALARM))
@@ -119,7 +120,8 @@ def _class_blocks(pack: Pack, contacts: list[Row]) -> list[Block]:
 
 
 def _search_blocks(pack: Pack) -> list[Block]:
-    words, facts = pack.words, pack.facts
+    words = pack.words
+    facts = pack.facts
     if not facts["surveys"]:
         return [_text(words["no_survey"])]
     blocks = []

@@ -160,7 +160,8 @@ class _PageMaker:
     def _layers_of(self, page: Page) -> tuple[list[core.QgsVectorLayer], list[core.QgsVectorLayer]]:
         """What the page adds to its maps, from the top down, and those of them that the legend must explain."""
         pack = self._pack
-        layers, in_legend = [], []
+        layers = []
+        in_legend = []
         if page.is_overview:
             rows = [row | {"name": row["area_id"]} for row in pack.rows("areas")]
             rows += [row | {"name": row["block_id"]} for row in pack.rows("blocks")]

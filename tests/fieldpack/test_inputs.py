@@ -118,7 +118,7 @@ def test_the_community_map_closes_hazards_and_only_announces_survey_on_predicted
         work=["survey", "clearance"],
     )
     squares = [square(east, 100) for east in (4000, 5000, 6000)]
-    recorded = vector(tmp_path / "r.gpkg", squares, name=["a", "b", "c"], Status=["CHA", "Cleared", "not cleared"])
+    recorded = vector(tmp_path / "r.gpkg", squares, name=["a", "b", "c"], Status=["CHA", "Cleared", "surveyed"])
     hazard = vector(tmp_path / "h.gpkg", [shapely.Point(CORNER + 1050)])
     pack = export(tmp_path, plan, recorded, hazard)[0]
     rows = read(pack / "pack.gpkg", "community")
