@@ -1,6 +1,6 @@
 """The planner on Antioquia, on standard knapsack instances and on a country.
 
-python benchmarks/planner.py DATA [districts] [highs] [qkp] [country]
+python benchmarks/planner.py DATA [districts] [highs] [qkp] [patches] [large] [noise] [flat] [degrees] [compact]
 """
 
 import csv
@@ -24,6 +24,16 @@ from holomine_engine.planning.problem import Problem
 from holomine_engine.planning.search import tabu
 from holomine_engine.planning.solver import Effort, solve
 from holomine_engine.work.progress import Progress
+
+# 2.4 million cells: the pattern of risk, the budget in km2, and other options.
+COUNTRIES = {
+    "patches": ("patches", 30_000),
+    "large": ("patches", 120_000),
+    "noise": ("noise", 30_000),
+    "flat": ("flat", 30_000),
+    "degrees": ("patches", 30_000),
+    "compact": ("noise", 30_000, "--decay", 2),
+}
 
 
 def drop_the_weakest(matrix: np.ndarray, costs: np.ndarray, budget: float) -> np.ndarray:
@@ -85,28 +95,29 @@ def qkp(data: Path) -> list[tuple[float, float]]:
     return rows
 
 
-def country(folder: Path) -> None:
-    from speed import HOLOMINE, measured
-
+def made_up_risk(path: Path, pattern: str, shape: tuple[int, int], in_degrees: bool = False) -> Path:
+    """A raster of 500 m cells."""
     rng = np.random.default_rng(1)
     wide, near, own = (
-        (field := ndimage.gaussian_filter(rng.normal(size=(1200, 2000)), cells)) / field.std() for cells in (20, 3, 0)
+        (field := ndimage.gaussian_filter(rng.normal(size=shape), cells)) / field.std() for cells in (20, 3, 0)
     )
-    patchy = special.expit(1.5 * wide + near + 0.5 * own - 3)
-    placing = rasterio.Affine(500, 0, 0, 0, -500, 5_700_000)
-    for name, risk, budget in (
-        ("patchy", patchy, 30_000),
-        ("patchy", patchy, 120_000),
-        ("white noise", special.ndtr(own), 30_000),
-    ):
-        with rasterio.open(folder / "r.tif", "w", "GTiff", 2000, 1200, 1, "EPSG:32636", placing, "float32") as raster:
-            raster.write(risk, 1)
-        command = ("plan-clearance", folder / "r.tif", "--budget", budget, "--out", folder / "p.gpkg", "--json-lines")
-        seconds, memory, line = measured(*HOLOMINE, *command)
-        print(
-            f"{name}, {budget:,} km2: {seconds:.0f} s, {memory:.2f} GB, gap {json.loads(line)['figures']['gap']:.2%}",
-            flush=True,
-        )
+    patterns = {"patches": special.expit(1.5 * wide + near + 0.5 * own - 3), "noise": special.ndtr(own)}
+    risk = patterns.get(pattern, np.full(shape, 0.1))
+    crs = "EPSG:4326" if in_degrees else "EPSG:32636"
+    placing = rasterio.Affine(0.007, 0, 25, 0, -0.0045, 52) if in_degrees else rasterio.Affine(500, 0, 0, 0, -500, 57e5)
+    with rasterio.open(path, "w", "GTiff", *shape[::-1], 1, crs, placing, "float32") as raster:
+        raster.write(risk, 1)
+    return path
+
+
+def country(folder: Path, case: str) -> None:
+    from speed import HOLOMINE, measured
+
+    pattern, budget, *options = COUNTRIES[case]
+    risk = made_up_risk(folder / "r.tif", pattern, (1200, 2000), in_degrees=case == "degrees")
+    command = ("plan-clearance", risk, "--budget", budget, *options, "--out", folder / "p.gpkg", "--json-lines")
+    seconds, memory, line = measured(*HOLOMINE, *command)
+    print(f"{case}: {seconds:.0f} s, {memory:.2f} GB, gap {json.loads(line)['figures']['gap']:.2%}", flush=True)
 
 
 def main(data: Path, parts: list[str]) -> None:
@@ -123,10 +134,10 @@ def main(data: Path, parts: list[str]) -> None:
     if "qkp" in parts:
         short, seconds = np.transpose(qkp(data))
         print(f"QKP: {short.mean():.4%} short on average, {short.max():.3%} at worst; at most {seconds.max():.2f} s")
-    if "country" in parts:
+    for case in filter(COUNTRIES.__contains__, parts):
         with tempfile.TemporaryDirectory() as folder:
-            country(Path(folder))
+            country(Path(folder), case)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["districts", "highs", "qkp", "country"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["districts", "highs", "qkp", *COUNTRIES])

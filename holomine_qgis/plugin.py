@@ -26,7 +26,11 @@ from .sample import open_sample
 from .settings import ICON, PYTHON_KEY, ROOT, tr
 from .tasks import Tasks
 
-PANELS = {"review": "review.panel:ReviewPanel", "holograms": "hologram_viewer.panel:HologramViewer"}
+PANELS = {
+    "review": "review.panel:ReviewPanel",
+    "holograms": "hologram_viewer.panel:HologramViewer",
+    "planning": "planning.panel:PlanningPanel",
+}
 PANEL_WIDTH_PX = 430
 
 
@@ -79,6 +83,7 @@ class Plugin:
                 (tr("Plan a drone flight…"), "", dialog("plan_flight")),
                 (tr("Detect mines in drone photos…"), "holomine", dialog("detect_photos")),
                 (tr("Detect objects in sidescan sonar…"), "", dialog("detect_sonar")),
+                (tr("Map risk and plan…"), "", dialog("prioritise_land")),
                 (tr("Export a field pack…"), "", dialog("export_field_pack")),
                 (tr("Print a survey report…"), "", dialog("print_survey_report")),
             ],
@@ -86,6 +91,7 @@ class Plugin:
                 (tr("Review contacts"), "review", lambda: self.panel("review")),
                 (tr("Search by eye"), "", self._search_by_eye),
                 (tr("View holograms"), "holograms", lambda: self.panel("holograms")),
+                (tr("Plan priorities"), "planning", lambda: self.panel("planning")),
             ],
             [
                 (tr("Set up engine…"), "", dialog("set_up_engine")),

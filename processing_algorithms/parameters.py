@@ -55,6 +55,9 @@ def _input(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     elif parameter.multiple:
         lines = tr("{}, one on each line").format(named[1])
         made = core.QgsProcessingParameterString(named[0], lines, multiLine=True, optional=True)
+        if parameter.parent:  # By name, so that the module is loaded only where there are dialogs.
+            made.setDescription(named[1])
+            made.setMetadata({"widget_wrapper": {"class": f"{__package__}.event_types.EventTypes"}})
     elif kind is Kind.FIELD:
         (parent,) = (other.processing_name for other in job.parameters if other.name == parameter.parent)
         made = core.QgsProcessingParameterField(*named, parameter.default, parent, optional=not parameter.required)

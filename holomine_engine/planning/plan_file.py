@@ -20,7 +20,7 @@ from .reasons import LeftOut, Reasons, high_risk, why_left_out
 from .routes import Routes
 
 LAYERS = ["clusters", "cells", "routes", "left_out", "no_data", "hazards", "districts"]
-_STYLES = {"cells": "plain_grid", "hazards": "land_status"}
+_STYLES = {"cells": "plain_grid", "hazards": "plan_hazards"}
 Columns = dict[str, np.ndarray]
 
 

@@ -2,7 +2,7 @@
 <qgis version="3.40.0" labelsEnabled="1">
   <renderer-v2 type="RuleRenderer">
     <rules key="all">
-      <rule key="0" symbol="0" filter="work = 'clearance'" label="Clear: confirmed hazard"/>
+      <rule key="0" symbol="0" filter="work = 'clearance'" label="Clearance: confirmed hazard"/>
       <rule key="1" symbol="1" filter="ELSE" label="Survey: unknown or suspected land"/>
     </rules>
     <symbols>

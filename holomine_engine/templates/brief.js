@@ -16,15 +16,14 @@ const pixel = () => view[2] / map.getBoundingClientRect().width;
 function placeLabels() {
   const size = LABEL_PX * pixel();
   byId("labels").setAttribute("font-size", size);
-  byId("labels").setAttribute("stroke-width", size / 5);
   const taken = [];
   for (const label of map.querySelectorAll("text")) {
     const x = Number(label.getAttribute("x"));
     const y = Number(label.getAttribute("y"));
-    const half = 0.33 * size * label.textContent.length;
+    const half = 0.3 * size * label.textContent.length;
     const inView = x > view[0] && x < view[0] + view[2] && y > view[1] && y < view[1] + view[3];
-    const covers = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 1.1 * size;
-    const shown = inView && !taken.some(covers);
+    const covers = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < size;
+    const shown = inView && label.dataset.room >= size && !taken.some(covers);
     if (shown) taken.push({ x, y, half });
     label.setAttribute("visibility", shown ? "visible" : "hidden");
   }

@@ -7,6 +7,12 @@
 
 #let notice(fill, edge, body) = block(width: 100%, inset: 8pt, fill: rgb(fill), stroke: (left: 3pt + rgb(edge)), body)
 
+#let picture(map) = box(stroke: 0.5pt + gray, clip: true)[
+  #image(bytes(map.svg), format: "svg", width: 100%)
+  #place(bottom + left, dx: 4mm, dy: -5mm, text(size: 9pt, map.scale))
+  #place(top + right, dx: -3mm, dy: 3mm, text(size: 9pt)[↑ North])
+]
+
 #let section(part) = {
   heading(level: 2, part.title)
   block(sticky: true, part.intro)
@@ -35,11 +41,7 @@
 #notice("#fdeee3", "#d55e00", brief.caution)
 
 #block(breakable: false)[
-  #box(stroke: 0.5pt + gray, clip: true)[
-    #image(bytes(brief.svg), format: "svg", width: 100%)
-    #place(bottom + left, dx: 4mm, dy: -5mm, text(size: 9pt, brief.scale))
-    #place(top + right, dx: -3mm, dy: 3mm, text(size: 9pt)[↑ North])
-  ]
+  #picture(brief.overview)
   #set text(size: 9pt)
   #for (colour, meaning) in brief.legend {
     box[#box(width: 8pt, height: 8pt, fill: rgb(colour), stroke: 0.4pt + gray) #meaning #h(8pt)]
@@ -49,6 +51,10 @@
 
 #if brief.districts != none { section(brief.districts) }
 #section(brief.left_out)
+#if brief.details.len() > 0 [
+  == Closer views
+  #grid(columns: (1fr, 1fr), gutter: 4mm, ..brief.details.map(picture))
+]
 #section(brief.clusters)
 
 == How to read the figures

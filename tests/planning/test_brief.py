@@ -90,7 +90,7 @@ def test_a_brief_gives_reasons_and_what_waits_but_no_distance_or_coordinate(prov
     holomine.write_brief(tmp_path / "p.gpkg", out=tmp_path / "b.html")
     page = (tmp_path / "b.html").read_text()
     reasons = {row[1]: row[-1] for row in table_rows(page)}
-    assert "Records confirm a hazard" in reasons["Clear"]
+    assert "Records confirm a hazard" in reasons["Clearance"]
     assert "events were recorded nearby" in reasons["Survey"]
     assert "The budget for clearance does not reach them" in page
     words = re.sub("<[^>]*>", " ", page[page.index("<p ") : page.index("<script")])

@@ -1,6 +1,7 @@
 """From a grid's land status through the risk map to the plan, and back with the results."""
 
 import numpy as np
+import pyogrio.raw
 import pytest
 import rasterio
 import shapely
@@ -11,6 +12,7 @@ from holomine_engine.grids.cells import read_grid
 from holomine_engine.grids.land_records import FieldResult, with_results
 from holomine_engine.grids.status import LandStatus, Work
 from minefields import cells_of, vector
+from packs import filled_in
 from scenes import rows
 
 
@@ -72,6 +74,42 @@ def test_each_district_gets_its_share_from_both_kinds_of_work(province, tmp_path
     holomine.plan_clearance(province.risk, budget=20, district_share=5, out=tmp_path / "p.gpkg")
     costs = [row["cost"] for row in rows(tmp_path / "p.gpkg", "districts")]
     assert (len(costs), min(costs) >= 1, sum(costs)) == (9, True, 20)
+
+
+def test_the_loop_run_three_times_with_results_coming_back_never_plans_finished_land(province, tmp_path):
+    grid = province.grid
+    finished = shapely.union_all(cells_of(grid)["shape"][cells_of(grid)["land_stat"] == "cancelled"])
+    event_count = len(pyogrio.raw.read(grid, "grid_events")[3][0])
+    found_in = shapely.Polygon()
+    for round_number in range(4):
+        holomine.predict_risk(grid, model=province.model, out=tmp_path / "r.tif")
+        holomine.plan_clearance(tmp_path / "r.tif", budget=12, out=tmp_path / "p.gpkg")
+        clusters = rows(tmp_path / "p.gpkg", "clusters")
+        assert shapely.union_all([row["geometry"] for row in clusters]).intersection(finished).area < 1
+        assert not any(row["geometry"].contains(found_in) for row in clusters if row["work"] == "survey")
+        if round_number == 3:
+            break
+        pack = tmp_path / f"pack{round_number}"
+        mined = max((row for row in clusters if row["work"] == "survey"), key=lambda row: row["cells"])
+        found_in = next(
+            row["geometry"] for row in rows(tmp_path / "p.gpkg", "cells") if row["rank"] == mined["rank"]
+        ).centroid
+        contact = vector(tmp_path / f"contact{round_number}.gpkg", [found_in], "EPSG:32637", id=["C-1"])
+        holomine.export_field_pack([tmp_path / "p.gpkg", contact], out=pack)
+        answers = {
+            f"P-{row['rank']}": {"found": "yes" if row is mined or row["work"] == "clearance" else "no"}
+            for row in clusters
+        }
+        results = filled_in(pack, tmp_path / "back.xlsx", {"C-1": {"found": "yes"}}, answers)
+        before = np.nansum(cells_of(grid)["label"])
+        holomine.import_field_results(results, grid=grid, out=(grid := tmp_path / "results.gpkg"))
+        assert np.nansum(cells_of(grid)["label"]) == before + 1
+        added = holomine.add_features(grid, events=f"{grid}|layername=finds", out=grid)
+        assert (added.events, added.warnings) == (event_count + round_number + 1, [])
+        done = shapely.union_all([row["geometry"] for row in clusters]).difference(
+            found_in.buffer(250, cap_style="square")
+        )
+        finished = finished.union(done)
 
 
 @pytest.fixture

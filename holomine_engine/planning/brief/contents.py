@@ -7,7 +7,7 @@ import numpy as np
 from ...grids.cells import DISTRICT_FIELD
 from ...work.progress import count
 from ..reasons import LeftOut
-from .drawing import LEGEND, map_of
+from .drawing import LEGEND, Drawing, Picture
 from .stored_plan import StoredPlan
 
 MAX_LISTED = 2000  # Clusters. Any more are on the map and in the totals.
@@ -52,8 +52,8 @@ class Contents:
     title: str
     lead: list[str]
     caution: str
-    svg: str
-    scale: str
+    overview: Picture
+    details: list[Picture]
     legend: list[tuple[str, str]]  # Colours and their meanings.
     districts: Table | None
     left_out: Table
@@ -80,12 +80,17 @@ def _unit(plan: StoredPlan) -> str:
     return str(plan.record.get("unit", usual)).replace("km2", "km²")
 
 
+def _has_own_costs(plan: StoredPlan) -> bool:
+    """Otherwise a cost is just an area."""
+    return _unit(plan) != "km²" or bool(plan.record["parameters"].get("move_cost"))
+
+
 def _lead(plan: StoredPlan, people: People | None) -> list[str]:
     areas, costs, finds, cells = map(plan.clusters.numbers, ("area_km2", "cost", "exp_mined", "cells"))
     unit = _unit(plan)
 
     def sized(which: np.ndarray) -> str:
-        cost = "" if unit == "km²" else f", for {_figure(costs[which].sum())} {unit}"
+        cost = f", for {_figure(costs[which].sum())} {unit}" if _has_own_costs(plan) else ""
         return f"{_figure(areas[which].sum())} km² in {count(int(which.sum()), 'cluster')}{cost}"
 
     lines = [
@@ -116,10 +121,10 @@ def _cluster_table(plan: StoredPlan, listed: np.ndarray, people: People | None) 
     )
     columns = {
         "No.": [text or "" for text in layer.texts("rank")],
-        "Work": np.where(plan.is_clearance, "Clear", "Survey").tolist(),
+        "Work": np.where(plan.is_clearance, "Clearance", "Survey").tolist(),
         "Municipality": [name or "none named" for name in layer.texts(DISTRICT_FIELD)] if plan.has_districts else [],
         "Area (km²)": list(map(_figure, layer.numbers("area_km2"))),
-        f"Cost ({_unit(plan)})": list(map(_figure, layer.numbers("cost"))),
+        f"Cost ({_unit(plan)})": list(map(_figure, layer.numbers("cost"))) if _has_own_costs(plan) else [],
         "People nearby": list(map(_people, people.by_cluster)) if people else [],
         "Expected finds": list(finds),
         "Why": [text or "Its risk is high for its cost." for text in layer.texts("why")],
@@ -137,9 +142,9 @@ def _cluster_table(plan: StoredPlan, listed: np.ndarray, people: People | None) 
 def _district_table(plan: StoredPlan) -> Table:
     layer = plan.districts
     columns = {
-        "To clear (km²)": layer.numbers("clear_km2"),
-        "To survey (km²)": layer.numbers("survey_km2"),
-        f"Cost ({_unit(plan)})": layer.numbers("cost"),
+        "Clearance (km²)": layer.numbers("clear_km2"),
+        "Survey (km²)": layer.numbers("survey_km2"),
+        **({f"Cost ({_unit(plan)})": layer.numbers("cost")} if _has_own_costs(plan) else {}),
         "Recorded hazards (km²)": layer.numbers("hazard_km2"),
         "Of those, not reached (km²)": layer.numbers("waits_km2"),
     }
@@ -198,14 +203,14 @@ def contents_of(plan: StoredPlan, title: str, people: People | None) -> Contents
     """Every text of the brief, and its map."""
     listed = np.argsort(plan.clusters.numbers("rank"), kind="stable")[:MAX_LISTED]
     clusters = _cluster_table(plan, listed, people)
-    svg, scale = map_of(plan, listed, [row[0] for row in clusters.rows])
+    drawing = Drawing(plan, listed, [row[0] for row in clusters.rows])
     return Contents(
         title=title,
         lead=_lead(plan, people),
         caution="This brief shows where work should start. It does not show where it is safe to walk, and it gives "
         "the position of no device.",
-        svg=svg,
-        scale=scale,
+        overview=drawing.overview(),
+        details=drawing.details(),
         legend=list(LEGEND.values()),
         districts=_district_table(plan) if plan.has_districts else None,
         left_out=_left_out_table(plan),

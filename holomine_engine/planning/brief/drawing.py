@@ -1,5 +1,6 @@
 """The brief's map, as SVG. It has no coordinates, and shows nothing finer than a square of 500 m."""
 
+from dataclasses import dataclass
 from html import escape
 
 import numpy as np
@@ -11,13 +12,15 @@ from .stored_plan import StoredPlan
 
 FINEST_M = 500
 UNIT_M = 10  # Of the drawing.
-WIDTH_PX = 900
-HEIGHT_PX = 640
+OVERVIEW_PX = (900, 640)
+DETAIL_PX = (440, 330)
+MAX_DETAILS = 8
+LEAST_ROOM_PX = 14  # Across a shape, for its label.
 NUMBER_PX = 13
 # Told apart by colour-blind readers, and in grey.
 LEGEND = {
-    "clearance": ("#c81e1e", "Planned: clear a confirmed hazard"),
-    "survey": ("#2b7fc0", "Planned: survey for mines"),
+    "clearance": ("#c81e1e", "Planned: clearance of a confirmed hazard"),
+    "survey": ("#1a6db0", "Planned: survey for mines"),
     "hazard": ("#f2b04c", "Recorded hazard, not in this plan"),
     "left-out": ("#c9bfe0", "High risk, not in this plan"),
     "land": ("#f3f1ea", "Other land: not known to be safe"),
@@ -41,70 +44,123 @@ def generalised(shapes: np.ndarray, cell_m: float) -> np.ndarray:
     return np.array([squares(shape) for shape in shapes], object)
 
 
-def _path(shapes: np.ndarray | shapely.Geometry, attributes: str) -> str:
+def _path(shapes: np.ndarray, attributes: str) -> str:
     rings = shapely.get_rings(shapely.get_parts(shapely.simplify(shapes, UNIT_M)))
     points = ((shapely.get_coordinates(ring)[:-1] * (1, -1) / UNIT_M).round().astype(int) for ring in rings)
     outline = "".join(f"M{' '.join(map(str, own.ravel()))}z" for own in points)
     return f'<path d="{outline}" fill-rule="evenodd" {attributes}/>' if outline else ""
 
 
-def _view(shapes: np.ndarray) -> np.ndarray:
-    """Left, top, width and height of a view round the shapes, in the drawing's units."""
-    west, south, east, north = shapely.total_bounds(shapes) / UNIT_M
-    size = np.array([WIDTH_PX, HEIGHT_PX])
-    size = size * max(1.15 * (east - west) / WIDTH_PX, 1.15 * (north - south) / HEIGHT_PX, 8000 / UNIT_M / WIDTH_PX)
-    return np.append(np.array([west + east, -north - south]) / 2 - size / 2, size).round()
+def _view(bounds: np.ndarray, size_px: tuple[int, int], least_m: float) -> np.ndarray:
+    """Left, top, width and height, in the drawing's units, of a view round these bounds that is `least_m` wide."""
+    west, south, east, north = bounds
+    pixel_m = max(1.15 * (east - west) / size_px[0], 1.15 * (north - south) / size_px[1], least_m / size_px[0])
+    size = pixel_m * np.array(size_px)
+    return (np.append(np.array([west + east, -north - south]) / 2 - size / 2, size) / UNIT_M).round()
 
 
-def _labels(shapes: np.ndarray, texts: list[str], taken: list[np.ndarray], pixel: float, kind: str) -> str:
-    """Those that would cover an earlier one are hidden, until a reader zooms in."""
+def _bounds(view: np.ndarray) -> np.ndarray:
+    left, top, width, height = view * UNIT_M
+    return np.array([left, -top - height, left + width, -top])
+
+
+def _labels(shapes: np.ndarray, texts: list[str], view: np.ndarray, pixel: float, taken: list[np.ndarray]) -> str:
+    """One that would hide its shape or an earlier label is itself hidden, until a reader zooms in."""
     labels = []
-    for point, text in zip(shapely.point_on_surface(shapes), texts, strict=True):
-        box = np.array(
-            [point.x / UNIT_M, -point.y / UNIT_M, 0.33 * NUMBER_PX * pixel * len(text), 0.55 * NUMBER_PX * pixel]
-        )
+    for shape, text in zip(shapes, texts, strict=True):
+        middle = shapely.get_coordinates(shape.point_on_surface())[0] * (1, -1) / UNIT_M
+        half = NUMBER_PX * pixel * np.array([0.3 * len(text), 0.5])
+        room = np.sqrt(shape.area) / UNIT_M
         others = np.reshape(taken, (-1, 4))
-        is_hidden = (abs(others[:, :2] - box[:2]) < others[:, 2:] + box[2:]).all(axis=1).any()
-        taken += [] if is_hidden else [box]
-        hidden = ' visibility="hidden"' * bool(is_hidden)
-        labels.append(
-            f'<text class="{kind}" x="{box[0]:.0f}" y="{box[1]:.0f}" dy=".35em"{hidden}>{escape(text)}</text>'
+        is_shown = (
+            room >= LEAST_ROOM_PX * pixel
+            and (abs(middle - view[:2] - view[2:] / 2) < view[2:] / 2 - half).all()
+            and not (abs(others[:, :2] - middle) < others[:, 2:] + half).all(axis=1).any()
         )
+        if is_shown:
+            taken.append(np.append(middle, half))
+        place = f'x="{middle[0]:.0f}" y="{middle[1]:.0f}" dy=".35em" data-room="{room:.0f}"'
+        labels.append(f'<text {place} visibility="{"visible" if is_shown else "hidden"}">{escape(text)}</text>')
     return "".join(labels)
 
 
-def map_of(plan: StoredPlan, listed: np.ndarray, numbers: list[str]) -> tuple[str, str]:
-    """The SVG, and the length of its scale bar in words. The clusters at the indices `listed` get these `numbers`."""
-    clusters, hazards, left_out = (
-        generalised(layer.shapes, plan.cell_m) for layer in (plan.clusters, plan.hazards, plan.left_out)
-    )
-    view = _view(clusters)
-    whole = _view(np.concatenate([clusters, plan.districts.shapes]))
-    pixel = view[2] / WIDTH_PX
-    bar_km = round_down(view[2] * UNIT_M / 1000 / 4)
-    kinds = np.where(plan.is_clearance, "clearance", "survey")
-    names = plan.districts.texts(DISTRICT_FIELD)
-    named = np.flatnonzero(
-        [bool(name) and shape is not None for name, shape in zip(names, plan.districts.shapes, strict=True)]
-    )
-    taken: list[np.ndarray] = []
-    parts = [
-        f'<svg id="map" xmlns="http://www.w3.org/2000/svg" viewBox="{" ".join(map(str, view))}" width="{WIDTH_PX}" '
-        f'height="{HEIGHT_PX}" data-whole="{" ".join(map(str, whole))}" data-unit-m="{UNIT_M}" role="img" '
-        f'aria-label="Map of the plan"><g stroke-width="{0.8 * pixel:.2f}" stroke-linejoin="round">',
-        *(_path(shape, f'fill="{LEGEND["land"][0]}" stroke="#9a9a94"') for shape in plan.districts.shapes),
-        _path(left_out, f'fill="{LEGEND["left-out"][0]}" data-kind="left-out"'),
-        *(_path(shape, f'fill="{LEGEND["hazard"][0]}" data-kind="hazard"') for shape in hazards),
-        *(
-            _path(shape, f'id="shape-{index}" fill="{LEGEND[kind][0]}" stroke="#fff" data-kind="{kind}"')
-            for index, (shape, kind) in enumerate(zip(clusters, kinds, strict=True))
-        ),
-        f'</g><g id="labels" font-size="{NUMBER_PX * pixel:.1f}" stroke-width="{2.6 * pixel:.2f}" stroke="#fff" '
-        'paint-order="stroke" text-anchor="middle" stroke-linejoin="round"><g font-weight="bold">',
-        _labels(clusters[listed], numbers, taken, pixel, "number"),
-        '</g><g fill="#55524a">',
-        _labels(plan.districts.shapes[named], [str(names[index]) for index in named], taken, pixel, "name"),
-        f'</g></g><path id="bar" d="M{view[0] + 20 * pixel:.0f} {view[1] + view[3] - 16 * pixel:.0f}'
-        f'h{bar_km * 1000 / UNIT_M:.0f}" stroke="#000" stroke-width="{3 * pixel:.1f}"/></svg>',
-    ]
-    return "".join(parts), f"{bar_km:g} km"
+@dataclass(frozen=True)
+class Picture:
+    """One map."""
+
+    svg: str
+    scale: str  # The length of its scale bar.
+
+
+class Drawing:
+    """The plan's shapes. The clusters at the indices `listed` get these `numbers`."""
+
+    def __init__(self, plan: StoredPlan, listed: np.ndarray, numbers: list[str]) -> None:
+        self._plan = plan
+        self._listed = listed
+        self._numbers = numbers
+        self._clusters = generalised(plan.clusters.shapes, plan.cell_m)
+        self._hazards = generalised(plan.hazards.shapes, plan.cell_m)
+        self._left_out = generalised(plan.left_out.shapes, plan.cell_m)
+        self._square_m = max(plan.cell_m, FINEST_M)
+        self._view = _view(shapely.total_bounds(self._clusters), OVERVIEW_PX, 16 * self._square_m)
+
+    def overview(self) -> Picture:
+        """All the land, with the view on the clusters."""
+        return self._picture(self._view, OVERVIEW_PX, shapely.box(-1e8, -1e8, 1e8, 1e8))
+
+    def details(self) -> list[Picture]:
+        """For paper: closer views of the places with most clusters that are too small for a number in the overview."""
+        shapes = self._clusters[self._listed]
+        is_small = np.sqrt(shapely.area(shapes)) < LEAST_ROOM_PX * self._view[2] * UNIT_M / OVERVIEW_PX[0]
+        points = shapely.get_coordinates(shapely.point_on_surface(shapes[is_small]))
+        size_m = np.array(DETAIL_PX) * self._square_m / (1.4 * LEAST_ROOM_PX)
+        pictures: list[Picture] = []
+        while len(points) and len(pictures) < MAX_DETAILS:
+            together = (abs(points[:, None] - points) < 0.42 * size_m).all(axis=2)
+            own = together[together.sum(axis=1).argmax()]
+            view = _view(np.append(points[own].min(axis=0), points[own].max(axis=0)), DETAIL_PX, size_m[0])
+            pictures.append(self._picture(view, DETAIL_PX, shapely.box(*_bounds(view))))
+            points = points[~own]
+        return pictures
+
+    def _shapes(self, within: shapely.Geometry) -> list[str]:
+        def path(shapes: np.ndarray, kind: str, attributes: str = "") -> str:
+            return _path(shapes[shapely.intersects(within, shapes)], f'fill="{LEGEND[kind][0]}" {attributes}')
+
+        districts = self._plan.districts.shapes
+        kinds = np.where(self._plan.is_clearance, "clearance", "survey")
+        return [
+            *(path(shape, "land") for shape in districts[:, None]),
+            path(self._left_out, "left-out"),
+            *(path(shape, "hazard") for shape in self._hazards[:, None]),
+            _path(districts[shapely.intersects(within, districts)], 'fill="none" stroke="#6e6c64"'),
+            *(
+                path(shape, kinds[index], f'id="shape-{index}" stroke="#fff"')
+                for index, shape in enumerate(self._clusters[:, None])
+            ),
+        ]
+
+    def _picture(self, view: np.ndarray, size_px: tuple[int, int], within: shapely.Geometry) -> Picture:
+        districts = self._plan.districts
+        whole = _view(shapely.total_bounds(np.append(self._clusters, districts.shapes)), size_px, view[2] * UNIT_M)
+        pixel = view[2] / size_px[0]
+        bar_km = round_down(view[2] * UNIT_M / 1000 / 4)
+        names = np.array(districts.texts(DISTRICT_FIELD), object)
+        named = names.astype(bool) & ~shapely.is_missing(districts.shapes)
+        taken: list[np.ndarray] = []
+        parts = [
+            f'<svg id="map" xmlns="http://www.w3.org/2000/svg" viewBox="{" ".join(map(str, view))}" '
+            f'width="{size_px[0]}" height="{size_px[1]}" data-whole="{" ".join(map(str, whole))}" '
+            f'data-unit-m="{UNIT_M}" role="img" aria-label="Map of the plan">',
+            f'<g stroke-width="{0.6 * pixel:.2f}" stroke-linejoin="round">',
+            *self._shapes(within),
+            f'</g><g id="labels" font-size="{NUMBER_PX * pixel:.1f}" text-anchor="middle">',
+            '<g font-weight="bold" fill="#fff">',
+            _labels(self._clusters[self._listed], self._numbers, view, pixel, taken),
+            '</g><g fill="#3d3a34">',
+            _labels(districts.shapes[named], names[named].tolist(), view, pixel, taken),
+            f'</g></g><path id="bar" d="M{view[0] + 20 * pixel:.0f} {view[1] + view[3] - 16 * pixel:.0f}'
+            f'h{bar_km * 1000 / UNIT_M:.0f}" stroke="#000" stroke-width="{3 * pixel:.1f}"/></svg>',
+        ]
+        return Picture("".join(parts), f"{bar_km:g} km")

@@ -36,11 +36,15 @@ def web_page(contents: Contents) -> str:
         report.paragraph(contents.lead[0], "verdict"),
         "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in contents.lead[1:]) + "</ul>",
         report.paragraph(contents.caution, "verdict alarm"),
-        f'<div id="frame">{contents.svg}<div id="tools"><button id="in" aria-label="Zoom in">+</button>'
+        f'<div id="frame">{contents.overview.svg}<div id="tools"><button id="in" aria-label="Zoom in">+</button>'
         '<button id="out" aria-label="Zoom out">&minus;</button><button id="whole">Whole area</button></div>'
-        f'<div id="scale">{escape(contents.scale)}</div><div id="card" aria-live="polite" hidden></div></div>',
+        f'<div id="scale">{escape(contents.overview.scale)}</div>'
+        '<div id="card" aria-live="polite" hidden></div></div>',
         f'<ul class="legend">{legend}</ul>',
-        report.paragraph("North is up. Drag the map to move it, and click a cluster to see why it is planned.", "note"),
+        report.paragraph(
+            "North is up. Drag the map to move it, zoom in to see the numbers, and click a cluster to see why it is planned.",
+            "note",
+        ),
         *(_table(contents.districts) if contents.districts else []),
         *_table(contents.left_out),
         *_table(contents.clusters, contents.listed),
