@@ -99,8 +99,20 @@ def step_between_heights(library: Library) -> None:
     print(f"The step in {len(steps_cm)} pairs: quartiles {quartiles} cm. Correlation at 4 cm: {np.median(at_4_cm):.2f}")
 
 
+def fastest_phase(library: Library) -> None:
+    """How fast the phase turns, from 9 to 12 cm beside the can. A one-way wave could not turn it faster than k."""
+    echoes = relative(library.air[library.air_names.index("in_bas_09_C")]) - library.room
+    echoes -= echoes[:, -12:].mean()  # The far edge shows next to nothing of the can.
+    rows, columns = np.indices(library.shape) + 0.5
+    radii_cm = 100 * SPACING_M * np.hypot(columns - library.place_px[0], rows - library.place_px[1])
+    phases = np.unwrap([np.angle(echoes[abs(radii_cm - radius) < 0.5].mean()) for radius in range(9, 13)])
+    one_way = np.degrees(wavenumber(library.frequency_ghz, 1) / 200)
+    print(f"The phase turns {np.degrees(phases[0] - phases[-1]) / 3:.0f} degrees a cm. One way allows {one_way:.0f}.")
+
+
 if __name__ == "__main__":
     simulated()
     published, _ = read_library(Path(sys.argv[1]), None)
     real(published)
     step_between_heights(published)
+    fastest_phase(published)

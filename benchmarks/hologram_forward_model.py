@@ -46,6 +46,7 @@ class Reflectors:
 
 
 def fitted(library: Library, k: float) -> Reflectors:
+    """Each scan in air, without its room, as one Gaussian reflector."""
     echoes = relative(library.air) - library.room
     fits = [fit_for_calibration(each, k, conjugate=False) for each in echoes]
     points = np.array([(fit.x_m, fit.y_m, fit.distance_m, fit.beam, fit.spread_m) for fit in fits])
@@ -55,6 +56,7 @@ def fitted(library: Library, k: float) -> Reflectors:
 
 
 def places_px(library: Library) -> np.ndarray:
+    """Rows of x and y at which an object is sought."""
     margin_px = round(MARGIN_M / SPACING_M)
     return np.array(list(product(*(range(margin_px, side - margin_px + 1, GRID_PX) for side in library.shape[::-1]))))
 
@@ -97,6 +99,7 @@ def evidence(fields: np.ndarray, bank: np.ndarray, soil: Soil, share: float) -> 
 
 
 def bayes(log_likelihoods: np.ndarray, is_mine: np.ndarray) -> np.ndarray:
+    """The log-odds of a mine, from log-likelihoods (scenes, objects at a depth)."""
     mines, others = (logsumexp(log_likelihoods[:, own], axis=1) - np.log(own.sum()) for own in (is_mine, ~is_mine))
     return mines - others
 
@@ -140,6 +143,7 @@ def log_odds(lesson: Lesson, model: Reflectors, fields: np.ndarray) -> dict[str,
 
 
 def main(folder: Path) -> None:
+    """Print each classifier's figure."""
     library, _ = read_library(folder, None)
     model = fitted(library, wavenumber(library.frequency_ghz, 1))
     print(f"The model explains a median {np.median(model.explained):.0%} of a scan in air without its room.")

@@ -24,6 +24,7 @@ HOLOMINE = ("-m", "holomine_engine")
 
 
 def with_pandas(log: Path) -> np.ndarray:
+    """The usual way to grid one scan's logs."""
     gantry = pd.read_csv(log.with_suffix(".csv"), sep=";", names=["t", "x", "y", "z"])
     gantry = gantry[(gantry.z - gantry.z.median()).abs() <= 1000]
     radar = pd.read_csv(log, sep=" ")
@@ -45,12 +46,14 @@ def with_ffts(field: np.ndarray, k: float) -> np.ndarray:
 
 
 def command_s(*arguments: object) -> float:
+    """The seconds that Python takes with these arguments."""
     start = time.perf_counter()
     subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
     return time.perf_counter() - start
 
 
 def main(raw: Path) -> None:
+    """Time the jobs, and then focusing alone."""
     with tempfile.TemporaryDirectory() as work:
         scans = Path(work, "scans")
         ours = command_s(*HOLOMINE, "import-scans", raw, "--out", scans)

@@ -20,6 +20,7 @@ DISTURBANCE = 0.2
 
 
 def fitting_alpha(library: Library) -> None:
+    """How often alpha is fitted, with an object in the scan and without."""
     rng = np.random.default_rng(0)
     strongest = np.argsort(relative(library.air).std(axis=(1, 2)))[-len(library.air) // 4 :]
     accepted: dict[str, list[float]] = {"Bare soil at another heading": [], "Bare soil": [], "A strong object": []}
@@ -37,6 +38,7 @@ def fitting_alpha(library: Library) -> None:
 
 
 def recognising(library: Library) -> None:
+    """Half of the scans stand for a model's own, and the other half for new ones."""
     fields = np.r_[library.air, library.soil]
     stored = stored_fingerprints(fields[::2])
     for name, chosen in (("Learnt", fields[::2]), ("Not learnt", fields[1::2])):

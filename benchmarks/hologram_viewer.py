@@ -15,7 +15,8 @@ from holomine_engine.holograms.sample import write_sample
 if __name__ == "__main__":
     picture = Path(sys.argv[1]).absolute()
     with tempfile.TemporaryDirectory() as home:
-        qgis, raw = with_plugin(Path(home)), write_sample(Path(home, "raw"), 35.25, 49.5).parent
+        qgis = with_plugin(Path(home))
+        raw = write_sample(Path(home, "raw"), 35.25, 49.5).parent
         scene = {"raw": raw, "folder": home, "first": "simulated_2"}
         for action, taken_ms in qgis.drive("hologram_scenarios.timings", **scene).items():
             print(f"{action}: {taken_ms:.0f} ms")

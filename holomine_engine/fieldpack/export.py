@@ -117,5 +117,6 @@ def _manifest(pack: Pack, stand_offs: StandOffs, is_set: bool, record: dict[str,
         ],
         "not_sought": searches.not_sought,
         "doubts": searches.doubts,
+        "worthless_verdicts": searches.worthless_verdicts,
         "made_by": record,
     }

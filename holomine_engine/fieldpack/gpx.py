@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ..geometry.geodesy import legs, mgrs_of
+from ..survey.worth import worth_of
 from .contents import DRAFT, Pack
 from .names import plain, unique
 from .tables import Row
@@ -131,7 +132,9 @@ def _hazards(pack: Pack, stamp: str) -> list[_Item]:
     items = []
     for row, name in zip(rows, short_names("HAZ", [row["contact_id"] for row in rows]), strict=True):
         reach_m = row["error_m"] + row["standoff_m"]
-        facts = filter(None, (row["contact_id"], row["class"], row["status"], row.get("worth"), row["note"]))
+        worth = worth_of(row)
+        verdict = f"{row['class']} (radar verdict's worth: {worth.value})" if worth else row["class"]
+        facts = filter(None, (row["contact_id"], verdict, row["status"], row["note"]))
         text = f"{stamp}HAZARD. Keep {np.ceil(round(10 * reach_m, 6)) / 10:.1f} m away. {'; '.join(map(str, facts))}"
         # Units that know this extension sound an alarm on coming within the stand-off.
         alarm = f"<gpxx:Proximity>{reach_m:.2f}</gpxx:Proximity><gpxx:DisplayMode>SymbolAndName</gpxx:DisplayMode>"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..geometry.geodesy import ground_area_m2
+from ..survey.worth import UNDECIDED, Worth, worth_of
 from ..work.progress import count
 from .records import Doubt, Inputs
 
@@ -36,6 +37,7 @@ class Searches:
     sought: list[Sought]
     not_sought: list[str]  # Classes of contacts in the pack that no flight was searched for.
     doubts: dict[Doubt, float]
+    worthless_verdicts: int  # Radar contacts whose class and score are not known to be better than chance.
 
 
 def searches_of(inputs: Inputs) -> Searches:
@@ -54,13 +56,17 @@ def searches_of(inputs: Inputs) -> Searches:
     listed = {each.kind for each in inputs.hazards if each.kind} | {
         each.kind for each in inputs.dealt_with if each.kind
     }
+    listed.discard(UNDECIDED)
     known = {kind.casefold() for kind in by_kind}
     not_sought = sorted(kind for kind in listed if kind.casefold() not in known) if sought else []
     doubts = {}
     for doubt in Doubt:
         if amounts := [facts.doubts[doubt] for facts in inputs.surveys if facts.doubts.get(doubt)]:
             doubts[doubt] = max(amounts) if doubt is Doubt.EDGE_ERROR_M else sum(amounts)
-    return Searches(surveys=len(inputs.surveys), sought=sought, not_sought=not_sought, doubts=doubts)
+    worthless = sum(worth_of(hazard.own) not in (None, Worth.TESTED) for hazard in inputs.hazards)
+    return Searches(
+        surveys=len(inputs.surveys), sought=sought, not_sought=not_sought, doubts=doubts, worthless_verdicts=worthless
+    )
 
 
 def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
@@ -83,6 +89,11 @@ def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
     if searches.not_sought:
         lines.append(
             f"Listed in this pack but NOT SOUGHT, so there may be more: {', '.join(searches.not_sought[:_NAMED])}."
+        )
+    if searches.worthless_verdicts:
+        lines.append(
+            "Radar contacts whose class and score from the model are no better than a guess: "
+            f"{searches.worthless_verdicts:,}. Any of them may be a mine. No radar depth is safe to dig by."
         )
     lines += [f"Doubt about coverage. {_DOUBTS[doubt].format(amount)}" for doubt, amount in searches.doubts.items()]
     return lines + [f"Remark in {facts.name} on {text}" for facts in inputs.surveys for text in facts.doubts_in_words]

@@ -16,6 +16,7 @@ from ..survey.finish import finish
 from ..survey.records import DRAWS, Batch, Contact, Coverage, Fix, Observations, Run, Sighting, Status
 from ..survey.schema import REAL, TEXT, WHOLE
 from ..survey.store import check_destination
+from ..survey.worth import UNDECIDED
 from ..work.progress import Progress, count
 from .calibration import DepthCalibration, folder_calibration
 from .depth import Echo, sound
@@ -25,7 +26,7 @@ from .model import Card, Classifier
 from .picture import focused_picture
 from .record import SPACING_M
 from .scans import Scan, list_scans, read_scan
-from .verdict import MINE, UNDECIDED, Judgement, Verdict, judge, verdict_on
+from .verdict import MINE, Judgement, Verdict, judge, verdict_on
 
 ECHO_PX = 20  # The side of the box round a distinct echo: the size of a common mine.
 PATCH_M = 1.0  # Scans farther apart stay two contacts: a duplicate is safer than two mines marked as one.

@@ -96,7 +96,8 @@ def read_radar(path: Path) -> Radar:
     except ValueError as error:
         raise InputError(f"The radar log {path.name} is damaged: {error}") from None
     channels = np.array([rows[name] for name in ("MOD_I", "PHASE_I", "MOD_Q", "PHASE_Q")])
-    level, frequency = np.sqrt(channels[0] ** 2 + channels[2] ** 2), rows["FREQUENCY_TX"]
+    level = np.sqrt(channels[0] ** 2 + channels[2] ** 2)
+    frequency = rows["FREQUENCY_TX"]
     live = (level >= NO_SIGNAL) & np.isfinite(channels).all(axis=0)
     if live.mean() < 0.5:
         raise InputError(f"The radar recorded no signal: its level is about {np.median(level):.0f}.")

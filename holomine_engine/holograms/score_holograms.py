@@ -1,12 +1,11 @@
 """The score-holograms job."""
 
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..files import report
-from ..files.disk import write_whole
 from ..files.geopackage import record_of
 from ..results.holograms import BenchmarkResult, BenchmarkScores
 from ..work.progress import Progress, count
@@ -129,6 +128,5 @@ def score_holograms(
         guessing=guessing,
         by_object={name: scores_of(own, answers, name_objects) for name, own in objects.items()},
     )
-    if out:
-        write_whole(out, _page(result, record))
-    return result
+    kept_edits = report.write_report(out, _page(result, record)) if out else []
+    return replace(result, warnings=result.warnings + kept_edits)

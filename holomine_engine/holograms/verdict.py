@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..survey.worth import Worth
+from ..survey.worth import UNDECIDED, Worth
 from .focusing import relative
 from .library import HEADINGS
 from .model import Card, Classifier, by_object, likeliest_blob, mine_log_odds, name_log_odds
@@ -14,7 +14,6 @@ from .record import SPACING_M, in_frame, same_frequency
 from .scans import Scan
 
 MINE = "mine"
-UNDECIDED = "undecided"  # There is no class for "no mine".
 MINE_FROM = 0.8
 NAMED_FROM = 2  # An object is named if that is right at least this many times as often as a guess.
 

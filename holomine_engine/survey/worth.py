@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
+UNDECIDED = "undecided"  # The class of a radar contact that is not called a mine. There is no class for "no mine".
+
 
 class Worth(str, Enum):  # noqa: UP042 - QGIS may run Python 3.10, which has no StrEnum.
     """The column `worth`. Each value is read by people too, in tables and field packs."""

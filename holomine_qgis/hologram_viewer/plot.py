@@ -48,6 +48,7 @@ class Plot(View):
 
     @property
     def aspect(self) -> float:
+        """That of its values."""
         return float(self.values.shape[1] / self.values.shape[0])
 
     def at(self, across_cm: float, down_cm: float) -> QPointF:
@@ -57,6 +58,7 @@ class Plot(View):
         return frame.topLeft() + QPointF(across_cm, down_cm - self._top_cm) * zoom
 
     def draw(self, painter: QPainter, scale: Scale, frame: QRectF) -> None:
+        """The values, the cursor, the scales and the mark."""
         painter.drawImage(frame, as_image(scale.rgb(self.values)))
         column, row = self._cursor
         cursor = self.at((column + 0.5) * PIXEL_CM, (row + 0.5) * PIXEL_CM + self._top_cm)

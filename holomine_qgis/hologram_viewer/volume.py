@@ -66,6 +66,7 @@ class Volume(View):
         self.update()
 
     def draw(self, painter: QPainter, scale: Scale, frame: QRectF) -> None:
+        """The projection, the stack's edges, the slice's outline and the depths."""
         size = np.array(self._amplitude.shape[::-1])
         axes = _axes(*self._angles)
         radius = float(np.linalg.norm(size)) / 2

@@ -136,6 +136,8 @@ def _search_blocks(pack: Pack) -> list[Block]:
     blocks.append(_text(words["not_sought"], BOLD))
     if facts["not_sought"]:
         blocks.append(_text(words["listed_not_sought"].format(kinds=", ".join(facts["not_sought"][:30])), ALARM))
+    if number := facts.get("worthless_verdicts"):
+        blocks.append(_text(words["worthless_verdicts"].format(number=number), ALARM))
     if facts["doubts"]:
         blocks.append(_heading(words["doubts"]))
         blocks += [_text(words[doubt].format(number=_number(amount))) for doubt, amount in facts["doubts"].items()]

@@ -14,8 +14,9 @@ from holomine_engine.holograms.model import METADATA_KEY, SHIPPED, Calibration, 
 from holomine_engine.holograms.picture import open_picture
 from holomine_engine.holograms.sample import rough_ground, write_sample
 from holomine_engine.jobs.api import run_job
+from packs import export, read
 from radar import bands, hologram, import_arrays, imported
-from scenes import HOME, moved, offset, rows
+from scenes import HOME, moved, offset, rows, sql
 
 
 def classified(folder, layer="sightings", **options):
@@ -156,3 +157,16 @@ def test_scans_that_the_model_learnt_from_are_marked_under_any_name_gain_or_phas
     assert {name for name, row in found.items() if "learnt" in row["worth"]} == set(learnt)
     assert {(row["class"], row["object"]) for row in found.values()} == {("undecided", None)}
     assert found["renamed"]["p_mine"] == pytest.approx(7 / 13, abs=1e-4)
+
+
+@pytest.mark.parametrize("worth", ["no better than chance", "better than chance", None])
+def test_a_verdicts_worth_reaches_the_pack(tmp_path, worth):
+    imported(tmp_path, positions=write_sample(tmp_path / "raw", *HOME))
+    classified(tmp_path)
+    sql(tmp_path / "s.gpkg", "UPDATE contacts SET worth = ?", worth)  # A survey of 0.2.0 has none.
+    pack = export(tmp_path, tmp_path / "s.gpkg")[0]
+    assert {row["worth"] for row in read(pack / "pack.gpkg", "contacts")} == {worth}
+    assert any(f"worth: {worth or 'not recorded'})" in path.read_text() for path in pack.rglob("*.gpx"))
+    readme = " ".join((pack / "README.txt").read_text(encoding="utf-8").split())
+    assert ("no better than a guess: 4." in readme) == (worth != "better than chance")
+    assert "NOT SOUGHT" not in readme

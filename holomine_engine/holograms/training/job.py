@@ -15,6 +15,7 @@ from scipy.special import expit
 from ... import __version__
 from ...files.disk import beside, write_whole
 from ...files.geopackage import record_of
+from ...files.report import write_report
 from ...results.holograms import HologramTrainingResult
 from ...work.progress import Progress
 from ..fingerprints import stored_fingerprints
@@ -210,7 +211,7 @@ def train_holograms(
     matcher = train_matcher(lesson)
     card = _card(experiment, findings, evidence[OURS], record)
     write_whole(out, pack(matcher, train_locator(lesson, matcher.soil), card))
-    write_whole(report, findings.page(record))
+    warnings += write_report(report, findings.page(record))
     shutil.rmtree(experiment.checkpoints)
     summary = [*findings.headline(), f"The report is {report}."]
     return HologramTrainingResult(summary=summary, warnings=warnings, report=str(report), **findings.numbers())
