@@ -46,11 +46,6 @@ def required_column(layer: Layer, patterns: tuple[str, ...], called: str) -> str
     return found
 
 
-def _optional_numbers(layer: Layer, pattern: str) -> np.ndarray:
-    column = layer.guess(pattern)
-    return layer.numbers(column) if column else np.full(len(layer), np.nan)
-
-
 def _places(layer: Layer, crs: str | None) -> np.ndarray:
     """Rows of longitude and latitude, with NaN where blank."""
     shapes, crs = layer.shapes(crs)
@@ -79,8 +74,11 @@ def read_positions(path: Path, crs: str | None, error_m: float) -> dict[str, Pos
     layer = read_layer(path)
     names = as_text(layer.columns[required_column(layer, SCAN_COLUMNS, "scan")])
     headings_deg = layer.numbers(required_column(layer, _HEADING_COLUMNS, "heading")).tolist()
-    errors_m = np.nan_to_num(_optional_numbers(layer, r"error( ?\(?m\)?)?"), nan=error_m).tolist()
-    clocks_s = _optional_numbers(layer, r"clock( offset)?( ?\(?s\)?)?").tolist()
+    blank = np.full(len(layer), np.nan)
+    error_column = layer.guess(r"error( ?\(?m\)?)?")
+    errors_m = np.nan_to_num(layer.lengths_m(error_column) if error_column else blank, nan=error_m).tolist()
+    clock_column = layer.guess(r"clock( offset)?( ?\(?s\)?)?")
+    clocks_s = (layer.numbers(clock_column) if clock_column else blank).tolist()
     patch_column = layer.guess("patch( ?(name|id))?")
     patches = as_text(layer.columns[patch_column]) if patch_column else [None] * len(layer)
 
