@@ -1,4 +1,4 @@
-"""The two lines under the picture: where the search is, the buttons, the class of new objects and who is looking."""
+"""The window's words and buttons: two lines under the picture, and alarms over it."""
 
 from collections.abc import Callable
 
@@ -78,11 +78,26 @@ class Bar(QWidget):
         """Which photo is on show, and how much is left."""
         self.place.setText(text)
 
-    def say(self, text: str, alarm: bool = False) -> None:
-        """An alarm is white on red."""
+    def say(self, text: str) -> None:
+        """In one line."""
         self.message.setText(" ".join(text.split()))
-        self.message.setToolTip(self.message.text().replace("<", "\u2039"))
-        self.message.setStyleSheet("color: white; background: #b00000; font-weight: bold" if alarm else "")
+
+
+class Alarm(QLabel):
+    """A message over the picture, which stays until a key dismisses it."""
+
+    def __init__(self, picture: QWidget) -> None:
+        super().__init__(picture, textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=12)
+        self.setStyleSheet("color: white; background: #b00000; font-weight: bold")
+        self.hide()
+
+    def raise_alarm(self, text: str) -> None:
+        """One that has not been dismissed yet is kept below it."""
+        earlier = self.text() if self.isVisible() else tr("Press Space to go on.")
+        self.setText(earlier if text in earlier else f"{text}\n{earlier}")
+        width = self.parentWidget().width()
+        self.setGeometry(0, 0, width, self.heightForWidth(width))
+        self.show()
 
 
 def _line() -> QLabel:

@@ -20,7 +20,7 @@ from ..review.screen import marks_in
 from ..review.words import headline
 from ..settings import tr
 from ..tasks import Tasks
-from .bar import Bar
+from .bar import Alarm, Bar
 from .photos import Photos
 from .search import LOCK_WAIT_S, OutdatedError, Search
 
@@ -58,6 +58,7 @@ class EyeSearchWindow(QWidget):
         self._resized = QTimer(self, singleShot=True, interval=SETTLE_MS, timeout=partial(self._guarded, self._plan))
         self.view = PictureView()
         self.view.setFrameShape(QFrame.Shape.NoFrame)
+        self.alarm = Alarm(self.view)
         self.view.marked.connect(partial(self._guarded, self._add))
         self.view.picked.connect(partial(self._guarded, self._describe))
         with self._survey.reading() as file:
@@ -93,14 +94,19 @@ class EyeSearchWindow(QWidget):
             handle(*arguments)
         except OutdatedError as error:
             self._guarded(self._plan)
-            self.bar.say(str(error), alarm=True)
+            self.alarm.raise_alarm(str(error))
         except InputError as error:
-            self.bar.say(str(error), alarm=True)
+            self.alarm.raise_alarm(str(error))
 
     def _act(self, action: str) -> None:
         search = self.search
-        if action == "close":
+        if action in ("close", "undo") and self._adding.busy:
+            self.bar.say(tr("An object is still being saved. Try again in a moment."))
+        elif action == "close":
             self.close()
+        elif self.alarm.isVisible() and action != "folder":
+            self.alarm.hide()
+            self.shown_at = self.shown_at and time.monotonic()
         elif action == "folder":
             self._choose_folder()
         elif action == "undo":
@@ -132,8 +138,7 @@ class EyeSearchWindow(QWidget):
         if self._start:
             parameters |= {"EAST": self._start.x(), "NORTH": self._start.y()}
         self.bar.show_place(tr("Choosing the best photo for each piece of ground…"))
-        failed = partial(self.bar.say, alarm=True)
-        self._planning.start("plan_eye_search", {**parameters, "OUTPUT": str(plan)}, begin, failed)
+        self._planning.start("plan_eye_search", {**parameters, "OUTPUT": str(plan)}, begin, self.alarm.raise_alarm)
 
     def _blank(self) -> None:
         self.shown_at = None
@@ -167,7 +172,7 @@ class EyeSearchWindow(QWidget):
             self._mark_contacts()
             self.shown_at = time.monotonic()
         elif cause := self._photos.failures.get((screen.flight, screen.source)):
-            self.bar.say(cause, alarm=True)
+            self.alarm.raise_alarm(cause)
 
     def _mark_contacts(self) -> None:
         if self.search and (screen := self.search.screen):
@@ -189,11 +194,11 @@ class EyeSearchWindow(QWidget):
         self.bar.say(tr("That screen no longer counts as inspected."))
 
     def _take_back(self) -> None:
-        if self._adding.busy:
-            raise InputError(tr("An object is still being saved. Try again in a moment."))
         if not self._undo:
-            raise InputError(tr("There is nothing to undo."))
-        self._undo.pop()()
+            self.bar.say(tr("There is nothing to undo."))
+            return
+        self._undo[-1]()
+        self._undo.pop()
 
     def _add(self, box: QRectF) -> None:
         """After a plain click `box` is empty."""
@@ -210,7 +215,8 @@ class EyeSearchWindow(QWidget):
             self._guarded(self._mark_contacts)
 
         def failed(cause: str) -> None:
-            self.bar.say(tr("The object in {} was NOT saved. {}").format(screen.source, cause), alarm=True)
+            self.bar.say("")
+            self.alarm.raise_alarm(tr("The object in {} was NOT saved. {}").format(screen.source, cause))
 
         self.bar.say(tr("Saving…"))
         self._adding.start("add_contact", {**photo, **spot, "CLASS_NAME": self.bar.kind, "WHO": who}, added, failed)
@@ -227,5 +233,5 @@ class EyeSearchWindow(QWidget):
         if folder := QFileDialog.getExistingDirectory(self, tr("Folder of the survey's images")):
             self._photos.folder = folder
             self._photos.failures.clear()
-            self.bar.say("")
+            self.alarm.hide()
             self._photo_arrived()

@@ -47,8 +47,8 @@ def coverage_map(report: SurveyReportResult, words: Mapping[str, Any], mosaic: c
     """The ground that was not imaged, inspected, and imaged."""
     ground = report.ground
     kinds = (
-        ("not_imaged", ground.gaps, _fill(style="diagonal_x", color="204,60,150", outline_color="204,60,150")),
-        ("inspected", ground.inspected, _fill(style="b_diagonal", color="255,214,0", outline_color="255,214,0")),
+        ("not_imaged", ground.gaps, _fill(color="204,60,150,170", outline_color="204,60,150")),
+        ("inspected", ground.inspected, _fill(color="255,214,0,130", outline_color="255,214,0")),
         ("imaged", ground.imaged, _fill(color="0,114,178,90", outline_color="0,114,178")),
     )
     layers = [_layer("MultiPolygon", f"EPSG:{ground.epsg}", words[key], [("", wkt)], fill) for key, wkt, fill in kinds]

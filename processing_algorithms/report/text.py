@@ -191,9 +191,10 @@ class ReportText:
             )
             for start in range(0, len(cells), PICTURES_A_ROW)
         ]
-        note = self._words["pictures_note"].format(number=max(0, len(contacts) - MAX_PICTURES))
+        more = len(contacts) - MAX_PICTURES
+        rest = _paragraph(self._words["more"].format(number=more)) if more > 0 else ""
         tables = "".join(f'<table width="100%" cellpadding="3"><tr>{row}</tr></table>' for row in rows)
-        return self._heading("pictures_heading") + _paragraph(note) + tables
+        return self._heading("pictures_heading") + _paragraph(self._words["pictures_note"]) + tables + rest
 
     def _contact_cell(self, contact: ContactRow) -> str:
         words = self._words

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from qgis import core, utils
+from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QPointF, Qt
 from qgis.PyQt.QtTest import QTest
 
@@ -22,8 +22,8 @@ def run(algorithm, **parameters):
 
 def look(window):
     """Wait for a screen, and then as long as a person must look. False when none is left."""
-    wait(lambda: window.shown_at or (window.search and not window.search.screens) or window.bar.message.styleSheet())
-    assert not window.bar.message.styleSheet(), window.bar.message.text()
+    wait(lambda: window.shown_at or (window.search and not window.search.screens) or window.alarm.isVisible())
+    assert not window.alarm.isVisible(), window.alarm.text()
     wait(lambda: not window.shown_at or time.monotonic() > window.shown_at + 0.5)
     return bool(window.shown_at)
 
@@ -65,6 +65,11 @@ def search_by_eye(survey, screens, shoot):
         if look(window):
             shoot(window, f"eye-{number}")
             press(Key.Key_Space)
+    look(window)
+    window.bar.name.setText(" ")
+    press(Key.Key_Space)
+    seen["without_a_name"] = window.alarm.isVisible() and window.alarm.text()
+    shoot(window, "alarm")
     press(Key.Key_Escape)
     seen["closed"] = not window.isVisible()
     return seen
@@ -105,8 +110,12 @@ def whole_day(photos, boundary, folder, languages, screens, pictures=None):
     drafts = core.QgsProcessing.TEMPORARY_OUTPUT
     drafts = run("draft_hazard_areas", INPUT=[survey], STAND_OFF=1, OUTPUT=drafts)["OUTPUT"]
     given = {"INPUT": survey, "AREAS": f"{drafts}|layername=areas", "TITLE": "<b>Поле</b> 7"}
+    given["OUTPUT"] = core.QgsProcessing.TEMPORARY_OUTPUT
+    # Not through its dialog, which would show a modal progress box.
     seen["reports"] = [
-        run("print_survey_report", **given, LANGUAGE=language, APPROVED_BY="" if number else "Dana")
+        processing.run(
+            "holomine:print_survey_report", {**given, "LANGUAGE": language, "APPROVED_BY": "Dana" * (not number)}
+        )
         for number, language in enumerate(languages)
     ]
     return seen

@@ -56,7 +56,7 @@ def mosaic_photos(
         photos = [each.photo for each in read]
         progress.update(0.7, "Evening out the exposure")
         exposures = even_out([each.samples for each in read], [photo.rank for photo in photos])
-        shares, round_contacts = _choose_views(photos, contacts)
+        shares, round_contacts = choose_views(photos, contacts)
         pixel_maps = [photo.pixel_map for photo in photos]
         painter = Painter(canvas, shares + round_contacts, pixel_maps, exposures, lambda n: thumbnails.of(photos[n]))
         tags = {"HOLOMINE_JOB": JOB, "HOLOMINE_VERSION": __version__, "SURVEY": survey.name}
@@ -128,7 +128,7 @@ def _read_photos(
     return [outcome for outcome in outcomes if isinstance(outcome, _ReadPhoto)], failures
 
 
-def _choose_views(photos: Sequence[SurveyedPhoto], contacts: Sequence[Contact]) -> tuple[list[Patch], list[Patch]]:
+def choose_views(photos: Sequence[SurveyedPhoto], contacts: Sequence[Contact]) -> tuple[list[Patch], list[Patch]]:
     """Each photo's share of the ground, and the patches that keep seams away from the contacts."""
     candidates = [
         Candidate(photo.pixel_map.outline, photo.pixel_map.centre, photo.pixel_map.pixel_m, photo.rank)

@@ -87,7 +87,8 @@ class Painter:
                 raster.update_tags(**tags)
             progress.update(0.7, "Making overviews")
             options = {"overview_resampling": "average", "bigtiff": "if_safer", "num_threads": WORKERS}
-            rasterio.shutil.copy(plain, finished, "COG", compress="JPEG", quality=JPEG_QUALITY, **options)
+            with rasterio.Env(COG_TMP_COMPRESSION="NONE"):  # Compressing GDAL's own scratch file doubles the time.
+                rasterio.shutil.copy(plain, finished, "COG", compress="JPEG", quality=JPEG_QUALITY, **options)
             put_in_place(finished, out)
 
     def _paint(self, tile: Window, patch_numbers: np.ndarray) -> np.ndarray:
