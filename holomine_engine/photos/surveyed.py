@@ -13,8 +13,8 @@ from ..survey.records import Coverage, Flight, Status
 from ..survey.task import coverage_of
 
 PHOTO_JOBS = ("detect-photos", "locate-boxes")
-_NOT_SHOWN = (Status.POOR_IMAGE, Status.UNREADABLE, Status.NO_POSITION)
-_LAST_RESORT = ("too_coarse", "not_verified")
+_NOT_SHOWN = (Status.POOR_IMAGE, Status.UNREADABLE, Status.NO_POSITION, Status.DUPLICATE)
+_LAST_RESORT = (Status.TOO_COARSE, Status.NOT_VERIFIED)
 # A flight's photos go before an earlier flight's only if their pixels are about this many times finer.
 FINER = 2
 

@@ -72,9 +72,11 @@ class Screen:
         gsd_cm: The ground in one of the photo's pixels.
         left: The photo's column at the screen's left edge. It may lie outside the photo.
         top: The photo's row at the screen's top edge.
+        east: With `north`, the part's middle on the map.
+        area_m2: The part's area, without the margin by which screens overlap.
         lit: The part to look at, in the photo's pixels.
-        pixels: The part that then counts as inspected. It is a little smaller.
-        ground: The same part on the map.
+        pixels: The part that is then recorded as seen. It is a little smaller.
+        ground: The same part on the map, as far as it lies in the photo's footprint. This counts as inspected.
         in_task: The same again, without what lies outside the task's boundary.
     """
 
@@ -84,6 +86,9 @@ class Screen:
     gsd_cm: float
     left: int
     top: int
+    east: float
+    north: float
+    area_m2: float
     lit: str
     pixels: str
     ground: str
@@ -96,7 +101,7 @@ class EyeSearchResult(Result):
 
     Attributes:
         screens: The next screens, in order. Empty when all the ground has been inspected.
-        left_m2: The ground that photos show and that is still to be inspected.
+        left_m2: The ground that photos show and that is still to be looked at.
     """
 
     screens: list[Screen]

@@ -31,7 +31,7 @@ from .schema import (
 )
 
 ShapeFrom = Callable[[bytes], Any]
-_EVERYWHERE = (-1e30, -1e30, 1e30, 1e30)
+_NO_GROUND = bytes.fromhex("010600000000000000")  # The WKB of an empty multipolygon.
 _BEST_FIRST = "ORDER BY coalesce(score, 1) DESC, fid"
 _WITH_CROPS = (
     "SELECT sightings.*, jpeg AS crop_jpeg, crops.features AS crop_features FROM sightings LEFT JOIN crops USING (fid)"
@@ -282,14 +282,15 @@ class SurveyFile:
         placed = [(row, wkb) for row in rows if (wkb := wkb_of(row.pop("geom")))]
         return [row | {"geometry": shape_from(wkb)} for row, wkb in placed]
 
-    def inspections(self, shape_from: ShapeFrom = bytes, within: Sequence[float] = _EVERYWHERE) -> list[Inspection]:
+    def inspections(self, shape_from: ShapeFrom = bytes, within: Sequence[float] = ()) -> list[Inspection]:
         """Oldest first. Their ground is what `shape_from` makes of WKB. `within` is west, south, east and north."""
-        query = (
+        near = (
             "SELECT * FROM inspected_ground WHERE fid IN (SELECT id FROM rtree_inspected_ground_geom "
             "WHERE maxx >= ? AND maxy >= ? AND minx <= ? AND miny <= ?) ORDER BY fid"
         )
+        query = near if within else "SELECT * FROM inspected_ground ORDER BY fid"
         rows = self._rows(query, *within) if self.has_layer(INSPECTED) else []
-        return [inspection_from(row, shape_from(wkb)) for row in rows if (wkb := wkb_of(row["geom"]))]
+        return [inspection_from(row, shape_from(wkb_of(row["geom"]) or _NO_GROUND)) for row in rows]
 
     def inspected_m2(self) -> float:
         """The ground of the task that people have searched by eye."""

@@ -7,10 +7,21 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ..geometry.shapes import polygons_of
 from .editor import SurveyEditor
 from .pixel_map import PixelMap
-from .records import Inspection
+from .records import Coverage, Inspection, Status
 from .schema import polygon_blob
+
+# Of any other photo, it is in doubt which ground it shows, or whether it shows the ground at all.
+INSPECTABLE = (Status.IMAGED, Status.TOO_COARSE, Status.NOT_SEARCHED)
+
+
+def counted_ground(pixels: shapely.Geometry, pixel_map: PixelMap | None, image: Coverage) -> shapely.MultiPolygon:
+    """The ground that counts as inspected once a person has seen this part of a photo."""
+    if not (pixel_map and image.footprint and image.status in INSPECTABLE):
+        return shapely.MultiPolygon()
+    return polygons_of(pixel_map.shape_on_ground(pixels) & shapely.make_valid(image.footprint))
 
 
 def place_inspections(survey: SurveyEditor, flights: Collection[str], task: Any) -> None:
@@ -38,7 +49,7 @@ def each_once(inspections: Iterable[Inspection]) -> list[Inspection]:
 
 
 def _placed(survey: SurveyEditor, inspections: list[Inspection], flights: Collection[str]) -> Iterable[Inspection]:
-    images = [image for name in flights for image in survey.coverage(name)]
+    images = [image for name in flights for image in survey.coverage(name, shapely.from_wkb)]
     by_content = {image.digest: image for image in images if image.digest}
     by_name = {(image.flight, image.source): image for image in images}
     pixel_maps: dict[tuple[str, str], PixelMap | None] = {}
@@ -53,7 +64,7 @@ def _placed(survey: SurveyEditor, inspections: list[Inspection], flights: Collec
             anchors = np.array(survey.anchors(*name) or [])
             pixel_maps[name] = PixelMap(anchors) if PixelMap.possible(anchors) else None
         pixel_map = pixel_maps[name]
-        ground = pixel_map.shape_on_ground(shapely.from_wkt(each.pixels)) if pixel_map else each.ground
+        ground = counted_ground(shapely.from_wkt(each.pixels), pixel_map, image)
         yield replace(each, flight=image.flight, source=image.source, digest=image.digest, ground=ground)
 
 

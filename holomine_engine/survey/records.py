@@ -312,7 +312,7 @@ class Inspection:
     digest: str
     gsd_cm: float
     pixels: str  # The part as WKT, in the photo's pixels. By this it follows the photo when that is placed again.
-    ground: Any  # The part on the map. See `SurveyFile.inspections`.
+    ground: Any  # The part on the map, within the photo's footprint. It may be empty. See `SurveyFile.inspections`.
     new_m2: float  # The ground of the task that it holds and no earlier inspection does.
     details: dict[str, Any] = field(default_factory=dict)  # The user's columns.
     fid: int | None = None

@@ -43,8 +43,8 @@ class Search:
 
     @property
     def left_m2(self) -> float:
-        """The ground that photos show and nobody has inspected."""
-        return max(0, self._left_m2 - sum(each.new_m2 for each in self._recorded.values()))
+        """The ground that photos show and nobody has looked at."""
+        return max(0, self._left_m2 - sum(self.screens[place].area_m2 for place in self._recorded))
 
     def record(self, who: str) -> None:
         """Save that this person has inspected the present screen."""
@@ -68,9 +68,10 @@ class Search:
                 gsd_cm=screen.gsd_cm,
                 pixels=screen.pixels,
                 ground=ground,
-                new_m2=round(max(new.area(), 0), 3),
+                new_m2=0.0 if new.isEmpty() else round(new.area(), 3),
             )
-            survey.put_inspection(inspection, shape_blob(bytes(ground.asWkb()), bounds, survey.epsg))
+            stored = None if ground.isEmpty() else shape_blob(bytes(ground.asWkb()), bounds, survey.epsg)
+            survey.put_inspection(inspection, stored)
             survey.note_inspected_extent()
         self._recorded[self.place] = inspection
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsGeometry, QgsPointXY, QgsProcessingUtils
+from qgis.core import QgsPointXY, QgsProcessingUtils
 from qgis.PyQt.QtCore import QPointF, QRectF, QSize, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QCloseEvent, QKeyEvent, QPixmap, QResizeEvent
 from qgis.PyQt.QtWidgets import QFileDialog, QFrame, QVBoxLayout, QWidget
@@ -159,9 +159,9 @@ class EyeSearchWindow(QWidget):
     def _show(self, search: Search) -> None:
         self._blank()
         if not (screen := search.screen):
-            self.bar.show_place(tr("All the ground that the photos show is inspected. It is not known to be safe."))
+            self.bar.show_place(tr("No ground is left to look at. That does not show that it is safe."))
             return
-        self._start = QgsGeometry.fromWkt(screen.ground).boundingBox().center()
+        self._start = QgsPointXY(screen.east, screen.north)
         self._photos.prepare(search.screens[search.place :], self._size)
         place = tr("{}: {} · {:.2f} cm a pixel · {:,.0f} m² left")
         place = place.format(screen.flight, screen.source, screen.gsd_cm, search.left_m2)

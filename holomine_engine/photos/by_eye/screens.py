@@ -22,7 +22,8 @@ class Part:
 
     corner: tuple[int, int]  # The screen's top left.
     lit: shapely.MultiPolygon  # The part with its margin. The rest of the screen is dimmed.
-    counted: shapely.MultiPolygon  # The part with half its margin. This is recorded as inspected.
+    seen: shapely.MultiPolygon  # The part with half its margin. This is what is recorded.
+    area_px: float  # Without any margin.
 
 
 def parts_for_screen(share: shapely.Geometry, pixel_m: float, screen_px: tuple[int, int]) -> Iterator[Part]:
@@ -39,8 +40,8 @@ def parts_for_screen(share: shapely.Geometry, pixel_m: float, screen_px: tuple[i
             part = polygons_of(row & shapely.box(west, upper, east, lower))
             if part.area:
                 x, y = (np.array([west + east, upper + lower]) - screen_px) / 2
-                lit, counted = (polygons_of(part.buffer(px, quad_segs=2)) for px in (margin_px, margin_px / 2))
-                yield Part((round(x), round(y)), lit, counted)
+                lit, seen = (polygons_of(part.buffer(px, quad_segs=2)) for px in (margin_px, margin_px / 2))
+                yield Part((round(x), round(y)), lit, seen, part.area)
 
 
 def _cuts(start: float, end: float, longest: float) -> list[tuple[float, float]]:

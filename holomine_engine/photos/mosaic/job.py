@@ -71,7 +71,7 @@ def mosaic_photos(
         "the coverage layer says which ground was imaged well enough."
     ]
     if listed > len(placed):
-        summary.append(f"Left out {count(listed - len(placed), 'photo')} of poor quality or with no place on the map.")
+        summary.append(f"Left out {count(listed - len(placed), 'photo')}: of poor quality, copies or not on the map.")
     return MosaicResult(
         summary,
         _warnings(photos, failures),
