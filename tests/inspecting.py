@@ -24,3 +24,10 @@ def inspect(survey, screens, who="Ana", when="2026-05-05T10:00:00Z"):
             ground = shapely.from_wkt(screen.ground)
             made = Inspection(uid=secrets.token_hex(8), who=who, when=when, ground=ground, new_m2=new_m2, **same)
             editor.put_inspection(made, polygon_blob(ground, editor.epsg))
+
+
+def controls_from(survey, east_deg=0.0):
+    """Its contacts as control points. With these, a flight as small as the tests' keeps most of its footprints."""
+    contacts = holomine_engine.open_survey(survey).contacts()
+    views = [(each, next(seen for seen in each.sightings if seen.source != "SIM_0002.JPG")) for each in contacts]
+    return [f"{seen.source}, {seen.x_px}, {seen.y_px}, {each.lon + east_deg}, {each.lat}" for each, seen in views]

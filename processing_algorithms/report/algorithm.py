@@ -10,7 +10,7 @@ from qgis.core import Qgis
 from qgis.PyQt.QtGui import QImage
 
 from ...holomine_engine.errors import InputError
-from ...holomine_engine.files.disk import beside
+from ...holomine_engine.files.report import write_report
 from ...holomine_engine.jobs import JOBS
 from ...holomine_engine.jobs.spec import Kind, Parameter
 from ...holomine_engine.results.report import SurveyReportResult
@@ -21,7 +21,7 @@ from ...holomine_qgis.settings import ROOT, tr
 from ..algorithm import JobAlgorithm
 from ..sheets.algorithm import LANGUAGES
 from .maps import contacts_map, coverage_map
-from .printing import print_pdf
+from .printing import as_pdf
 from .text import CONTACTS_MAP, COVERAGE_MAP, MAX_PICTURES, ReportText, crop_name, pictured
 
 _TABLE_JOB = JOBS["report-survey"]
@@ -92,10 +92,8 @@ def _print(values: dict[str, Any], feedback: core.QgsProcessingFeedback) -> dict
         pictures[CONTACTS_MAP] = contacts_map(report, words, mosaic)
         pictures[COVERAGE_MAP] = coverage_map(report, words, mosaic)
     sections = ReportText(report, words, pictures, mosaic is not None).sections()
-    with beside(out) as draft:
-        if not print_pdf(draft, sections, pictures, words, report.task):
-            raise InputError(tr("{} was not written.").format(out))
-        draft.replace(out)
+    for warning in write_report(out, as_pdf(sections, pictures, words, report.task)):
+        feedback.pushWarning(warning)
     return {"OUTPUT": str(out), "TABLE": str(table), "SUMMARY": figures["summary"]}
 
 

@@ -1,10 +1,9 @@
 """Sections of HTML on A4 pages, each page with the stamp, the warning and its number."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from qgis.PyQt.QtCore import QMarginsF, QRectF, QSizeF, Qt, QUrl
+from qgis.PyQt.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
 from qgis.PyQt.QtGui import QColor, QFont, QImage, QPageSize, QPainter, QPdfWriter, QTextDocument
 
 from ...holomine_engine.results.report import TaskRow
@@ -19,11 +18,11 @@ _FOOTER = QRectF(BODY.left(), _WARNING.bottom() + 3, BODY.width(), 16)
 _YELLOW = QColor(255, 230, 120)
 
 
-def print_pdf(
-    path: Path, sections: Sequence[str], pictures: Mapping[str, QImage], words: Mapping[str, Any], task: TaskRow
-) -> bool:
-    """Each section starts on a new page. `pictures` are its images by name. False if the file cannot be written."""
-    writer = QPdfWriter(str(path))
+def as_pdf(sections: Sequence[str], pictures: Mapping[str, QImage], words: Mapping[str, Any], task: TaskRow) -> bytes:
+    """Each section starts on a new page. `pictures` are its images by name."""
+    content = QBuffer()
+    content.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(content)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF())
     writer.setResolution(DPI)
@@ -31,9 +30,7 @@ def print_pdf(
     writer.setCreator("HoloMine")
     documents = [_document(section, pictures, writer) for section in sections]
     pages = [(document, page) for document in documents for page in range(document.pageCount())]
-    painter = QPainter()
-    if not painter.begin(writer):
-        return False
+    painter = QPainter(writer)
     for number, (document, page) in enumerate(pages, 1):
         if number > 1:
             writer.newPage()
@@ -42,7 +39,8 @@ def print_pdf(
         painter.translate(BODY.left(), BODY.top() - page * BODY.height())
         document.drawContents(painter, QRectF(0, page * BODY.height(), BODY.width(), BODY.height()))
         painter.restore()
-    return bool(painter.end())
+    painter.end()
+    return bytes(content.data())
 
 
 def _font(size_pt: float, bold: bool = False) -> QFont:

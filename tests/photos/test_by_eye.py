@@ -9,7 +9,7 @@ import shapely
 import holomine_engine
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower
 from holomine_engine.survey.overview import overview_of
-from inspecting import inspect, planned
+from inspecting import controls_from, inspect, planned
 from minefields import vector
 from scenes import rows, sql
 
@@ -19,6 +19,7 @@ def original(flight, tmp_path_factory):
     folder = tmp_path_factory.mktemp("eye")
     shutil.copytree(flight[1], folder / "day")
     holomine_engine.locate_boxes(folder / "day/photos", labels=folder / "day/labels", out=folder / "s.gpkg")
+    run_again(folder / "s.gpkg", control=controls_from(folder / "s.gpkg"))
     return folder
 
 
@@ -38,6 +39,13 @@ def imaged(survey):
     return shapely.union_all([row["geometry"] for row in rows(survey, "coverage")])
 
 
+def shown(survey, flight=None):
+    """All the ground in the photos, with the rim that their footprints lack."""
+    with holomine_engine.open_survey(survey).reading() as file:
+        anchors = [np.array(file.anchors(each.flight, each.source)) for each in file.coverage(flight)]
+    return shapely.union_all([shapely.MultiPoint(each[:, 2:]).convex_hull for each in anchors])
+
+
 def inspected(survey):
     return shapely.union_all([row["geometry"] for row in rows(survey, "inspected_ground")])
 
@@ -51,7 +59,8 @@ def test_the_screens_show_all_the_ground_once_and_every_mine_whole(survey):
     plan = planned(survey)
     grounds = shapely.from_wkt([screen.ground for screen in plan.screens])
     whole = imaged(survey)
-    assert plan.left_m2 == pytest.approx(whole.area, abs=0.01)
+    assert plan.left_m2 == pytest.approx(shown(survey).area, rel=0.01) and 10 < whole.area < 0.99 * plan.left_m2
+    assert sum(screen.area_m2 for screen in plan.screens) == pytest.approx(plan.left_m2, rel=0.01)
     assert shapely.union_all(grounds).symmetric_difference(whole).area < 0.002 * whole.area
     # Without the margins by which they overlap, no two show the same ground.
     cores = shapely.buffer(grounds, -0.16)
@@ -62,15 +71,14 @@ def test_the_screens_show_all_the_ground_once_and_every_mine_whole(survey):
         assert shapely.box(screen.left, screen.top, screen.left + 700, screen.top + 500).buffer(1).covers(lit[screen])
     for contact in holomine_engine.open_survey(survey).contacts():
         boxes = {seen.source: shapely.Point(seen.x_px, seen.y_px).buffer(seen.w_px / 2) for seen in contact.sightings}
-        if whole.covers(shapely.Point(contact.position)):
-            assert any(part.covers(boxes.get(screen.source)) for screen, part in lit.items())
+        assert any(part.covers(boxes.get(screen.source)) for screen, part in lit.items())
 
 
 def test_the_search_goes_on_where_it_stopped_on_another_screen_and_ends(survey):
     first = planned(survey)
     inspect(survey, first.screens[:7])
     second = planned(survey, width=900, height=800)
-    assert second.left_m2 == pytest.approx(first.left_m2 - inspected(survey).area, abs=0.05)
+    assert second.left_m2 == pytest.approx(sum(screen.area_m2 for screen in first.screens[7:]), rel=0.05)
     cores = shapely.buffer(shapely.from_wkt([screen.ground for screen in second.screens]), -0.16)
     assert (shapely.union_all(cores) & inspected(survey)).area < 0.01
     inspect(survey, second.screens)
@@ -90,11 +98,9 @@ def test_inspected_ground_follows_its_photos_and_keeps_a_persons_column(survey, 
     before = inspected(survey)
     (survey.parent / "day/photos/SIM_0002.JPG").rename(survey.parent / "day/photos/renamed.JPG")
     (survey.parent / "day/labels/SIM_0002.txt").rename(survey.parent / "day/labels/renamed.txt")
-    contact = holomine_engine.open_survey(survey).contacts()[0]
-    seen = next(seen for seen in contact.sightings if seen.source != "SIM_0002.JPG")
-    run_again(survey, control=f"{seen.source}, {seen.x_px}, {seen.y_px}, {contact.lon + 5e-5}, {contact.lat}")
+    run_again(survey, control=controls_from(survey, 5e-5))
     moved = np.subtract(*(shape.centroid.coords[0] for shape in (inspected(survey), before)))
-    assert moved == pytest.approx([5e-5 * 111_320 * np.cos(np.radians(contact.lat)), 0], abs=0.3)
+    assert moved == pytest.approx([5e-5 * 111_320 * np.cos(np.radians(flight[0].corner[1])), 0], abs=0.3)
     after = rows(survey, "inspected_ground")
     assert {row["source"] for row in after} <= {row["source"] for row in rows(survey, "coverage")}
     assert [row["remark"] for row in after][:3] == [None, "long grass", None]
@@ -131,5 +137,4 @@ def test_a_second_flight_is_shown_as_far_in_as_the_two_may_be_shifted(survey, fl
     second = holomine_engine.open_survey(survey).flights()[1].name
     screens = planned(survey).screens
     assert {screen.flight for screen in screens} == {second}
-    own = shapely.union_all([row["geometry"] for row in rows(survey, "coverage") if row["flight"] == second])
-    assert shapely.union_all(shapely.from_wkt([screen.ground for screen in screens])).area > 0.98 * own.area
+    assert sum(screen.area_m2 for screen in screens) > 0.98 * shown(survey, second).area

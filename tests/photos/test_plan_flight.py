@@ -36,7 +36,7 @@ def test_flying_the_lines_shows_every_spot_as_often_as_asked(tmp_path, views):
 @pytest.mark.parametrize(("figure", "factor", "status"), [("height_m", 1, "imaged"), ("limit_m", 1.05, "too_coarse")])
 def test_the_planned_heights_agree_with_detect_photos(tmp_path, figure, factor, status):
     figures = plan(tmp_path, photo=photo(tmp_path / "camera.jpg"))
-    photo(tmp_path / "flown/a.jpg", dji(factor * figures[figure]))
+    photo(tmp_path / "flown/a.jpg", dji(factor * figures[figure], LRFTargetDistance=factor * figures[figure]))
     run_job("detect-photos", {"folder": tmp_path / "flown", "out": tmp_path / "s.gpkg"})
     assert rows(tmp_path / "s.gpkg", "coverage")[0]["status"] == status
 

@@ -75,7 +75,7 @@ def search_by_eye(survey, screens, shoot):
     return seen
 
 
-def whole_day(photos, boundary, folder, languages, screens, pictures=None):
+def whole_day(photos, boundary, control, folder, languages, screens, pictures=None):
     def shoot(widget, name):
         if pictures:
             settle()
@@ -86,7 +86,7 @@ def whole_day(photos, boundary, folder, languages, screens, pictures=None):
     project.write(str(folder / "task.qgz"))
     camera = str(min(Path(photos).iterdir()))
     plan = run("plan_flight", INPUT=boundary, PHOTO=camera, RELIEF=0.2, OUTPUT=str(folder / "plan.kmz"))
-    survey = run("detect_photos", INPUT=photos, BOUNDARY=boundary)["OUTPUT"]
+    survey = run("detect_photos", INPUT=photos, BOUNDARY=boundary, CONTROL="\n".join(control))["OUTPUT"]
     wait(lambda: any(each.name().endswith("Mosaic") for each in project.mapLayers().values()) or warnings())
     assert not warnings(), warnings()
     seen = {"plan": plan["SUMMARY"], "survey": survey, "mosaic": layer("Mosaic").source()}

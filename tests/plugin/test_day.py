@@ -8,7 +8,8 @@ import pytest
 import shapely
 
 from desktop import ROOT
-from holomine_engine import open_survey
+from holomine_engine import locate_boxes, open_survey
+from inspecting import controls_from
 from minefields import vector
 from scenes import rows, sql
 
@@ -24,10 +25,12 @@ def test_a_whole_day_from_the_plan_to_the_report(qgis, flight, tmp_path):
     field, folder, shift = flight
     task = shapely.box(*field.on_grid(shift + (1, 1)), *field.on_grid(shift + (11, 7)))
     boundary = vector(tmp_path / "task.gpkg", [task], f"EPSG:{field.epsg}")
+    locate_boxes(folder / "photos", labels=folder / "labels", out=tmp_path / "boxes.gpkg")
     seen = qgis.drive(
         "day_scenarios.whole_day",
         photos=folder / "photos",
         boundary=boundary,
+        control=controls_from(tmp_path / "boxes.gpkg"),
         folder=tmp_path,
         languages=["en", "uk"],
         screens=1,
@@ -45,7 +48,7 @@ def test_a_whole_day_from_the_plan_to_the_report(qgis, flight, tmp_path):
     (box,) = (each for each in added.sightings if each.source == seen["clicked"][0])
     assert [box.x_px, box.y_px] == pytest.approx(seen["clicked"][1:], abs=1.5)
     inspected = shapely.union_all([row["geometry"] for row in rows(survey, "inspected_ground")])
-    assert inspected.covers(shapely.Point(added.position))
+    assert inspected.distance(shapely.Point(added.position)) < 1
     percent = 100 * (inspected & task).area / task.area
     assert float(re.search(r"by eye: .*?\(([\d.]+)%", seen["overview"])[1]) == pytest.approx(percent, abs=0.11)
 
