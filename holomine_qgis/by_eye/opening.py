@@ -25,6 +25,7 @@ def open_window(iface: Any) -> EyeSearchWindow | None:
         iface.messageBar().pushWarning("HoloMine", html.escape(str(error)))
         return None
     window.closed.connect(lambda: _show_inspected(survey))
+    window.setGeometry(iface.mainWindow().screen().geometry())  # Of several screens, the one that QGIS is on.
     window.showFullScreen()
     window.activateWindow()
     return window

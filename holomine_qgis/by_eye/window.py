@@ -57,6 +57,7 @@ class EyeSearchWindow(QWidget):
         self._photos.arrived.connect(partial(self._guarded, self._photo_arrived))
         self._resized = QTimer(self, singleShot=True, interval=SETTLE_MS, timeout=partial(self._guarded, self._plan))
         self.view = PictureView()
+        self.view.setMinimumSize(320, 240)
         self.view.setFrameShape(QFrame.Shape.NoFrame)
         self.alarm = Alarm(self.view)
         self.view.marked.connect(partial(self._guarded, self._add))
