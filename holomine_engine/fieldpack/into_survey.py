@@ -9,7 +9,7 @@ import shapely
 from ..errors import InputError
 from ..files.dates import meanings
 from ..geometry.geodesy import EARTH, WGS84, convert
-from ..survey.decisions import Step
+from ..survey.decisions import Step, is_contradiction, set_status
 from ..survey.places import placed_at
 from ..survey.records import Contact, ContactStatus
 from ..survey.schema import REAL, TEXT
@@ -115,6 +115,10 @@ def _contact_for_find(made: Step, report: Report, used: set[str]) -> Contact:
 def _record(made: Step, contact: Contact, report: Report, reject_not_found: bool) -> None:
     values = {field: value for field, value in report.values().items() if value is not None}
     status = _STATUS_OF[report.outcome]
+    if status and is_contradiction(replace(contact, disputed=False), status):
+        if not contact.disputed:
+            set_status(made, contact, status, report.remarks, "field")
+        return
     if not status and contact.details.get("found") == "yes":
         values.pop("found", None)  # Finding nothing on a later visit does not undo a find.
     elif report.outcome is Outcome.NOT_FOUND and reject_not_found and contact.status.is_live:

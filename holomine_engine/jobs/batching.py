@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..results.survey import SurveyResult
-from ..survey.batches import Share, new_names, share_out
+from ..survey.batches import Share, new_names, share_out, without_later_days
 from ..survey.file import holds_survey, reading
 from ..survey.naming import flight_name_for
 from ..survey.records import Batch, Flight, Source
@@ -95,6 +96,8 @@ class _Runner:
         self, arrived: list[Path] | None, sources: Mapping[str, list[Source]]
     ) -> tuple[list[Share], list[Share]]:
         shares, left = share_out(arrived or self._list_files(self._input), sources) if sources else ([], [])
+        if self._job.clock and sources:
+            shares = without_later_days(shares, engine_function(self._job.clock))
         return shares or [Share(None, new=arrived or [])], left
 
     def _name_for(self, share: Share) -> str:
@@ -117,8 +120,10 @@ class _Runner:
         arguments = {name: value for name, value in self._job.checked(chosen).items() if name not in HOW_TO_RUN}
         settings = {each.name: arguments[each.name] for each in self._job.settings if each.name in chosen}
         batch = replace(batch, settings=settings_to_store(settings, self._out))
-        result: SurveyResult = engine_function(self._job.function)(**arguments, batch=batch, progress=progress)
-        if not (used := [each.flag for each in self._job.settings if each.name in stored]):
-            return result
-        note = f"Used the flight's stored {', '.join(used)}. To run it without, give --new-settings."
-        return replace(result, summary=[*result.summary, note])
+        used = ", ".join(each.flag for each in self._job.settings if each.name in stored)
+        notes = [f"Used the flight's stored {used}. To run it without, give --new-settings."] if used else []
+        try:
+            result: SurveyResult = engine_function(self._job.function)(**arguments, batch=batch, progress=progress)
+        except InputError as error:
+            raise InputError(" ".join([str(error), *notes])) from None
+        return replace(result, summary=[*result.summary, *notes])

@@ -109,7 +109,7 @@ JOBS = (
         "Ground with no contact is not known to be safe.",
         "photos.detect_photos:detect_photos",
         (_FOLDER, *_PLACING, MODEL, SOUGHT, MIN_SCORE, GSD, *_WATCH, SCHEDULER, NEW_SETTINGS, SURVEY_OUT, *_EXPORTS),
-        returns=SurveyResult, sources="photos.folder:files_in",
+        returns=SurveyResult, sources="photos.folder:files_in", clock="photos.arrivals:time_of",
     ),
     Job(
         "locate-boxes", "Locate boxes from another tool", GROUP,
@@ -132,7 +132,7 @@ JOBS = (
             SURVEY_OUT,
             *_EXPORTS,
         ),
-        returns=SurveyResult, sources="photos.folder:files_in",
+        returns=SurveyResult, sources="photos.folder:files_in", clock="photos.arrivals:time_of",
     ),
     Job(
         "detect-raster", "Detect mines in an orthomosaic", GROUP,

@@ -167,6 +167,8 @@ class Job:
     texts: tuple[tuple[str, str], ...] = ()  # Fields of its result that Processing gives as text, and their titles.
     # For a job that adds a flight to a survey: the "module:name" of what lists the files of its first parameter.
     sources: str | None = None
+    # And of what tells when a file was taken, if files that were taken far apart are two flights.
+    clock: str | None = None
 
     @property
     def settings(self) -> list[Parameter]:

@@ -1,5 +1,6 @@
-"""Which photos of a watched folder to work on: the new ones, and the few earlier ones that they overlap."""
+"""Photos that arrive in a known flight's folder: when they were taken, and which earlier ones they overlap."""
 
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,15 +16,23 @@ NEIGHBOURS = 8  # Of each new photo. They tie it to the flight, and let its sigh
 
 
 @lru_cache(2**16)
-def _place_of(path: Path, changed_ns: int) -> tuple[float, float] | None:
+def _place_and_time(path: Path, changed_ns: int) -> tuple[tuple[float, float] | None, datetime | None]:
     try:
-        return read_tags(path).lon_lat
+        tags = read_tags(path)
     except InputError:
-        return None
+        return None, None
+    return tags.lon_lat, tags.time
+
+
+def time_of(path: Path) -> float:
+    """The second at which the photo was taken or, if it does not say, at which its file was written."""
+    state = path.stat()
+    taken = _place_and_time(path, state.st_mtime_ns)[1]
+    return taken.timestamp() if taken else state.st_mtime
 
 
 def _placed(paths: list[Path]) -> tuple[list[Path], np.ndarray]:
-    places = {path: place for path in paths if (place := _place_of(path, path.stat().st_mtime_ns))}
+    places = {path: place for path in paths if (place := _place_and_time(path, path.stat().st_mtime_ns)[0])}
     return list(places), in_space(np.reshape(list(places.values()), (-1, 2)), WGS84)
 
 

@@ -31,10 +31,13 @@ def export_training_set(*, survey: Path, folder: Path | None, out: Path, progres
         cutter = TileCutter(with_moves_noticed(file.contacts(), file.epsg))
         flights = {flight.name: flight for flight in file.flights()}
         images = {(each.flight, each.source): each for each in reversed(coverage_of(file, anchors=True))}
-        name = f"{survey.stem}-{file.prefix}"
+        # A survey that has been renamed replaces the site that it made before.
+        name = next((site.name for site in out.glob(f"*-{file.prefix}")), f"{survey.stem}-{file.prefix}")
     by_sensor = defaultdict(list)
     for key in (key for key in cutter.decided if key in images):
         by_sensor[_SENSORS.get(flights[key[0]].job, "")].append(images[key])
+    if cutter.decided and not by_sensor:
+        raise InputError(f"The contacts that were decided on in {survey.name} are in images that it no longer lists.")
     if not by_sensor:
         raise InputError(f"No contact in {survey.name} is confirmed or rejected yet. Review it first.")
     sites = {sensor: out / (f"{name}-{sensor}" if sensor and len(by_sensor) > 1 else name) for sensor in by_sensor}

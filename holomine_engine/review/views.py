@@ -16,7 +16,6 @@ from ..survey.records import Coverage, Flight, Sighting, crop_side_px
 from ..survey.sources import anchors_of, on_ground, open_source
 
 MAX_VIEWS = 12
-REACH_M = 10  # A footprint is trimmed by its error, so an image may show ground this far outside it.
 # Aligned images agree to a few decimetres, and others to a metre or two.
 SEARCH_M = 2.0
 MAX_SEARCH_PX = 500
@@ -45,9 +44,8 @@ class OtherView:
 
 def spots_of(survey: SurveyFile, flight: str, position: tuple[float, float]) -> list[Spot]:
     """In each image of the flight that shows this place, those that have it nearest their middle first."""
-    images = {image.source: image for image in survey.coverage_near(*position, REACH_M) if image.flight == flight}
     spots = []
-    for image in images.values():
+    for image in survey.images_at(flight, *position):
         if (anchors := anchors_of(survey, image)) is not None:
             (pixel,), (slopes,) = to_pixels(anchors, np.array([position]))
             if np.isfinite(pixel).all():
@@ -99,6 +97,10 @@ def _matched_pixel(picture: Picture, spot: Spot, known: Sighting, turn: np.ndarr
     template = from_jpeg(known.crop or b"")
     to_picture = turn * crop_side_px(known.w_px, known.h_px) / len(template)
     step_px = np.sqrt(abs(np.linalg.det(to_picture)))
+    # Near the picture's edge, only the middle of the crop can be in view.
+    to_edge = min(*spot.pixel, *(picture.size - spot.pixel)) / step_px
+    trim = int(np.clip(len(template) / 2 - to_edge + 4, 0, 0.3 * len(template)))
+    template = template[trim : len(template) - trim, trim : len(template) - trim]
     reach = int(min(SEARCH_M * np.sqrt(abs(np.linalg.det(spot.slopes))) / step_px, MAX_SEARCH_PX))
     side = 2 * reach + len(template)
     window = window_round(picture, spot.pixel[0], spot.pixel[1], 1.5 * side * step_px)

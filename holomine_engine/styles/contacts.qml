@@ -319,7 +319,7 @@
   </selection>
   <labeling type="simple">
     <settings>
-      <text-style fieldName="contact_id" fontSize="8" fontWeight="50" textColor="0,0,0,255" textOpacity="1">
+      <text-style fieldName="contact_id || if(attribute('disputed'), ' (disputed)', '')" isExpression="1" fontSize="8" fontWeight="50" textColor="0,0,0,255" textOpacity="1">
         <text-buffer bufferDraw="1" bufferSize="0.8" bufferColor="255,255,255,255" bufferOpacity="0.9"/>
       </text-style>
       <placement placement="6" dist="2.4" distUnits="MM" priority="10"/>

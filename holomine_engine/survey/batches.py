@@ -1,7 +1,8 @@
 """Sorting a detecting job's files into the survey's flights, by their content. Standard library only."""
 
+import itertools
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from .records import Source
 # New files go with a known flight only if this share of that flight's images is here too. One photo that was copied
 # into every day's folder does not make the days one flight.
 MIN_KNOWN_SHARE = 0.5
+MAX_PAUSE_S = 1800  # Enough to change a battery. After a longer pause, the GPS has another shift.
 
 
 @dataclass
@@ -68,6 +70,23 @@ def share_out(files: list[Path], sources: Mapping[str, list[Source]]) -> tuple[l
     if not fresh.new:
         return list(shares.values()), []
     return [*whole, fresh], [share for share in shares.values() if share not in whole]
+
+
+def without_later_days(shares: list[Share], time_of: Callable[[Path], float]) -> list[Share]:
+    """Move the new files that were not taken together with their flight, as on a card that was not wiped, to the new.
+
+    `time_of` gives the second at which a file was taken.
+    """
+    fresh = next((share for share in shares if not share.flight), Share(None))
+    known = [share for share in shares if share.flight]
+    for share in (share for share in known if share.new):
+        times = sorted((time_of(path), path) for path in share.files)
+        pauses = [later[0] - earlier[0] > MAX_PAUSE_S for earlier, later in itertools.pairwise(times)]
+        sorties = dict(zip((path for _, path in times), itertools.accumulate([0, *pauses]), strict=True))
+        flown = {sorties[path] for path in share.known}
+        fresh.new += [path for path in share.new if sorties[path] not in flown]
+        share.new = [path for path in share.new if sorties[path] in flown]
+    return [*known, fresh] if fresh.new else shares
 
 
 def new_names(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What a new run keeps of the runs before it, as pure functions over records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from .measure import measured
 from .records import Contact, ContactStatus, Sighting
 
+MAX_RISE = 0.2  # A sighting that scores this much more than a dismissed contact's is shown to a person.
 MAX_GROWTH = 2  # A box this many times as long as a rejected one shows something else.
 MEASURED_BY_HAND = ("shadow_m", "height_m")  # What a person's measurement of a sonar contact sets.
 
@@ -72,6 +73,16 @@ def same_box(new: Sighting, old: Sighting, strictly: bool = False) -> bool:
     return across and down
 
 
+def may_take_in(contact: Contact, seen: Sequence[Sighting], unseen: Sequence[Sighting]) -> bool:
+    """Whether the contact's status may pass to sightings that were `unseen` when it was decided on those `seen`."""
+    if contact.status.is_live or not unseen:
+        return True
+    if contact.status in (ContactStatus.DESTROYED, ContactStatus.REMOVED):
+        return False  # What is seen where a mine was dealt with may be another mine.
+    highest = max((each.certainty for each in seen), default=0) + MAX_RISE
+    return all(each.kind in {other.kind for other in seen} and each.certainty <= highest for each in unseen)
+
+
 def image_of(sighting: Sighting) -> object:
     """What its image is known by: its content or, in a flight that an older HoloMine wrote, its name."""
     return sighting.digest or (sighting.flight, sighting.source)
@@ -104,17 +115,22 @@ class Boxes:
 
 
 def carry(
-    found: list[Contact], earlier: list[Contact], is_replaced: Callable[[Sighting], bool], marks: Marks, epsg: int
+    found: list[Contact],
+    earlier: list[Contact],
+    is_replaced: Callable[[Sighting], bool],
+    is_unseen: Callable[[Sighting, Contact], bool],
+    marks: Marks,
+    epsg: int,
 ) -> Carried:
     """Lay the contacts that a run `found` over the `earlier` ones that have a sighting in any of its images.
 
-    `is_replaced` tells the earlier sightings that this run stands in for. A contact that is found again keeps its id
-    and all that people recorded on it.
+    `is_replaced` tells the earlier sightings that this run stands in for, and `is_unseen` those whose image came to
+    the survey after a contact was decided on. A contact that is found again keeps its id and all that people recorded.
     """
     boxes = Boxes(earlier)
     if shaped := {name for name, actions in marks.actions.items() if actions & {"merge", "split"}}:
         found = _as_people_grouped(found, boxes, shaped, epsg)
-    before = _pair_up(found, boxes)
+    before = _pair_up(found, boxes, is_unseen)
     again = [seen_again(before[index], found[index], is_replaced, marks, epsg) for index in sorted(before)]
     new = [contact for index, contact in enumerate(found) if index not in before]
     paired = {contact.contact_id for contact in again}
@@ -145,7 +161,7 @@ def seen_again(
     # Where another flight saw it better, that flight's class and measurements stand.
     if max(seen.certainty for seen in sightings) < max((seen.score or 0 for seen in others), default=0):
         return contact
-    kind = earlier.kind if marks.named_by_person(earlier) else found.kind
+    kind = earlier.kind if marks.named_by_person(earlier) or not earlier.status.is_live else found.kind
     details = dict.fromkeys(earlier.details) | marks.own_values(earlier) | found.details
     if "measure" in marks.actions.get(earlier.contact_id, ()):
         details |= {name: earlier.details.get(name) for name in MEASURED_BY_HAND}
@@ -179,13 +195,16 @@ def _as_people_grouped(found: list[Contact], boxes: Boxes, shaped: set[str], eps
     return [measured(parents[key], sightings, epsg) for key, sightings in groups.items()]
 
 
-def _pair_up(found: list[Contact], boxes: Boxes) -> dict[int, Contact]:
+def _pair_up(found: list[Contact], boxes: Boxes, is_unseen: Callable[[Sighting, Contact], bool]) -> dict[int, Contact]:
     """For each new contact that was seen before, the earlier one. When several fit, the most cautious status wins."""
     shared: Counter[tuple[int, str]] = Counter()
     differences = {}
     earlier = {}
     for index, contact in enumerate(found):
         for held, difference in (match for seen in contact.sightings for match in boxes.holding(seen)):
+            decided_on = [seen for seen in held.sightings if not is_unseen(seen, held)]
+            if not may_take_in(held, decided_on, [seen for seen in contact.sightings if is_unseen(seen, held)]):
+                continue
             shared[index, held.contact_id] += 1
             differences[index, held.contact_id] = difference
             earlier[held.contact_id] = held

@@ -68,7 +68,8 @@ class Step:
         """Note the contact as it stands now, tied to its best sighting's pixel."""
         changed = {name: after[name] for name in DECIDED_FIELDS if not before or before[name] != after[name]}
         if not before or before.decided_on != after.decided_on or before.disputed != after.disputed:
-            changed |= {"status": after.status, "disputed": after.disputed}  # Agreeing is an opinion too.
+            # Agreeing is an opinion too.
+            changed |= {"status": after.status, "disputed": after.disputed, "by": after.decided_by}
         known = [*self.survey.decisions([after.contact_id]), *self.decisions]
         best = after.sightings[0] if after.sightings else None
         decision = Decision(
@@ -130,13 +131,22 @@ def overruled_by_rejecting(made: Step, contact: Contact) -> str | None:
     return others[-1] if others else None
 
 
+def is_contradiction(contact: Contact, status: ContactStatus) -> bool:
+    """Whether scrap is reported where a team found ordnance. The find then stands, until the dispute is settled."""
+    was_found = contact.details.get("found") == "yes" and contact.status is ContactStatus.CONFIRMED
+    return status is ContactStatus.NOT_ORDNANCE and was_found and not contact.disputed
+
+
 def set_status(
     made: Step, contact: Contact, status: ContactStatus, reason: str | None = None, action: str = "status"
 ) -> Contact:
     """A rejection that overrules another person needs a reason, and is listed as disputed for a second look."""
     decided = made.with_status(contact, status)
     reason = (reason or "").strip() or None
-    if status is ContactStatus.REJECTED and (other := overruled_by_rejecting(made, contact)):
+    if is_contradiction(contact, status):
+        decided = replace(contact, disputed=True)
+        reason = reason or "It was reported as not ordnance."
+    elif status is ContactStatus.REJECTED and (other := overruled_by_rejecting(made, contact)):
         if not reason:
             raise ReasonNeededError(f"{contact.contact_id} was confirmed by {other}. Give a reason to reject it.")
         decided = replace(decided, disputed=not contact.disputed)

@@ -129,8 +129,8 @@ class SurveyEditor(SurveyFile):
             known = replace(each, details={name: value for name, value in each.details.items() if name in details})
             insert_row(self._database, "coverage", schema.coverage_row(known, self.epsg))
             if each.anchors is not None:
-                points = json.dumps(each.anchors.round(3).tolist())
-                insert_row(self._database, "anchors", {"flight": each.flight, "source": each.source, "points": points})
+                row = schema.anchor_row(each.anchors.round(3).tolist())
+                insert_row(self._database, "anchors", row | {"flight": each.flight, "source": each.source})
 
     def set_shapes(self, layer: str, rows: Sequence[Row]) -> None:
         """Make these the rows of `gaps` or `survey_boundary`. Each has a Shapely multipolygon under "geometry"."""

@@ -237,13 +237,14 @@ class SurveyFile:
             return _coverage(self._rows("SELECT * FROM coverage ORDER BY fid"), shape_from)
         return _coverage(self._rows("SELECT * FROM coverage WHERE flight = ? ORDER BY fid", flight), shape_from)
 
-    def coverage_near(self, x: float, y: float, reach_m: float) -> list[Coverage]:
-        """The images whose footprints' bounding boxes come this near to the point."""
+    def images_at(self, flight: str, x: float, y: float) -> list[Coverage]:
+        """The flight's images whose anchors' bounding boxes hold the point, whether or not they count as imaged."""
         query = (
-            "SELECT * FROM coverage WHERE fid IN (SELECT id FROM rtree_coverage_geom "
-            "WHERE minx <= ?1 + ?3 AND maxx >= ?1 - ?3 AND miny <= ?2 + ?3 AND maxy >= ?2 - ?3) ORDER BY fid"
+            "SELECT * FROM coverage WHERE fid IN (SELECT min(coverage.fid) FROM anchors JOIN coverage "
+            "USING (flight, source) WHERE flight = ? AND ? BETWEEN west AND east AND ? BETWEEN south AND north "
+            "GROUP BY source) ORDER BY fid"
         )
-        return _coverage(self._rows(query, x, y, reach_m), bytes)
+        return _coverage(self._rows(query, flight, x, y), bytes)
 
     def sources(self) -> list[Source]:
         """The input files of all flights, by flight and by name."""

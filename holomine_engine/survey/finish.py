@@ -87,7 +87,7 @@ def _warnings(observed: Observations, stored: Stored, noun: str) -> list[str]:
         warnings += [f"  {each.source}: {each.reason}" for each in failed[:LISTED]]
         if len(failed) > LISTED:
             warnings.append(f"  The coverage layer lists the other {len(failed) - LISTED}.")
-    return warnings + gap_warning(stored.ground)
+    return warnings + gap_warning(stored.ground) + stored.tally.moves
 
 
 def gap_warning(ground: TaskGround) -> list[str]:
@@ -119,12 +119,14 @@ def _changes(survey: SurveyEditor, observed: Observations, stored: Stored) -> li
     done = f"Added the flight {name}." if stored.is_new else f"Ran the flight {name} again."
     totals = f"{count(len(survey.flights()), 'flight')} and {count(survey.tally().total(), 'contact')}"
     lines = [f"{done} The survey holds {totals}."]
-    if stored.joined:
-        lines.append(f"{count(stored.joined, 'contact')} of other flights seen again, and not counted twice.")
+    if stored.tally.joined:
+        lines.append(f"{count(stored.tally.joined, 'contact')} of other flights seen again, and not counted twice.")
     if stored.absent and not observed.run.batch.done:
         lines.append(f"{count(stored.absent, 'image')} of the flight not in this run, and left as they were.")
-    if stored.kept:
-        kept = count(stored.kept, "earlier contact")
+    if stored.tally.dropped:
+        lines.append(f"Dropped {count(stored.tally.dropped, 'unreviewed contact')} that this run did not find.")
+    if stored.tally.kept:
+        kept = count(stored.tally.kept, "earlier contact")
         lines.append(f"Kept {kept} that this run did not find but people had recorded on.")
     return lines
 

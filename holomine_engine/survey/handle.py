@@ -108,7 +108,7 @@ class Survey:
             if is_found:
                 made.survey.add_columns("contacts", {FOUND: TEXT})
                 contact = made.change("field", contact, replace(contact, details=contact.details | {FOUND: "yes"}))
-            decisions.set_status(made, contact, chosen, reason)
+            decisions.set_status(made, contact, chosen, reason, "field" if is_found else "status")
 
         self._each(contact_id, who, as_shown, change)
 

@@ -2,21 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
 
 import numpy as np
 
+from ..work.identity import ending_in
+from .carry import Boxes, may_take_in
 from .measure import best_place, estimates_by_flight
 from .pairing import Places, candidates, shared_shift
-from .records import Contact, ContactStatus
+from .records import Contact, Sighting
 
 # Without a GPS shift to go by, two contacts are one only if their circles are this tight, or they lie this close
 # with no other near.
 TIGHT_M = 0.75
 SAME_SPOT_M = 0.1
 CLEARLY_NEARER = 2  # The next candidate must be this many times as far.
-# A new sighting is hidden in a contact that was dismissed only if it is this close, and does not score much higher.
+# A new sighting is hidden in a contact that was dismissed only if it is this close.
 DISMISSED_WITHIN_M = 0.25
-MAX_RISE = 0.2
 
 Seen = list[tuple[Contact, tuple[float, float], float]]  # Contacts, and the position and error that a flight gave each.
 
@@ -75,8 +78,22 @@ def _without_rival(pairs: list[list[int]], distances_m: list[float]) -> Iterator
 
 def _may_join(contact: Contact, other: Contact, distance_m: float) -> bool:
     """Whether the `other` may take on this contact's status."""
-    if contact.status in (ContactStatus.DESTROYED, ContactStatus.REMOVED):
-        return False  # What is seen where a mine was dealt with may be another mine.
-    if contact.status.is_live:
-        return True
-    return distance_m <= DISMISSED_WITHIN_M and other.certainty <= contact.certainty + MAX_RISE
+    is_near = contact.status.is_live or distance_m <= DISMISSED_WITHIN_M
+    return is_near and may_take_in(contact, contact.sightings, other.sightings)
+
+
+def in_same_pixels(earlier: Sequence[Contact], later: Sequence[Contact]) -> Iterator[tuple[float, Contact, Contact]]:
+    """The pairs that have the same box in one picture, whose tags were corrected and which so became another flight."""
+
+    def by_picture(contact: Contact) -> Contact:
+        return replace(contact, sightings=[replace(seen, digest=_picture_of(seen)) for seen in contact.sightings])
+
+    originals = {contact.contact_id: contact for contact in earlier}
+    boxes = Boxes(map(by_picture, earlier))
+    for contact in later:
+        for held, _ in (match for seen in by_picture(contact).sightings for match in boxes.holding(seen)):
+            yield 0.0, originals[held.contact_id], contact
+
+
+def _picture_of(sighting: Sighting) -> str:
+    return f"{PurePosixPath(sighting.source).name} {ending_in(sighting.digest)}" if sighting.digest else ""

@@ -11,7 +11,7 @@ from ..files.database import columns_of, insert_row, quoted, tables_of, update_r
 from ..files.shape_blobs import point_of
 from .naming import flight_name_for, unused_name
 from .records import Estimate
-from .schema import FORMAT, Row, add_tables, estimate_text, is_complete
+from .schema import FORMAT, Row, add_tables, anchor_row, estimate_text, is_complete
 
 # Drawn or copied in QGIS.
 WITHOUT_OWN_ID = (
@@ -51,6 +51,8 @@ def upgrade(database: sqlite3.Connection, run: Row, epsg: int) -> None:
         "(SELECT gsd_cm FROM coverage WHERE flight = sightings.flight AND source = sightings.source) "
         "WHERE gsd_cm ISNULL"
     )
+    for fid, points in database.execute("SELECT fid, points FROM anchors").fetchall():
+        update_row(database, "anchors", fid, anchor_row(json.loads(points)))
     _add_estimates(database)
     _link_decisions(database)
     update_row(database, "runs", run["fid"], {"format": FORMAT})

@@ -1,7 +1,7 @@
 """Where a contact is: its degrees and MGRS, moves that people made on the map, and changes of UTM zone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +10,12 @@ import pyproj
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, central_meridian, convert, convert_shape, mgrs_of, within_reach
+from ..work.progress import count
 from .editor import SurveyEditor
-from .records import Contact, Coverage, Sighting
+from .records import Contact, ContactStatus, Coverage, Sighting
 
 SAME_DEGREES = 5e-7  # About 5 cm.
+TOLD_MOVE_M = 0.5
 UNSTATED_ERROR_M = 3.2  # For a position that a person gave: a hand-held GPS unit's.
 
 
@@ -63,6 +65,16 @@ def with_moves_noticed(contacts: Sequence[Contact], epsg: int) -> list[Contact]:
         if contact.lon is None or contact.lat is None or abs(contact.lon - lon) + abs(contact.lat - lat) > SAME_DEGREES:
             noticed[index] = replace(contact, by_hand=True, **degree_fields(lon, lat))
     return noticed
+
+
+def move_warning(before: Iterable[Contact], after: Iterable[Contact]) -> list[str]:
+    """One line if a job moved confirmed contacts, which teams may have been given; or none."""
+    confirmed = {each.contact_id: each for each in before if each.status is ContactStatus.CONFIRMED}
+    moves_m = [distance_m(confirmed[each.contact_id], each) or 0 for each in after if each.contact_id in confirmed]
+    if not (far_m := [move_m for move_m in moves_m if move_m >= TOLD_MOVE_M]):
+        return []
+    moved = count(len(far_m), "confirmed contact")
+    return [f"MOVED: {moved}, by up to {max(far_m):.1f} m. A field pack that holds one is out of date."]
 
 
 def check_within_reach(source: int, target: int, name: str) -> None:

@@ -269,7 +269,13 @@ class Flight:
     searched: str = ""  # When it was last searched.
     removed: bool = False  # Then only the sightings of contacts that people decided on are left of it.
     imaged_m2: float | None = None
+    changed: str = ""  # When its settings last changed.
     fid: int | None = None
+
+    @property
+    def recency(self) -> tuple[str, str]:
+        """Of two copies of a flight, the one with the later settings stands, and then the one that was run later."""
+        return self.changed, self.searched
 
     @property
     def sought(self) -> list[Sought]:

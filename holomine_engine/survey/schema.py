@@ -46,7 +46,7 @@ COLUMNS = {
     "survey_flights": {
         "name": TEXT, "job": TEXT, "folder": TEXT, "folder_rel": TEXT, "prefix": TEXT, "id_last": "INTEGER",
         "settings": TEXT, "parameters": TEXT, "model_hash": TEXT, "columns": TEXT, "added": TIME, "searched": TIME,
-        "removed": WHOLE, "imaged_m2": REAL, "imaged": BLOB,
+        "removed": WHOLE, "imaged_m2": REAL, "imaged": BLOB, "changed": TIME,
     },
     "reviews": {
         "source": TEXT, "x_px": REAL, "y_px": REAL, "who": TEXT, "when": TIME, "status": TEXT, "note": TEXT,
@@ -59,7 +59,9 @@ COLUMNS = {
         "imaged_m2": REAL, "task_m2": REAL,
     },
     "crops": {"jpeg": BLOB, "features": BLOB},
-    "anchors": {"source": TEXT, "points": TEXT, "flight": TEXT},
+    "anchors": {
+        "source": TEXT, "points": TEXT, "flight": TEXT, "west": REAL, "south": REAL, "east": REAL, "north": REAL,
+    },
 }
 # fmt: on
 SHAPES = {
@@ -88,6 +90,16 @@ _INDEXES = {
     "reviews_by_step": "reviews (step)",
 }
 
+# When a person gives a contact another id in the attribute table, its sightings and decisions go with it.
+_FOLLOW_NEW_ID = """
+CREATE TRIGGER IF NOT EXISTS contacts_follow_new_id AFTER UPDATE OF contact_id ON contacts
+WHEN NEW.contact_id != '' AND NOT EXISTS
+    (SELECT 1 FROM contacts WHERE contact_id IN (OLD.contact_id, NEW.contact_id) AND fid != NEW.fid)
+BEGIN
+    UPDATE sightings SET contact_id = NEW.contact_id WHERE contact_id = OLD.contact_id;
+    UPDATE reviews SET contact_id = NEW.contact_id WHERE contact_id = OLD.contact_id;
+END"""
+
 
 def add_tables(database: sqlite3.Connection, epsg: int) -> None:
     """Add the tables, columns and indexes that the file lacks, but for the TASK_LAYERS and INSPECTED."""
@@ -96,6 +108,7 @@ def add_tables(database: sqlite3.Connection, epsg: int) -> None:
             add_survey_table(database, name, epsg)
     for name, indexed in _INDEXES.items():
         database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {indexed}")
+    database.execute(_FOLLOW_NEW_ID)
 
 
 def is_complete(database: sqlite3.Connection) -> bool:
@@ -248,6 +261,14 @@ def inspection_from(row: Mapping[str, Any], ground: Any) -> Inspection:
     return Inspection(**texts, **numbers, ground=ground, details=_details(row, INSPECTED), fid=row["fid"])
 
 
+def anchor_row(points: list[list[float]]) -> Row:
+    """The columns for an image's anchors, which are rows of x_px, y_px, east and north."""
+    easts = [point[2] for point in points]
+    norths = [point[3] for point in points]
+    bounds = {"west": min(easts), "south": min(norths), "east": max(easts), "north": max(norths)} if points else {}
+    return {"points": json.dumps(points), **bounds}
+
+
 def flight_from(row: Mapping[str, Any], survey: Path) -> Flight:
     """A survey that was moved together with its images still finds them."""
     beside = survey.parent / row["folder_rel"] if row["folder_rel"] else None
@@ -265,13 +286,14 @@ def flight_from(row: Mapping[str, Any], survey: Path) -> Flight:
         row["searched"],
         bool(row["removed"]),
         row["imaged_m2"],
+        row["changed"] or row["added"],
         row["fid"],
     )
 
 
 def flight_row(flight: Flight, survey: Path) -> Row:
     """Its columns, without the feature id and the ground that it imaged."""
-    same = ("name", "job", "prefix", "model_hash", "added", "searched", "imaged_m2")
+    same = ("name", "job", "prefix", "model_hash", "added", "searched", "imaged_m2", "changed")
     return {
         **{name: getattr(flight, name) for name in same},
         **{name: as_json(getattr(flight, name)) for name in ("settings", "parameters", "columns")},

@@ -14,7 +14,7 @@ from .batches import MIN_KNOWN_SHARE, new_names
 from .carry import Marks, carry, seen_again
 from .editor import SurveyEditor
 from .file import SurveyFile, last_run_of
-from .joining import same_objects, seen_by_flight
+from .joining import in_same_pixels, same_objects, seen_by_flight
 from .measure import measured
 from .naming import flight_name_for, prefix_for, unused_name
 from .places import (
@@ -24,6 +24,7 @@ from .places import (
     check_within_reach,
     contact_in_zone,
     coverage_in_zone,
+    move_warning,
     with_moves_noticed,
 )
 from .records import Contact, Coverage, Estimate, Flight, Observations, Sighting, Status
@@ -33,14 +34,23 @@ from .task import TaskGround, boundary_rows, update_ground, with_boundary
 
 
 @dataclass(frozen=True)
+class Tally:
+    """What became of the contacts that the survey had."""
+
+    kept: int  # This run did not find them, but people had recorded on them.
+    dropped: int  # This run did not find them, and nobody had.
+    joined: int  # Other flights had them, and this one saw them too.
+    moves: list[str]  # A warning, if confirmed ones have moved.
+
+
+@dataclass(frozen=True)
 class Stored:
     """What storing a flight did to its survey."""
 
     flight: Flight
     is_new: bool
     ground: TaskGround
-    kept: int  # Earlier contacts that this run did not find, kept for what people recorded on them.
-    joined: int  # Contacts of other flights that this one saw too.
+    tally: Tally
     absent: int  # Images of this flight that the run did not include. They stay as they were.
 
 
@@ -68,12 +78,13 @@ def store_flight(survey: SurveyEditor, observed: Observations) -> Stored:
     flight = _as_run(known or _new_flight(survey, observed), observed)
     for table in ("contacts", "sightings"):
         survey.add_columns(table, observed.detail_fields)
+    fresh = {each.digest for each in observed.coverage} - {each.digest for each in survey.coverage(flight.name)}
     absent = _store_coverage(survey, known or flight, flight, observed)
-    flight, kept, joined = _store_contacts(survey, flight, observed)
+    flight, tally = _store_contacts(survey, flight, observed, fresh if known else set())
     survey.put_flight(flight)
     if observed.boundary is not None:
         boundaries = with_boundary(boundaries, flight.name, observed.boundary)
-    return Stored(flight, not known, update_ground(survey, [flight.name], boundaries), kept, joined, absent)
+    return Stored(flight, not known, update_ground(survey, [flight.name], boundaries), tally, absent)
 
 
 def log_flight(survey: SurveyEditor, stored: Stored, summary: list[str]) -> None:
@@ -147,6 +158,7 @@ def _as_run(flight: Flight, observed: Observations) -> Flight:
         model_hash=run.model_sha256,
         columns=sorted(columns),
         searched=now(),
+        changed=flight.changed if flight.changed and dict(run.batch.settings) == flight.settings else now(),
     )
 
 
@@ -176,8 +188,10 @@ def _store_coverage(survey: SurveyEditor, before: Flight, flight: Flight, observ
     return len(absent - stale)
 
 
-def _store_contacts(survey: SurveyEditor, flight: Flight, observed: Observations) -> tuple[Flight, int, int]:
-    """Returns the flight with its last id number, and the numbers of contacts that were kept and joined."""
+def _store_contacts(
+    survey: SurveyEditor, flight: Flight, observed: Observations, fresh: set[str]
+) -> tuple[Flight, Tally]:
+    """Returns the flight with its last id number. `fresh` are the digests of the images that a known flight gains."""
     epsg = survey.epsg
     first_group = survey.last_group(without=flight.name)
     found = [
@@ -195,20 +209,28 @@ def _store_contacts(survey: SurveyEditor, flight: Flight, observed: Observations
     def is_replaced(sighting: Sighting) -> bool:
         return sighting.score is not None and sighting.digest in digests and sighting.flight in same_job
 
+    added = {other.name: other.added for other in survey.flights(removed=True)}
+
+    def is_unseen(sighting: Sighting, contact: Contact) -> bool:
+        return sighting.digest in fresh or added.get(sighting.flight, "") > (contact.decided_on or flight.searched)
+
     survey.drop_orphans(flight.name)
     stored = survey.contacts_seen_in(digests)
     marks = marks_for(survey, stored, *flight.columns)
     images = {each.digest: each for each in observed.coverage if each.anchors is not None}
     earlier = [_placed_again(contact, flight, images, epsg) for contact in with_moves_noticed(stored, epsg)]
-    carried = carry(found, earlier, is_replaced, marks, epsg)
+    carried = carry(found, earlier, is_replaced, is_unseen, marks, epsg)
     neighbours = _neighbours(survey, found, flight)
     joined, new = _joined(survey, carried.again, carried.new, neighbours, flight)
     number = flight.last_number
     new = [replace(contact, contact_id=f"{flight.prefix}-{(number := number + 1)}") for contact in new]
     changed = {contact.contact_id: contact for contact in (*carried.again, *carried.kept, *joined, *new)}
-    survey.replace_contacts([*stored, *(each for each in neighbours if each.contact_id in changed)], changed.values())
+    before = [*stored, *(each for each in neighbours if each.contact_id in changed)]
+    survey.replace_contacts(before, changed.values())
     kept = sum(any(map(is_replaced, contact.sightings)) for contact in carried.kept)
-    return replace(flight, last_number=number), kept, len(joined)
+    dropped = sum(contact.contact_id not in changed for contact in stored)
+    tally = Tally(kept, dropped, len(joined), move_warning(before, changed.values()))
+    return replace(flight, last_number=number), tally
 
 
 def _placed_again(contact: Contact, flight: Flight, images: dict[str, Coverage], epsg: int) -> Contact:
@@ -246,12 +268,10 @@ def _joined(
         return [], new
     ours = seen_by_flight([*again, *new])[flight.name]
     comparable = {other.name for other in survey.flights(removed=True) if same_sensor(other, flight)} - {flight.name}
-    pairs = [
-        pair
-        for name, theirs in seen_by_flight(with_moves_noticed(neighbours, survey.epsg)).items()
-        if name in comparable
-        for pair in same_objects(theirs, ours)
-    ]
+    neighbours = with_moves_noticed(neighbours, survey.epsg)
+    pairs = list(in_same_pixels(neighbours, new))
+    for name, theirs in seen_by_flight(neighbours).items():
+        pairs += same_objects(theirs, ours) if name in comparable else []
     marks = marks_for(survey, [earlier for _, earlier, _ in pairs], *flight.columns)
     joined: dict[str, Contact] = {}
     left = {id(contact): contact for contact in new}

@@ -39,6 +39,11 @@ def size_in(digest: str) -> int:
     return int(digest.partition(" ")[0])
 
 
+def ending_in(digest: str) -> str:
+    """What stands for the file's last bytes in its digest. Correcting a photo's tags does not change those."""
+    return digest.rpartition(" ")[2]
+
+
 @lru_cache(2**16)
 def _sampled(path: Path, size: int, *changed_ns: int) -> str:
     inner = [(size * (index + 1) // (INNER_SAMPLES + 1), INNER_SAMPLE_BYTES) for index in range(INNER_SAMPLES)]
@@ -46,8 +51,8 @@ def _sampled(path: Path, size: int, *changed_ns: int) -> str:
     with path.open("rb") as file:
         for start, length in [(0, SAMPLE_BYTES), *inner, (max(0, size - SAMPLE_BYTES), SAMPLE_BYTES)]:
             file.seek(start)
-            digest.update(file.read(length))
-    return f"{size} {digest.hexdigest()[:32]}"
+            digest.update(sample := file.read(length))
+    return f"{size} {digest.hexdigest()[:32]} {hashlib.sha256(sample[-INNER_SAMPLE_BYTES:]).hexdigest()[:12]}"
 
 
 def sample_of(path: Path) -> str | None:

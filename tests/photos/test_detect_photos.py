@@ -56,7 +56,11 @@ def test_a_rotated_photo_has_one_pixel_frame_for_boxes_crops_and_ground(tmp_path
 def test_every_photo_that_cannot_be_relied_on_is_listed_and_the_rest_still_run(tmp_path):
     streak = np.full((1, 31), 1 / 31)
     cases = {
-        "good.jpg": ("imaged", "", {"xmp": dji(LOW_M, LRFTargetDistance=LOW_M), "picture": with_mines(ground(), [(300, 300)])}),
+        "good.jpg": (
+            "imaged",
+            "",
+            {"xmp": dji(LOW_M, LRFTargetDistance=LOW_M), "picture": with_mines(ground(), [(300, 300)])},
+        ),
         "high.jpg": ("too_coarse", "px is needed", {"xmp": dji(12)}),
         "soft.jpg": ("poor_image", "Blurred", {"picture": cv2.GaussianBlur(ground(), (0, 0), 6)}),
         "shaken.jpg": ("poor_image", "Blurred", {"picture": cv2.filter2D(ground(), -1, streak)}),

@@ -1,5 +1,6 @@
 import itertools
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import shapely
 import holomine_engine as holomine
 from holomine_engine import open_survey
 from reviews import CORNER, draw, plain_survey
-from scenes import sql
+from scenes import label, moved, offset, photo, sql
 from survey_play import state_of
 
 POINTS = [(0, 0), (3, 0), (40, 0), (60, 0), (80, 0)]
@@ -133,3 +134,55 @@ def test_flights_of_two_surveys_are_joined_and_an_earlier_id_still_leads_to_its_
         assert file.successor_of(olds[2]) == file.successor_of(news[0])
         assert file.successor_of(olds[2]).status == "confirmed"
         assert file.last_run["imaged_m2"] == pytest.approx(140**2 + 80 * 100)
+
+
+def test_a_rejection_does_not_take_in_a_contact_that_another_copy_merged_into_it(copies):
+    a, b, _, names = copies
+    holomine.merge_contacts(a.path, contact=names[0], other=names[1], who="first")
+    b.decide(names[0], "rejected", "second")
+    after = merged(a, b)
+    assert [(after[name].status, after[name].views) for name in names[:2]] == [("rejected", 2), ("unreviewed", 2)]
+
+
+def test_a_dismissal_does_not_cover_a_flight_that_its_copy_did_not_have(tmp_path):
+    points = np.random.default_rng(0).uniform(0, 100, (8, 2))
+    names = plain_survey(tmp_path / "a.gpkg", points, flight="may")
+    b = open_survey(shutil.copy(tmp_path / "a.gpkg", tmp_path / "b.gpkg"))
+    b.decide(names[0], "destroyed", "team 1")
+    assert len(plain_survey(tmp_path / "a.gpkg", points + (2, 1), flight="june")) == 8
+    after = merged(open_survey(tmp_path / "a.gpkg"), b)
+    (new,) = (each for name, each in after.items() if name not in names)
+    assert (after[names[0]].views, new.status, new.sightings[0].flight) == (1, "unreviewed", "june")
+
+
+def test_scrap_does_not_undo_a_find_nor_a_rejection_a_status_in_other_words(copies):
+    a, b, _, names = copies
+    a.decide(names[0], "found", "team 1")
+    b.decide(names[0], "not_ordnance", "team 2")
+    sql(a.path, "UPDATE contacts SET status = 'підтверджено' WHERE fid = 2")
+    b.decide(names[1], "rejected", "second")
+    after = merged(a, b)
+    assert [(after[name].status, after[name].disputed) for name in names[:2]] == [("confirmed", 1), ("unreviewed", 1)]
+    a.decide(names[0], "not_ordnance", "team 2")
+    assert (a.contacts()[0].status, a.contacts()[0].disputed) == ("confirmed", True)
+
+
+def test_one_find_imported_into_two_copies_is_one_contact(copies, tmp_path):
+    a, b, _, names = copies
+    near = a.contacts()[0]
+    (tmp_path / "back.csv").write_text(f"contact_id,found,team,lon,lat\n,yes,B-2,{near.lon},{near.lat + 0.001}\n")
+    for survey in (a, b):
+        holomine.import_field_results(tmp_path / "back.csv", survey=survey.path)
+    assert [each.decided_by for name, each in merged(a, b).items() if name not in names] == ["B-2"]
+
+
+def test_a_control_point_outlives_a_later_run_without_it_in_another_copy(tmp_path):
+    photo(tmp_path / "in/a.jpg")
+    label(tmp_path / "in/a.txt", [(400, 300)])
+    run = partial(holomine.locate_boxes, tmp_path / "in", labels=tmp_path / "in", height=10)
+    run(out=tmp_path / "a.gpkg")
+    shutil.copy(tmp_path / "a.gpkg", tmp_path / "b.gpkg")
+    run(out=tmp_path / "a.gpkg", control="a.jpg, 400, 300, {}, {}".format(*moved(3, 0)))
+    run(out=tmp_path / "b.gpkg")
+    (contact,) = merged(open_survey(tmp_path / "a.gpkg"), open_survey(tmp_path / "b.gpkg")).values()
+    assert offset(contact) == pytest.approx([3, 0], abs=0.05)

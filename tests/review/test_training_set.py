@@ -49,12 +49,10 @@ def test_objects_are_boxed_rejections_are_empty_and_the_undecided_are_painted_ou
 
 def test_a_negative_is_left_out_if_a_mine_seen_only_in_another_photo_may_be_in_it(reviewed, tmp_path):
     photo(tmp_path / "in/b.jpg", dji(), picture=ground(seed=1))
-    label(tmp_path / "in/b.txt", [(590, 400)])
-    (tmp_path / "in/classes.txt").write_text("PFM-1\nother\n")
-    (tmp_path / "in/b.txt").write_text("1" + (tmp_path / "in/b.txt").read_text()[1:])
-    locate(tmp_path / "in", no_align=True, new_settings=True)
+    label(tmp_path / "in/b.txt", [(590, 400), (650, 450)])
+    locate(tmp_path / "in", no_align=True)
     result, samples = export(reviewed, tmp_path / "set")
-    assert ([sample.classes for sample in samples], "Left out 1 tile" in result.summary[1]) == ([["PFM-1"]], True)
+    assert ([sample.classes for sample in samples], "Left out 1 tile" in result.summary[1]) == ([["PFM-1"], []], True)
 
 
 def test_scrap_is_no_example_and_a_corrected_label_is_not_replaced(reviewed, tmp_path):

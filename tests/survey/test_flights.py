@@ -7,12 +7,13 @@ import numpy as np
 import pyogrio
 import pytest
 from PIL import Image
+from PIL.ExifTags import Base
 
 import holomine_engine as holomine
 from holomine_engine import InputError, open_survey
 from holomine_engine.work.identity import content_digest
 from reviews import CORNER, plain_survey
-from scenes import HOME, contents, ground, label, moved, offset, photo, polygon_file, rows, sql, terrain_file
+from scenes import HOME, contents, dji, ground, label, moved, offset, photo, polygon_file, rows, sql, terrain_file
 
 MINES = [(100, 100), (400, 300), (700, 480), (220, 420), (610, 130)]
 
@@ -202,11 +203,11 @@ def test_a_flight_in_the_next_zone_and_one_without_positions_join_the_task(tmp_p
     photo(tmp_path / "lost/a.JPG", at=None)
     label(tmp_path / "lost/a.txt", MINES[:1])
     add(tmp_path / "lost", survey)
-    add(day(tmp_path / "west", 1, at=(35.9999, 49.5)), survey)
-    add(day(tmp_path / "east", 2, at=(36.01, 49.5)), survey)
+    add(day(tmp_path / "west", 1, at=(35.999873, 49.500413)), survey)
+    add(day(tmp_path / "east", 2, at=(36.010317, 49.500413)), survey)
     assert open_survey(survey).epsg == 32636
-    assert [row["lon"] for row in rows(survey, "contacts")[2::2]] == pytest.approx([35.9999, 36.01], abs=1e-6)
-    assert offset(rows(survey, "sightings")[4], (36.01, 49.5)) == pytest.approx([0, 0], abs=0.02)
+    assert [row["lon"] for row in rows(survey, "contacts")[2::2]] == pytest.approx([35.999873, 36.010317], abs=1e-6)
+    assert offset(rows(survey, "sightings")[4], (36.010317, 49.500413)) == pytest.approx([0, 0], abs=0.02)
     with pytest.raises(InputError, match="survey of its own"):
         add(day(tmp_path / "far", 3, at=(-75, 6)), survey)
 
@@ -252,3 +253,51 @@ def test_flights_that_only_touch_share_no_contact_and_the_layer_spans_both(tmp_p
     assert len(rows(tmp_path / "s.gpkg", "contacts")) == 600
     bounds = pyogrio.read_info(tmp_path / "s.gpkg", "contacts")["total_bounds"]
     assert np.array(bounds) - np.tile(CORNER, 2) == pytest.approx([0, 0, 48, 100], abs=1.2)
+
+
+def test_another_days_photos_on_a_card_that_was_not_wiped_are_a_new_flight(tmp_path):
+    card, survey = tmp_path / "card", tmp_path / "task.gpkg"
+    for seed, taken in enumerate(("2026:05:04 10:00:00", "2026:05:04 10:20:00", "2026:05:11 10:00:00")):
+        photo(
+            card / f"{seed}.JPG", at=moved(20 * seed, 0), picture=ground(seed=seed), exif={Base.DateTimeOriginal: taken}
+        )
+        label(card / f"{seed}.txt", MINES[:1])
+        add(card, survey)
+    assert [row["flight"] for row in rows(survey, "coverage")] == ["card", "card", "card-2"]
+
+
+def test_a_photo_whose_tags_were_corrected_doubles_no_contact(survey, tmp_path):
+    before = open_survey(survey).contacts()
+    photo(tmp_path / "monday/DJI_0001.JPG", dji(yaw=20), at=moved(1, 1), picture=ground(seed=10))
+    add(tmp_path / "monday", survey)
+    assert [each.contact_id for each in open_survey(survey).contacts()] == [each.contact_id for each in before]
+
+
+@pytest.mark.parametrize("change", [{"score": 0.97}, {"kind": "1"}])
+def test_a_rejection_does_not_hide_what_a_later_flight_shows_better_or_as_another_class(tmp_path, change):
+    def fly(name, seed, score=0.4, kind="0"):
+        folder = day(tmp_path / name, seed, MINES, at=moved(seed, 0))
+        label(folder / "DJI_0001.txt", MINES, score=score)
+        (folder / "DJI_0001.txt").write_text(kind + (folder / "DJI_0001.txt").read_text()[1:])
+        add(folder, tmp_path / "task.gpkg")
+        return open_survey(tmp_path / "task.gpkg").contacts()
+
+    leaf = fly("monday", 1)[0]
+    open_survey(tmp_path / "task.gpkg").decide(leaf, "rejected", "analyst")
+    assert len(fly("tuesday", 2)) == 5
+    after = fly("tuesday", 2, **change)
+    assert [each.status for each in after] == ["rejected"] + ["unreviewed"] * 5
+
+
+def test_a_run_says_what_it_dropped_and_moved(survey, tmp_path):
+    open_survey(survey).decide(open_survey(survey).contacts()[1], "confirmed", "analyst")
+    label(tmp_path / "monday/DJI_0001.txt", MINES[1:2])
+    result = add(tmp_path / "monday", survey, control="DJI_0001.JPG, 400, 300, {}, {}".format(*moved(3, 0)))
+    assert "Dropped 1 unreviewed contact that this run did not find." in result.summary
+    assert result.warnings[-1].startswith("MOVED: 1 confirmed contact, by up to 3.0 m")
+
+
+def test_a_contact_that_was_given_another_id_in_the_table_is_not_doubled(survey, tmp_path):
+    sql(survey, "UPDATE contacts SET contact_id = 'MINE-1' WHERE fid = 1")
+    add(tmp_path / "monday", survey)
+    assert [(each.contact_id == "MINE-1", each.views) for each in open_survey(survey).contacts()] == [(1, 1), (0, 1)]

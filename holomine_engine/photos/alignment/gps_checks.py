@@ -131,7 +131,7 @@ def _doubt_frozen(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
         if flown_m[index] < 2 * prior.gps.rounding_m + 1e-9 and (prior.gps.rounding_m or start in has_predecessor):
             continue  # Rounding explains it, or it is the last good position.
         # A position that is frozen from the first photo on may be of any age, unless it is soon renewed.
-        is_dated = start in has_predecessor or lengths[start] < 4 and lengths[start] + 1 < len(priors)
+        is_dated = start in has_predecessor or (lengths[start] < 4 and lengths[start] + 1 < len(priors))
         own_m = math.hypot(prior.gps.own_m, flown_m[index] / 2) if is_dated else LOST_M
         remark = "Its GPS position is frozen: it stays the same while the drone moves."
         priors[index] = _with_gps(prior, remark, own_m=own_m, repeats=lengths[start], doubted=True)

@@ -9,14 +9,16 @@ from ...survey.carry import Marks, with_sightings
 from ...survey.contents import Contents
 from ...survey.decisions import joined_texts
 from ...survey.joining import same_objects, seen_by_flight
+from ...survey.measure import measured
 from ...survey.naming import code_for
-from ...survey.records import Contact, Decision, Sighting
+from ...survey.records import Contact, ContactStatus, Decision, Sighting
 from ...survey.store import same_sensor
 from ..combining import combined_details, placed_by_people
 from .identity import Box, Version, same_boxes, same_contacts, share_boxes
 from .opinions import as_decided, uid_for, unrecorded
 
 BY_MERGE = "(merge-surveys)"
+_NEVER = ("", "")
 
 
 @dataclass(eq=False)
@@ -31,7 +33,7 @@ class _Merged:
 class _Builder:
     def __init__(self, copies: list[Contents], whole: Contents) -> None:
         self._epsg = whole.epsg
-        self._searched = [{flight.name: flight.searched for flight in copy.flights} for copy in copies]
+        self._searched = [{flight.name: flight.recency for flight in copy.flights} for copy in copies]
         self._groups: dict[tuple[int, int], int] = {}
         columns = {name for flight in whole.flights for name in flight.columns}
         self.marks = Marks.for_columns(columns, whole.columns["contacts"])
@@ -51,15 +53,30 @@ class _Builder:
             fid=min(filter(None, (each.fid for each in contacts)), default=None),
         )
         contact = placed_by_people(replace(contact, note=joined_texts([contact.note, *remarks])), contacts, self._epsg)
+        contact = _with_typed_status_kept(contact)
         sightings = sorted(map(self._sighting, boxes), key=lambda seen: (seen.flight, seen.source, seen.x_px))
         return _Merged(versions, boxes, with_sightings(contact, sightings, self._epsg))
 
-    def _last_searched(self, version: Version) -> str:
+    def build_apart(self, versions: list[Version], boxes: list[Box]) -> list[_Merged]:
+        """A contact that was dismissed does not take in what flights saw that its copy did not have."""
+        whole = self.build(versions, boxes)
+        dismissing = [version.copy for version in versions if not version.contact.status.is_live]
+        known = {name for copy in dismissing for name in self._searched[copy]}
+        unseen = [box for box in boxes if box.held[0][0].flight not in known]
+        if whole.contact.status.is_live or not dismissing or not unseen or len(unseen) == len(boxes):
+            return [whole]
+        sightings = sorted(map(self._sighting, unseen), key=lambda seen: (seen.flight, seen.source, seen.x_px))
+        name = f"{whole.contact.contact_id}{code_for([(seen.digest, seen.x_px) for seen in sightings], 3)}"
+        apart = measured(Contact([], None, 0, contact_id=name), sightings, self._epsg)
+        apart = replace(apart, kind=apart.sightings[0].kind)
+        return [self.build(versions, [box for box in boxes if box not in unseen]), _Merged([], unseen, apart)]
+
+    def _last_searched(self, version: Version) -> tuple[str, str]:
         searched = self._searched[version.copy]
-        return max((searched.get(seen.flight, "") for seen in version.contact.sightings), default="")
+        return max((searched.get(seen.flight, _NEVER) for seen in version.contact.sightings), default=_NEVER)
 
     def _sighting(self, box: Box) -> Sighting:
-        held = sorted(box.held, key=lambda pair: self._searched[pair[1].copy].get(pair[0].flight, ""), reverse=True)
+        held = sorted(box.held, key=lambda pair: self._searched[pair[1].copy].get(pair[0].flight, _NEVER), reverse=True)
         sightings = [seen for seen, _ in held]
         return replace(sightings[0], details=combined_details(sightings, self.marks)[0])
 
@@ -77,7 +94,7 @@ def merged_contacts(copies: list[Contents], whole: Contents) -> tuple[list[Conta
     known = [{each.uid for each in copy.decisions} for copy in copies]
     shares = share_boxes(groups, boxes, known)
     builder = _Builder(copies, whole)
-    merged = [builder.build(*share) for share in shares]
+    merged = [each for share in shares for each in builder.build_apart(*share)]
     _keep_own_values(merged, versions, builder.marks)
     merged = _with_unique_ids(_joined_across_flights(merged, copies, whole, builder))
     return [each.contact for each in merged], _all_decisions(copies, versions, merged, whole)
@@ -95,6 +112,15 @@ def _versions_in(index: int, copy: Contents) -> Iterator[Version]:
 def _one_id(contact_ids: set[str]) -> str:
     """An id that an earlier merge made longer, to tell it from another, stays longer."""
     return min(name for name in contact_ids if not any(other.startswith(f"{name}-") for other in contact_ids))
+
+
+def _with_typed_status_kept(contact: Contact) -> Contact:
+    """A status in a person's own words may mean anything, so a dismissal in another copy does not overrule it."""
+    if not contact.typed_status or contact.status is ContactStatus.UNREVIEWED:
+        return contact
+    if contact.status.is_live:
+        return replace(contact, note=joined_texts([contact.note, contact.typed_status]), typed_status=None)
+    return replace(contact, status=ContactStatus.UNREVIEWED, decided_by=None, decided_on=None, disputed=True)
 
 
 def _widest_by_hand(contacts: list[Contact]) -> float | None:
@@ -142,7 +168,11 @@ def _joined_across_flights(
     for _, earlier, later in sorted(pairs, key=lambda pair: pair[0]):
         one = present(earlier)
         other = present(later)
-        if not {each.copy for each in one.versions} & {each.copy for each in other.versions}:
+        if (
+            one.versions
+            and other.versions
+            and not {each.copy for each in one.versions} & {each.copy for each in other.versions}
+        ):
             successors[one] = successors[other] = builder.build(one.versions + other.versions, one.boxes + other.boxes)
     return list(dict.fromkeys(present(each.contact) for each in merged))
 

@@ -74,7 +74,7 @@ def _same_flights(flights: dict[_Version, Flight], coverage: dict[_Version, list
             same.merge(one, other)
 
     def recency(version: _Version) -> tuple:
-        return not flights[version].removed, flights[version].searched, version
+        return not flights[version].removed, flights[version].recency, version
 
     groups = [sorted(versions, key=recency, reverse=True) for versions in same.subsets()]
     return sorted(groups, key=lambda group: min((flights[each].added, flights[each].prefix) for each in group))

@@ -87,6 +87,12 @@ def same_contacts(versions: list[Version], boxes: list[Box]) -> list[list[Versio
         for one, other in itertools.combinations(namesakes, 2):
             if _have_common_past(one, other):
                 join(one, other)
+    # One find that was imported into two copies has an id from each.
+    finds = defaultdict(list)
+    for version in (each for each in versions if not each.boxes and each.contact.position is not None):
+        finds[version.contact.lon, version.contact.lat, version.contact.kind].append(version)
+    for one, other in (pair for alike in finds.values() for pair in itertools.combinations(alike, 2)):
+        join(one, other)
     for box in boxes:
         for (_, one), (_, other) in itertools.combinations(box.held, 2):
             join(one, other)
@@ -115,7 +121,7 @@ def share_boxes(
     of. `known` holds the uids of each copy's decisions.
     """
     group_of = {version: index for index, group in enumerate(groups) for version in group}
-    owners = {box: group_of[max((each for _, each in box.held), key=_claim)] for box in boxes}
+    owners = {box: _owner(box, groups, group_of) for box in boxes}
     holding = set(owners.values())
     gone = set()
     for index, group in enumerate(groups):
@@ -132,6 +138,16 @@ def share_boxes(
     for box, index in owners.items():
         shares[index].append(box)
     return [(group, shares[index]) for index, group in enumerate(groups) if index not in gone]
+
+
+def _owner(box: Box, groups: list[list[Version]], group_of: Mapping[Version, int]) -> int:
+    """A contact that someone dismissed does not gain a sighting that was another contact's in that person's copy."""
+    holders = {version.copy: version for _, version in box.held}
+    owner = group_of[max(holders.values(), key=_claim)]
+    dismissed = [version for version in groups[owner] if not version.contact.status.is_live]
+    if any(holders.get(version.copy) is version for version in dismissed):
+        return owner
+    return next((group_of[holders[version.copy]] for version in dismissed if version.copy in holders), owner)
 
 
 def _claim(version: Version) -> tuple[str, int]:

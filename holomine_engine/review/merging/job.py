@@ -10,7 +10,7 @@ from ...survey.contents import Contents, contents_of, write_contents
 from ...survey.editor import SurveyEditor, change_survey
 from ...survey.file import reading
 from ...survey.finish import gap_warning, survey_result
-from ...survey.places import check_within_reach
+from ...survey.places import check_within_reach, move_warning
 from ...survey.store import check_destination
 from ...work.progress import Progress, count
 from .contacts import merged_contacts
@@ -40,6 +40,9 @@ def merge_surveys(*, surveys: list[Path], out: Path, progress: Progress) -> Merg
         flights = count(len(survey.flights()), "flight")
         summary = [f"{out.name} holds {flights} and {count(len(whole.contacts), 'contact')}, with every decision."]
         warnings = gap_warning(ground)
+        for copy in [*own, *copies]:
+            moves = move_warning(copy.in_zone(whole.epsg).contacts, whole.contacts)
+            warnings += [line for line in moves if line not in warnings]
         if disputed:
             warnings.append(
                 f"DISPUTED: people disagree on {count(len(disputed), 'contact')} ({', '.join(disputed[:LISTED])}). "

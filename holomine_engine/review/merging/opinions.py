@@ -23,9 +23,14 @@ def uid_for(*facts: object) -> str:
 def as_decided(contact: Contact, decisions: Sequence[Decision]) -> Contact:
     """The contact with the status, class and note that follow from all the decisions on it."""
     opinions = [each for each in _latest(decisions, "status") if _status_in(each) is not ContactStatus.UNREVIEWED]
-    # What a team did on the spot settles what was said before it.
+    # What a team did on the spot settles what was said before it. But scrap does not undo another team's find.
     settled = max((each.when for each in opinions if _status_in(each).is_from_field), default="")
-    opinions = [each for each in opinions if _status_in(each).is_from_field or not "" < each.when <= settled]
+    is_scrap = any(_status_in(each) is ContactStatus.NOT_ORDNANCE for each in opinions)
+    opinions = [
+        each
+        for each in opinions
+        if _status_in(each).is_from_field or (is_scrap and each.action == "field") or not "" < each.when <= settled
+    ]
     standing = min(reversed(opinions), key=lambda each: _status_in(each).rank, default=None)
     classes = [each for each in _latest(decisions, "class") if each.changed["class"]]
     from_field = [each for each in classes if each.action == "field"]
@@ -38,7 +43,7 @@ def as_decided(contact: Contact, decisions: Sequence[Decision]) -> Contact:
     return replace(
         contact,
         status=_status_in(standing) if standing else ContactStatus.UNREVIEWED,
-        decided_by=standing.who if standing and standing.who != IN_THE_TABLE else None,
+        decided_by=standing.changed.get("by", standing.who) if standing and standing.who != IN_THE_TABLE else None,
         decided_on=standing.when or None if standing else None,
         disputed=is_disputed,
         kind=(from_field or classes)[-1].changed["class"] if classes else contact.kind,
