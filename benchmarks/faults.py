@@ -15,6 +15,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from unittest import mock
 
+import cv2
 import numpy as np
 import shapely
 from scipy import ndimage
@@ -30,7 +31,6 @@ from holomine_engine.photos.footprint import COLUMNS, ROWS, Condition
 from holomine_engine.photos.mapping import Examined, map_photos
 from holomine_engine.photos.placing import place_photos
 from holomine_engine.photos.priors import Known, make_priors
-from holomine_engine.photos.simulation.flight import make_field
 from holomine_engine.photos.target import Target
 from holomine_engine.survey.records import Sighting, Status
 from holomine_engine.work.progress import Progress
@@ -163,7 +163,7 @@ def score(flight: Flight, mapped: Mapped) -> Tally:
 def fly(fault: str, number: int, count: int, seed: int = 0, texture: np.ndarray | None = None) -> Tally:
     """Flight `number` of `count` with this fault."""
     rng = np.random.default_rng([seed, number, zlib.crc32(fault.encode())])
-    # The flights' GPS shifts are spread evenly over their distribution. By chance, few flights would have too many wide ones.
+    # The flights' GPS shifts are spread evenly over their distribution, as so few would not be by chance.
     shift = np.sqrt(-2 * np.log(1 - (number + 0.5) / count)) * np.exp(2j * np.pi * rng.random())
     faults = {fault}
     align = True
@@ -178,7 +178,12 @@ def fly(fault: str, number: int, count: int, seed: int = 0, texture: np.ndarray 
 
 
 def made_texture() -> np.ndarray:
-    return make_field((44, 44), 0.025, 0, np.random.default_rng(0), clutter_per_m2=0.1).picture
+    """Mottled soil, 50 m square at 2.5 cm a pixel."""
+    rng = np.random.default_rng(0)
+    grain = sum(
+        cv2.resize(rng.standard_normal((2000 // step,) * 2, np.float32), (2000, 2000)) for step in (2, 5, 16, 60)
+    )
+    return np.clip(12 * grain[..., None] + np.float32([120, 105, 80]), 0, 255).astype(np.uint8)
 
 
 if __name__ == "__main__":
@@ -190,7 +195,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     texture = made_texture() if options.rendered else None
     print(
-        "| Fault | Mines placed | In their circles | Mean `error_m` | Contacts a mine | Imaged, but in no photo | Inner ground imaged |"
+        "| Fault | Mines placed | In their circles | Mean `error_m` | Contacts a mine "
+        "| Imaged, but in no photo | Inner ground imaged |"
     )
     total = Tally()
     for fault in options.faults:

@@ -27,6 +27,7 @@ from .settings import ICON, PYTHON_KEY, ROOT, tr
 from .tasks import Tasks
 
 PANELS = {
+    "control": "control_points.panel:ControlPanel",
     "review": "review.panel:ReviewPanel",
     "holograms": "hologram_viewer.panel:HologramViewer",
     "planning": "planning.panel:PlanningPanel",
@@ -90,6 +91,7 @@ class Plugin:
             [
                 (tr("Review contacts"), "review", lambda: self.panel("review")),
                 (tr("Search by eye"), "", self._search_by_eye),
+                (tr("Pick control points"), "", lambda: self.panel("control")),
                 (tr("View holograms"), "holograms", lambda: self.panel("holograms")),
                 (tr("Plan priorities"), "planning", lambda: self.panel("planning")),
             ],

@@ -57,9 +57,11 @@ class ArrayPicture:
 
     @property
     def size(self) -> tuple[int, int]:
+        """Width and height."""
         return self.pixels.shape[1], self.pixels.shape[0]
 
     def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        """The RGB pixels of a window that lies within the picture."""
         return self.pixels[top:bottom, left:right]
 
 
@@ -121,7 +123,8 @@ def rescale(picture: np.ndarray, scale: float) -> np.ndarray:
 def cut_out(picture: np.ndarray, x: float, y: float, side: float, size: int) -> np.ndarray:
     """The square of `side` pixels centred on (x, y), at `size` pixels. Beyond the picture it is grey."""
     whole = max(2, round(side))
-    left, top = round(x - whole / 2), round(y - whole / 2)
+    left = round(x - whole / 2)
+    top = round(y - whole / 2)
     square = np.full((whole, whole, 3), GREY, np.uint8)
     part = picture[max(top, 0) : max(top + whole, 0), max(left, 0) : max(left + whole, 0)]
     square[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part

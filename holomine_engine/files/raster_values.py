@@ -100,7 +100,8 @@ class Band:
         values[~valid] = np.nan
         # A file that declares its no-data value can still hold another, from one of the tiles it was joined from.
         _blank_fill(values, self.zero_gap)
-        scale, offset = dataset.scales[self.number - 1], dataset.offsets[self.number - 1]
+        scale = dataset.scales[self.number - 1]
+        offset = dataset.offsets[self.number - 1]
         return np.asarray(values if (scale, offset) == (1, 0) else values.astype(float) * scale + offset)
 
     def resample(self, crs: str, placing: Affine, shape: tuple[int, int], method: Resampling) -> np.ndarray:

@@ -54,7 +54,8 @@ _PLACING = (
     Parameter(
         "control", Kind.TEXT, "Control points (photo, x, y, longitude, latitude)",
         "A surveyed point and its pixel in a photo, such as 'DJI_0021.JPG, 1830, 940, 36.230112, 49.990321'. "
-        "One removes the GPS shift that the flight's photos share. Several also check each other.",
+        "One removes the GPS shift that the flight's photos share. Several also check each other. "
+        "'none' drops a flight's stored points.",
         advanced=True, multiple=True, repeated=True,
     ),
     Parameter(

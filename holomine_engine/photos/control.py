@@ -1,13 +1,13 @@
 """Surveyed control points: reading them as the user types them, and moving the flight onto them."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert
+from ..survey.control_text import lines_of, parse_point
 from ..survey.records import DRAWS
 from .alignment.adjustment import standard_draws
 from .folder import Photo
@@ -18,7 +18,6 @@ CONTROL_M = 0.05  # A standard deviation, east and north each.
 MAX_POINTS = 40
 MAX_SHIFT_M = 25  # Beyond its photo's own error. More than this is a typing error, not a GPS error.
 BLUNDER = 25.0  # Chi-squared with two degrees of freedom.
-_NUMBER = r"\s*[,;\t]\s*([-+]?\d+(?:\.\d*)?)"
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class ControlFit:
 
 def read_control(texts: list[str], photos: list[Photo], priors: list[Prior], epsg: int) -> list[ControlPoint]:
     """The points in `texts`, one on each line. `photos` are those with a position, and `priors` theirs."""
-    lines = [line.strip() for text in texts for line in text.splitlines() if line.strip()]
+    lines = lines_of(texts)
     sources = [photo.source for photo in photos]
     if len(lines) > MAX_POINTS:
         raise InputError(f"There are {len(lines)} control points, and the limit is {MAX_POINTS}.")
@@ -61,27 +60,25 @@ def read_control(texts: list[str], photos: list[Photo], priors: list[Prior], eps
 
 
 def _read_point(text: str, name: str, sources: list[str], priors: list[Prior], epsg: int) -> ControlPoint:
-    # Where semicolons separate the values, commas are decimal commas.
-    plain = re.sub(r"(?<=\d),(?=\d)", ".", text) if ";" in text else text
-    if not (match := re.fullmatch(r"(.+?)" + 4 * _NUMBER, plain)):
-        raise InputError(f"{name} must read 'photo, x, y, longitude, latitude', not '{text}'.")
-    photo = match[1].replace("\\", "/")
-    x, y, lon, lat = map(float, match.groups()[1:])
-    named = [index for index, source in enumerate(sources) if f"/{source.lower()}".endswith(f"/{photo.lower()}")]
-    named = [index for index in named if sources[index] == photo] or named
+    picked = parse_point(text, name)
+    photo = picked.photo
+    named = [sources.index(source) for source in picked.named_among(sources)]
     if len(named) != 1:
         cause = "is in several sub-folders: give its path" if named else "is not among the photos that have a position"
         raise InputError(f"{name}'s photo, {photo}, {cause}.")
     view = priors[named[0]].view
     width, height = view.camera.size
-    if not (0 <= x <= width and 0 <= y <= height):
-        raise InputError(f"{name}'s pixel ({x:g}, {y:g}) is outside {photo}, which is {width} x {height}.")
-    position = convert([lon, lat], WGS84, epsg)
+    pixel = np.array([picked.x_px, picked.y_px])
+    if not ((pixel >= 0) & (pixel <= (width, height))).all():
+        raise InputError(
+            f"{name}'s pixel ({pixel[0]:g}, {pixel[1]:g}) is outside {photo}, which is {width} x {height}."
+        )
+    position = convert([picked.lon, picked.lat], WGS84, epsg)
     if not (away_m := np.hypot(*(position - view.centre[:2]))) < 2000:
         raise InputError(
             f"{name} is {away_m / 1000:,.0f} km from where {photo} was taken. Give longitude first, then latitude."
         )
-    return ControlPoint(name, named[0], np.array([x, y]), position)
+    return ControlPoint(name, named[0], pixel, position)
 
 
 def miss_of(point: ControlPoint, view: View) -> np.ndarray:

@@ -166,7 +166,7 @@ def _search_and_place(
     again = []
     for photo, placement in zip(placed, placing.placements, strict=True):
         look = search.looks[photo.source]
-        if not look.error and placement.view and (placement.block is not None or placement.may_be_nearer):
+        if align and not look.error and placement.view:
             lengths = search.lengths(placement.view, placement.may_be_nearer)
             if _is_rescaled(look.lengths, lengths):
                 again.append((photo, lengths, False))

@@ -105,7 +105,7 @@ def describe(
             f"Its yaw tag was {details['turned']:.0f} degrees off, and was corrected from overlapping photos."
         )
     if status in (Status.IMAGED, Status.TOO_COARSE) and cells.any():
-        details["classes"] = ", ".join(target.resolved(float(mesh.pixel_m[cells].max())))
+        details |= target.coverage_details(float(mesh.pixel_m[cells].max()))
     gsd_cm = 100 * mesh.centre_m if math.isfinite(mesh.centre_m) else None
     row = Coverage(source, status, gsd_cm=gsd_cm, details=details)
 

@@ -1,4 +1,4 @@
-"""Where a photo's tags say that it was taken. EXIF and XMP can each hold a position, and are checked against each other."""
+"""Where a photo's tags say that it was taken. EXIF's position and XMP's are checked against each other."""
 
 import math
 from dataclasses import dataclass

@@ -29,7 +29,7 @@ class Examined:
 def map_photos(
     photos: list[Examined], target: Target, epsg: int, gsd_cm: float | None
 ) -> tuple[list[Contact], list[Coverage]]:
-    """The contacts, best first, and a row of coverage for each photo. `gsd_cm` is the user's, for photos with no scale."""
+    """The contacts, best first, and each photo's coverage. `gsd_cm` is the user's, for photos with no scale."""
     rng = np.random.default_rng(1)
     coverage = []
     sightings = []
@@ -40,6 +40,8 @@ def map_photos(
             row = describe(photo.source, own.placement, view, mesh, own.condition, target, epsg)
         else:
             row = describe_unplaced(photo.source, photo.tags, own.placement, own.condition.fault, target, gsd_cm)
+        if photo.tags.time:
+            row.details["taken"] = photo.tags.time.isoformat()
         coverage.append(replace(row, reason=" ".join(filter(None, [row.reason, *photo.tags.remarks]))))
         sightings += _placed(own.sightings, view, target, rng) if view and own.sightings else own.sightings
     # A photo that showed a spot and saw nothing there counts against a contact, even at the coverage's edge.

@@ -30,8 +30,10 @@ class _Orthophoto:
 
 
 def open_photo(path: Path, parameters: dict[str, Any]) -> images.Picture:
+    """A photo, upright and whole."""
     return images.ArrayPicture(images.read_rgb(path))
 
 
 def open_orthophoto(path: Path, parameters: dict[str, Any]) -> images.Picture:
+    """An orthomosaic, read a window at a time."""
     return _Orthophoto(open_orthomosaic(path))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..work.progress import Progress, count
 from .alignment.adjustment import Shared, standard_draws
@@ -15,7 +16,7 @@ from .alignment.patches import Alignment, align
 from .alignment.relief import Ground, measure_ground
 from .alignment.start import MAX_SCALE_ERROR, blocks_of, scale_error, starting_views
 from .control import ControlPoint, control_report, fit_control
-from .heights import Basis, unverified_error_m
+from .heights import Basis, Height, unverified_error_m
 from .priors import COMPASS_BIAS_RAD, UNKNOWN_ANGLE_RAD, Prior
 from .view import ADJUSTABLE, EAST, LEVEL, NORTH, TURN, UP, View
 
@@ -23,6 +24,7 @@ MAX_POSITION_ERROR_M = 100.0  # A standard deviation. A circle wider than this w
 SURE_OVERLAP = 0.5  # Photos that share this much of their ground match, if it has any detail.
 ENOUGH_FEATURES = 200
 UNMATCHED_HEIGHT_ERROR = 0.4  # As a share, where photos that should overlap do not.
+WRONG_HEIGHT = 0.2  # As a share of the tag.
 UNMEASURED_SLOPE = 0.08
 
 
@@ -60,8 +62,10 @@ def place_photos(
         alignment = Alignment({}, [], Shared())
     unmatched = _should_have_matched(priors, tried, alignment, features_of) if features_of else set()
     flights = _flight_errors(priors, alignment.shared, rng)
+    guessed = _heights_from_neighbours(priors, alignment.views)
     views = [
-        alignment.views.get(index) or _by_tags(prior, *flights[prior.flight], index in unmatched, rng)
+        alignment.views.get(index)
+        or _by_tags(guessed.get(index, prior), *flights[prior.flight], index in unmatched, rng)
         for index, prior in enumerate(priors)
     ]
 
@@ -81,7 +85,9 @@ def place_photos(
         lines, warnings = control_report(fit, laid)
         notes += lines
 
-    placements = [_alone(prior, laid[index], index in unmatched) for index, prior in enumerate(priors)]
+    placements = [
+        _alone(guessed.get(index, prior), laid[index], index in unmatched) for index, prior in enumerate(priors)
+    ]
     for number, block in enumerate(blocks_of(len(priors), alignment.pairs)):
         places = np.array([complex(*laid[index].centre[:2]) for index in block])
         has_scale = scale_error([priors[index] for index in block], places) < MAX_SCALE_ERROR
@@ -125,6 +131,26 @@ def _should_have_matched(
         ):
             suspects |= {first, second}
     return {index for index in suspects - set(alignment.views) if len(features_of(index).pixels) >= ENOUGH_FEATURES}
+
+
+def _heights_from_neighbours(priors: list[Prior], aligned: dict[int, View]) -> dict[int, Prior]:
+    """Where the aligned photos near an unaligned one show their height tags to be wrong, its own is likely as wrong."""
+    tagged = [index for index in aligned if priors[index].view.has_height]
+    if not tagged:
+        return {}
+    tree = KDTree([aligned[index].centre[:UP] for index in tagged])
+    guessed = {}
+    for index, prior in enumerate(priors):
+        if index in aligned or prior.height.basis is Basis.RANGE_FINDER or not prior.view.has_height:
+            continue
+        near = [tagged[row] for row in tree.query(prior.view.centre[:UP], list(range(1, min(len(tagged), 4) + 1)))[1]]
+        offsets_m = [aligned[n].height_m - priors[n].height.value_m for n in near if priors[n].flight == prior.flight]
+        tagged_m = prior.height.value_m
+        if offsets_m and abs(offset_m := float(np.median(offsets_m))) > WRONG_HEIGHT * tagged_m:
+            height = Height(max(tagged_m + offset_m, tagged_m / 4), Basis.LEVEL_GROUND, 0)
+            height = replace(height, shared_error_m=min(abs(offset_m), height.value_m) / 2)
+            guessed[index] = replace(prior, height=height, view=prior.view.at_height(height.value_m))
+    return guessed
 
 
 def _flight_errors(
@@ -197,10 +223,11 @@ def _height_note(placements: list[Placement]) -> list[str]:
         for own in placements
         if own.view and own.block is not None and own.prior.view.has_height
     ]).reshape(-1, 2)  # fmt: skip
-    wrong = heights[abs(heights[:, 0] / heights[:, 1] - 1) > 0.2]
+    wrong = heights[abs(heights[:, 0] / heights[:, 1] - 1) > WRONG_HEIGHT]
     if not len(wrong):
         return []
     measured_m, stated_m = np.median(wrong, axis=0)
     return [
-        f"Matches corrected the height of {count(len(wrong), 'photo')}, typically from {stated_m:.1f} m to {measured_m:.1f} m."
+        f"Matches corrected the height of {count(len(wrong), 'photo')}, "
+        f"typically from {stated_m:.1f} m to {measured_m:.1f} m."
     ]

@@ -120,7 +120,7 @@ def make_priors(photos: list[Tags], epsg: int, known: Known) -> list[Prior]:
 
 
 def _camera_elevations(photos: list[Tags], by_height: np.ndarray) -> tuple[np.ndarray, bool]:
-    """One flight's cameras, level with `by_height` on the whole; and whether a barometer sets them against each other."""
+    """One flight's cameras, level with `by_height` on the whole; and whether a barometer measured them."""
     relative = np.array([photo.altitudes.above_takeoff_m for photo in photos], float)
     absolute = np.array([photo.altitudes.absolute_m for photo in photos], float)
     for altitudes in (relative, absolute):

@@ -10,7 +10,8 @@ OBJECT_PX = 24
 PATCH_PX = 96
 # Below this the detector has lost most of its recall: see models/pfm1.md.
 MIN_SHARPNESS = 0.42
-DARK, BURNT = 14, 252
+DARK = 14
+BURNT = 252
 MIN_USABLE_SHARE = 0.5
 
 
@@ -18,7 +19,8 @@ def usable_cells(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """For a grid over the picture, whether each cell holds detail: it is not black, burnt out or blank."""
     sample = cv2.resize(picture, (columns * 12, rows * 12), interpolation=cv2.INTER_NEAREST)
     cells = sample.reshape(rows, 12, columns, 12, 3).transpose(4, 0, 2, 1, 3).reshape(3, rows, columns, -1)
-    brightest, dimmest = cells.max(axis=0), cells.min(axis=0)
+    brightest = cells.max(axis=0)
+    dimmest = cells.min(axis=0)
     clipped = ((brightest < DARK) | (dimmest > BURNT)).mean(axis=-1)
     return np.asarray((clipped < 0.6) & (np.ptp(brightest, axis=-1) > 0))
 

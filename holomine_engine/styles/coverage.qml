@@ -13,7 +13,7 @@
       <symbol name="0" type="fill">
         <layer class="SimpleFill" enabled="1">
           <Option type="Map">
-            <Option name="color" type="QString" value="0,114,178,16"/>
+            <Option name="color" type="QString" value="0,114,178,6"/>
             <Option name="style" type="QString" value="solid"/>
             <Option name="outline_color" type="QString" value="0,114,178,110"/>
             <Option name="outline_width" type="QString" value="0.15"/>

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...detection.fusion import NORMAL_95
 from ..priors import Prior
 from .matching import Pair, in_sequence
 
@@ -75,8 +76,8 @@ def _choose_source(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
                 priors[index] = _with_gps(
                     prior,
                     f"{remark}, and its error allows for both.",
-                    own_m=math.hypot(prior.gps.own_m, max(apart_m[index] - usual_m, 0) / 2),
-                    shared_m=math.hypot(prior.gps.shared_m, usual_m / 2),
+                    own_m=prior.gps.own_m + max(apart_m[index] - usual_m, 0) / NORMAL_95,
+                    shared_m=prior.gps.shared_m + usual_m / NORMAL_95,
                 )
                 continue
             if take_xmp:
@@ -164,7 +165,7 @@ def _doubt_jumps(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
                     checked[index], remark, own_m=distance_m / 1.7, repeats=is_off.sum(), doubted=True
                 )
             if is_off.mean() > 0.3:  # Then the other photos may be the wrong ones.
-                shared_m = math.hypot(priors[index].gps.shared_m, np.median(away_m[is_off]) / 2)
+                shared_m = priors[index].gps.shared_m + np.median(away_m[is_off]) / NORMAL_95
                 checked[index] = _with_gps(checked[index], None, shared_m=shared_m)
     return checked
 

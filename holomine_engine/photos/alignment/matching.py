@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -72,7 +73,7 @@ def in_sequence(priors: list[Prior]) -> list[tuple[int, int]]:
     order = sorted(range(len(priors)), key=lambda index: (priors[index].flight, priors[index].time_s or 0))
     return [
         (earlier, later)
-        for earlier, later in zip(order, order[1:], strict=False)
+        for earlier, later in pairwise(order)
         if priors[earlier].flight == priors[later].flight
         and (priors[later].time_s or 0) - (priors[earlier].time_s or 0) <= NEXT_PHOTO_S
     ]

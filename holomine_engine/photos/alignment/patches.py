@@ -3,19 +3,22 @@
 Each patch is tied to the settled photos round it and looks ahead to its other neighbours, so that no seam shows.
 """
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...survey.records import DRAWS
 from ...work.progress import Progress
 from ..priors import Prior
-from ..view import UP, View
+from ..view import ADJUSTABLE, UP, View
 from .adjustment import Adjustment, Shared, standard_draws
 from .matching import Pair
 from .start import blocks_of, starting_views
 
 PATCH_PHOTOS = 200
+UNEVEN = 0.06  # Heights that differ from their tags by this share, on the whole, are not those of level ground.
 
 
 @dataclass(frozen=True)
@@ -94,12 +97,22 @@ def _split(indices: np.ndarray, positions: np.ndarray) -> list[list[int]]:
 
 
 def _widened(block: dict[int, View], priors: list[Prior], shared: Shared, rng: np.random.Generator) -> dict[int, View]:
-    """If GPS puts a good part of a block elsewhere than the rest does, either may be right. Allow for both."""
-    good = [index for index in block if not priors[index].gps.doubted]
-    moves = [(block[n].centre - priors[n].view.centre)[:UP] - shared.shifts[priors[n].flight][:UP] for n in good]
-    misfit_m = float(np.quantile(np.linalg.norm(moves, axis=1), 0.85)) if good else 0.0
-    if not good or misfit_m < 4 * np.median([priors[index].gps.own_m for index in good]):
+    """The block's views, with room for two errors that least squares does not see.
+
+    If GPS puts a good part of the block elsewhere than the rest does, either may be right. And ground that is not where
+    the tags put it may have steps, across which the block's scale can slip.
+    """
+    doubt_m = 0.0
+    if good := [index for index in block if not priors[index].gps.doubted]:
+        moves = [(block[n].centre - priors[n].view.centre)[:UP] - shared.shifts[priors[n].flight][:UP] for n in good]
+        misfit_m = float(np.quantile(np.linalg.norm(moves, axis=1), 0.85))
+        if misfit_m > 4 * np.median([priors[index].gps.own_m for index in good]):
+            doubt_m = misfit_m / 2
+    ratios = [view.height_m / priors[index].height.value_m for index, view in block.items()]
+    if np.sqrt(np.mean(np.log(np.maximum(ratios, 0.01)) ** 2)) > UNEVEN:
+        doubt_m = math.hypot(doubt_m, float(np.median([priors[index].gps.own_m for index in good] or [0])))
+    if not doubt_m:
         return block
-    shift = np.zeros_like(block[good[0]].draws)
-    shift[:, :UP] = misfit_m / 2 * standard_draws(2, rng).T
+    shift = np.zeros((DRAWS, ADJUSTABLE), np.float32)
+    shift[:, :UP] = doubt_m * standard_draws(2, rng).T
     return {index: replace(view, draws=view.draws + shift) for index, view in block.items()}

@@ -39,7 +39,8 @@ class Ground:
 
 @dataclass(frozen=True)
 class _Points:
-    places: np.ndarray  # (n, 3)
+    origin: np.ndarray
+    offsets: np.ndarray  # (n, 3) from it, in single precision to halve a long flight's memory.
     errors_m: np.ndarray  # Of their heights.
 
 
@@ -105,7 +106,9 @@ def _triangulate(views: dict[int, View], pairs: list[Pair]) -> tuple[dict[int, l
         usual = np.median(lengths, axis=1) * ties.errors_rad[:, 0].max(axis=1)
         for row, (first, second) in enumerate(ties.photos):
             errors_m = (shares[row] * ranges_m[row])[good[row]].astype(np.float32)
-            points[indices[first]].append(_Points(places[row, good[row]] + lines.origins[row], errors_m))
+            points[indices[first]].append(
+                _Points(lines.origins[row], places[row, good[row]].astype(np.float32), errors_m)
+            )
             misses[indices[first]].append(usual[row])
             misses[indices[second]].append(usual[row])
     return points, {index: 3 * float(np.median(own)) for index, own in misses.items()}
@@ -158,7 +161,7 @@ class _Tile:
 
     def ground(self, parts: list[_Points], views: list[View]) -> Ground | None:
         """None if too few ties measure a height, as in a hover."""
-        places = np.vstack([np.empty((0, 3)), *(part.places for part in parts)])
+        places = np.vstack([np.empty((0, 3)), *(part.origin + part.offsets for part in parts)])
         columns, rows = np.floor(self._cells(places)).astype(int).T
         inside = (rows >= 0) & (rows < self.shape[0]) & (columns >= 0) & (columns < self.shape[1])
         if inside.sum() < 12:

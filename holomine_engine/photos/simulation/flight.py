@@ -33,13 +33,16 @@ class Field:
 
     @property
     def epsg(self) -> int:
+        """Its UTM zone."""
         return utm_epsg([self.corner])
 
     @property
     def size_m(self) -> np.ndarray:
+        """East to west, and south to north."""
         return np.array(self.picture.shape[1::-1]) * self.pixel_m
 
     def on_grid(self, metres: np.ndarray) -> np.ndarray:
+        """(n, 2) metres in the field, in its UTM zone."""
         return np.asarray(metres + convert(self.corner, WGS84, self.epsg))
 
 
@@ -58,6 +61,7 @@ class Drone:
 
     @property
     def focal_px(self) -> float:
+        """The focal length in pixels."""
         return focal_from_35mm(self.equivalent_mm, self.size)
 
 
@@ -147,7 +151,8 @@ def fly(field: Field, drone: Drone, stations: list[tuple[float, float, float]], 
         )
 
         seen = np.c_[field.mines, np.ones(len(field.mines))] @ to_photo.T
-        centres, half = seen[:, :2] / seen[:, 2:], PFM1_LENGTH_M * drone.focal_px / height_m / 2
+        centres = seen[:, :2] / seen[:, 2:]
+        half = PFM1_LENGTH_M * drone.focal_px / height_m / 2
         centres = centres[((centres > half) & (centres < np.subtract(drone.size, half))).all(axis=1)]
         text = yolo_text(np.c_[centres - half, centres + half], [0] * len(centres), *drone.size)
         write_whole(folder / "labels" / f"SIM_{number:04}.txt", text)
