@@ -80,6 +80,8 @@ def _sorted_out(inputs: Inputs, paths: list[Path]) -> tuple[list[Path], list[Pat
             others += [layer_path(file, each) for each in main]
         else:
             others.append(layer_path(file, name or (next(iter(records)) if len(records) == 1 else "")))
+        if name and records.get(name, {}).get("job") == PLAN_JOB and "hazards" in main:
+            others.append(layer_path(file, "hazards"))  # The community map needs those that the plan did not reach.
         if (of_survey or main) and not name:
             passed_over += [(file, each) for each, record in records.items() if not record and each not in of_survey]
     inputs.warnings += [

@@ -146,6 +146,9 @@ def test_the_risk_model_runs_under_qgis_process(qgis, tmp_path):
     areas = read(tmp_path / "pack/pack.gpkg", "areas")
     assert sum(row["area_m2"] for row in areas) == pytest.approx(4e6, rel=0.01)
     assert len(pages(qgis, tmp_path / "pack/task-sheets-en.pdf")) > len(areas)
+    closed = [row["geometry"] for row in read(tmp_path / "pack/pack.gpkg", "community") if row["advice"] == "keep_out"]
+    recorded = shapely.union_all([row["geometry"] for row in read(tmp_path / "plan.gpkg", "hazards")])
+    assert recorded.difference(shapely.union_all(closed)).area < 0.001 * recorded.area
 
 
 def test_results_are_imported_from_the_dialog_and_a_report_is_made_in_batch(qgis, tmp_path):
