@@ -151,11 +151,15 @@ def _turning_points(inputs: Inputs, circles: Circles, breaches: list[Breach]) ->
     is_hazardous = np.array(
         [area.reason in (Reason.OBJECTS_SEEN, Reason.RECORDED_HAZARD) for area in inputs.areas], bool
     )
-    enclosed, _ = shapely.STRtree(shapes[is_hazardous]).query(shapely.points(controls), "intersects")
+    recorded = shapely.get_parts(shapes_of(inputs.recorded_hazards))
+    hazardous = np.concatenate([shapes[is_hazardous], recorded])
+    enclosed, _ = shapely.STRtree(hazardous).query(shapely.points(controls), "intersects")
     choices = from_control_points(corners, controls, ~np.isin(np.arange(len(controls)), enclosed))
     start_first = [sorted(own, key=lambda benchmark: benchmark.corner > 0) for own in choices]
     rows = []
-    for area, benchmark in zip(inputs.areas, first_clear(start_first, circles, shapes), strict=True):
+    for area, benchmark in zip(
+        inputs.areas, first_clear(start_first, circles, np.concatenate([shapes, recorded])), strict=True
+    ):
         if benchmark and benchmark.control is not None:
             names = np.concatenate([np.array(ring.names)[ring.is_corner] for ring in area.outline])
             rows.append(benchmark.row(area.name, inputs.controls[benchmark.control].name, str(names[benchmark.corner])))

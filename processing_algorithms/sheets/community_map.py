@@ -17,6 +17,8 @@ _FILLS = {
 }
 _COLOURS = {KEEP_OUT: "#be1e00", TO_SURVEY: "#00508c"}
 MIN_SHAPE_MM = 2.5  # Ground to keep out of that is smaller than this on paper also gets a mark.
+MIN_SURROUNDINGS_M = 150  # Enough to show the roads and houses by which people know the place.
+WALKING_DISTANCE_M = 3000
 MAX_NAMES = 16  # For each reason.
 MAX_REASON_LETTERS = 300
 
@@ -30,9 +32,11 @@ def community_map(
         return None
     by_advice = {advice: own for advice in _FILLS if (own := [row for row in rows if _advice_of(row) == advice])}
     _, crs = utm_zone(rows[0]["shape"])
-    bounds = bounds_of(moved_to(crs, [row["shape"] for row in rows]))
-    # Wide enough to show the roads and houses by which people know the place.
-    extent = items.framed(bounds.buffered(max(150, 0.05 * bounds.width())), MAP)
+    # A plan's recorded hazards have no names, and may cover a country. Only those round the pack's own ground show.
+    named = [row for row in rows if row["name"]] or rows
+    bounds = bounds_of(moved_to(crs, [row["shape"] for row in named]))
+    surroundings_m = MIN_SURROUNDINGS_M if len(named) == len(rows) else WALKING_DISTANCE_M
+    extent = items.framed(bounds.buffered(max(surroundings_m, 0.05 * bounds.width())), MAP)
     layers = [
         show_names(
             memory_layer(pack.words[advice], "MultiPolygon", own, core.QgsFillSymbol.createSimple(_FILLS[advice])),
@@ -95,9 +99,10 @@ def _reasons(pack: Pack, rows: list[Row]) -> list[str]:
     names: dict[str, list[str]] = {}
     for row in rows:
         reason = pack.words["reasons"].get(row["reason"], row["reason"][:MAX_REASON_LETTERS])
-        names.setdefault(reason, []).extend(filter(None, [row["name"]]))
+        names.setdefault(reason, []).append(row["name"] or "")
     lines = []
-    for reason, own in names.items():
+    for reason, given in names.items():
+        own = [*filter(None, given), *([pack.words["unnamed"]] if "" in given else [])]
         more = [pack.words["more"].format(number=len(own) - MAX_NAMES)] if len(own) > MAX_NAMES else []
-        lines.append(f"{', '.join(own[:MAX_NAMES] + more)}: {reason}" if own else reason)
+        lines.append(f"{', '.join(own[:MAX_NAMES] + more)}: {reason}")
     return lines

@@ -16,6 +16,7 @@ _LAYERS = ("control_points", "contacts", "breaches", "turning_points", "stand_of
 MAX_WIDENING = 2.0  # Of an area's map, in order to show its benchmark. From farther off, the leg runs in from the edge.
 _LEG = {"color": "0,80,160", "width": "0.5", "line_style": "dash"}
 _INSET_FRAME = {"style": "no", "outline_color": "black", "outline_width": "0.4"}
+_RECORDED = {"color": "190,30,0", "style": "b_diagonal", "outline_color": "190,30,0", "outline_width": "0.3"}
 _WHITE = "255,255,255"
 
 
@@ -84,6 +85,9 @@ class _PageMaker:
         for index, category in enumerate(coverage.categories()):
             coverage.updateCategoryLabel(index, pack.words[category.value() or "not_imaged"])
         self._shared = {name: layers[name] for name in _LAYERS if name in layers and layers[name].featureCount()}
+        if recorded := [row for row in pack.rows("community") if not row["name"]]:
+            hatching = core.QgsFillSymbol.createSimple(_RECORDED)
+            self._shared["recorded"] = memory_layer(pack.words["recorded"], "MultiPolygon", recorded, hatching)
         self._base_maps = base_maps
         self._legend = [
             *self._contact_legend(contacts),
