@@ -84,8 +84,7 @@ class Plot(View):
         for value in ticks(0, height_cm + self._top_cm, int(frame.height() / 28)):
             side = self.at(0, value)
             if frame.top() + self.title_px / 2 < side.y() < frame.bottom() - 1.4 * self.title_px:
-                label_on_picture(painter, f"{value:g}", side + QPointF(TICK_PX + 1, 0), 0)
-                painter.drawLine(side, side + QPointF(TICK_PX, 0))
+                label_on_picture(painter, f"{value:g}", side + QPointF(2, 0), 0)  # A tick would look like a minus.
         label_on_picture(painter, tr("cm"), frame.bottomLeft() + QPointF(2, -TICK_PX), 0, 1)
 
     def _move(self, column: float, row: float) -> None:
