@@ -1,52 +1,49 @@
 #!/usr/bin/env bash
 # Rebuilds the shipped sonar model, the models that each leave out a year, and their figures:
-# bash tools/rebuild_sonar_model.sh DATA WORK. Run it again to resume after a stop.
+# bash tools/rebuild_sonar_model.sh DATA WORK DONOR. Run it again to resume after a stop.
+# DONOR is models/sonar.onnx of HoloMine 0.2.0, whose network the shipped judge starts from.
 set -euo pipefail
-data=$(realpath "$1")/sonar work=$(realpath -m "$2") root=$(realpath "$(dirname "$0")/..")
+data=$(realpath "$1") work=$(realpath -m "$2") donor=$(realpath "$3") root=$(realpath "$(dirname "$0")/..")
 mkdir -p "$work" && cd "$work"
 # glibc would hand every large tensor back to the system, which doubles the time on a CPU.
 export MALLOC_TOP_PAD_=1000000000 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
 
-credit="Sidescan images: Santos et al. 2024, doi:10.1016/j.dib.2024.110132 (CC BY 4.0). Backbone: timm, trained on ImageNet."
+credit="Sidescan images: Santos et al. 2024, doi:10.1016/j.dib.2024.110132 (CC BY 4.0). Other seabed: a contributor to \
+oysstu/pyxtf (MIT). Backbone: timm, trained on ImageNet."
 years=(2015 2017 2021)
-new_kinds=anchor,chair,bicycle,trap  # Only the shipped model learns these. They test the others.
 
 render() {  # OUT COUNT SEED OPTION...
     [[ -e $1/holomine.json ]] || { rm -rf "$1" && holomine simulate-sonar --out "$1" --count "$2" --seed "$3" "${@:4}"; }
 }
 train() {  # OUT DATA OPTION...
-    [[ -e $1 ]] || holomine train-detector "$2" --extra-data check --hold-out check --out "$1" "${@:3}"
+    [[ -e $1 ]] || holomine train-detector "$2" --extra-data check --hold-out check --threshold THRESHOLD --credit "$credit" \
+        --out "$1" "${@:3}"
 }
-gather() {  # FOLDER YEAR..., with the renders on those years' seabed and on none
-    mkdir -p "$1" && ln -sfn "$work/few-renders" "$1/renders"
+gather() {  # FOLDER YEAR..., with the renders on those years' seabed and on no year's
+    mkdir -p "$1" && ln -sfn "$work"/no-year/* "$1"
     for year in "${@:2}"; do
-        ln -sfn "$data/$year" "$1/$year" && ln -sfn "$work/hybrid-$year" "$1/hybrid-$year"
+        ln -sfn "$data/sonar/$year" "$work/hybrid-$year" "$1"
     done
 }
 
-render renders/renders-1 5000 1 --leave-out $new_kinds
-render few-renders 800 2 --leave-out $new_kinds
-render check/check 40 9 --leave-out $new_kinds
+# One of the other sonar's swaths shows a wreck that has no label.
+mkdir -p swaths && ln -sf "$data"/sonar-other/swaths/* swaths && rm swaths/024.jpg
+render no-year/renders 500 1
+render no-year/large 300 2 --kinds wreck,aircraft
+render no-year/hybrid-other 120 3 --ground swaths
+render check/check 20 9
 for year in "${years[@]}"; do
-    render "hybrid-$year" 400 "$year" --leave-out $new_kinds --ground "$data/$year"
+    render "hybrid-$year" 130 "$year" --ground "$data/sonar/$year"
 done
-train renders-only.onnx renders --start backbone --steps 5000
+train no-year.onnx no-year --start backbone --steps 1100 --judge-steps 600
 
 for out in "${years[@]}"; do
     gather "without-$out" ${years[@]/$out/}
-    train "without-$out.onnx" "without-$out" --weights renders-only.onnx --steps 1000 --credit "$credit"
+    train "without-$out.onnx" "without-$out" --weights no-year.onnx --steps 1 --judge-steps 220 --seed 1
 done
 
 gather all "${years[@]}"
-render all/more-kinds 250 3 --kinds $new_kinds,body,wreck,aircraft
-train all.onnx all --weights without-2017.onnx --steps 1500 --seed 1 --credit "$credit"
-# The real years hold no wrecks, and the model forgets them unless they come last.
-gather last "${years[@]}" && rm last/renders && ln -sfn "$work/all/more-kinds" last/more-kinds
-render last/wrecks 800 5 --kinds wreck
-render last/large 200 6 --kinds aircraft,container,car
-train sonar.onnx last --weights all.onnx --steps 700 --seed 2 --threshold 0.3 --credit "$credit"
+python "$root/tools/graft_sonar_judge.py" no-year.onnx "$donor" grafted.onnx
+train sonar.onnx all --weights grafted.onnx --steps 400 --judge-steps 800 --seed 2
+python "$root/benchmarks/sonar_years.py" "$data/sonar" . --write-into sonar.onnx
 cp sonar.onnx "$root/holomine_engine/models/sonar.onnx"
-
-render new-kinds 150 4 --kinds $new_kinds
-python "$root/benchmarks/sonar_yolo.py" "$data" .
-python "$root/benchmarks/sonar_years.py" "$data" .

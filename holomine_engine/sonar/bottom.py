@@ -25,7 +25,8 @@ def _steps(logs: np.ndarray, width: int, start: int) -> np.ndarray:
     cells = np.arange(start + 1, round(FARTHEST * logs.shape[1]))
 
     def mean(first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        first, last = first.clip(start), last.clip(None, logs.shape[1])
+        first = first.clip(start)
+        last = last.clip(None, logs.shape[1])
         return np.asarray((total[:, last] - total[:, first]) / (last - first).astype(np.float32))
 
     sharp = mean(cells, cells + width) - mean(cells - width, cells)

@@ -20,7 +20,9 @@ OFF_ECHO = 0.3  # The share of a trimmed box's offset from the echo that stays.
 DARKEST_SEABED = 12  # Of 255. A darker picture shows no seabed, and brightening it would only show its noise.
 MAX_GAIN = 2.0  # More would lift the noise in the water column, and in a wreck's shadow, to look like seabed.
 
-KNEE, KNEE_WIDTH = 2 * SEABED, 20  # In a mosaic, greys above the first rise as a logarithm, to 255 at 30 times seabed.
+# In a mosaic, greys above KNEE rise as a logarithm, to 255 at 30 times seabed.
+KNEE = 2 * SEABED
+KNEE_WIDTH = 20
 
 _LINEAR = np.arange(32 * SEABED)
 _SOFT = np.minimum(_LINEAR, KNEE) + KNEE_WIDTH * np.log1p((_LINEAR - KNEE).clip(0) / KNEE_WIDTH)
@@ -52,6 +54,7 @@ class Levelled:
 
 
 def scale_for(pixel_m: float) -> float:
+    """The factor that brings pixels of this size to the working scale."""
     return min(MAX_ENLARGEMENT, pixel_m / PIXEL_M)
 
 
@@ -74,12 +77,14 @@ def to_soft_grey(relative: np.ndarray) -> np.ndarray:
 def level(picture: np.ndarray, shadows: str = "auto") -> Levelled:
     """An RGB picture in any palette. A whole swath also has its fall in brightness with range taken out."""
     strength = palette_of(picture, shadows).strength(picture)
-    water_px, usual = water_column(strength), max(seabed_level(strength), DARKEST_SEABED)
+    water_px = water_column(strength)
+    usual = max(seabed_level(strength), DARKEST_SEABED)
     if not water_px:
         return Levelled(to_grey(strength / usual), None)
     rows = strength[:: 1 + len(strength) // 512]
     profile = np.median(rows[rows.mean(axis=1) >= 0.5 * rows.mean()], axis=0)
-    half, edge = len(profile) // 2, round(1.1 * water_px)
+    half = len(profile) // 2
+    edge = round(1.1 * water_px)
     profile[half - edge : half + edge] = usual
     profile = cv2.GaussianBlur(profile[None], (0, 0), len(profile) / 100)
     return Levelled(to_grey(strength / np.maximum(profile, usual / MAX_GAIN)), water_px)
@@ -119,4 +124,5 @@ def softened(picture: np.ndarray) -> np.ndarray:
 
 
 def as_rgb(grey: np.ndarray) -> np.ndarray:
+    """A grey picture (rows, columns) as (rows, columns, 3)."""
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)

@@ -12,9 +12,15 @@ from .recording import Recording
 from .settings import ReadSettings
 
 TICK_S = 0.1
-POSITION_S, COMPASS_S, COURSE_S = 0.7, 0.3, 3.0  # How long each is smoothed over.
-MAX_GAP_S, MAX_GAP_M = 10, 3  # Between fixes. Past both, a position between them is a guess.
-MAX_SPEED_M_S, MAX_LAYBACK_M = 12, 5000
+# How long each is smoothed over.
+POSITION_S = 0.7
+COMPASS_S = 0.3
+COURSE_S = 3.0
+# Between fixes. Past both, a position between them is a guess.
+MAX_GAP_S = 10
+MAX_GAP_M = 3
+MAX_SPEED_M_S = 12
+MAX_LAYBACK_M = 5000
 MAX_CRAB_DEG = 50  # A compass that is farther than this from the course is stuck or wrong.
 NOTED_CRAB_DEG = 8
 MAX_TILT_DEG = 45  # More pitch or roll than this is a fault of the sensor.
@@ -39,7 +45,8 @@ class Track:
 
 def axes(headings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Unit vectors to starboard and ahead."""
-    sine, cosine = np.sin(headings), np.cos(headings)
+    sine = np.sin(headings)
+    cosine = np.cos(headings)
     return np.stack([cosine, -sine], axis=-1), np.stack([sine, cosine], axis=-1)
 
 

@@ -15,6 +15,8 @@ WATER_CONTRAST = 0.6  # The water column is at most this bright, as a share of t
 
 @dataclass(frozen=True)
 class Palette:
+    """How a picture's colours stand for echo strength."""
+
     rainbow: int | None = None
     inverted: bool = False  # Shadows are light, as on paper records.
     black: float = 0.0  # The lightness that stands for no echo.

@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-PORT, STARBOARD = 0, 1
+PORT = 0
+STARBOARD = 1
 BATCH = 512  # Pings that are read at once.
 
 

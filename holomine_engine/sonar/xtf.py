@@ -22,14 +22,19 @@ MAX_SAMPLES = 32_000  # In one ping, to one side.
 MAX_RANGE_M = 1000
 KNOT_M_S = 0.5144
 _DEGREES = 3  # Of the header's units of navigation.
-_FILE_MARK, _PACKET_MARK = 0x7B, b"\xce\xfa"
-_HEADER_BYTES, _INFO_AT, _INFO_BYTES = 1024, 256, 128
+_FILE_MARK = 0x7B
+_PACKET_MARK = b"\xce\xfa"
+_HEADER_BYTES = 1024
+_INFO_AT = 256
+_INFO_BYTES = 128
 _PACKET = struct.Struct("<2sBxH4xI")  # Its mark, type, channels and length.
 _PING = np.dtype([*pyxtf.XTFPacketStart._fields_, *pyxtf.XTFPingHeader._fields_])  # NumPy ignores inherited fields.
 _CHANNEL = np.dtype(pyxtf.XTFPingChanHeader)
 _NUMBER_AND_COUNT = struct.Struct(f"<H{pyxtf.XTFPingChanHeader.NumSamples.offset - 2}xI")
 _SIDES = {pyxtf.XTFChannelType.port.value: PORT, pyxtf.XTFChannelType.stbd.value: STARBOARD}
-_IBM_FLOAT, _IEEE_FLOAT, _GROUND_RANGE = 1, 5, 2
+_IBM_FLOAT = 1
+_IEEE_FLOAT = 5
+_GROUND_RANGE = 2
 
 
 def _packets(file: BinaryIO, at: int, size: int) -> Iterator[tuple[int, int, int, int]]:
@@ -54,14 +59,19 @@ def _packets(file: BinaryIO, at: int, size: int) -> Iterator[tuple[int, int, int
 
 def _index(file: BinaryIO, start: int, size: int, infos: list[Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Ping headers; channel headers; for each of those its packet, slot, place and count; and the bytes lost."""
-    pings, headers, places, kept = bytearray(), bytearray(), [], start
+    pings = bytearray()
+    headers = bytearray()
+    places = []
+    kept = start
     sonar = [slot for slot, info in enumerate(infos) if info.TypeOfChannel in _SIDES]
     for packet_at, kind, count, length in _packets(file, start, size):
         if kind != pyxtf.XTFHeaderType.sonar.value:
             kept += length
             continue
         file.seek(packet_at)
-        ping, at, end = file.read(_PING.itemsize), packet_at + _PING.itemsize, packet_at + length
+        ping = file.read(_PING.itemsize)
+        at = packet_at + _PING.itemsize
+        end = packet_at + length
         found: dict[int, tuple[bytes, int, int]] = {}
         for position in range(count):
             if at + _CHANNEL.itemsize > end:
@@ -122,7 +132,8 @@ def _channel(path: Path, info: Any, pings: np.ndarray, records: np.ndarray, plac
     one_way = np.where((stated > 1350) & (stated < 1650), stated, SOUND_M_S) / 2
     corrected = info.CorrectionFlags == _GROUND_RANGE and bool((records["GroundRange"] > 0).any())
     near_m = np.nan_to_num(records["TimeDelay"] * one_way).clip(0)
-    timed_m, far_m = near_m + records["TimeDuration"] * one_way, records["GroundRange" if corrected else "SlantRange"]
+    timed_m = near_m + records["TimeDuration"] * one_way
+    far_m = records["GroundRange" if corrected else "SlantRange"]
     far_m = np.where((far_m > 0) & ~((near_m > 0) & (timed_m > near_m)), far_m, timed_m)
     usable = (far_m > near_m) & (far_m <= MAX_RANGE_M) & (places[:, 1] > 1)
     if not usable.any():

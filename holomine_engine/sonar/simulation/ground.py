@@ -30,10 +30,12 @@ class Ground:
 
 
 def read_ground(folder: Path, size_px: int) -> list[Ground]:
+    """Both sides of each whole swath in the folder that shows its altitude, and holds a square of `size_px`."""
     sides = []
     for path in (path for path in walk(folder) if path.suffix.lower() in images.SUFFIXES):
         picture = images.read_rgb(path)
-        levelled, mark = level(picture), fingerprint(picture)
+        levelled = level(picture)
+        mark = fingerprint(picture)
         scale = levelled.scale(None)
         grey = images.rescale(levelled.grey, scale)
         half = grey.shape[1] // 2

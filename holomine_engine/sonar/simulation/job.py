@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from ...errors import InputError
 from ...files.disk import check_empty
 from ...results.sonar import SonarSimulationResult
 from ...work.progress import Progress
+from ...work.progress import count as counted
 from .dataset import write_dataset
 from .props import catalogue
-from .survey import SurveyPlan, write_survey
+from .survey import APART_M, SurveyPlan, make_world, write_survey
 
 IMAGES = 2000
 LINE_M_AN_OBJECT = 12
@@ -42,4 +45,11 @@ def simulate_sonar(
     objects = count or min(round(lines * line_length / LINE_M_AN_OBJECT), MAX_SURVEY_OBJECTS)
     if objects > MAX_SURVEY_OBJECTS:
         raise InputError(f"A survey holds at most {MAX_SURVEY_OBJECTS:,} objects.")
-    return write_survey(out, SurveyPlan(lines, line_length, range, layback), chosen, objects, seed, progress)
+    plan = SurveyPlan(lines, line_length, range, layback)
+    rng = np.random.default_rng(seed)
+    world = make_world(plan, chosen, objects, rng)
+    write_survey(out, plan, world, seed, rng, progress)
+    placed = len(world.truth)
+    summary = f"Wrote {counted(lines, 'line')} of {line_length:g} m over {counted(placed, 'object')}."
+    warnings = [f"Only {placed} objects fit, {APART_M} m apart."] if placed < objects else []
+    return SonarSimulationResult([summary], warnings, objects=placed)

@@ -44,7 +44,8 @@ def _upright_cylinder(rng: Rng) -> Mesh:
 
 
 def _ground_mine(rng: Rng) -> Mesh:
-    radius, length = rng.uniform(0.16, 0.3), rng.uniform(1.2, 2.8)
+    radius = rng.uniform(0.16, 0.3)
+    length = rng.uniform(1.2, 2.8)
     nose = [(radius * np.cos(angle), length + radius * np.sin(angle)) for angle in (0, 0.6, 1.1, np.pi / 2)]
     bands = [ring(radius, 0.06, 0.08) + np.array([0, 0, z]) for z in rng.uniform(0, length, rng.integers(3))]
     return lying(joined(lathe([(0, 0), (radius, 0), *nose]), *bands))
@@ -115,7 +116,8 @@ def _pipe(rng: Rng) -> Mesh:
 
 
 def _chair(rng: Rng) -> Mesh:
-    seat, back = box(0.5, 0.5, 0.06) + np.array([0, 0, 0.42]), box(0.06, 0.5, 0.5) + np.array([0.22, 0, 0.45])
+    seat = box(0.5, 0.5, 0.06) + np.array([0, 0, 0.42])
+    back = box(0.06, 0.5, 0.5) + np.array([0.22, 0, 0.45])
     return turned(joined(cage(0.45, 0.45, 0.45, 0.025), seat, back), int(rng.integers(2)), rng.integers(4) * np.pi / 2)
 
 
@@ -130,11 +132,13 @@ def _body(rng: Rng) -> Mesh:
     parts = [ball(0.75, 0.45, 0.28) + np.array([0.25, 0, 0.14]), ball(0.24, 0.2, 0.22) + np.array([0.75, 0, 0.14])]
     for side in (-1, 1):
         for x, y, reach, radius, spread in ((0.5, 0.2, 0.33, 0.055, 2.4), (-0.05, 0.1, 0.45, 0.085, 0.5)):
-            joint, angle = np.array([x, side * y, 0.12]), rng.uniform(0, spread)
+            joint = np.array([x, side * y, 0.12])
+            angle = rng.uniform(0, spread)
             for _ in range(2):
                 end = joint + reach * np.array([-np.cos(angle), side * np.sin(angle), rng.uniform(-0.1, 0.4)])
                 parts.append(rod(joint, end, radius, 6))
-                joint, angle = end, angle + rng.normal(0, 0.5)
+                joint = end
+                angle = angle + rng.normal(0, 0.5)
     return joined(*parts) * rng.uniform(0.9, 1.35)
 
 
@@ -149,7 +153,8 @@ def _wreck(rng: Rng) -> Mesh:
     """A hull, decked or fallen in, with ribs, deckhouses and spars."""
     length = log_uniform(rng, 6, 30)
     beam = length * rng.uniform(0.13, 0.42)
-    depth, deck = min(3, beam * rng.uniform(0.15, 0.5)), rng.choice([0.05, 0.2, 0.5, 0.95])
+    depth = min(3, beam * rng.uniform(0.15, 0.5))
+    deck = rng.choice([0.05, 0.2, 0.5, 0.95])
     bow = rng.choice([2.5, 14], p=[0.8, 0.2])  # A barge has a square one.
     x = np.linspace(-0.5, 0.5, 15)
     half = beam / 2 * (1 - abs(2 * x) ** np.where(x > 0, bow, rng.uniform(2.5, 14))).clip(0.01)
@@ -172,7 +177,8 @@ def _wreck(rng: Rng) -> Mesh:
         parts.append(turned(box(*length * rng.uniform(0.01, 0.05, 3) * (1.5, 1, 0.7)), 2, rng.normal(0, 0.4)) + place)
     for _ in range(rng.integers(25)):  # What has fallen in and around it, and the masts.
         place = rng.normal((rng.uniform(-0.4, 0.2), 0, 0), (0.12, 0.35, 0)) * (length, beam, 0)
-        lump, reach = rock(rng, length * rng.uniform(0.02, 0.07)), rng.normal(0, 0.25 * beam, 2)
+        lump = rock(rng, length * rng.uniform(0.02, 0.07))
+        reach = rng.normal(0, 0.25 * beam, 2)
         parts.append(lump + place if rng.random() < 0.6 else rod(place, place + np.r_[reach, depth], length / 130))
     return turned(dented(joined(*parts), rng, beam * rng.uniform(0, 0.05), beam), 0, rng.normal(0, 0.15))
 
@@ -199,12 +205,14 @@ def _car(rng: Rng) -> Mesh:
 
 
 def rock(rng: Rng, size: float) -> Mesh:
+    """An uneven lump, `size` metres long."""
     lump = ball(1, rng.uniform(0.55, 1), rng.uniform(0.35, 0.9), int(rng.integers(5, 11)))
     mesh = dented(dented(lump, rng, 0.11, 0.9), rng, 0.06, 0.3) * size
     return turned(mesh, 2, rng.uniform(0, 7))
 
 
 def coral(rng: Rng, size: float) -> Mesh:
+    """A cluster of lumps, about `size` metres across."""
     return joined(*(rock(rng, 0.4 * size) + rng.normal(0, (0.3, 0.3, 0.1)) * size for _ in range(7)))
 
 

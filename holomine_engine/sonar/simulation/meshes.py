@@ -26,10 +26,12 @@ def lathe(profile: Sequence[Point] | np.ndarray, sides: int = 16) -> Mesh:
 
 
 def drum(radius: float, height: float, top: float | None = None, sides: int = 16) -> Mesh:
+    """Upright on the origin. With another radius at its `top`, it is a cut cone."""
     return lathe([(0, 0), (radius, 0), (radius if top is None else top, height), (0, height)], sides)
 
 
 def box(length: float, width: float, height: float) -> Mesh:
+    """Standing on the origin, with its length along x."""
     return drum(0.5**0.5, 1, sides=4) * (length, width, height)
 
 
@@ -40,11 +42,13 @@ def ball(length: float, width: float, height: float, sides: int = 14) -> Mesh:
 
 
 def ring(radius: float, thickness: float, height: float) -> Mesh:
+    """Lying on z = 0. `radius` is to the middle of its tube."""
     angles = np.linspace(0, 2 * np.pi, 8)
     return lathe(np.c_[radius + thickness / 2 * np.cos(angles), height / 2 * (1 + np.sin(angles))])
 
 
 def rod(start: Point, end: Point, radius: float, sides: int = 5) -> Mesh:
+    """A thin cylinder between two points."""
     axis = np.subtract(end, start, dtype=float)
     length = float(np.linalg.norm(axis))
     upright = turned(drum(radius, length, sides=sides), 1, np.arccos(axis[2] / length))
@@ -59,10 +63,12 @@ def cage(length: float, width: float, height: float, radius: float) -> Mesh:
 
 
 def joined(*parts: Mesh) -> Mesh:
+    """Several meshes as one."""
     return np.concatenate(parts)
 
 
 def turned(mesh: Mesh, axis: int, angle: float) -> Mesh:
+    """By `angle` radians about the x, y or z axis, which are 0, 1 and 2."""
     return np.asarray((mesh.reshape(-1, 3) @ cv2.Rodrigues(np.eye(3)[axis] * angle)[0].T).reshape(mesh.shape))
 
 
@@ -72,6 +78,7 @@ def lying(mesh: Mesh) -> Mesh:
 
 
 def extent(mesh: Mesh) -> np.ndarray:
+    """Its size along x, y and z."""
     return np.asarray(np.ptp(mesh.reshape(-1, 3), axis=0))
 
 

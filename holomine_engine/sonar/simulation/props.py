@@ -45,12 +45,14 @@ def _own_mesh(path: Path, length_m: float | None) -> Mesh:
 
 
 def catalogue(kinds: str | None, leave_out: str | None, meshes: Path | None, length_m: float | None) -> Catalogue:
+    """The kinds that the simulate-sonar job's options choose, with the user's own meshes."""
     known = library.SMALL | library.LARGE
     paths = [] if not meshes else walk(meshes) if meshes.is_dir() else [meshes]
     own = {path.stem.casefold(): _own_mesh(path, length_m) for path in paths if path.suffix.lower() in MESH_SUFFIXES}
     if meshes and not own:
         raise InputError(f"{meshes} holds no STL, OBJ, PLY or GLB mesh.")
-    small, large = dict(library.SMALL), dict(library.LARGE)
+    small = dict(library.SMALL)
+    large = dict(library.LARGE)
     for name, mesh in own.items():
         weight = sum(weight for _, weight in library.SMALL.values()) * OWN_SHARE / (1 - OWN_SHARE) / len(own)
         (large if extent(mesh)[0] > LARGE_M else small)[name] = (_constant(mesh), weight)
@@ -81,7 +83,8 @@ def man_made(mesh: Mesh, rng: Rng, grazing: float) -> Body:
     diffuse = grazing**1.5 * log_uniform(rng, 2, 60)
     smooth = rng.uniform(0.8, 2.8)
     if extent(mesh).max() > LARGE_M:  # Wrecks are overgrown, and silted like the seabed.
-        diffuse, smooth = grazing * log_uniform(rng, 0.5, 12), rng.uniform(0.6, 1.6)
+        diffuse = grazing * log_uniform(rng, 0.5, 12)
+        smooth = rng.uniform(0.6, 1.6)
     return Body(mesh, diffuse, diffuse * log_uniform(rng, 0.1, 6), rng.uniform(0, 1), smooth)
 
 
@@ -94,8 +97,10 @@ def look_alikes(rng: Rng, size_m: np.ndarray, scale: float, grazing: float) -> l
         bodies.append(Body(mesh + np.r_[place, 0], diffuse, 0, rng.uniform(0.4, 1), rng.uniform(1, 2.2)))
 
     for _ in range(rng.choice(4, p=[0.35, 0.3, 0.2, 0.15])):
-        middle, usual = rng.random(2) * size_m, scale * log_uniform(rng, 0.15, 0.6)
-        count, brightness = round(log_uniform(rng, 4, 40)), log_uniform(rng, 0.7, 16)
+        middle = rng.random(2) * size_m
+        usual = scale * log_uniform(rng, 0.15, 0.6)
+        count = round(log_uniform(rng, 4, 40))
+        brightness = log_uniform(rng, 0.7, 16)
         spread = rng.normal(0, usual * count**0.5 * rng.uniform(0.4, 1.3), (2, 2))
         for _ in range(count):
             size = min(usual * rng.lognormal(0, 0.5), 2 * scale)

@@ -19,6 +19,8 @@ def transmission_loss_db(range_m: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Receiver:
+    """How one sonar blurs and samples the echoes."""
+
     blur_px: tuple[float, float]  # Across and along the track.
     grain_px: tuple[float, float]  # The size of one sample and of one ping.
     looks: float  # Independent echoes averaged in a sample. With one, amplitude has Rayleigh's distribution.
@@ -36,7 +38,9 @@ class Receiver:
 
 
 def random_receiver(rng: Rng) -> Receiver:
-    across, along = log_uniform(rng, 1, 1.7), log_uniform(rng, 1, 2.4)
+    """One from the range that real sonars span."""
+    across = log_uniform(rng, 1, 1.7)
+    along = log_uniform(rng, 1, 2.4)
     blur = (across * rng.uniform(0.3, 0.6), along * rng.uniform(0.3, 0.65))
     return Receiver(blur, (across, along), log_uniform(rng, 1.0, 18), rng.uniform(0.1, 0.8) ** 2)
 
@@ -55,8 +59,11 @@ def stray_echoes(shape: tuple[int, int], rng: Rng) -> np.ndarray:
         cv2.polylines(stray, [np.c_[x, y].astype(np.int32)], False, log_uniform(rng, 0.5, 8), int(rng.integers(1, 4)))
         stray *= np.exp(rng.uniform(0, 1) * noise(rng, shape, 6))
     if rng.random() < 0.15:  # Another sonar or a modem: dashes within single pings, at a steady beat.
-        length, drift, beat = log_uniform(rng, 3, 120), rng.normal(0, 40), rng.integers(6, 90)
-        start, strength = rng.uniform(0, width), log_uniform(rng, 2, 20)
+        length = log_uniform(rng, 3, 120)
+        drift = rng.normal(0, 40)
+        beat = rng.integers(6, 90)
+        start = rng.uniform(0, width)
+        strength = log_uniform(rng, 2, 20)
         for count, row in enumerate(range(rng.integers(beat), height, beat)):
             left = int((start + count * drift) % width)
             stray[row : row + rng.integers(1, 3), left : left + round(length)] += strength

@@ -44,9 +44,13 @@ def _populate(
     view: SideView, relief: np.ndarray, kinds: Catalogue, rng: Rng, clutter: bool
 ) -> tuple[list[Body], list[str]]:
     """The bodies, objects first, and those objects' kinds."""
-    x, large = view.ground_m, view.pixel_m > 2 * PIXEL_M
-    corner, size_m = np.array([x[0], 0]), np.array([x[-1] - x[0], SIZE_PX * view.pixel_m])
-    bodies, names, taken = [], [], list[np.ndarray]()
+    x = view.ground_m
+    large = view.pixel_m > 2 * PIXEL_M
+    corner = np.array([x[0], 0])
+    size_m = np.array([x[-1] - x[0], SIZE_PX * view.pixel_m])
+    bodies = []
+    names = []
+    taken = list[np.ndarray]()
     for _ in range(0 if rng.random() < EMPTY_SHARE else rng.integers(4, 9) if large else rng.integers(9, 20)):
         kind, mesh = kinds.draw(rng, large)
         if large:  # As long as it would be in the level of the search that finds it.
@@ -55,7 +59,8 @@ def _populate(
             )
         else:  # Pictures of unknown scale are often coarser than they are taken to be.
             mesh = mesh * max(rng.uniform(0.62, 1.15), min(1, 0.5 / extent(mesh).max()))
-        mesh, place = settled(mesh, rng), corner + rng.uniform((0.08, 0.04), (0.85, 0.96)) * size_m
+        mesh = settled(mesh, rng)
+        place = corner + rng.uniform((0.08, 0.04), (0.85, 0.96)) * size_m
         size = extent(mesh)
         shadow = place[0] * size[2] / max(view.altitude_m - size[2], 0.1)
         room = np.r_[place - size[:2] / 2, place + size[:2] / 2 + (shadow, 0)] + 7 * view.pixel_m * np.array(
@@ -64,7 +69,8 @@ def _populate(
         crowded = any((room[:2] < other[2:]).all() and (other[:2] < room[2:]).all() for other in taken)
         if crowded or size[2] > 0.6 * view.altitude_m or place[0] < 0.4 * view.altitude_m:
             continue
-        row, column = int(place[1] / view.ping_m), int(np.searchsorted(x, place[0]))
+        row = int(place[1] / view.ping_m)
+        column = int(np.searchsorted(x, place[0]))
         if np.ptp(relief[max(row - 8, 0) : row + 8, max(column - 30, 0) : column + 30]) > 1.2 * size[2]:
             continue  # It would be lost among the rocks.
         floor = relief[row, column]
@@ -82,7 +88,8 @@ def _labels(
     echoes: Echoes, names: list[str], before: np.ndarray, after: np.ndarray, seen: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
     """The boxes of the objects that can be seen, from the mean amplitudes without and with them, and the picture."""
-    boxes, kinds = [], []
+    boxes = []
+    kinds = []
     before, after, seen = (np.sqrt(cv2.blur(each.clip(0, 3), (4, 4)).clip(0)) for each in (before, after, seen))
     change = after - before
     texture = seen - change
@@ -104,7 +111,8 @@ def _labels(
 
 def _simulated(kinds: Catalogue, rng: Rng) -> Render:
     large = bool(kinds.large) and (not kinds.small or rng.random() < LARGE_SHARE)
-    view, receiver = _random_view(rng, log_uniform(rng, 0.09, 0.25) if large else PIXEL_M), random_receiver(rng)
+    view = _random_view(rng, log_uniform(rng, 0.09, 0.25) if large else PIXEL_M)
+    receiver = random_receiver(rng)
     if large:
         receiver = replace(
             receiver, blur_px=(0.5, 0.6), grain_px=(1, 1), looks=3 * receiver.looks, floor=receiver.floor / 4
@@ -137,7 +145,8 @@ def _simulated(kinds: Catalogue, rng: Rng) -> Render:
 def _hybrid(kinds: Catalogue, ground: list[Ground], rng: Rng) -> Render:
     """The real picture keeps its own speckle. Only what the bodies and the marks add and take away is drawn on it."""
     patch, view, known = pick_patch(ground, SIZE_PX, rng)
-    real, x = patch.astype(np.float32) / SEABED, view.ground_m
+    real = patch.astype(np.float32) / SEABED
+    x = view.ground_m
     ranges = view.near_m + view.pixel_m * (np.arange(SIZE_PX) + 0.5)
     grazing = np.arcsin((view.altitude_m / ranges).clip(0, 1)) if view.slant else np.arctan2(view.altitude_m, ranges)
     columns = view.column(np.hypot(x, view.altitude_m)).astype(int).clip(0, SIZE_PX - 1)
@@ -159,11 +168,10 @@ def _hybrid(kinds: Catalogue, ground: list[Ground], rng: Rng) -> Render:
     if rng.random() < FILLED_SHARE:
         receiver = replace(receiver, floor=rng.uniform(0.6, 1.2))
     # A shadow keeps some of the seabed's grain, or its smoothness would give it away.
-    shade, kept = 0.7 * receiver.floor * (1 - lit).clip(0), rng.uniform(0.5, 1)
-    lit, added = (
-        lit + kept * shade,
-        (receiver.blurred(echoes.bodies) ** rng.uniform(0.7, 1) + (1 - kept) * shade) * local**2,
-    )
+    shade = 0.7 * receiver.floor * (1 - lit).clip(0)
+    kept = rng.uniform(0.5, 1)
+    lit = lit + kept * shade
+    added = (receiver.blurred(echoes.bodies) ** rng.uniform(0.7, 1) + (1 - kept) * shade) * local**2
     amplitude = np.sqrt(real**2 * lit + receiver.speckled(added, rng) ** 2)
     smooth = cv2.blur(real, (3, 3))
     boxes, names = _labels(echoes, names, smooth, np.sqrt(smooth**2 * lit + added), amplitude)

@@ -5,6 +5,7 @@ import io
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,8 +14,7 @@ import numpy as np
 from ...detection.simulation import Rng, noise
 from ...files.disk import beside, write_whole
 from ...geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
-from ...results.sonar import SonarSimulationResult
-from ...work.progress import Progress, count
+from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..navigation import axes
 from ..xtf import KNOT_M_S
@@ -28,17 +28,27 @@ from .writer import file_header, ping_packet
 
 HOME = (31.0, 45.5)  # Open water in the Black Sea.
 START = datetime(2024, 6, 1, 8)
-SPEED_M_S, PING_S, FIX_PINGS = 1.0, 0.05, 4
-SAMPLES, PINGS_AT_ONCE, OVERLAP_PINGS = 1024, 400, 4
-CELL_M, TILE_CELLS = 0.04, 1024
-SPACING, ALTITUDE = 0.6, 0.13  # Of the range. Lines this close see the gap under each other.
+SPEED_M_S = 1.0
+PING_S = 0.05
+PING_M = SPEED_M_S * PING_S
+FIX_PINGS = 4
+SAMPLES = 1024
+PINGS_AT_ONCE = 400
+OVERLAP_PINGS = 4
+CELL_M = 0.04
+TILE_CELLS = 1024
+SPACING = 0.6  # Of the range. Lines this close see the gap under each other.
+ALTITUDE = 0.13  # Of the range.
 APART_M = 7
 RECEIVER = Receiver((0.7, 0.9), (1, 1), 3, 0.04)
-LEVEL, GAIN_SHARE = 4000, 0.8  # The counts of near seabed, and the share of the loss that the sonar's gain makes up.
+LEVEL = 4000  # The counts of near seabed.
+GAIN_SHARE = 0.8  # Of the transmission loss, which the sonar's gain makes up.
 
 
 @dataclass(frozen=True)
 class SurveyPlan:
+    """How the lines are run."""
+
     lines: int
     length_m: float
     range_m: float
@@ -57,10 +67,13 @@ class World:
 
 
 def make_world(plan: SurveyPlan, kinds: Catalogue, objects: int, rng: Rng) -> World:
+    """A seabed with rocks, and up to this many objects that lie clear of the tracks and of each other."""
     relief, backscatter = made_seabed(rng, (TILE_CELLS, TILE_CELLS), CELL_M, rough=0.5)
     low = np.array([-0.6 * plan.range_m, 4])
     high = np.array([((plan.lines - 1) * SPACING + 0.6) * plan.range_m, plan.length_m - 4])
-    bodies, places, truth = [], np.empty((0, 2)), list[tuple[str, np.ndarray]]()
+    bodies = []
+    places = np.empty((0, 2))
+    truth = list[tuple[str, np.ndarray]]()
 
     def add(mesh: np.ndarray, place: np.ndarray, diffuse: float, glint: float) -> None:
         nonlocal places
@@ -91,9 +104,11 @@ def _sample(tile: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 def _side(world: World, view: SideView, start: np.ndarray, ways: np.ndarray, rng: Rng) -> np.ndarray:
     """Samples from near to far. From `start`, range and the track run in these directions of x and y."""
     along = (np.arange(view.shape[0]) + 0.5) * view.ping_m
-    x, y = start[0] + ways[0] * view.ground_m, start[1] + ways[1] * along
+    x = start[0] + ways[0] * view.ground_m
+    y = start[1] + ways[1] * along
     local = (world.places - start) * ways
-    near = np.flatnonzero(((local > (0, -20)) & (local < (view.ground_m[-1] + 5, along[-1] + 20))).all(axis=1))
+    reach = max([20, *(size[0] for _, size in world.truth)])
+    near = np.flatnonzero(((local > (0, -reach)) & (local < (view.ground_m[-1] + 5, along[-1] + reach))).all(axis=1))
     bodies = [world.bodies[index] for index in near]
     bodies = [replace(body, mesh=(body.mesh - np.r_[start, 0]) * np.r_[ways, 1]) for body in bodies]
     echoes = trace(view, _sample(world.relief, x, y), _sample(world.backscatter, x, y), bodies)
@@ -106,34 +121,43 @@ def _side(world: World, view: SideView, start: np.ndarray, ways: np.ndarray, rng
     return np.asarray((RECEIVER.speckled(intensity, rng) * level * roll).clip(0, 65535).astype(np.uint16))
 
 
-def write_survey(
-    out: Path, plan: SurveyPlan, kinds: Catalogue, objects: int, seed: int, progress: Progress
-) -> SonarSimulationResult:
-    """Write an XTF file for each line, and truth.csv, into `out`."""
-    rng = np.random.default_rng(seed)
-    world, bearing, epsg = make_world(plan, kinds, objects, rng), rng.uniform(0, 2 * np.pi), utm_epsg([HOME])
-    origin, frame = convert(HOME, WGS84, epsg), np.array(axes(np.array(bearing)))
-    true_bearing = math.degrees(bearing) - grid_factors(epsg, *HOME)[0]
-    ping_m, altitude = SPEED_M_S * PING_S, ALTITUDE * plan.range_m
-    pings = round(plan.length_m / ping_m)
+class _Voyage:
+    """The lines over one world, on a random bearing."""
 
-    def stretch(item: tuple[int, int]) -> bytes:
-        line, first = item
-        way, own = -1 if line % 2 else 1, np.random.default_rng([seed, line, first])
-        numbers = np.arange(first, min(first + PINGS_AT_ONCE, pings))
-        start = np.array([line * SPACING * plan.range_m, 0 if way > 0 else pings * ping_m])
-        view = SideView(altitude, 0, plan.range_m / SAMPLES, ping_m, (len(numbers) + 2 * OVERLAP_PINGS, SAMPLES), True)
-        begins = start + np.array([0, way * (first - OVERLAP_PINGS) * ping_m])
+    def __init__(self, plan: SurveyPlan, world: World, seed: int, rng: Rng) -> None:
+        self._plan = plan
+        self._world = world
+        self._seed = seed
+        self._epsg = utm_epsg([HOME])
+        self._bearing = rng.uniform(0, 2 * np.pi)
+        self.pings = round(plan.length_m / PING_M)
+
+    def degrees(self, places: np.ndarray) -> np.ndarray:
+        """Longitude and latitude of the world's places (..., 2)."""
+        on_grid = convert(HOME, WGS84, self._epsg) + places @ np.array(axes(np.array(self._bearing)))
+        return convert(on_grid, self._epsg, WGS84)
+
+    def packets(self, line: int, first: int) -> bytes:
+        """PINGS_AT_ONCE pings of one line, as XTF."""
+        plan = self._plan
+        way = -1 if line % 2 else 1
+        rng = np.random.default_rng([self._seed, line, first])
+        numbers = np.arange(first, min(first + PINGS_AT_ONCE, self.pings))
+        altitude = ALTITUDE * plan.range_m
+        start = np.array([line * SPACING * plan.range_m, 0 if way > 0 else self.pings * PING_M])
+        view = SideView(altitude, 0, plan.range_m / SAMPLES, PING_M, (len(numbers) + 2 * OVERLAP_PINGS, SAMPLES), True)
+        begins = start + np.array([0, way * (first - OVERLAP_PINGS) * PING_M])
         port, starboard = (
-            _side(world, view, begins, np.array([side * way, way]), own)[OVERLAP_PINGS:] for side in (-1, 1)
+            _side(self._world, view, begins, np.array([side * way, way]), rng)[OVERLAP_PINGS:] for side in (-1, 1)
         )
         # The antenna is ahead of the sonar, and its position is repeated until the next fix.
-        fixed_m = (numbers - numbers % FIX_PINGS + 0.5) * ping_m + plan.layback_m
-        antenna = convert(origin + (start + way * fixed_m[:, None] * (0, 1)) @ frame, epsg, WGS84).tolist()
-        headings = (true_bearing + 180 * (way < 0) + own.normal(0, 0.3, len(numbers))) % 360
+        fixed_m = (numbers - numbers % FIX_PINGS + 0.5) * PING_M + plan.layback_m
+        antenna = self.degrees(start + way * fixed_m[:, None] * (0, 1)).tolist()
+        true_bearing = math.degrees(self._bearing) - grid_factors(self._epsg, *HOME)[0]
+        headings = (true_bearing + 180 * (way < 0) + rng.normal(0, 0.3, len(numbers))) % 360
         return b"".join(
             ping_packet(
-                START + timedelta(seconds=line * (pings * PING_S + 120) + number * PING_S),
+                START + timedelta(seconds=line * (self.pings * PING_S + 120) + number * PING_S),
                 {0: port[row, ::-1], 1: starboard[row]}, plan.range_m,
                 PingNumber=number, SoundVelocity=SOUND_M_S / 2, SensorSpeed=SPEED_M_S / KNOT_M_S,
                 SensorXcoordinate=lon, SensorYcoordinate=lat, ShipXcoordinate=lon, ShipYcoordinate=lat,
@@ -142,22 +166,23 @@ def write_survey(
             for row, (number, (lon, lat)) in enumerate(zip(numbers.tolist(), antenna, strict=True))
         )  # fmt: skip
 
+
+def write_survey(out: Path, plan: SurveyPlan, world: World, seed: int, rng: Rng, progress: Progress) -> None:
+    """Write an XTF file for each line, and truth.csv, into `out`."""
+    voyage = _Voyage(plan, world, seed, rng)
     for line in range(plan.lines):
-        path, part = out / f"line-{line + 1:02}.xtf", progress.part(line / plan.lines, (line + 1) / plan.lines)
+        path = out / f"line-{line + 1:02}.xtf"
+        part = progress.part(line / plan.lines, (line + 1) / plan.lines)
+        firsts = range(0, voyage.pings, PINGS_AT_ONCE)
         with beside(path) as draft:
             with draft.open("wb") as file:
                 file.write(bytes(file_header([(1, FREQUENCY_KHZ), (2, FREQUENCY_KHZ)])))
-                file.writelines(
-                    in_parallel(stretch, [(line, at) for at in range(0, pings, PINGS_AT_ONCE)], part, path.name)
-                )
+                file.writelines(in_parallel(partial(voyage.packets, line), firsts, part, path.name))
             draft.replace(path)
 
     table = io.StringIO()
     rows = csv.writer(table, lineterminator="\n")
     rows.writerow(["kind", "lon", "lat", "length_m", "width_m", "height_m"])
     for (kind, size), place in zip(world.truth, world.places, strict=False):
-        rows.writerow([kind, *convert(origin + place @ frame, epsg, WGS84).round(8), *size.round(2)])
+        rows.writerow([kind, *voyage.degrees(place).round(8), *size.round(2)])
     write_whole(out / "truth.csv", table.getvalue())
-    summary = f"Wrote {count(plan.lines, 'line')} of {plan.length_m:g} m over {count(len(world.truth), 'object')}."
-    warnings = [f"Only {len(world.truth)} objects fit, {APART_M} m apart."] if len(world.truth) < objects else []
-    return SonarSimulationResult([summary], warnings, objects=len(world.truth))

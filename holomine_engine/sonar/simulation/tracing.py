@@ -40,10 +40,12 @@ class SideView:
 
     def gather(self, rows: np.ndarray, slant_m: np.ndarray, energies: list[np.ndarray]) -> list[np.ndarray]:
         """Pictures of energy that comes back from these ranges, shared between the two nearest columns."""
-        height, width = self.shape[0], self.shape[1] + 4
+        height = self.shape[0]
+        width = self.shape[1] + 4
         place = (self.column(slant_m) + 1.5).clip(0, width - 1.5)
         left = place.astype(np.int32)
-        share, cell = (place - left).astype(np.float32), (rows * width + left).ravel()
+        share = (place - left).astype(np.float32)
+        cell = (rows * width + left).ravel()
         pictures = []
         for energy in energies:
             whole, right = (np.bincount(cell, part.ravel(), height * width) for part in (energy, energy * share))
@@ -54,6 +56,8 @@ class SideView:
 
 @dataclass(frozen=True)
 class Body:
+    """A mesh, and how its surface returns sound."""
+
     mesh: Mesh
     diffuse: float  # Its Lambert coefficient, as a multiple of the seabed's.
     glint: float = 0.0  # What it adds where it faces the sonar squarely.
@@ -87,7 +91,8 @@ def _hits(view: SideView, triangles: np.ndarray, reaches: np.ndarray) -> tuple[n
     low, middle, high = corners[face].transpose(1, 0, 2)
     other = np.where(y < middle[:, 1:2], low, high)
     cuts = [a + (b - a) * (y - a[:, 1:2]) / (b[:, 1:2] - a[:, 1:2] + 1e-12) for a, b in ((low, high), (middle, other))]
-    (x0, x1), (down0, down1) = (cut[:, 0] for cut in cuts), ((view.altitude_m - cut[:, 2]).clip(0.05) for cut in cuts)
+    (x0, x1) = (cut[:, 0] for cut in cuts)
+    (down0, down1) = ((view.altitude_m - cut[:, 2]).clip(0.05) for cut in cuts)
     ends = (view.altitude_m * np.stack([x0 / down0, x1 / down1]) - reaches[0]) * RAYS_A_PIXEL / view.pixel_m
     cut, ray = _spread(ends.min(axis=0), ends.max(axis=0), len(reaches))
     slope = reaches[ray] / view.altitude_m
@@ -101,7 +106,9 @@ def _hits(view: SideView, triangles: np.ndarray, reaches: np.ndarray) -> tuple[n
 
 def trace(view: SideView, relief: np.ndarray, backscatter: np.ndarray, bodies: list[Body]) -> Echoes:
     """`relief` (metres) and `backscatter` have a row for each ping, and a column for each of `view.ground_m`."""
-    x, altitude, step = view.ground_m, np.float32(view.altitude_m), view.pixel_m / RAYS_A_PIXEL
+    x = view.ground_m
+    altitude = np.float32(view.altitude_m)
+    step = view.pixel_m / RAYS_A_PIXEL
     rows = np.arange(view.shape[0], dtype=np.int32)[:, None]
     down = np.maximum(altitude - relief, 0.05)
     horizon = np.maximum.accumulate(x * altitude / down, axis=1)
@@ -129,7 +136,8 @@ def trace(view: SideView, relief: np.ndarray, backscatter: np.ndarray, bodies: l
     diffuse, glint, patchy, smooth = surfaces[owner].T
     normal = np.cross(*(triangles[:, 1:] - triangles[:, :1]).transpose(1, 0, 2))
     normal = (normal / np.linalg.norm(normal, axis=1, keepdims=True).clip(1e-12))[face]
-    hit_slant, hit_y = np.hypot(hit_x, depth), row * view.ping_m
+    hit_slant = np.hypot(hit_x, depth)
+    hit_y = row * view.ping_m
     cosine = abs(normal[:, 0] * hit_x - normal[:, 2] * depth) / hit_slant
     patches = np.sin(9 * hit_x + 3 * np.sin(7 * hit_y)) * np.sin(11 * hit_y + 13 * depth + 2 * np.sin(5 * hit_x))
     # Edges and growth scatter sound even from a surface that is turned away.
@@ -142,7 +150,8 @@ def trace(view: SideView, relief: np.ndarray, backscatter: np.ndarray, bodies: l
         flat = np.where(np.arange(len(flat)) < np.argmax(flat), flat.max(), flat)
     flat = np.maximum(flat, 1e-12)
 
-    low, high = np.full((len(bodies), 3), np.inf), np.full((len(bodies), 3), -np.inf)
+    low = np.full((len(bodies), 3), np.inf)
+    high = np.full((len(bodies), 3), -np.inf)
     marks = np.c_[view.column(hit_slant), row, view.column(np.hypot(reaches[ray], altitude))]
     np.minimum.at(low, owner, marks)
     np.maximum.at(high, owner, marks)

@@ -16,7 +16,9 @@ CELL_PX = 32
 SEABED_EVERY = 3  # One crop in this many is placed on seabed, and the rest on objects.
 SHRUNK_SHARE = 0.16  # Of the crops of seabed, which show it as the search's coarser levels do.
 TURNED_SHARE = 0.35  # In a waterfall range grows to the right. In a mosaic or a cut it may grow any way.
-REAL_OBJECTS, REAL_SEABED = 0.35, 0.7  # The shares of real images, where there are renders too.
+# The shares of real images, where there are renders too.
+REAL_OBJECTS = 0.35
+REAL_SEABED = 0.7
 
 
 def turn(angle: float) -> np.ndarray:
