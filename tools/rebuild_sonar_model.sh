@@ -16,7 +16,7 @@ render() {  # OUT COUNT SEED OPTION...
     [[ -e $1/holomine.json ]] || { rm -rf "$1" && holomine simulate-sonar --out "$1" --count "$2" --seed "$3" "${@:4}"; }
 }
 train() {  # OUT DATA OPTION...
-    [[ -e $1 ]] || holomine train-detector "$2" --extra-data check --hold-out check --threshold THRESHOLD --credit "$credit" \
+    [[ -e $1 ]] || holomine train-detector "$2" --extra-data check --hold-out check --threshold 0.5 --credit "$credit" \
         --out "$1" "${@:3}"
 }
 gather() {  # FOLDER YEAR..., with the renders on those years' seabed and on no year's

@@ -19,7 +19,7 @@ from ..detection.windows import DAMAGED, WindowResult, anchored, merged_boxes, m
 from ..errors import InputError
 from ..files.images import rescale
 from ..survey.records import Coverage, Sighting, Status
-from ..work.progress import Progress
+from ..work.progress import Progress, count
 from ..work.threads import WORKERS, in_parallel
 from .coverage import Cell, state_of
 from .describing import described, spread_m, water_sighting
@@ -81,7 +81,10 @@ def examine(task: FileTask, progress: Progress | None = None) -> Findings:
     results = searching.results(progress or Progress())
     sightings, small = _sightings(source, results, task)
     if isinstance(source, Waterfall):
-        echoes = [echo for echo in water_echoes(source.line) if echo.score >= task.min_score]
+        heard = water_echoes(source.line)
+        echoes = [echo for echo in heard if echo.score >= task.min_score]
+        if weaker := sum(task.min_score / 2 <= echo.score < task.min_score for echo in heard):
+            source.remarks += (f"The water column has {count(weaker, 'weak return')} below the minimum score.",)
         sightings += [water_sighting(echo, task.source, source, task.position_error_m) for echo in echoes]
     return Findings(_coverage(source, results, task), sightings, source.epsg, small, join(searching.weak))
 

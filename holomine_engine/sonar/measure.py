@@ -14,6 +14,7 @@ from .search import LIKELY_WRECK, WRECK_PX
 
 LONGEST_PX = 110  # A larger object is measured in a shrunk copy, in which its parts run together.
 MARGIN_PX = 12
+WRECK_SLACK = 0.06  # Of a wreck's size: by this much it may reach past its box, and its debris past its outline.
 SHADOW_REACH_PX = 250  # Beyond the box, which often holds only the start of a shadow.
 DARK = 0.8  # Times the seabed around it.
 
@@ -110,6 +111,10 @@ def _hull(patch: _Patch, seabed: float, spread: float, dark: np.ndarray, box: np
     bright = busy & (patch.smooth > seabed + max(2 * spread, 0.15 * seabed))
     edges = dark & ~np.roll(dark, 1, axis=1)
     parts = (bright | edges) & box
+    # What stands proud casts a shadow. Bright seabed beyond the shadow, or past its ends, is no part of the wreck.
+    before_shadow = np.logical_or.accumulate(dark[:, ::-1], axis=1)[:, ::-1]
+    if before_shadow.any(axis=1).sum() > 0.4 * box.any(axis=1).sum():
+        parts &= cv2.dilate(before_shadow.view(np.uint8), np.ones((5, 1))) > 0
     joined = cv2.dilate(parts.view(np.uint8), np.ones((5, 5))) > 0
     return np.argwhere(parts & _main_parts(joined, parts, 0.15))[:, ::-1] + 0.5
 
@@ -122,7 +127,9 @@ def outline(grey: np.ndarray, corners: np.ndarray, away: np.ndarray | None, shru
     unmeasured = Outline((corners[:2] + corners[2:]) / 2)
     if (away := direction_of_range(grey, corners) if away is None else away) is None:
         return unmeasured
-    patch = _patch(grey, corners, away)
+    is_wreck = shrunk * (corners[2:] - corners[:2]).max() > WRECK_PX
+    loose = WRECK_SLACK * is_wreck * (corners[2:] - corners[:2])
+    patch = _patch(grey, corners + np.r_[-loose, loose], away)
     smooth = patch.smooth
     around = smooth[:, :-SHADOW_REACH_PX][(patch.has_data & ~patch.box)[:, :-SHADOW_REACH_PX]]
     box = patch.box & patch.has_data
@@ -135,7 +142,7 @@ def outline(grey: np.ndarray, corners: np.ndarray, away: np.ndarray | None, shru
     dark &= box.any(axis=1, keepdims=True)
     dark = _main_parts(cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))), box)
     shadow, edge = _shadow(patch, dark, box)
-    if shrunk * (corners[2:] - corners[:2]).max() > WRECK_PX:
+    if is_wreck:
         points = _hull(patch, seabed, high - low, dark, box)
     else:
         least = max(ECHO * seabed, seabed + 2 * (high - low), seabed + 0.3 * (smooth[box].max() - seabed))
@@ -154,14 +161,16 @@ def outline(grey: np.ndarray, corners: np.ndarray, away: np.ndarray | None, shru
 def parts_of_wrecks(outlines: list[Outline], boxes: Boxes, scale: float) -> np.ndarray:
     """Which of these lie on a likely wreck that is much larger. `scale` brings the boxes to the working scale.
 
-    What lies beside a wreck stays a contact of its own.
+    What lies clear of a wreck stays a contact of its own.
     """
     lengths = boxes.sizes.max(axis=1)
     centres = shapely.points(np.reshape([each.centre for each in outlines], (-1, 2)))
     parts = np.zeros(len(boxes), bool)
     for index in np.flatnonzero((scale * lengths > WRECK_PX) & (boxes.scores >= LIKELY_WRECK)):
         if (rectangle := outlines[index].rectangle) is not None:
-            parts |= shapely.contains(shapely.Polygon(rectangle), centres) & (lengths < 0.75 * lengths[index])
+            parts |= shapely.dwithin(shapely.Polygon(rectangle), centres, WRECK_SLACK * lengths[index]) & (
+                lengths < 0.75 * lengths[index]
+            )
     return parts
 
 

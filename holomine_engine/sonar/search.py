@@ -27,6 +27,8 @@ SONAR_OVERLAP = 0.3  # Boxes round an echo and round its shadow overlap less tha
 CANDIDATE_SCORE = 0.08
 HOPE = 0.25  # A candidate whose first look leaves it below this score gets no second.
 SCOUT_SHARE = 0.5  # Of the log odds of a score. The rest is the judge's.
+WRECK_SCOUT_SHARE = 0.2  # The scout sees a wreck in few pixels, and is never sure of one.
+BETWEEN_FROM = 6  # In copies this coarse there is also a search between the levels, as it costs little.
 QUARTER_TURNS = np.array([(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)])
 SECOND_LOOK = np.diag([1.0, -1.0]) * 0.87  # Smaller, and mirrored along the track.
 
@@ -94,7 +96,9 @@ def proposals(
     sweep = Sweep([1.0], LEVEL_PX[1] // 2, SONAR_OVERLAP)
     found = []
     copy = grey
-    for level in levels_for(size) if levels is None else levels:
+    levels = levels_for(size) if levels is None else levels
+    between = [level + 0.5 for level in levels if shrunk * PYRAMID_STEP**level >= BETWEEN_FROM]
+    for level in sorted([*levels, *between]):
         if level == 0 and shrunk == 1:
             found += [
                 side.out_of(candidates(detector, as_rgb(side.grey), sweep, min_score)) for side in sides(grey, swath)
@@ -172,8 +176,10 @@ def _judged(detector: Detector, grey: np.ndarray, swath: Swath | None, boxes: Bo
     best = np.argmax([odds for odds, _ in looks], axis=0)
     verdicts, features = (np.array(part)[best, every] for part in zip(*looks, strict=True))
 
+    share = np.interp(shrunk * boxes.sizes.max(axis=1), (WRECK_PX, 2 * WRECK_PX), (SCOUT_SHARE, WRECK_SCOUT_SHARE))
+
     def scores() -> np.ndarray:
-        return np.asarray(expit(SCOUT_SHARE * _log_odds(boxes.scores) + (1 - SCOUT_SHARE) * verdicts))
+        return np.asarray(expit(share * _log_odds(boxes.scores) + (1 - share) * verdicts))
 
     if len(hopeful := np.flatnonzero(scores() >= HOPE)):
         verdicts[hopeful] = (verdicts[hopeful] + look(hopeful, choices[best, every][hopeful], SECOND_LOOK)[0]) / 2

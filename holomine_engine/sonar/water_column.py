@@ -17,6 +17,8 @@ RINGING_M = 0.6  # Nearer than this, the sonar hears its own pulse.
 ABOVE_WATER = 4.0  # An echo is this many times as strong as the water usually is at its range,
 OF_SEABED = 0.2  # and has this share of the strength of the seabed's first metres.
 SURFACE_M = 0.6  # The sea's surface echoes at the range of the sonar's depth, give or take this.
+SURFACE_LENGTH_M = 10  # Where the depth is not recorded, a thin, unbroken echo this long is likely the surface,
+SURFACE_DOUBT = 0.4  # and keeps this share of its score.
 JOIN_M = (2.0, 0.6)  # Echoes this close, along the track and in range, are parts of one thing.
 STRUCTURE_M = 3.0  # An echo this long is no mine. It is joined to another such,
 STRUCTURE_GAP = 0.4  # across a gap of this share of the longer one.
@@ -68,6 +70,9 @@ def water_echoes(line: SonarLine) -> list[WaterEcho]:
         range_m = (bins.start * bin_m, bins.stop * bin_m)
         side = -1 if port > 0.7 else 1 if port < 0.3 else 0
         score = BEST_SCORE * area_m2 / (area_m2 + LIKELY_M2)
+        thickness_m = own.sum() / own.any(axis=1).sum() * bin_m
+        if np.ptp(along_m) > SURFACE_LENGTH_M and thickness_m < SURFACE_M / 2 and own.any(axis=1).mean() > 0.8:
+            score *= SURFACE_DOUBT
         echoes.append(WaterEcho(along_m, range_m, side, score, _crop(line, along_m)))
     return echoes
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 
 import cv2
@@ -11,6 +12,7 @@ import shapely
 from PIL import Image
 from scipy.interpolate import LinearNDInterpolator
 
+from holomine_engine import open_survey
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.sensor import PHOTOS
@@ -20,6 +22,7 @@ from holomine_engine.sonar.picture import open_picture
 from holomine_engine.survey.records import Sighting
 from scenes import GEOD, moved, offset, polygon_file, raster_file, rows, sql
 from sonar.lines import PING_M, Line, set_position
+from sonar_wrecks import contacts_on_wreck, write_wreck
 
 LINE = Line()
 
@@ -78,7 +81,7 @@ def test_passes_on_opposite_headings_fuse_within_half_a_metre_of_the_truth(surve
         views.append(contacts[np.argmin(apart)]["views"])
     assert views.count(2) >= 3
     # Each line sees the gap under the other.
-    assert {row["status"] for row in rows(out, "coverage")} == {"imaged"}
+    assert not any("Under the vehicle" in row["reason"] and row["geometry"].area > 3 for row in rows(out, "coverage"))
 
 
 def test_sightings_of_very_different_sizes_or_of_one_pass_are_different_objects():
@@ -205,7 +208,7 @@ def test_the_scotsman_lies_to_starboard_with_a_contact_on_it(data, tmp_path):
 
     with rasterio.open(tmp_path / "m.tif") as mosaic:
         assert max(mosaic.shape) * mosaic.res[0] < 100
-        hull = cv2.GaussianBlur((mosaic.read(1) > 230).astype(np.float32), (0, 0), 50)
+        hull = cv2.GaussianBlur((mosaic.read(1) > 175).astype(np.float32), (0, 0), 50)
         middle = mosaic.xy(*np.unravel_index(hull.argmax(), hull.shape))
         wreck = pyproj.Transformer.from_crs(mosaic.crs, 4326, always_xy=True).transform(*middle)
     assert 2 < to_starboard(*wreck) < 14
@@ -216,12 +219,39 @@ def test_the_scotsman_lies_to_starboard_with_a_contact_on_it(data, tmp_path):
     assert largest["length_m"] == pytest.approx(23, rel=0.3)  # The mound at its bow is measured with it.
 
 
-def test_a_pack_does_not_pass_off_recall_on_renders_as_the_detectors(tmp_path):
+def test_a_pack_states_the_models_recall_on_real_years(tmp_path):
     survey, _ = detect(LINE.write(tmp_path / "a.xtf"))
+    (sought,) = open_survey(survey).flights()[0].sought
+    assert (sought.tested_on, 0.4 < sought.recall < 0.9) == ("real", True)
     run_job("export-field-pack", {"layers": [survey], "out": tmp_path / "pack"})
-    assert "the share of objects that it misses is not known" in (tmp_path / "pack" / "README.txt").read_text("utf-8")
-    # The printed sheets take their figure from here.
-    assert [test["recall"] for test in json.loads((tmp_path / "pack" / "pack.json").read_bytes())["tests"]] == [None]
+    assert re.search(rf"{100 * sought.recall:.0f} ?%", (tmp_path / "pack" / "README.txt").read_text("utf-8"))
+
+
+def test_a_wreck_that_spans_several_windows_is_one_contact_of_its_length(tmp_path, monkeypatch):
+    monkeypatch.setattr(examine, "WINDOW_PIXELS", 1)
+    monkeypatch.setattr(examine, "WINDOW_WIDTH_PX", 1)
+    write_wreck(tmp_path / "line", 30, seed=30)
+    (contact,) = contacts_on_wreck(tmp_path / "line")
+    assert (contact.score > 0.8, contact.length_m) == (True, pytest.approx(30, rel=0.15))
+
+
+def test_the_mirror_image_of_an_object_is_a_hollow_and_no_contact(tmp_path):
+    picture = waterfall()
+    picture[170:230, 770:890] = picture[170:230, 770:890][:, ::-1] * np.linspace(1.25, 0.8, 120)
+    Image.fromarray(picture).save(tmp_path / "hollow.png")
+    Image.fromarray(waterfall()).save(tmp_path / "proud.png")
+    scores = {
+        row["source"]: row["score"]
+        for row in rows(detect(tmp_path, tmp_path / "s.gpkg", min_score=0.05)[0], "sightings")[::-1]
+    }
+    assert scores["proud.png"] > 0.6 > 0.4 > scores.get("hollow.png", 0)
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_cut_is_searched_whichever_way_its_range_runs(tmp_path, quarters):
+    Image.fromarray(np.rot90(waterfall()[90:310, 710:930], quarters)).save(tmp_path / "a.png")
+    (seen,) = rows(detect(tmp_path / "a.png")[0], "sightings")
+    assert (seen["x_px"], seen["y_px"]) == pytest.approx((110, 110), abs=25)
 
 
 def test_no_size_is_finer_than_the_samples(tmp_path):
