@@ -18,7 +18,7 @@ BUDGETS_KM2 = [20, 100, 300, 800, 1600, 3200]  # Of 16,250.
 
 
 def risk_map(folder: Path) -> Path:
-    """Patchy risk. A cell is a confirmed hazard as often as a third of its risk, and a tenth of the rest is cancelled."""
+    """Patchy risk. A cell's chance to be confirmed is a third of its risk, and a tenth of the land is cancelled."""
     grid = read_raster_grid(made_up_risk(folder / "patches.tif", "patches", (250, 260)), "risk", False)
     estimate = grid.layer.columns["risk"]
     chance = np.random.default_rng(0).random(len(estimate))

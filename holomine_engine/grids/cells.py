@@ -1,5 +1,6 @@
 """Grids of cells: read from a layer or a table of centres, laid on a raster, and written."""
 
+import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -97,6 +98,11 @@ class Grid:
         """The centres as Earth-centred x, y and z in km: (cells, 3)."""
         return in_space(self.centres, self.crs)
 
+    @cached_property
+    def pixels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the column of each centre."""
+        return self.lattice.pixels(self.centres)
+
     @property
     def cell_km(self) -> float:
         """The side of a cell on the ground, in the middle of the grid."""
@@ -116,7 +122,7 @@ class Grid:
 
     def sample(self, raster: np.ndarray) -> np.ndarray:
         """Each cell's value in a raster on the lattice."""
-        return np.asanyarray(raster[self.lattice.pixels(self.centres)])
+        return np.asanyarray(raster[self.pixels])
 
     def paint(self, values: np.ndarray) -> np.ndarray:
         """A raster on the lattice, with NaN where there is no cell."""
@@ -150,7 +156,11 @@ def _in_parts(work: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> n
 
 def squares(centres: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Rectangles of this width and height round (cells, 2) centres, as WKB."""
-    return _in_parts(lambda part: shapely.to_wkb(shapely.box(*(part - size / 2).T, *(part + size / 2).T)), centres)
+    # Packed here, which is much faster than making each a Shapely polygon first.
+    packed = np.zeros(len(centres), [("head", "V13"), ("ring", "<f8", (5, 2))])
+    packed["head"] = struct.pack("<BIII", 1, 3, 1, 5)  # Little-endian; a polygon of one ring, with five points.
+    packed["ring"] = centres[:, None] + size / 2 * np.array([(1, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
+    return packed.view(f"V{packed.itemsize}").astype(object)
 
 
 def _axis(values: np.ndarray, usual: float) -> tuple[float, float] | None:

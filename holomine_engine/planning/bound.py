@@ -14,7 +14,7 @@ from scipy import sparse
 from .problem import Choice, Problem
 from .search import Peeling
 
-MAX_EDGES = 12_000_000
+MAX_EDGES = 8_000_000
 SLACK = 1 + 1e-5  # For sums of 32-bit numbers.
 STEP = 0.3  # The size of the steps in cells, against those in shares.
 
@@ -22,7 +22,9 @@ STEP = 0.3  # The size of the steps in cells, against those in shares.
 def knapsack(loads: np.ndarray, costs: np.ndarray, budget: float) -> float:
     """The most load that fits if cells can be cut."""
     density = loads / np.maximum(costs, 1e-300)
-    order = np.argsort(-density)
+    most = int(min(budget / max(costs.min(initial=np.inf), 1e-300) + 1, len(costs) - 1))  # No more cells can fit.
+    order = np.argpartition(-density, most)[: most + 1] if len(costs) else np.empty(0, int)
+    order = order[np.argsort(-density[order])]
     cut = np.searchsorted(np.cumsum(costs[order]), budget, "right")
     price = float(density[order[cut]]) if cut < len(order) else 0.0
     return float(np.maximum(loads - price * costs, 0).sum() + price * budget)

@@ -90,8 +90,8 @@ def tasks(ground: Ground, chosen: np.ndarray, limits: Limits) -> np.ndarray:
     if not len(cells) or np.bincount(numbers[cells], ground.areas_km2[cells]).max() <= limits.most_km2 * ROUNDING:
         return numbers
     most_cells = int(limits.most_km2 * ROUNDING / ground.areas_km2[cells].max())
-    rows, columns = ground.grid.lattice.pixels(ground.grid.centres[cells])
-    numbers[cells] = _cut(np.c_[columns, rows], numbers[cells], most_cells)
+    rows, columns = ground.grid.pixels
+    numbers[cells] = _cut(np.c_[columns[cells], rows[cells]], numbers[cells], most_cells)
     if not limits.least_km2:  # A cut can leave a part in pieces. They stay one task only so as not to be too small.
         numbers[cells] = np.unique(_pieces(ground, numbers)[cells], return_inverse=True)[1] + 1
     return numbers

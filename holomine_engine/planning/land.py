@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import RectBivariateSpline
 
 from ..errors import InputError
 from ..files.layers import as_text, read_layer
@@ -17,6 +18,7 @@ from ..grids.status import OPEN_FIELD, RELEASED, STATUS_FIELD, LandStatus, Work
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.
+AREA_SAMPLES = 30  # Along each side of the map.
 
 
 @dataclass(frozen=True)
@@ -83,16 +85,19 @@ def _areas_km2(grid: Grid) -> np.ndarray:
         )
         return np.asarray(np.linalg.norm(np.cross(across, up), axis=1))
 
-    if km_per_unit(grid.crs) > 1:  # In degrees, all cells of a row are alike.
-        latitudes, row_of = np.unique(grid.centres[:, 1], return_inverse=True)
-        return np.asarray(on_ground(np.c_[0 * latitudes, latitudes])[row_of])
     on_map = float(grid.size.prod() * km_per_unit(grid.crs) ** 2)
     sample = on_ground(grid.centres[:: 1 + len(grid.centres) // 5000])
     if not np.isfinite(sample).all():
         raise InputError(f"The coordinates of {grid.layer.name} do not fit its coordinate system.")
-    if abs(sample / on_map - 1).max() < MAP_AREA_ERROR:
+    if km_per_unit(grid.crs) < 1 and abs(sample / on_map - 1).max() < MAP_AREA_ERROR:
         return np.full(len(grid.centres), round(on_map, 12))
-    return on_ground(grid.centres)
+    if min(grid.lattice.shape) < AREA_SAMPLES:
+        return on_ground(grid.centres)
+    # A cell's area changes smoothly over the map.
+    rows, columns = (np.linspace(0, side - 1, AREA_SAMPLES) for side in grid.lattice.shape)
+    known = on_ground(grid.lattice.centres(np.repeat(rows, AREA_SAMPLES), np.tile(columns, AREA_SAMPLES)))
+    surface = RectBivariateSpline(rows, columns, known.reshape(AREA_SAMPLES, AREA_SAMPLES))
+    return grid.sample(surface(*map(np.arange, grid.lattice.shape)))
 
 
 def _amounts(grid: Grid, raster: Path | None, field: str | None, needed: np.ndarray, noun: str) -> np.ndarray | None:

@@ -43,7 +43,7 @@ class LatticePairs:
         self._grid = grid
         self._steps_km = steps_km
         self._shape = grid.lattice.shape
-        self._rows, self._columns = grid.lattice.pixels(grid.centres)
+        self._rows, self._columns = grid.pixels
         self._reach = np.ceil(REACH / (decay * steps_km.min(axis=1))).astype(int)  # In columns, and in rows.
         self._width = fft.next_fast_len(self._shape[1] + 2 * int(self._reach[0]), real=True)
         self._pixels = self._rows * self._width + self._columns

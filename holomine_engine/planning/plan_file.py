@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import shapely
-from scipy import ndimage
+from scipy import ndimage, sparse
 
 from ..files import geopackage
 from ..geometry.geodesy import WGS84, convert
@@ -16,7 +16,7 @@ from ..grids.outlines import outlines_of
 from ..grids.status import OPEN_HAZARDS, STATUS_FIELD, WORK_FIELD, LandStatus, Work
 from .land import RASTER_SUFFIXES, Land
 from .planner import Plan
-from .reasons import LeftOut, Reasons, high_risk, why_left_out
+from .reasons import LeftOut, Reasons, why_left_out
 from .routes import Routes
 
 LAYERS = ["clusters", "cells", "routes", "left_out", "no_data", "hazards", "districts"]
@@ -69,9 +69,8 @@ def cluster_columns(plan: Plan, reasons: Reasons) -> Columns:
         "required": plan.by_cluster(plan.marks.required) > 0,
     }
     if land.district_names:  # Each cluster's is the one that holds most of it.
-        pairs, times = np.unique(np.c_[ranks, land.districts[plan.chosen]], axis=0, return_counts=True)
-        pairs = pairs[np.lexsort((-times, pairs[:, 0]))]
-        columns[DISTRICT_FIELD] = land.district_texts(pairs[np.unique(pairs[:, 0], return_index=True)[1], 1])
+        cells_in = sparse.csr_array((np.ones(len(ranks)), (ranks - 1, land.districts[plan.chosen] + 1)))
+        columns[DISTRICT_FIELD] = land.district_texts(cells_in.argmax(axis=1) - 1)
     return columns | {"why": reasons.of_clusters(plan)}
 
 
@@ -87,7 +86,7 @@ def _cell_layer(plan: Plan, cells: np.ndarray, **first: np.ndarray) -> tuple[Col
 
 def left_out_cells(plan: Plan) -> np.ndarray:
     """The open hazards and the high-risk cells that are not planned, the riskiest first."""
-    cells = np.flatnonzero((high_risk(plan) | np.isin(plan.land.status, OPEN_HAZARDS)) & (plan.ranks == 0))
+    cells = np.flatnonzero((plan.is_high_risk | np.isin(plan.land.status, OPEN_HAZARDS)) & (plan.ranks == 0))
     return np.asarray(cells[np.argsort(-np.nan_to_num(plan.land.risk[cells]), kind="stable")])
 
 

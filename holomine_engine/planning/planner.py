@@ -20,6 +20,7 @@ from .solver import Effort, Solution, solve
 from .terms import Terms
 
 THOROUGH_CELLS = 8000  # Up to here it pays to try many starts.
+TIE = 0.99  # Cells of one risk differ a little in area, and so in risk for their cost.
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,19 @@ class Plan:
         """The numbers of the planned cells, by rank."""
         cells = np.flatnonzero(self.ranks)
         return np.asarray(cells[np.argsort(self.ranks[cells], kind="stable")])
+
+    @cached_property
+    def is_high_risk(self) -> np.ndarray:
+        """Marks the cells to survey that are as risky, for their cost, as those that riskiest-first would take."""
+        land = self.land
+        if not (part := self.parts.get(Work.SURVEY)):
+            return np.zeros(len(land.risk), bool)
+        problem = part.problem
+        yields = problem.per_cost(problem.pairs.values)
+        order = np.argsort(-yields)
+        last = order[max(int(np.searchsorted(np.cumsum(problem.costs[order]), problem.budget, "right")) - 1, 0)]
+        costs = np.maximum(self.terms.costs(land, Work.SURVEY), 1e-12 * problem.budget)
+        return np.asarray(land.needing(Work.SURVEY) & (land.values / costs >= TIE * yields[last]) & (land.values > 0))
 
     def by_cluster(self, amounts: np.ndarray) -> np.ndarray:
         """The sum of each cluster's cells' amounts, by rank."""

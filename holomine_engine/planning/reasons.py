@@ -1,6 +1,7 @@
 """Why a cluster is in the plan, and why a cell is or is not, in plain words."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -17,7 +18,6 @@ from ..work.progress import count
 from .land import Land
 from .planner import Plan
 
-TIE = 0.99  # Cells of one risk differ a little in area, and so in risk for their cost.
 _MODEL_FIELDS = ("reason_1", "reason_2", "reason_3", "unlike")
 
 
@@ -94,10 +94,10 @@ class Reasons:
 
     def _standing(self, risk: float) -> str:
         """A risk beside those of all unknown land."""
-        if np.isnan(risk) or not len(self._unknown_risks):
+        if math.isnan(risk) or not len(self._unknown_risks):
             return ""
-        higher = 1 - np.searchsorted(self._unknown_risks, risk, "right") / len(self._unknown_risks)
-        place = f"in the top {max(np.ceil(100 * higher), 1):.0f} %" if higher < 0.5 else "in the lower half"
+        higher = 1 - self._unknown_risks.searchsorted(risk, "right") / len(self._unknown_risks)
+        place = f"in the top {max(math.ceil(100 * higher), 1)} %" if higher < 0.5 else "in the lower half"
         if self.land.is_ranking:
             return f"It ranks {place} of the unknown land."
         chance = "under 1" if risk < 0.01 else f"about {100 * risk:.0f}"
@@ -107,13 +107,16 @@ class Reasons:
         """A short text for each cluster, by rank. None gives a position or a distance."""
         land = self.land
         sizes = np.bincount(plan.ranks[plan.chosen])[1:]
-        causes = np.split(self._model_says("cause", plan.chosen), np.cumsum(sizes)[:-1])
+        causes: dict[int, Counter[str]] = defaultdict(Counter)
+        for rank, cause in zip(plan.ranks[plan.chosen].tolist(), self._model_says("cause", plan.chosen), strict=True):
+            if cause:
+                causes[rank - 1][cause] += 1
         confirmed, suspected, required = (
             plan.by_cluster(own).astype(int).tolist()
             for own in (land.status == LandStatus.CONFIRMED, land.status == LandStatus.SUSPECTED, plan.marks.required)
         )
         texts = []
-        for index, mean_risk in enumerate(plan.by_cluster(land.risk) / sizes):
+        for index, mean_risk in enumerate((plan.by_cluster(land.risk) / sizes).tolist()):
             lines = ["The planner required land in it."] if required[index] else []
             if confirmed[index]:
                 lines.append("Records confirm a hazard here.")
@@ -121,7 +124,8 @@ class Reasons:
                 lines.append(f"A suspected hazard is recorded in {count(suspected[index], 'cell')}.")
             else:
                 lines.append(self._standing(mean_risk))
-            if common := Counter(filter(None, causes[index])).most_common(2):
+            if index in causes:
+                common = causes[index].most_common(2)
                 lines.append(f"What raises the risk: {'; '.join(cause for cause, _ in common)}.")
             texts.append(" ".join(filter(None, lines)))
         return np.array(texts, object)
@@ -139,7 +143,7 @@ class Reasons:
                 f"The cluster covers {land.areas_km2[own].sum():.4g} km2 and costs {cost}.",
                 self.of_clusters(plan)[rank - 1],
             ]
-            if not (high_risk(plan)[cell] or plan.marks.required[cell] or work is Work.CLEARANCE):
+            if not (plan.is_high_risk[cell] or plan.marks.required[cell] or work is Work.CLEARANCE):
                 lines.append("By its own risk this cell would not be chosen. It keeps the planned land together.")
         else:
             lines = ["Not in the plan.", LeftOut(why_left_out(plan)[cell]).text]
@@ -148,18 +152,6 @@ class Reasons:
         if land.is_weighted:
             lines.append("Each cell's risk is multiplied by its weight.")
         return lines + [text for field in _MODEL_FIELDS if (text := self._model_says(field, np.array([cell]))[0])]
-
-
-def high_risk(plan: Plan) -> np.ndarray:
-    """The unknown or suspected cells that are as risky, for their cost, as those that riskiest-first would survey."""
-    land = plan.land
-    if not (part := plan.parts.get(Work.SURVEY)):
-        return np.zeros(len(land.risk), bool)
-    yields = part.problem.per_cost(part.problem.pairs.values)
-    order = np.argsort(-yields)
-    last = order[max(int(np.searchsorted(np.cumsum(part.offer.costs[order]), part.problem.budget, "right")) - 1, 0)]
-    costs = np.maximum(plan.terms.costs(land, Work.SURVEY), 1e-12 * part.problem.budget)
-    return np.asarray(land.needing(Work.SURVEY) & (land.values / costs >= TIE * yields[last]) & (land.values > 0))
 
 
 def why_left_out(plan: Plan) -> np.ndarray:
@@ -174,6 +166,6 @@ def why_left_out(plan: Plan) -> np.ndarray:
         LeftOut.HAZARD_WAITS: land.status == LandStatus.CONFIRMED,
         LeftOut.SUSPECT_WAITS: land.status == LandStatus.SUSPECTED,
         LeftOut.NO_SURVEY: np.full(len(land.risk), Work.SURVEY not in plan.parts),
-        LeftOut.SCATTERED: high_risk(plan),
+        LeftOut.SCATTERED: plan.is_high_risk,
     }
     return np.select(list(causes.values()), list(causes), LeftOut.LOWER)

@@ -16,7 +16,7 @@ EXACT_CELLS = 24
 EXACT_NODES = 20_000
 SEEDS = 10
 GOOD_ENOUGH = 0.005  # In a large case, the gap at which the bound is left alone.
-BOUND_WORK = 6e8  # Visits to a pair, at most.
+BOUND_WORK = 3e8  # Visits to a pair, at most.
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from holomine_engine.errors import InputError
 from holomine_engine.files.database import connect
 from holomine_engine.geometry.geodesy import convert
 from holomine_engine.jobs.api import run_job
+from holomine_engine.planning.land import Sources, read_land
 from minefields import person_sets, table, vector
 from scenes import GEOD, raster_file, rows
 
@@ -79,6 +80,16 @@ def test_areas_and_distances_are_those_on_the_ground(plan, tmp_path, crs, step, 
     area = abs(GEOD.polygon_area_perimeter(*convert(cells[0]["geometry"].exterior.coords, crs, 4326).T)[0]) / 1e6
     assert cells[0]["cost"] == pytest.approx(area, rel=0.001)
     assert 20 - area < sum(row["cost"] for row in cells) <= 20
+
+
+def test_each_cell_of_a_large_raster_in_degrees_has_its_own_area(tmp_path):
+    risk = raster_file(
+        tmp_path / "r.tif", np.ones((1, 50, 40), np.float32), rasterio.Affine(0.2, 0, 9, 0, -0.2, 60), 4326
+    )
+    areas = read_land(Sources(risk), False, []).areas_km2.reshape(50, 40)
+    for row in (0, 17, 49):
+        exact = abs(GEOD.geometry_area_perimeter(shapely.box(9, 59.8 - 0.2 * row, 9.2, 60 - 0.2 * row))[0]) / 1e6
+        assert areas[row] == pytest.approx(np.full(40, exact), rel=1e-4)
 
 
 def test_every_cell_that_ties_for_the_highest_risk_is_in_the_plan_or_left_out(plan):

@@ -42,7 +42,8 @@ def web_page(contents: Contents) -> str:
         '<div id="card" aria-live="polite" hidden></div></div>',
         f'<ul class="legend">{legend}</ul>',
         report.paragraph(
-            "North is up. Drag the map to move it, zoom in to see the numbers, and click a cluster to see why it is planned.",
+            "North is up. Drag the map to move it, zoom in to see the numbers, "
+            "and click a cluster to see why it is planned.",
             "note",
         ),
         *(_table(contents.districts) if contents.districts else []),
