@@ -10,7 +10,6 @@ from ..geometry.geodesy import mgrs_of
 from ..geometry.shapes import polygons_of
 from ..grids.land_records import FieldResult
 from ..grids.status import WORK_FIELD, Work
-from ..grids.status_words import status_meant
 from .reports import Outcome, Report
 from .tables import RESULT_FIELDS, TEXT, WHOLE, Row, Table
 
@@ -29,18 +28,8 @@ class Evidence:
 
     def field_results(self) -> list[FieldResult]:
         """As land records take them."""
-        return [
-            FieldResult(
-                row["geometry"],
-                found=name == "finds" or row["found"] == "yes",
-                work=Work.CLEARANCE if row.get(WORK_FIELD) == Work.CLEARANCE else Work.SURVEY,
-                outcome=status_meant(row["outcome"]) if name != "finds" and row.get("outcome") else None,
-                batch=row.get("batch") or 0,
-            )
-            for name, table in self.tables.items()
-            for row in table.rows
-            if row["geometry"]
-        ]
+        rows = ((name, row) for name, table in self.tables.items() for row in table.rows)
+        return [FieldResult.of_row(name, row) for name, row in rows if row["geometry"]]
 
 
 def evidence_with(package: Package, contacts: list[Report], areas: list[Report]) -> Evidence:

@@ -1,20 +1,25 @@
 """Each cell's land status and label: read from a grid, and brought up to date with what teams report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
 
 from ..errors import InputError
-from ..files.layers import Layer, as_text
-from ..geometry.geodesy import WGS84
+from ..files.layer_paths import layer_path
+from ..files.layers import Layer, as_text, layer_names, read_layer
+from ..geometry.geodesy import WGS84, convert_shape
 from .cells import Grid
 from .overlays import cells_within, owners_met, share_covered
-from .status import OPEN_FIELD, RELEASED, STATUS_FIELD, LandStatus, Work
+from .status import OPEN_FIELD, RELEASED, STATUS_FIELD, WORK_FIELD, LandStatus, Work
 from .status_words import status_meant
 
+FINDS_LAYER = "finds"
+RESULT_LAYERS = (FINDS_LAYER, "hazard_areas", "surveyed")  # Of the file that import-field-results writes.
 SURVEYED_SHARE = 0.5  # Of a cell, for it to count as an example of land without mines.
 _TEXTS = np.array([status.text for status in LandStatus], object)
 
@@ -50,6 +55,32 @@ class FieldResult:
     work: Work = Work.SURVEY  # What the area was planned for.
     outcome: LandStatus | None = None  # The area's status, if the team stated it.
     batch: int = 0  # Results that were reported later have a higher number, and overrule earlier ones.
+
+    @classmethod
+    def of_row(cls, layer: str, row: Mapping[str, Any]) -> "FieldResult":
+        """From a row of one of RESULT_LAYERS, with its shape under "geometry"."""
+        is_find = layer == FINDS_LAYER
+        return cls(
+            row["geometry"],
+            found=is_find or row["found"] == "yes",
+            work=Work.CLEARANCE if row.get(WORK_FIELD) == Work.CLEARANCE else Work.SURVEY,
+            outcome=status_meant(row["outcome"]) if row.get("outcome") and not is_find else None,
+            batch=int(row.get("batch") or 0),
+        )
+
+
+def stored_results(path: Path) -> list[FieldResult]:
+    """All that a file from import-field-results holds."""
+    if not set(RESULT_LAYERS) <= set(layer_names(path)):
+        raise InputError(f"{path.name} is not a file of results from import-field-results.")
+    results = []
+    for name in RESULT_LAYERS:
+        layer = read_layer(Path(layer_path(path, name)))
+        columns = {field: layer.texts(field) for field in layer.columns}
+        columns["geometry"] = convert_shape(*layer.shapes(), WGS84) if len(layer) else []
+        rows = (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
+        results += [FieldResult.of_row(name, row) for row in rows if row["geometry"]]
+    return results
 
 
 def status_texts(status: np.ndarray) -> np.ndarray:

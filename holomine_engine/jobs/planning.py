@@ -110,7 +110,7 @@ _BRIEF = Job(
     "is one web page that needs no network, and a PDF. It gives no device's position.",
     "planning.brief.job:write_brief",
     (
-        Parameter("plan", Kind.SURVEY, "Plan", "Any layer of a plan's GeoPackage.", required=True, positional=True),
+        Parameter("plan", Kind.POLYGONS, "Plan", "A plan's file, or its clusters.", required=True, positional=True),
         Parameter("title", Kind.TEXT, "Title", "At the top of the brief.", default="Mine action priorities"),
         Parameter(
             "population", Kind.MAP, "Population",
@@ -147,7 +147,8 @@ JOBS = (
             *_taken(risk.MAKE_GRID, "area"),
             *_taken(risk.ADD_FEATURES, "events", required=True),
             *_taken(risk.ADD_FEATURES, "skip_types"),
-            *_taken(risk.MAKE_GRID, "hazard", "surveyed", "cleared", "land_status", "districts", "district_field"),
+            *_taken(risk.MAKE_GRID, "hazard", "surveyed", "cleared", "land_status", "results"),
+            *_taken(risk.MAKE_GRID, "districts", "district_field"),
             Parameter(
                 "budget", Kind.NUMBER, "Budget (km2, or the unit below)", "Default: 2 % of the area.",
                 limits=(1e-9, 1e15),

@@ -55,6 +55,7 @@ MAKE_GRID = Job(
             "status_field", Kind.FIELD, "Status field", "Default: the one called status.", parent="land_status",
             advanced=True,
         ),
+        Parameter("results", Kind.SURVEY, "Field results", "Any layer of the file from import-field-results."),
         DISTRICTS,
         Parameter(
             "district_field", Kind.FIELD, "District name field",

@@ -9,11 +9,11 @@ from rasterio import Affine
 from ..errors import InputError
 from ..files.areas import Area, read_area
 from ..files.geopackage import check_replaceable, record_of
-from ..files.layers import blanks, checked_crs
+from ..files.layers import Layer, blanks, checked_crs
 from ..geometry.geodesy import WGS84, convert, convert_bending, km_per_unit, utm_epsg
-from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, MAX_CELLS, Lattice, squares, write_cells
+from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, MAX_CELLS, Grid, Lattice, squares, write_cells
 from ..grids.grid_file import GRID_JOBS
-from ..grids.land_records import LandRecords
+from ..grids.land_records import LandRecords, stored_results, with_results
 from ..grids.overlays import cells_met, district_names, skipped_shapes
 from ..grids.status import LandStatus
 from ..results.risk import GridResult
@@ -72,6 +72,7 @@ def make_grid(
     in_progress: list[Path],
     land_status: list[Path],
     status_field: str | None,
+    results: Path | None,
     surveyed_share: float,
     districts: Path | None,
     district_field: str | None,
@@ -98,6 +99,11 @@ def make_grid(
     records = records_of(shapes, lattice, inside, surveyed_share)
     if surveyed and not (records.labels == 0).any():
         warnings.append(f"No cell is {surveyed_share:.0%} surveyed, so none is labelled 0.")
+    centres = lattice.centres(*np.nonzero(inside))
+    if results:
+        owner = np.where(inside, np.cumsum(inside).reshape(inside.shape) - 1, -1)
+        grid = Grid(Layer(out.name, out.stem, records.columns("label")), centres, lattice, owner, lattice.size)
+        records = with_results(grid, "label", stored_results(results))
     columns = records.columns("label")
     if districts or district_field:
         columns[DISTRICT_FIELD] = district_names(lattice, districts or area, district_field, warnings)[inside]
@@ -105,7 +111,7 @@ def make_grid(
             warnings.append(f"{nameless:,} cells lie in no named district.")
 
     progress.update(0.4, "Writing the grid")
-    outlines = squares(lattice.centres(*np.nonzero(inside)), lattice.size)
+    outlines = squares(centres, lattice.size)
     record = record_of("make-grid", parameters, columns=list(columns))
     warnings += write_cells(out, columns, outlines, lattice.crs, "land_status", record)
     return _result(records, cell_size, list(dict.fromkeys(warnings)))

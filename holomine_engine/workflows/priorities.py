@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files.layer_paths import layer_path
+from ..files.layers import read_layer
+from ..grids.land_records import FINDS_LAYER
 from ..jobs import JOBS
 from ..jobs.api import run_job
 from ..planning.terms import AREA_UNIT
@@ -29,6 +32,12 @@ def _check_budget(options: Mapping[str, Any]) -> None:
         raise InputError(f"For a plan in {options['unit']}, give the budget and the cost of a km2 of survey.")
 
 
+def _finds(results: Path | None) -> list[str]:
+    """The layer of the teams' finds, which are events too, if there are any."""
+    finds = layer_path(results, FINDS_LAYER) if results else None
+    return [finds] if finds and len(read_layer(Path(finds))) else []
+
+
 def prioritise_land(
     *, out: Path, risk: Path | None, brief: Path | None, progress: Progress, **options: Any
 ) -> PrioritiesResult:
@@ -49,7 +58,7 @@ def prioritise_land(
         return result
 
     cells = run("make-grid", out=grid, crs=None).cells
-    run("add-features", grid=grid, out=grid)
+    run("add-features", grid=grid, events=[*options["events"], *_finds(options["results"])], out=grid)
     run("train-risk", grid=grid, out=model)
     is_ranking = run("predict-risk", grid=grid, model=model, out=risk).ranking
     budget = options["budget"]

@@ -111,6 +111,10 @@ def test_the_loop_run_three_times_with_results_coming_back_never_plans_finished_
         )
         finished = finished.union(done)
 
+    layers = {"hazard": province.finds, "surveyed": province.surveyed, "results": grid}
+    holomine.make_grid(province.districts, **layers, out=tmp_path / "afresh.gpkg")
+    assert cells_of(tmp_path / "afresh.gpkg")["land_stat"].tolist() == cells_of(grid)["land_stat"].tolist()
+
 
 @pytest.fixture
 def report(tmp_path):

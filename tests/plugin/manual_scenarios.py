@@ -6,6 +6,7 @@ from qgis import core, processing, utils
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget
 
+from planning_scenarios import open_panel
 from review_scenarios import press, sample
 from scenarios import drape_from
 from user import project, settle
@@ -58,10 +59,14 @@ def pictures(folder):
     for name, group, hidden in (
         ("sonar", "Sidescan sonar", ()),
         ("risk", "Risk and priorities", ("Clusters",)),
-        ("planning", "Risk and priorities", ("Events", "Front")),
     ):
         show(group, hide=hidden)
         save(name)
+    planning = open_panel()
+    show("Risk and priorities", hide=("Clusters", "Events", "Front"))
+    planning.clusters.table.selectRow(planning.clusters.table.model().rowCount() - 1)
+    save("planning")
+    planning.close()
     dialog = processing.createAlgorithmDialog("holomine:train_detector")
     dialog.show()
     dialog.resize(1000, 720)

@@ -71,6 +71,7 @@ def plan_and_defend(layers, folder, pictures=None):
     def picture(name):
         if pictures:
             settle()
+            utils.iface.messageBar().clearWidgets()
             utils.iface.mainWindow().grab().save(f"{pictures}/{name}.png")
 
     laptop()

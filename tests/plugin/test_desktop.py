@@ -87,8 +87,11 @@ def test_a_risk_map_and_a_plan_are_made_from_the_toolbox_and_load_styled(qgis, t
     assert "Types used: report (" in seen["logs"][0]
     assert "seizure (" not in seen["logs"][0]
     assert list(seen["layers"].items()) == [
-        *((name, "singleSymbol") for name in ("Clusters", "Cells", "Routes", "Left out", "No data")),
-        ("Riskiest cells", "RuleRenderer"),
+        ("plan · Clusters", "RuleRenderer"),
+        *((f"plan · {name}", "singleSymbol") for name in ("Cells", "Routes", "Left out", "No data")),
+        ("plan · Hazards", "RuleRenderer"),
+        ("plan · Districts", "singleSymbol"),
+        ("features-risk-cells", "RuleRenderer"),
         ("risk", "singlebandpseudocolor"),
         ("features", "RuleRenderer"),
     ]

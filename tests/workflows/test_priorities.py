@@ -6,6 +6,7 @@ import holomine_engine as holomine
 from holomine_engine.errors import InputError
 from holomine_engine.geometry.geodesy import convert
 from minefields import table, vector
+from packs import filled_in
 from scenes import rows
 
 CENTRE = np.array([400_000, 5_400_000])
@@ -28,6 +29,24 @@ def test_an_area_and_events_are_enough_for_a_ranking_a_plan_and_a_brief(tmp_path
     assert max(row["geometry"].distance(shapely.MultiPoint(points)) for row in clusters) < 500
     assert sum(row["area_km2"] for row in clusters) == pytest.approx(0.02 * np.pi * 8**2, abs=0.5)
     assert "only a ranking" in (tmp_path / "p_brief.html").read_text()
+
+
+def test_results_that_come_back_keep_their_land_out_of_the_next_plan(tmp_path):
+    lon, lat = convert(CENTRE + np.array([(0, 0), (3000, 0)]), 32636, 4326).T
+    raw = {"events": table(tmp_path / "e.csv", lon=lon, lat=lat), "out": tmp_path / "p.gpkg"}
+    area = vector(tmp_path / "area.gpkg", [shapely.Point(CENTRE).buffer(5000)])
+    holomine.prioritise_land(area, **raw)
+    first = rows(tmp_path / "p.gpkg", "clusters")
+    holomine.export_field_pack([tmp_path / "p.gpkg"], out=tmp_path / "pack")
+    answers = {f"P-{row['rank']}": {"found": "no"} for row in first}
+    holomine.import_field_results(
+        filled_in(tmp_path / "pack", tmp_path / "b.xlsx", areas=answers), out=tmp_path / "r.gpkg"
+    )
+    holomine.prioritise_land(area, results=tmp_path / "r.gpkg", **raw)
+    before, after = (
+        shapely.union_all([row["geometry"] for row in own]) for own in (first, rows(raw["out"], "clusters"))
+    )
+    assert (before.intersection(after).area, after.area) == pytest.approx((0, before.area), abs=1)
 
 
 def test_a_budget_in_money_without_its_costs_is_refused_before_any_work(tmp_path):

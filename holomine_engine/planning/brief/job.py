@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ...files.layer_paths import split_layer_path
 from ...files.report import write_report
 from ...results.risk import BriefResult
 from ...work.progress import Progress, count
@@ -24,7 +25,7 @@ def write_brief(
 ) -> BriefResult:
     """Write the plan's brief as a web page and as a PDF."""
     pdf = pdf or out.with_suffix(".pdf")
-    stored = read_plan(plan)
+    stored = read_plan(split_layer_path(plan)[0])
     warnings: list[str] = []
     people = None
     if population:

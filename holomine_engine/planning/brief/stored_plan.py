@@ -67,7 +67,9 @@ def read_plan(path: Path) -> StoredPlan:
     }
     clusters = layers["clusters"]
     if clusters.record.get("job") != "plan-clearance" or not len(clusters):
-        raise InputError(f"{path.name} holds no clusters from plan-clearance.")
+        raise InputError(
+            f"{path.name} holds no clusters from plan-clearance. In QGIS, save any edits and remove any filter."
+        )
     shapes, own_crs = clusters.shapes()
     if (empty := shapely.is_missing(shapes)).any():
         raise InputError(f"{clusters.row(int(empty.argmax()))}: this cluster has no shape. Draw it or delete it.")
