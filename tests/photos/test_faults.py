@@ -53,7 +53,7 @@ def test_ground_under_trees_and_crops_is_not_imaged(tmp_path, fault):
     covered = cameras[sample(flight.world.cover, cameras) > 0]
     assert len(covered)
     assert not shapely.contains_xy(mapped.imaged, *(covered + flight.origin).T).any()
-    assert tally.imaged > 20
+    assert tally.imaged > tally.unseen == 0
 
 
 @pytest.mark.parametrize("align", [True, False])
