@@ -19,14 +19,15 @@ SPACING_M = (2.2, 1.2)  # Overlaps of a half across and nearly two thirds along.
 
 def render(folder: Path, count: int) -> None:
     """Beyond its edges, the rendered field repeats in mirror image."""
-    rng, lines = np.random.default_rng(0), round(math.sqrt(count / 2))
+    rng = np.random.default_rng(0)
+    lines = round(math.sqrt(count / 2))
     places = (divmod(number, math.ceil(count / lines)) for number in range(count))
     stations = [(SPACING_M[0] * line, SPACING_M[1] * step, 180.0 * (line % 2)) for line, step in places]
     fly(make_field((20, 20), 0.005, 10, rng), DRONE, stations, folder, rng)
 
 
 if __name__ == "__main__":
-    for count in map(int, sys.argv[2:] or (500, 5000)):
+    for count in map(int, sys.argv[2:] or (500, 15000)):
         folder = Path(sys.argv[1], str(count))
         if not folder.exists():
             render(folder, count)

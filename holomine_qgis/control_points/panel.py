@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from qgis import core, gui
@@ -22,8 +22,8 @@ from ..tasks import Tasks
 from .on_map import MARK, PlaceTool
 from .points import FlightPoints, photo_flights
 
-LONGITUDE = 1  # The table's columns that can be typed in.
-LATITUDE = 2
+LONGITUDE = 3  # The table's columns that can be typed in.
+LATITUDE = 4
 
 
 class ControlPanel(gui.QgsDockWidget):
@@ -62,16 +62,15 @@ class ControlPanel(gui.QgsDockWidget):
         self._list_flights()
 
     def _lay_out(self) -> None:
-        titles = [tr("Photo"), tr("Longitude"), tr("Latitude"), tr("Off (m)"), tr("Residual (m)")]
+        titles = [tr("Photo"), tr("Off (m)"), tr("Residual (m)"), tr("Longitude"), tr("Latitude")]
         self.table.setHorizontalHeaderLabels(titles)
-        self.table.horizontalHeaderItem(3).setToolTip(tr("From where the survey puts the pixel now."))
-        self.table.horizontalHeaderItem(4).setToolTip(
+        self.table.horizontalHeaderItem(1).setToolTip(tr("From where the survey puts the pixel now."))
+        self.table.horizontalHeaderItem(2).setToolTip(
             tr("What is left when the whole flight is moved onto the points.")
         )
         self.table.horizontalHeader().setSectionResizeMode(QtWidgets.QHeaderView.ResizeMode.ResizeToContents)
-        self.table.horizontalHeader().setSectionResizeMode(0, QtWidgets.QHeaderView.ResizeMode.Stretch)
+        self.table.verticalHeader().setSectionResizeMode(QtWidgets.QHeaderView.ResizeMode.ResizeToContents)
         self.table.setSelectionBehavior(QtWidgets.QAbstractItemView.SelectionBehavior.SelectRows)
-        self.table.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.table.setWordWrap(False)
         body = QtWidgets.QWidget()
         layout = QtWidgets.QGridLayout(body)
@@ -79,7 +78,7 @@ class ControlPanel(gui.QgsDockWidget):
             for column, widget in enumerate(widgets):
                 widget.setSizePolicy(QtWidgets.QSizePolicy.Policy.Ignored, QtWidgets.QSizePolicy.Policy.Fixed)
                 layout.addWidget(widget, row, column)
-        for row, widget, stretch in ((1, self.view, 3), (2, self.hint, 0), (3, self.table, 1)):
+        for row, widget, stretch in ((1, self.view, 3), (2, self.hint, 0), (3, self.table, 2)):
             layout.addWidget(widget, row, 0, 1, 2)
             layout.setRowStretch(row, stretch)
         self.setWidget(body)
@@ -190,8 +189,8 @@ class ControlPanel(gui.QgsDockWidget):
             misses = self.current.misses() if self.current else None
             for row, point in enumerate(points):
                 lengths = (misses.now[row], misses.residual[row]) if misses else ()
-                texts = [point.photo, f"{point.lon:.8f}", f"{point.lat:.8f}"]
-                texts += [f"{length:.2f}" if math.isfinite(length) else "?" for length in lengths]
+                texts = [f"{length:.2f}" if math.isfinite(length) else "?" for length in lengths]
+                texts = [PurePosixPath(point.photo).name, *texts, f"{point.lon:.8f}", f"{point.lat:.8f}"]
                 for column, text in enumerate(texts):
                     if not (item := self.table.item(row, column)):
                         self.table.setItem(row, column, item := QtWidgets.QTableWidgetItem())

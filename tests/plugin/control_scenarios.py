@@ -13,7 +13,7 @@ def column(panel, number):
     return [panel.table.item(row, number).text() for row in range(panel.table.rowCount())]
 
 
-def pick(survey, points, picture=None):
+def pick(survey, points):
     """`points` are a photo, a pixel and a place in the survey's zone. The last is a mistake, and is removed again."""
     laptop()
     for name in ("coverage", "contacts"):
@@ -30,14 +30,11 @@ def pick(survey, points, picture=None):
         QTest.mouseClick(panel.view.viewport(), LEFT, pos=panel.view.mapFromScene(QPointF(*pixel)))
         canvas.setExtent(core.QgsRectangle(core.QgsPointXY(*place), core.QgsPointXY(*place)).buffered(6))
         QTest.mouseClick(canvas.viewport(), LEFT, pos=canvas.viewport().rect().center())
-    seen = {"off": column(panel, 3), "residuals": column(panel, 4), "tool_returned": canvas.mapTool() is tool}
-    panel.table.item(0, 1).setText("east")
-    seen["typo"] = [panel.hint.text(), column(panel, 3)]
-    if picture:
-        settle()
-        utils.iface.mainWindow().grab().save(picture)
+    seen = {"off": column(panel, 1), "residuals": column(panel, 2), "tool_returned": canvas.mapTool() is tool}
+    panel.table.item(0, 3).setText("east")
+    seen["typo"] = [panel.hint.text(), column(panel, 1)]
     panel.table.selectRow(len(points) - 1)
     panel.remove.click()
     panel.apply.click()
     wait(panel.apply.isEnabled)
-    return seen | {"applied": panel.hint.text(), "after": column(panel, 3)}
+    return seen | {"applied": panel.hint.text(), "after": column(panel, 1)}

@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 
@@ -18,7 +16,7 @@ def test_clicks_in_photos_and_on_the_map_move_the_flight_onto_its_control_points
         points.append([seen["source"], [seen["x_px"], seen["y_px"]], mine.tolist()])
     points[3][2][0] += 2
 
-    seen = qgis.drive("control_scenarios.pick", survey=survey, points=points, picture=os.environ.get("PICTURE"))
+    seen = qgis.drive("control_scenarios.pick", survey=survey, points=points)
     assert np.float64(seen["off"][:3]) == pytest.approx([np.hypot(*shift)] * 3, abs=0.5)
     assert np.float64(seen["residuals"]) == pytest.approx([0, 0, 0, 2], abs=0.4)
     assert seen["tool_returned"]
