@@ -56,7 +56,8 @@ class PrintReport(JobAlgorithm):
         return PrintReport()
 
     def flags(self) -> Any:
-        return super().flags() | Qgis.ProcessingAlgorithmFlag.NoThreading  # Layouts belong to the main thread.
+        """Layouts belong to the main thread."""
+        return super().flags() | Qgis.ProcessingAlgorithmFlag.NoThreading
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         super().initAlgorithm(configuration)
