@@ -14,7 +14,7 @@ demo: engine
 	$(BIN)/python tools/demo.py demo
 
 test: .venv/train.done .venv/cluster.done .venv/dev.done $(QGIS)/done $(OLD_QGIS)/done
-	HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS) $(BIN)/pytest
+	HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/train.done .venv/cluster.done .venv/dev.done
 	$(BIN)/ruff check .

@@ -8,7 +8,7 @@ import importlib
 import os
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # ONNX Runtime reports its use from native code unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

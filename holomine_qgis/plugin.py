@@ -74,26 +74,35 @@ class Plugin:
                     toolbar.addAction(action)
 
     def _menu(self) -> list[list[tuple[str, str, Callable[[], Any]]]]:
-        """Sections of titles, icons and what they do. Those with an icon are on the toolbar too."""
+        """Sections of titles, icons and what they do, in the order of the work. An icon puts one on the toolbar."""
 
         def dialog(name: str) -> Callable[[], Any]:
             return lambda: processing.execAlgorithmDialog(f"holomine:{name}")
 
         return [
             [
-                (tr("Plan a drone flight…"), "", dialog("plan_flight")),
-                (tr("Detect mines in drone photos…"), "holomine", dialog("detect_photos")),
-                (tr("Detect objects in sidescan sonar…"), "", dialog("detect_sonar")),
                 (tr("Map risk and plan…"), "", dialog("prioritise_land")),
-                (tr("Export a field pack…"), "", dialog("export_field_pack")),
-                (tr("Print a survey report…"), "", dialog("print_survey_report")),
+                (tr("Plan priorities"), "planning", lambda: self.panel("planning")),
+                (tr("Plan a drone flight…"), "", dialog("plan_flight")),
+            ],
+            [
+                (tr("Detect mines in drone photos…"), "holomine", dialog("detect_photos")),
+                (tr("Pick control points"), "", lambda: self.panel("control")),
+                (tr("Detect objects in sidescan sonar…"), "", dialog("detect_sonar")),
+                (tr("View holograms"), "holograms", lambda: self.panel("holograms")),
             ],
             [
                 (tr("Review contacts"), "review", lambda: self.panel("review")),
                 (tr("Search by eye"), "", self._search_by_eye),
-                (tr("Pick control points"), "", lambda: self.panel("control")),
-                (tr("View holograms"), "holograms", lambda: self.panel("holograms")),
-                (tr("Plan priorities"), "planning", lambda: self.panel("planning")),
+                (tr("Merge surveys…"), "", dialog("merge_surveys")),
+                (tr("Remove a flight…"), "", dialog("remove_flight")),
+            ],
+            [
+                (tr("Draft hazard areas…"), "", dialog("draft_hazard_areas")),
+                (tr("Export a field pack…"), "", dialog("export_field_pack")),
+                (tr("Print task sheets…"), "", dialog("print_task_sheets")),
+                (tr("Import field results…"), "", dialog("import_field_results")),
+                (tr("Print a survey report…"), "", dialog("print_survey_report")),
             ],
             [
                 (tr("Set up engine…"), "", dialog("set_up_engine")),

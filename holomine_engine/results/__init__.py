@@ -18,15 +18,3 @@ class Result:
     def figures(self) -> dict[str, Any]:
         """Every field but the summary and the warnings, by name, as `--json-lines` prints them."""
         return {name: value for name, value in asdict(self).items() if name not in ("summary", "warnings")}
-
-
-class LooseResult(Result):
-    """A result whose figures have no declared fields."""
-
-    def __init__(self, summary: list[str], warnings: list[str] | None = None, figures: Any = None) -> None:
-        super().__init__(summary, warnings or [])
-        self.loose = figures or {}
-
-    @property
-    def figures(self) -> dict[str, Any]:
-        return dict(self.loose)
