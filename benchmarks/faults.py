@@ -83,7 +83,7 @@ def by_steps(flight: Flight, folder: Path, align: bool, rng: np.random.Generator
     photos = list_photos(folder)[0]
     features = flight.world.features(flight.poses, flight.height_m, rng)
     priors = make_priors([photo.tags for photo in photos], EPSG, Known(dem=dem))
-    features_of = (lambda index: features[int(photos[index].source[:2])]) if align else None
+    features_of = (lambda index: features[int(photos[index].source[:3])]) if align else None
     examined = []
     for photo, placement in zip(photos, place_photos(priors, features_of, [], Progress()).placements, strict=True):
         boxes = Boxes(read_boxes(photo.path.with_suffix(".txt"), *SIZE)[0])
@@ -92,7 +92,7 @@ def by_steps(flight: Flight, folder: Path, align: bool, rng: np.random.Generator
     contacts, coverage = map_photos(examined, TARGET, EPSG, None)
     return Mapped(
         [
-            (own.position, own.error_m, [(int(seen.source[:2]), (seen.x_px, seen.y_px)) for seen in own.sightings])
+            (own.position, own.error_m, [(int(seen.source[:3]), (seen.x_px, seen.y_px)) for seen in own.sightings])
             for own in contacts
             if own.position is not None
         ],
@@ -119,7 +119,7 @@ def by_the_job(flight: Flight, folder: Path, align: bool, texture: np.ndarray) -
 
     def seen_in(contact: dict) -> list:
         own = (row for row in survey["sightings"] if row["contact_id"] == contact["contact_id"])
-        return [(int(row["source"][:2]), (row["x_px"], row["y_px"])) for row in own]
+        return [(int(row["source"][:3]), (row["x_px"], row["y_px"])) for row in own]
 
     return Mapped(
         [(shape_of(row).coords[0], row["error_m"], seen_in(row)) for row in survey["contacts"] if row["geometry"]],

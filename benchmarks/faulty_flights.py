@@ -165,7 +165,7 @@ def write_flight(flight: Flight, pictures: list[np.ndarray], folder: Path) -> Pa
         jpeg = _tagged(picture, lon_lat, tags, datetime(2026, 5, 4, 10) + timedelta(seconds=2 * number))
         pixels = flight.world.seen_at(flight.poses[number], flight.mines) / SIZE
         boxes = "".join(f"0 {x:.6f} {y:.6f} 0.008 0.01\n" for x, y in pixels[np.isfinite(pixels[:, 0])])
-        for name in (f"{number:02}", f"{number:02} copy")[: 1 + (number in flight.copied)]:
+        for name in (f"{number:03}", f"{number:03} copy")[: 1 + (number in flight.copied)]:
             (folder / f"{name}.jpg").write_bytes(jpeg)
             (folder / f"{name}.txt").write_text(boxes)
     if flight.terrain is None:

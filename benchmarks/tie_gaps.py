@@ -102,7 +102,7 @@ def rendered_flight(folder: Path) -> list[Tie]:
     for one, other in itertools.combinations(range(len(seen)), 2):
         pixels = np.stack([seen[one], seen[other]], axis=1)
         ties += as_ties(
-            (f"{one:02}.jpg", f"{other:02}.jpg"), pixels[np.isfinite(pixels).all(axis=(1, 2))], flight.poses[0].size
+            (f"{one:03}.jpg", f"{other:03}.jpg"), pixels[np.isfinite(pixels).all(axis=(1, 2))], flight.poses[0].size
         )
     return ties
 

@@ -42,7 +42,7 @@ def _write_ground(field: Field, path: Path, shift_m: np.ndarray) -> None:
 
 def _flights(out: Path, run: Run) -> list[Part]:
     """Two flights over one field. Before the second, one more mine has come to light."""
-    drone = Drone(size=(1600, 1200), height_m=4, shared_gps_m=0.5, own_gps_m=0.1)
+    drone = Drone(size=(1600, 1200), height_m=4, shared_gps_m=0.5, own_gps_m=0.02, rtk=True)
     for number, name in enumerate(("may", "june")):
         field = make_field((12, 9), 0.004, MINES + number, np.random.default_rng(5), clutter_per_m2=2)
         shift_m = fly(field, drone, lawnmower(field, drone, 3, 4), out / name, np.random.default_rng(number))

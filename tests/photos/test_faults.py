@@ -114,7 +114,7 @@ def test_control_points_check_each_other(tmp_path):
         pixels = np.array([pose.pixels_of(flight.mines[[mine]])[0] for pose in flight.poses])
         photo = np.nanargmin(np.hypot(*(pixels - (320, 240)).T))
         lon, lat = flight.lon_lat(flight.mines[mine, :2] + (east_m, 0))
-        return f"{photo:02}.jpg, {pixels[photo, 0]}, {pixels[photo, 1]}, {lon:.9f}, {lat:.9f}"
+        return f"{photo:03}.jpg, {pixels[photo, 0]}, {pixels[photo, 1]}, {lon:.9f}, {lat:.9f}"
 
     placing = placed(tmp_path, flight, [point(0), f"{point(1)}\n{point(2, east_m=3)}", point(3)])
     assert np.nanmax(np.linalg.norm(landings(flight, placing) - flight.mines[:, :2], axis=2)) < 0.2

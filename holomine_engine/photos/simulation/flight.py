@@ -58,6 +58,7 @@ class Drone:
     compass_deg: float = 5.0
     tilt_deg: float = 0.5
     barometer_m: float = 0.15
+    rtk: bool = False  # Whether its tags claim an RTK fix.
 
     @property
     def focal_px(self) -> float:
@@ -143,6 +144,7 @@ def fly(field: Field, drone: Drone, stations: list[tuple[float, float, float]], 
             "GimbalYawDegree": (rng.normal(yaw - north_deg, drone.compass_deg) + 180) % 360 - 180,
             "GimbalPitchDegree": -90,
             "GimbalRollDegree": 0,
+            **({"RtkFlag": 50} if drone.rtk else {}),
         }
         lon, lat = convert(gps, field.epsg, WGS84).tolist()
         time = datetime(2026, 5, 4, 10) + timedelta(seconds=2 * number)
