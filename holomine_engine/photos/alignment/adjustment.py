@@ -230,7 +230,7 @@ class Adjustment:
                 # Neighbours stand on the same slope, so their errors do not average out.
                 usual_m = [self._priors[index].own_height_error_m for index in members]
                 self._own_height_errors[members] = np.maximum(usual_m, 2.5 * np.std(off_m))
-                for index in members:
+                for index in members.tolist():
                     self._bias_errors[index] = self._bias_error_m(index, abs(bias_m), by_gps)
 
     def _bias_error_m(self, index: int, bias_m: float, by_gps: float) -> float:

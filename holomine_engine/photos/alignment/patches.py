@@ -76,7 +76,7 @@ def align(priors: list[Prior], pairs: list[Pair], rng: np.random.Generator, prog
             order[patch_of[index]] += 1
 
     pairs = list(fitting.values())
-    final = {}
+    final: dict[int, View] = {}
     for block in blocks_of(len(priors), pairs):
         final |= _widened({index: views[index] for index in block}, priors, shared, rng)
     return Alignment(final, pairs, shared)

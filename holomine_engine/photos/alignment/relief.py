@@ -210,7 +210,7 @@ class _Tile:
     def _model_heights(self) -> np.ndarray:
         if not self.model:
             return np.zeros(self.shape)
-        centres = (np.dstack(np.indices(self.shape)[::-1]) + 0.5) * (1, -1) * self.cell_m + self.corner
+        centres = (np.moveaxis(np.indices(self.shape)[::-1], 0, -1) + 0.5) * (1, -1) * self.cell_m + self.corner
         return self.model.elevation(centres) / self.cell_m
 
     def _surface(self, totals: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -233,7 +233,7 @@ class _Tile:
         total = np.zeros(self.shape, np.uint16)
         for corners in (self._cells(_corners(view, 0.05)) for view in views):
             if (abs(corners) < 1e4).all():
-                total += cv2.fillConvexPoly(np.zeros(self.shape, np.uint8), corners.astype(np.int32), 1)
+                total += cv2.fillConvexPoly(np.zeros(self.shape, np.uint8), corners.astype(np.int32), 1) > 0
         return total
 
     def _outline(self, marked: np.ndarray) -> shapely.Geometry:
