@@ -2,6 +2,7 @@
 
 import math
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -78,10 +79,12 @@ def examine(task: FileTask, progress: Progress | None = None) -> Findings:
     except (InputError, OSError) as error:
         return Findings([Coverage(task.source, Status.UNREADABLE, getattr(error, "strerror", None) or str(error))])
     searching = _FileSearch(source, task)
-    results = searching.results(progress or Progress())
+    with ThreadPoolExecutor(1) as beside:
+        listening = beside.submit(water_echoes, source.line) if isinstance(source, Waterfall) else None
+        results = searching.results(progress or Progress())
     sightings, small = _sightings(source, results, task)
-    if isinstance(source, Waterfall):
-        heard = water_echoes(source.line)
+    if isinstance(source, Waterfall) and listening:
+        heard = listening.result()
         echoes = [echo for echo in heard if echo.score >= task.min_score]
         if weaker := sum(task.min_score / 2 <= echo.score < task.min_score for echo in heard):
             source.remarks += (f"The water column has {count(weaker, 'weak return')} below the minimum score.",)
@@ -196,7 +199,12 @@ def _sightings(source: Source, results: list[WindowResult], task: FileTask) -> t
     )
     boxes, crops, outlines = merged_boxes([together], SONAR_OVERLAP)
     seen = sightings_of(task.source, boxes, task.model.detector.card.classes, crops)
-    kept = ~(tails(outlines, boxes.sizes.min(axis=1)) | parts_of_wrecks(outlines, boxes, scale))
+    parts = parts_of_wrecks(outlines, boxes, scale)
+    if parts.any():
+        source.remarks += (
+            f"Counted as parts of a wreck, with no contact of their own: {count(int(parts.sum()), 'find')}.",
+        )
+    kept = ~(tails(outlines, boxes.sizes.min(axis=1)) | parts)
     small = kept & (scale * boxes.sizes.max(axis=1) <= WRECK_PX)
     order = np.r_[np.flatnonzero(small), np.flatnonzero(kept & ~small)]
     return [described(seen[index], outlines[index], source, task.position_error_m) for index in order], boxes[small]

@@ -14,6 +14,7 @@ from .search import LIKELY_WRECK, WRECK_PX
 
 LONGEST_PX = 110  # A larger object is measured in a shrunk copy, in which its parts run together.
 MARGIN_PX = 12
+SURE_WRECK = 0.8  # The score from which a wreck takes in the small objects on it too.
 WRECK_SLACK = 0.06  # Of a wreck's size: by this much it may reach past its box, and its debris past its outline.
 SHADOW_REACH_PX = 250  # Beyond the box, which often holds only the start of a shadow.
 DARK = 0.8  # Times the seabed around it.
@@ -168,9 +169,10 @@ def parts_of_wrecks(outlines: list[Outline], boxes: Boxes, scale: float) -> np.n
     parts = np.zeros(len(boxes), bool)
     for index in np.flatnonzero((scale * lengths > WRECK_PX) & (boxes.scores >= LIKELY_WRECK)):
         if (rectangle := outlines[index].rectangle) is not None:
-            parts |= shapely.dwithin(shapely.Polygon(rectangle), centres, WRECK_SLACK * lengths[index]) & (
-                lengths < 0.75 * lengths[index]
-            )
+            on_it = shapely.dwithin(shapely.Polygon(rectangle), centres, WRECK_SLACK * lengths[index])
+            # A shoal that only looks like a wreck must not hide the small objects that lie on it.
+            taken_in = (scale * lengths > WRECK_PX) | (boxes.scores[index] >= SURE_WRECK)
+            parts |= on_it & taken_in & (lengths < 0.75 * lengths[index])
     return parts
 
 

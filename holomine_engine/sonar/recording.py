@@ -10,6 +10,7 @@ import numpy as np
 PORT = 0
 STARBOARD = 1
 BATCH = 512  # Pings that are read at once.
+NEAR_BYTES = 2**14
 
 
 class Coding(Enum):
@@ -41,11 +42,19 @@ class Channel:
         """The numbers in the file (pings, samples), from near to far, padded with no echo."""
         silence = np.iinfo(self.dtype).min if self.coding is Coding.FROM_LOWEST else 0
         rows = np.full((len(pings), max(1, self.counts[pings].max())), silence, self.dtype)
-        with self.path.open("rb", buffering=0) as file:
-            for row, at, count in zip(rows, self.at[pings].tolist(), self.counts[pings].tolist(), strict=True):
-                file.seek(at)
-                samples = np.frombuffer(file.read(count * self.dtype.itemsize), self.dtype)
-                row[:count] = samples[::-1] if self.far_first else samples
+        counts = self.counts[pings]
+        own = np.flatnonzero(counts)
+        starts = self.at[pings][own]
+        ends = starts + counts[own] * self.dtype.itemsize
+        # Pings that lie close together in the file are read in one go.
+        runs = np.split(np.arange(len(own)), np.flatnonzero(abs(np.diff(starts)) > NEAR_BYTES) + 1) if len(own) else []
+        with self.path.open("rb") as file:
+            for run in runs:
+                first = file.seek(int(starts[run].min()))
+                content = file.read(int(ends[run].max()) - first)
+                for row, at in zip(own[run].tolist(), (starts[run] - first).tolist(), strict=True):
+                    samples = np.frombuffer(content, self.dtype, counts[row], at)
+                    rows[row, : len(samples)] = samples[::-1] if self.far_first else samples
         return rows
 
     def unweighted(self, pings: np.ndarray) -> np.ndarray:

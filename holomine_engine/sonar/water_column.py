@@ -103,8 +103,9 @@ def _strengths(line: SonarLine, side: int, ranges: np.ndarray, bin_m: float) -> 
     channel = line.recording.sides[side]
 
     def relative(pings: np.ndarray) -> np.ndarray:
-        samples = channel.read(pings)
         first_metres = line.altitude_m[pings, None] * np.linspace(1.1, 1.8, 8)
+        needed = (first_metres[:, -1] + 1) / channel.far_m[pings] * channel.counts[pings]
+        samples = np.ascontiguousarray(channel.read(pings)[:, : int(needed.max()) + 2])
         seabed = np.median(channel.resampled(samples, pings, first_metres, 0.3), axis=1)
         seabed = ndimage.median_filter(seabed, 51, mode="nearest")
         return np.asarray(

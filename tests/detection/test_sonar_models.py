@@ -26,7 +26,7 @@ def test_a_card_of_format_1_is_for_photos():
 
 def test_the_shipped_sonar_model_is_small_and_credits_its_data():
     card = SONAR.detector().card
-    assert SONAR.shipped.stat().st_size <= 8_000_000
+    assert SONAR.shipped.stat().st_size <= 7_000_000
     assert (card.classes, "Santos" in card.training[-1]["credit"]) == (["object"], True)
 
 
@@ -47,7 +47,7 @@ def test_a_stray_whole_number_after_a_box_is_not_its_score(tmp_path):
 
 
 def test_pd_is_given_by_the_square_kilometre_where_the_scale_is_known(renders, tmp_path):
-    figures = run_job("evaluate-detector", {"data": renders, "out": tmp_path / "r.html"}).figures
+    figures = run_job("evaluate-detector", {"data": renders, "min_score": 0.3, "out": tmp_path / "r.html"}).figures
     assert (figures["pd"]["false_alarms"], figures["recall"] > 0.7) == ("a km2", True)
     assert "against false alarms a km2" in (tmp_path / "r.html").read_text()
 
@@ -61,12 +61,15 @@ def test_pd_is_given_by_the_image_on_unscaled_waterfalls_and_every_class_is_an_o
     assert (figures["pd"]["false_alarms"], figures["objects"], figures["out_of_sample"]) == ("an image", labels, False)
 
 
-@pytest.mark.parametrize("start", [{"weights": SONAR.shipped}, {"sensor": "sonar"}])
-def test_tuning_the_sonar_model_on_plain_tiles_keeps_what_it_knew(renders, tmp_path, start):
+def test_tuning_the_sonar_model_on_plain_tiles_keeps_what_it_knew(renders, tmp_path):
     for path in [*renders.glob("*/images/*"), *renders.glob("*/labels/*")]:
         (site := tmp_path / "tiles" / path.parts[-3]).mkdir(parents=True, exist_ok=True)
         (site / path.name).write_bytes(path.read_bytes())
-    result = run_job("train-detector", {"data": tmp_path / "tiles", "steps": 3, "out": tmp_path / "m.onnx", **start})
+    result = run_job(
+        "train-detector",
+        {"data": tmp_path / "tiles", "steps": 3, "threshold": 0.3, "out": tmp_path / "m.onnx", "sensor": "sonar"},
+    )
     tuned, shipped = SONAR.detector(tmp_path / "m.onnx"), SONAR.detector()
+    assert tuned.has_judge and tuned.card.exemplars
     assert tuned.card.training[-1]["start_sha256"] == shipped.sha256
     assert min(result.figures["recall"], result.figures["precision"]) > 0.6

@@ -208,7 +208,8 @@ def test_the_scotsman_lies_to_starboard_with_a_contact_on_it(data, tmp_path):
 
     with rasterio.open(tmp_path / "m.tif") as mosaic:
         assert max(mosaic.shape) * mosaic.res[0] < 100
-        hull = cv2.GaussianBlur((mosaic.read(1) > 175).astype(np.float32), (0, 0), 50)
+        grey = mosaic.read(1)
+        hull = cv2.blur(((grey > 175) | (grey > 0) & (grey < 20)).astype(np.float32), (400, 400))
         middle = mosaic.xy(*np.unravel_index(hull.argmax(), hull.shape))
         wreck = pyproj.Transformer.from_crs(mosaic.crs, 4326, always_xy=True).transform(*middle)
     assert 2 < to_starboard(*wreck) < 14

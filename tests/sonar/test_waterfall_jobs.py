@@ -60,8 +60,8 @@ def test_a_corrected_bottom_moves_the_contact_and_the_mosaic_and_can_be_taken_ba
     ground_m = np.sqrt(11**2 + 2.6**2 - 5**2)
     assert np.hypot(*(brightest(survey.parent / "in/a.xtf")[0] - LINE.place(LINE.along, ground_m))) < 0.3
     assert min(abs(each.range_m - 10.4) for each in holomine.open_survey(survey).contacts()) < 0.25
+    contact = holomine.open_survey(survey).contacts()[0].contact_id
     with pytest.raises(InputError, match="two or more points"):
         holomine.correct_bottom(survey, contact=contact, points="20 5,5")
-    contact = holomine.open_survey(survey).contacts()[0].contact_id
     holomine.correct_bottom(survey, contact=contact)
     assert not list(survey.parent.glob("in/*.json"))

@@ -30,6 +30,7 @@ class SonarRecipe(Recipe):
     batch = 18
     tile_px = 1024
     has_judge = True
+    eight_bits = True
 
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
         return make_chips(samples, classes, progress)
