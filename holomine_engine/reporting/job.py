@@ -15,6 +15,7 @@ from ..results.report import ContactRow, FlightRow, PersonRow, ReportGround, Sou
 from ..survey.file import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, Status
+from ..survey.schema import Row
 from ..survey.task import imaged_ground, task_in
 from ..work.progress import Progress, count
 from .areas import area_row, contacts_in, corner_rows, place_of, read_areas
@@ -103,9 +104,10 @@ def _flight_row(flight: Flight, coverage: Sequence[Coverage]) -> FlightRow:
 
 def _contact_row(contact: Contact, area_id: str | None) -> ContactRow:
     same = ("contact_id", "kind", "error_m", "score", "views", "disputed", "decided_by", "note")
+    place: Row = {name: None if contact.position is None else contact[name] for name in ("lon", "lat", "mgrs")}
     return ContactRow(
         **{name: contact[name] for name in same},
-        **{name: None if contact.position is None else contact[name] for name in ("lon", "lat", "mgrs")},
+        **place,
         status=contact.standing.value,
         area_id=area_id,
         decided_on=contact.decided_on and contact.decided_on[:10],
@@ -138,7 +140,7 @@ def _people(decisions: Sequence[Decision], inspections: Sequence[Inspection]) ->
 
 
 def _task_row(
-    names: dict[str, str],
+    names: Row,
     approver: str | None,
     ground: _Ground,
     surveyed: shapely.Geometry,

@@ -256,8 +256,8 @@ def coverage_row(coverage: Coverage, epsg: int) -> Row:
 
 def inspection_from(row: Mapping[str, Any], ground: Any) -> Inspection:
     """One that a person drew on the map has no photo, and perhaps no name or time."""
-    texts = {name: row[name] or "" for name in ("uid", "who", "when", "flight", "source", "digest", "pixels")}
-    numbers = {name: row[name] or 0.0 for name in ("gsd_cm", "new_m2")}
+    texts: Row = {name: row[name] or "" for name in ("uid", "who", "when", "flight", "source", "digest", "pixels")}
+    numbers: Row = {name: row[name] or 0.0 for name in ("gsd_cm", "new_m2")}
     return Inspection(**texts, **numbers, ground=ground, details=_details(row, INSPECTED), fid=row["fid"])
 
 

@@ -49,7 +49,8 @@ class Bar(QWidget):
             ("close", tr("Close (Esc)"), tr("Everything is saved already")),
         ):
             button = QToolButton(text=text, toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
-            button.clicked.connect(lambda _, name=name: (done_typing(), act(name)))
+            button.clicked.connect(lambda _: done_typing())
+            button.clicked.connect(lambda _, name=name: act(name))
             upper.addWidget(button)
         lower = QHBoxLayout()
         lower.addWidget(self.message, 1)

@@ -200,11 +200,12 @@ class ReportText:
         words = self._words
         name = crop_name(contact.contact_id)
         picture = f'<img src="{escape(name)}" width="{PICTURE_PX}"><br>' if name in self._pictures else ""
+        error = f"±{contact.error_m:.2f} {words['m']}" if contact.error_m else ""
         note = " ".join((contact.note or "").split())
         lines = [
             f"{contact.kind or words['no_class']}, {words['statuses'][contact.status]}",
             spaced(contact.mgrs) if contact.mgrs else words["open"]["unplaced"],
-            " ".join(filter(None, [contact.error_m and f"±{contact.error_m:.2f} {words['m']}", contact.area_id])),
+            " ".join(filter(None, [error, contact.area_id])),
             note if len(note) <= MAX_NOTE else note[: MAX_NOTE - 1] + "…",
         ]
         caption = "<br>".join(escape(line) for line in lines if line)

@@ -2,6 +2,7 @@ import json
 import re
 import string
 import subprocess
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def text_of(qgis, pdf):
     pages = subprocess.run(
         [qgis.prefix / "bin/pdftotext", "-layout", pdf, "-"], capture_output=True, text=True, check=True
     ).stdout
-    return [re.sub(r"\s+", " ", page) for page in pages.split("\f")[:-1]]
+    return [re.sub(r"\s+", " ", unicodedata.normalize("NFKC", page)) for page in pages.split("\f")[:-1]]
 
 
 def test_a_whole_day_from_the_plan_to_the_report(qgis, flight, tmp_path):

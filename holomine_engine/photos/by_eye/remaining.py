@@ -65,7 +65,7 @@ def photo_sets(
         names = [(photo.image.flight, photo.image.source) for photo in own]
         error_m = float(np.median([photo.image.error_m or UNSTATED_ERROR_M for photo in own]))
         offered = _offered(own, error_m)
-        seen = [_seen(*each, by_photo.get(name, [])) for *each, name in zip(own, offered, names, strict=True)]
+        seen = list(map(_seen, own, offered, [by_photo.get(name, []) for name in names]))
         shown = shapely.union_all(offered)
         wanted = shown if task is None else shown & task.buffer(error_m)
         elsewhere = [each.ground for name in by_photo.keys() - set(names) for each in by_photo[name]]

@@ -96,7 +96,7 @@ def _lines_over(block: shapely.MultiPolygon, pattern: FlightPattern, most: int) 
     west, south, east, north = level.bounds
     beyond_m = max(0, pattern.swath_m / SPARE / 2 - pattern.line_spacing_m / 2)
     count = math.ceil((north - south + 2 * beyond_m) / pattern.line_spacing_m)
-    lines = []
+    lines: list[np.ndarray] = []
     for number in range(count):
         if max(count, len(lines)) > most:
             raise InputError(f"The area needs more than {MAX_LINES:,} flight lines. Plan it in parts.")
