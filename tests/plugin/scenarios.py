@@ -9,7 +9,7 @@ from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QSize
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QTextBrowser, QToolBar
 
-from user import layer, log_of, menu_item, project, run_dialog, wait
+from user import layer, loaded, log_of, menu_item, project, run_dialog, wait
 
 registry = core.QgsApplication.processingRegistry()
 
@@ -45,7 +45,9 @@ def labels_drawn(contacts):
 def detect(parameters):
     _, shown = run_dialog("holomine:detect_photos", parameters)
     tree = {
-        group.name(): {node.name(): node.layer().renderer().type() for node in group.children()}
+        group.name(): {
+            node.name(): node.layer().renderer().type() for node in group.children() if node.layerId() in loaded()
+        }
         for group in project.layerTreeRoot().children()
     }
     heavy = sorted({"cv2", "onnxruntime", "torch", "rasterio", "pyogrio"} & set(sys.modules))
@@ -78,7 +80,7 @@ def run_again_while_editing(parameters):
     assert contacts.isEditable()
     assert contacts.commitChanges(), contacts.commitErrors()
     shown = {feature["contact_id"]: feature.geometry().asWkt(2) for feature in contacts.getFeatures()}
-    names = sorted(each.name() for each in project.mapLayers().values())
+    names = sorted(each.name() for each in loaded().values())
     project.clear()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     ids = {"saved": saved["contact_id"], "pending": pending["contact_id"]}
@@ -87,10 +89,10 @@ def run_again_while_editing(parameters):
 
 def drape_from(name, feature):
     (action,) = layer(name).actions().actions()
-    before = set(project.mapLayers())
+    before = set(loaded())
     layer(name).actions().doActionFeature(action.id(), feature)
-    wait(lambda: set(project.mapLayers()) - before, 60)
-    (added,) = set(project.mapLayers()) - before
+    wait(lambda: set(loaded()) - before, 60)
+    (added,) = set(loaded()) - before
     return project.mapLayer(added)
 
 

@@ -9,7 +9,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
 
 from review_scenarios import LEFT, Key, current, open_panel, press, saved
-from user import layer, project, run_dialog, settle, wait
+from user import layer, loaded, project, run_dialog, settle, wait
 
 
 def pause(seconds):
@@ -100,5 +100,5 @@ def default_outputs(photos, second_day, project_file):
     run_dialog("holomine:detect_photos", {"INPUT": second_day, "OUTPUT": output})
     return seen | {
         "saved": layer("Contacts").source(),
-        "names": sorted(each.name() for each in project.mapLayers().values()),
+        "names": sorted(each.name() for each in loaded().values()),
     }

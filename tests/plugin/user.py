@@ -42,6 +42,11 @@ def layer(name):
     return found
 
 
+def loaded():
+    """The project's layers by id, without the mosaic, which arrives some time after detection."""
+    return {key: each for key, each in project.mapLayers().items() if not each.name().endswith("Mosaic")}
+
+
 def run_dialog(algorithm, parameters, meanwhile=lambda dialog, bar: None):
     """Fill in the toolbox's dialog and press Run. Returns the dialog and the values that its bar showed."""
     dialog = processing.createAlgorithmDialog(algorithm, parameters)
