@@ -29,7 +29,7 @@ MAX_WAYPOINTS = 65_535
 MAX_TRANSIT_M = 1500
 
 _STOP = "toPointAndStopWithDiscontinuityCurvature"
-_PASS = "toPointAndPassWithContinuityCurvature"
+_FLY_THROUGH = "toPointAndPassWithContinuityCurvature"
 _ROUNDING_M = 0.2  # Of a waypoint that is passed. Two of these must fit in the shortest leg.
 _HEADING = {"waypointHeadingMode": "followWayline", "waypointHeadingPathMode": "followBadArc"}
 _LOOK_DOWN = {
@@ -176,7 +176,7 @@ def _add_waypoints(
 def _flying(waypoint: Waypoint, template: bool) -> dict[str, Any]:
     height = f"{waypoint.point[2]:.2f}"
     turn = {
-        "waypointTurnMode": _STOP if waypoint.stops else _PASS,
+        "waypointTurnMode": _STOP if waypoint.stops else _FLY_THROUGH,
         "waypointTurnDampingDist": 0 if waypoint.stops else _ROUNDING_M,
     }
     shared = {
