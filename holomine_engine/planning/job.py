@@ -117,7 +117,8 @@ def plan_clearance(
 ) -> PlanResult:
     """Write the plan and its report. `options` are the fields of `Sources` and `Terms`."""
     parameters = options | {"include": include, "exclude": exclude, "roads": roads, "out": out, "report": report}
-    sources, terms = (kind(**{each.name: options[each.name] for each in fields(kind)}) for kind in (Sources, Terms))
+    sources = Sources(**{each.name: options[each.name] for each in fields(Sources)})
+    terms = Terms(**{each.name: options[each.name] for each in fields(Terms)})
     check_replaceable(out, LAYERS, ("plan-clearance",))
     report = report or out.with_name(f"{out.stem}_report.html")
     progress.update(0, "Reading the risk")
@@ -146,7 +147,12 @@ def plan_clearance(
     ]
 
     progress.update(0.9, "Writing the plan")
-    facts = {"bound": bound, "gap": gap, "decay": terms.decay_per_km(land), "unit": terms.unit_name(land)}
+    facts: dict[str, Any] = {
+        "bound": bound,
+        "gap": gap,
+        "decay": terms.decay_per_km(land),
+        "unit": terms.unit_name(land),
+    }
     for_brief = {
         "ranking": land.is_ranking,
         "time_test": land.grid.layer.record.get("time_test"),

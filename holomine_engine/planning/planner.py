@@ -156,8 +156,8 @@ def _solve(
     ground = Ground(land.grid.part(offer.cells), land.areas_km2[offer.cells])
     values = land.values[offer.cells]
     decay = terms.decay_per_km(land)
-    pairs = None if effort.is_thorough else LatticePairs.if_suited(ground.grid, values, decay)
-    pairs = pairs or Pairs(on_sphere(ground.grid.centres, ground.grid.crs), values, decay)
+    on_lattice = None if effort.is_thorough else LatticePairs.if_suited(ground.grid, values, decay)
+    pairs = on_lattice or Pairs(on_sphere(ground.grid.centres, ground.grid.crs), values, decay)
     problem = Problem(pairs, offer.costs, budget, offer.required, np.ones(len(values), bool))
     # Any plan moves at least once, so the bound holds for one move's less.
     less_a_move = replace(problem, budget=max(budget - limits.move_cost, offer.costs @ offer.required, 1e-300))

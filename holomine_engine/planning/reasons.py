@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.layer_paths import layer_path
-from ..files.layers import Layer, read_layer
+from ..files.layers import NO_VALUE, Layer, read_layer
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import CELLS_LAYER
 from ..grids.status import LandStatus, Work
@@ -84,7 +84,7 @@ class Reasons:
 
     def _model_says(self, field: str, cells: np.ndarray) -> np.ndarray:
         layer, rows = self._model_cells
-        return np.asarray(np.append(layer.columns.get(field, np.full(len(layer), None)), None)[rows[cells]])
+        return np.asarray(np.append(layer.columns.get(field, np.full(len(layer), None)), NO_VALUE)[rows[cells]])
 
     @cached_property
     def _unknown_risks(self) -> np.ndarray:

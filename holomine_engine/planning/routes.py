@@ -82,7 +82,8 @@ def find_routes(land: Land, clusters: np.ndarray, roads: np.ndarray) -> Routes:
     hazards = np.where(terminal >= 0, 1e-9, STEP - np.log1p(-risk.astype(float)))
     ends, crossings, weights, back = _best_crossings(terminal, hazards)
     pairs = list(map(tuple, ends.tolist()))
-    crossing_of = dict(zip(pairs, crossings.tolist(), strict=True)) | {(ROADS, own): [] for own in on_road}
+    crossing_of: dict[tuple, list[int]] = dict(zip(pairs, crossings.tolist(), strict=True))
+    crossing_of |= {(ROADS, own): [] for own in on_road}
     links = dict(zip(pairs, weights.tolist(), strict=True)) | {(ROADS, own): 1e-12 for own in on_road}
     if not links:
         return Routes(np.zeros(risk.shape, np.int32), np.empty((0, 2), int))

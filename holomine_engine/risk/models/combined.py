@@ -1,6 +1,5 @@
 """The mean of two models that err in different ways."""
 
-from collections import Counter
 from functools import cached_property
 from typing import Self
 
@@ -40,8 +39,8 @@ class Combined(Model):
         return np.asarray(np.mean([part.score(columns) for part in self._parts], axis=0))
 
     def contributions(self, columns: Columns) -> Columns:
-        total: Counter = Counter()
+        total: Columns = {}
         for part in self._parts:
             for group, values in part.contributions(columns).items():
-                total[group] += values / len(PARTS)
-        return dict(total)
+                total[group] = total.get(group, 0) + values / len(PARTS)
+        return total
