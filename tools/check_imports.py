@@ -15,7 +15,7 @@ from importlinter.cli import lint_imports
 
 PACKAGES = ("holomine_engine", "holomine_qgis", "processing_algorithms")
 LOADED_BY_QGIS = ("holomine_qgis", "processing_algorithms", "holomine_engine.jobs", "holomine_engine.installing")
-IN_QGIS = {"qgis", "numpy", "osgeo"}
+IN_QGIS = {"qgis", "processing", "numpy", "osgeo"}
 
 
 def own_faults(root: Path) -> list[str]:
