@@ -57,6 +57,6 @@ def corrected(altitudes_m: np.ndarray, strokes: list[Stroke]) -> np.ndarray:
     """Each ping's altitude, with the later stroke winning where two overlap."""
     pings = np.arange(len(altitudes_m))
     for stroke in strokes:
-        drawn = np.interp(pings, *stroke.T, left=np.nan, right=np.nan)
+        drawn = np.interp(pings, stroke[:, 0], stroke[:, 1], left=np.nan, right=np.nan)
         altitudes_m = np.where(np.isnan(drawn), altitudes_m, drawn)
     return altitudes_m

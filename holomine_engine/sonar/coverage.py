@@ -63,7 +63,7 @@ def picture_cells(grey: np.ndarray, pixel_m: np.ndarray) -> np.ndarray:
     """What the picture itself tells: a Cell for each CELL_M of a levelled window (rows, columns)."""
     size = (np.array(grey.shape[::-1]) * pixel_m / CELL_M).round().clip(1, grey.shape[::-1]).astype(int).tolist()
     # A single lost ping hides less than the smallest object.
-    present = cv2.resize(cv2.compare(grey, 0, cv2.CMP_GT), size, interpolation=cv2.INTER_AREA) / 255
+    present = cv2.resize(cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY)[1], size, interpolation=cv2.INTER_AREA) / 255
     mean = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     cells = np.where(present > 0.6, Cell.IMAGED, Cell.NO_DATA).astype(np.uint8)
     _mark(cells, _wide(mean < SHADOW * SEABED * present), Cell.SHADOW)

@@ -35,8 +35,10 @@ def described(sighting: Sighting, outline: Outline, source: Source, position_err
         pixel_m = float(source.pixel_m[0])
         height_m = 0.0
         if outline.shadow is not None and "shadow_m" in sizes:
-            slant_m = sorted(_slant_px(swath, x) * pixel_m for x in outline.shadow[:, 0])
-            shadow_m, height_m = shadow_and_height(swath.altitude_px * pixel_m, *slant_m, float(source.sample_m[0]))
+            start_m, end_m = sorted(_slant_px(swath, x) * pixel_m for x in outline.shadow[:, 0])
+            shadow_m, height_m = shadow_and_height(
+                swath.altitude_px * pixel_m, start_m, end_m, float(source.sample_m[0])
+            )
             sizes |= {"shadow_m": shadow_m, "height_m": height_m * source.uprightness(centre[1])}
         # What stands proud of the seabed is nearer the sonar, and so is drawn nearer the track than it is.
         below_px = swath.altitude_px - ECHO_HEIGHT * height_m / pixel_m
@@ -71,10 +73,12 @@ def _sizes(outline: Outline, source: Source) -> dict[str, float]:
     if source.pixel_m is None or source.sample_m is None:
         return {}
 
+    finest_m = source.sample_m.min()
+
     def measured(ends: np.ndarray) -> float:
         extent = (ends[1] - ends[0]) * source.pixel_m
         length = float(np.hypot(*extent))
-        sample_m = np.hypot(*extent * source.sample_m) / length if length else np.min(source.sample_m)
+        sample_m = np.hypot(*extent * source.sample_m) / length if length else finest_m
         return in_samples(length, float(sample_m))
 
     sizes = {}
@@ -94,7 +98,14 @@ def water_sighting(echo: WaterEcho, name: str, source: Waterfall, position_error
     length_m = echo.along_m[1] - echo.along_m[0]
     altitude_m = float(line.at(centre[1], line.altitude_m))
     sighting = Sighting(
-        name, *centre.tolist(), far_m / line.step_m, length_m / line.step_m, IN_WATER, echo.score, echo.crop
+        name,
+        float(centre[0]),
+        float(centre[1]),
+        far_m / line.step_m,
+        length_m / line.step_m,
+        IN_WATER,
+        echo.score,
+        echo.crop,
     )
     sizes = {"range_m": abs(echo.side) * far_m / 2, "above_m": in_samples(altitude_m - near_m, line.sample_m)}
     if source.pixel_m is not None:

@@ -215,8 +215,8 @@ def _coverage(source: Source, results: list[WindowResult], task: FileTask) -> li
     gsd_cm = None if source.pixel_m is None else 100 * float(np.sqrt(source.pixel_m.prod()))
     shapes = {state: shapely.union_all(own) if source.epsg else None for state, own in merged_patches(results).items()}
     imaged = state_of(Cell.IMAGED)
-    if (folded := shapes.get(state_of(Cell.TURN))) and shapes.get(imaged):
-        shapes[imaged] = shapes[imaged].difference(folded)
+    if (folded := shapes.get(state_of(Cell.TURN))) and (seen := shapes.get(imaged)):
+        shapes[imaged] = seen.difference(folded)
     rows = []
     for (status, reason), shape in sorted(shapes.items(), key=lambda item: item[0]):
         if status is Status.IMAGED and not source.epsg:
