@@ -1,6 +1,7 @@
 """A trial as an HTML report."""
 
 from itertools import pairwise
+from typing import Any
 
 import cv2
 import numpy as np
@@ -49,7 +50,7 @@ def _headline(trial: Trial) -> list[str]:
 def _other_thresholds(trial: Trial) -> list[str]:
     tally = trial.tally
     curve = np.column_stack(tally.curve())
-    series = {
+    series: dict[str, Any] = {
         "Every threshold": curve[:: 1 + len(curve) // 2000],
         f"The score {trial.threshold:g}": [(trial.figures["recall"], trial.figures["precision"])],
     }
