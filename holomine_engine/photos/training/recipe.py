@@ -19,7 +19,7 @@ from .head import described_cases, fit_head
 from .judge import Cases, Judge
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-HEAD_BATCHES = 0.4  # For each of the judge's steps.
+HEAD_BATCHES = 0.2  # For each of the judge's steps.
 MAX_HEAD_BATCHES = 400
 
 # Pictures are scaled until the object is about 24 px long, so one head at stride 8 is enough, and
