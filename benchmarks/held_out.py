@@ -22,6 +22,7 @@ from holomine_engine.files import images
 from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.work.progress import Progress
 
+THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 TILE_GSD_CM = 0.273
 EMPTY_SITES_GSD_CM = {"drone-potato-field": 0.3, "kite-dunes": 0.41}
 
@@ -50,15 +51,19 @@ def candidates_on(detector: Detector, site: Path, gsd_cm: float, min_score: floa
 
 def main(data: Path, model: Path | None = None) -> None:
     detector = PHOTOS.detector(model)
-    threshold = detector.card.threshold
+    thresholds = sorted({detector.card.threshold, *THRESHOLDS})
     tiles = tiles_of(data / "pfm1" / "2020-03-16")
     tally = Tally(run_on(PHOTOS, detector, tiles, Progress()))
-    hits, false = tally.counts(threshold)
-    print(f"2020-03-16: {hits} of {tally.objects} mines; {false} false sightings on {hectares(tiles):.3f} ha")
+    print(f"2020-03-16, {tally.objects} mines on {hectares(tiles):.3f} ha")
+    for threshold in thresholds:
+        print("  from {}: {} found, {} false sightings".format(threshold, *tally.counts(threshold)))
     for name, gsd_cm in EMPTY_SITES_GSD_CM.items():
-        found, area = candidates_on(detector, data / "ground-sites" / name, gsd_cm, threshold)
-        before, after = ((join(boxes).scores >= threshold).sum() for boxes in (found, learn_site(detector.card, found)))
-        print(f"{name}, {area:.3f} ha: {after} false sightings, {after / area:.0f} a hectare; unlearnt, {before}")
+        found, area = candidates_on(detector, data / "ground-sites" / name, gsd_cm, thresholds[0])
+        scores = [join(boxes).scores for boxes in (found, learn_site(detector.card, found))]
+        print(f"{name}, {area:.3f} ha")
+        for threshold in thresholds:
+            before, after = ((each >= threshold).sum() for each in scores)
+            print(f"  from {threshold}: {after} false, {after / area:.0f} a hectare; unlearnt, {before / area:.0f}")
 
 
 if __name__ == "__main__":

@@ -1,46 +1,54 @@
 #!/usr/bin/env bash
-# Rebuilds the shipped PFM-1 model and its siblings, and tests each: bash tools/rebuild_model.sh DATA WORK
+# Rebuilds the shipped photo model, its specialist and its describer: bash tools/rebuild_model.sh DATA WORK
 # Run it again to resume after a stop.
 set -euo pipefail
-data=$(realpath "$1") work=$(realpath -m "$2") models=$(realpath "$(dirname "$0")/../holomine_engine/models")
+root=$(realpath "$(dirname "$0")/..")
+data=$(realpath "$1") work=$(realpath -m "$2") models=$root/holomine_engine/models
 mkdir -p "$work" && cd "$work"
 # glibc would hand every large tensor back to the system, which doubles the time on a CPU.
 export MALLOC_TOP_PAD_=1000000000 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
 
+# The first weights are those of release 0.2.0. The script of that commit rebuilds them from ImageNet's.
+release=dfb991c
+threshold=0.25  # See photos.md.
 credit="Tiles: de Smet, Nikulin and Baur, Binghamton University, as tiled in joelUSD/PFM1-Detection."
-credit+=" Ground: UnVeilX/slm-od-ml-comparison (MIT), pierotofy/drone_dataset_brighton_beach (BSD-2),"
-credit+=" OpenDroneMap (CC0). Backbones: timm, trained on ImageNet."
-classes=(--classes "KSF-1,PFM-1")
+credit+=" Ground: the sites that photos.md lists. Backbones: timm, trained on ImageNet; DINOv2, Meta AI."
 
-render() {  # OUT COUNT SEED [DATE], where the date's tiles are ground too
-    local out=$1 ground=ground${4:-}
-    [[ -e $out/holomine.json ]] && return
-    rm -rf "$out" && mkdir -p "$ground"
-    for part in ground flights/brighton flights/other-cameras pfm1/2021-04-14 ${4:+pfm1/$4}; do
-        ln -sfn "$data/$part" "$ground/$(basename "$part")"
-    done
-    holomine simulate-photos --ground "$ground" --count "$2" --seed "$3" --out "$out"
-}
-train() {  # OUT OPTION...
-    [[ -e $1 ]] || holomine train-detector --out "$@"
-}
-fold() {  # The date to learn from, and the date to hold out.
-    render "on-$1/renders-3" 2500 3 "$1"
-    train "without-$2.onnx" "$data/pfm1" --extra-data "on-$1" "${classes[@]}" --only PFM-1 --hold-out "$2" \
-        --weights renders-only.onnx --steps 2000 --judge-steps 1500 --recall 0.88 --seed 2 --credit "$credit"
-    for model in "without-$2" renders-only; do
-        holomine evaluate-detector "$data/pfm1/$2" "${classes[@]}" --gsd 0.273 --model "$model.onnx" --out "$model-on-$2.html"
-    done
+link() {  # FOLDER PART...
+    local folder=$1 part
+    mkdir -p "$folder"
+    for part in "${@:2}"; do ln -sfn "$data/$part" "$folder/$(basename "$part")"; done
 }
 
-render renders/renders-1 7000 1
-render renders/renders-2 7000 2
-render check/renders-check 300 9
-renders=(renders --extra-data check --hold-out renders-check --start backbone)
-# A short first run, whose mistakes the judge learns from.
-train first.onnx "${renders[@]}" --steps 5000 --judge-steps 0
-train renders-only.onnx "${renders[@]}" --weights first.onnx --steps 16000 --judge-steps 8000 --seed 1
-fold 2019-11-05 2020-03-16
-fold 2020-03-16 2019-11-05
-# The harder date sets the lower threshold, which is the safer one on new ground.
-cp without-2020-03-16.onnx "$models/pfm1.onnx"
+# Whole sites have one use each. Those for choices set the threshold and the constants of the search.
+for site in "$data"/ground-sites/*/; do
+    part=ground-sites/$(basename "$site")
+    case $(basename "$site") in
+        drone-potato-field | kite-dunes) link ground/test "$part" ;;
+        0ad-terrain | crop-rows-residue | mixed-pebbles | polyhaven-stony-dirt) link ground/choices "$part" ;;
+        *) link ground/train "$part" && link real "$part" ;;
+    esac
+done
+link ground/train ground flights/brighton flights/other-cameras pfm1/2021-04-14
+link ground/choices pfm1/2019-11-05
+link ground/test pfm1/2020-03-16
+link real pfm1/2021-04-14 pfm1/2020-03-16
+
+if [[ ! -e renders/renders-train/holomine.json ]]; then
+    rm -rf renders/renders-train
+    holomine simulate-photos --ground ground/train --count 2700 --seed 1 --out renders/renders-train
+fi
+[[ -e renders/renders-unseen/holomine.json ]] || python "$root/benchmarks/unseen_renders.py" ground/test renders/renders-unseen
+
+# Models that users trained hold weights for the describer's features, so it is rebuilt only if it is missing.
+[[ -e $models/describer.onnx ]] ||
+    python -m holomine_engine.photos.training.describer renders/renders-train "$models/describer.onnx"
+
+git -C "$root" show "$release:holomine_engine/models/pfm1.onnx" > pfm1-0.2.0.onnx
+python -m holomine_engine.photos.training.specialist pfm1-0.2.0.onnx renders/renders-train "$models/pfm1-scout.onnx"
+[[ -e photos.onnx ]] || holomine train-detector real --extra-data renders --classes "KSF-1,PFM-1" \
+    --only "PFM-1,AP mine,AT mine,submunition,projectile" --hold-out "2020-03-16,renders-unseen" \
+    --weights pfm1-0.2.0.onnx --steps 2650 --judge-steps 900 --seed 1 --threshold "$threshold" --credit "$credit" \
+    --out photos.onnx
+python "$root/benchmarks/held_out.py" "$data" photos.onnx
+cp photos.onnx "$models/photos.onnx"

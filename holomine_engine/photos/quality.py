@@ -8,7 +8,7 @@ from ..files.images import cut_out
 # Judged on a copy in which the object is this long.
 OBJECT_PX = 24
 PATCH_PX = 96
-# Below this the detector has lost most of its recall: see models/pfm1.md.
+# Below this the detector has lost most of its recall: see models/photos.md.
 MIN_SHARPNESS = 0.42
 DARK = 14
 BURNT = 252

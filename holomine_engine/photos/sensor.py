@@ -28,4 +28,4 @@ class _Photos(Sensor):
         return PhotoRecipe()
 
 
-PHOTOS = _Photos("photos", MODELS / "pfm1.onnx", AreaUnit("a hectare", 1, (1, 3, 10, 30, 100, 300)))
+PHOTOS = _Photos("photos", MODELS / "photos.onnx", AreaUnit("a hectare", 1, (1, 3, 10, 30, 100, 300)))

@@ -12,14 +12,14 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit
 
 from ..detection.boxes import Boxes
-from ..detection.card import Card
 from ..detection.model import Detector
 from ..detection.search import BATCH
 from ..files.images import cut_out
 from .describing import crops_to_describe, describe
+from .specialist import specialist_of
 
 CANDIDATE_SCORE = 0.08
 JUDGE_PX = 64  # The crop that the judge sees.
@@ -28,8 +28,10 @@ LOOKS_PX = (30, 37)  # The box's length in the scout's two second looks.
 HOPE = 0.7  # Of the minimum score. A box that the judge's first view leaves below this gets no second.
 DESCRIBED_SCORE = 0.05  # With a head, boxes from this score up go on to it.
 MISFIT = 0.1  # The weight of a class of the wrong size, where another class has the right one.
-TRAINED_WEIGHT = 1.0  # Of the log-odds that the scout and the judge give, beside the head's.
-HEAD_WEIGHT = 0.5
+# The weight of each stage's log-odds in the final score, with a head. They were chosen on sites kept out of training.
+LOOK_WEIGHT = 0.3
+JUDGE_WEIGHT = 0.4
+HEAD_WEIGHT = 0.4
 SURE = 1 - 1e-4
 
 
@@ -50,29 +52,30 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
             scores[rows[start : start + BATCH]] = score(boxes[rows[start : start + BATCH]])
         return np.asarray(scores * weights)
 
-    looked = stage(lambda batch: _second_look(detector, picture, batch), alive)
+    looked = stage(lambda batch: _best_look(detector, picture, batch), alive)
     alive = np.flatnonzero(_total(looked) >= max(CANDIDATE_SCORE, floor**2))
     judged = stage(lambda batch: detector.judge(_centred(picture, batch, JUDGE_OBJECT_PX)), alive)
     alive = alive[np.sqrt(_total(looked) * _total(judged))[alive] >= HOPE * floor]
-    if not card.head:
-        judged = np.sqrt(judged * stage(lambda batch: _turned_verdict(detector, picture, batch), alive))
-    scores = np.sqrt(_total(looked) * _total(judged))
-    named = (looked + judged) * (fits + 1e-3)
-    boxes = replace(boxes, scores=scores, classes=named.argmax(axis=1))[alive]
-    return with_head(card, boxes, describe(crops_to_describe(picture, boxes)), weights[alive]) if card.head else boxes
-
-
-def with_head(card: Card, boxes: Boxes, features: np.ndarray, weights: np.ndarray) -> Boxes:
-    """The boxes with their reduced features, and with the head's log-odds added to those of their scores.
-
-    `features` is (boxes, d), and `weights` (boxes, classes) weighs each class.
-    """
     if not (card.head and card.exemplars):
-        return boxes
-    shares = softmax(np.c_[np.zeros(len(boxes)), features @ card.head.weights + card.head.biases], axis=1)
-    log_odds = np.log((shares[:, 1:] * weights).sum(axis=1) + 1e-9) - np.log(shares[:, 0] + 1e-9)
-    scores = expit(TRAINED_WEIGHT * logit(boxes.scores.clip(1 - SURE, SURE)) + HEAD_WEIGHT * log_odds)
-    return replace(boxes, scores=scores, features=card.exemplars.reduced(features))
+        judged = np.sqrt(judged * stage(lambda batch: _turned_verdict(detector, picture, batch), alive))
+        scores = np.sqrt(_total(looked) * _total(judged))
+        return replace(boxes, scores=scores, classes=((looked + judged) * weights).argmax(axis=1))[alive]
+
+    boxes = boxes[alive]
+    features = describe(crops_to_describe(picture, boxes))
+    odds = np.exp((features @ card.head.weights + card.head.biases).clip(-30, 30)) * weights[alive]
+    log_odds = (
+        LOOK_WEIGHT * _log_odds(looked[alive])
+        + JUDGE_WEIGHT * _log_odds(judged[alive])
+        + HEAD_WEIGHT * np.log(odds.sum(axis=1))
+    )
+    votes = (looked + judged)[alive] + odds / (1 + odds.sum(axis=1, keepdims=True))
+    classes = (votes * weights[alive]).argmax(axis=1)
+    return Boxes(boxes.corners, expit(log_odds), classes, card.exemplars.reduced(features))
+
+
+def _log_odds(scores: np.ndarray) -> np.ndarray:
+    return np.asarray(logit(_total(scores).clip(1 - SURE, SURE)))
 
 
 def _total(scores: np.ndarray) -> np.ndarray:
@@ -82,6 +85,15 @@ def _total(scores: np.ndarray) -> np.ndarray:
 def _centred(picture: np.ndarray, boxes: Boxes, length_px: float) -> list[np.ndarray]:
     sides = boxes.sizes.max(axis=1) * JUDGE_PX / length_px
     return [cut_out(picture, x, y, side, JUDGE_PX) for (x, y), side in zip(boxes.centres, sides, strict=True)]
+
+
+def _best_look(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.ndarray:
+    """Each class's score, (boxes, classes), from whichever scout thinks more of it."""
+    scores = _second_look(detector, picture, boxes)
+    if specialist := specialist_of(detector.card):
+        own = _second_look(specialist.scout, picture, boxes)[:, 0]
+        scores[:, specialist.kind] = np.maximum(scores[:, specialist.kind], own)
+    return scores
 
 
 def _second_look(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.ndarray:

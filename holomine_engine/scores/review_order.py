@@ -12,7 +12,7 @@ import numpy as np
 # The prior's standard deviations, in log-odds.
 OFFSET_SPREAD = 2.0
 SLOPE_SPREAD = 0.3
-FEATURE_SPREAD = 4.0
+FEATURE_SPREAD = 3.0
 MIN_SLOPE = 0.2  # Decisions never reverse the order of the scores.
 MAX_LOG_ODDS = 6.0
 MAX_STEPS = 30

@@ -1,5 +1,6 @@
 import json
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -108,14 +109,22 @@ def test_a_file_that_is_no_detector_is_refused(tmp_path):
         Detector(tmp_path / exported(tmp_path, "yolo11n-seg.yaml")[1])
 
 
-def test_the_shipped_model_is_small_and_says_what_it_is():
+def test_the_shipped_models_leave_room_in_a_zip_of_25_mb():
+    assert sum(len(zlib.compress(path.read_bytes(), 1)) for path in PHOTOS.shipped.parent.glob("*.onnx")) < 22_500_000
+
+
+def test_the_shipped_model_says_what_it_is():
     card = PHOTOS.detector().card
-    assert PHOTOS.shipped.stat().st_size <= 8_000_000
-    assert card.sizes["PFM-1"].shortest_m == 0.12
+    assert card.classes == list(card.sizes) == ["PFM-1", "AP mine", "AT mine", "submunition", "projectile"]
+    assert (card.sizes["PFM-1"].shortest_m, card.sizes["AT mine"].shortest_m) == (0.12, 0.32)
     assert card.held_out["verdict"].startswith("Out-of-sample")
-    assert card.tested_on == "real"
     assert not set(card.held_out["sites"]) & {site for run in card.training for site in run["sites"]}
     assert "Binghamton" in card.training[-1]["credit"]
+
+
+def test_an_older_card_gives_its_one_length_to_every_class():
+    stored = {"format": 1, "classes": ["a", "b"], "object_m": 0.3, "min_px": 20}
+    assert Card.from_json(json.dumps(stored), "a.onnx").sizes["b"].coarsest_m == 0.015
 
 
 @pytest.mark.parametrize(
@@ -141,3 +150,4 @@ def test_a_run_records_what_it_sought():
     sought = {each["class"]: each for each in Model.at(None, PHOTOS).record(0.3)["sought"]}
     assert sought["PFM-1"]["tested_on"] == "real"
     assert 0.8 < sought["PFM-1"]["recall"] <= 1
+    assert sought["AT mine"] == {"class": "AT mine", "recall": None, "tested_on": "renders"}

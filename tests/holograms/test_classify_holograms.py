@@ -125,7 +125,7 @@ def test_a_model_of_format_1_runs_but_claims_no_more_than_it_showed_on_moved_obj
 def test_other_models_and_raw_logs_are_refused(tmp_path):
     import_arrays(tmp_path, grounds("a"))
     with pytest.raises(InputError, match="not a model from train-holograms"):
-        classified(tmp_path, model=SHIPPED.with_name("pfm1.onnx"))
+        classified(tmp_path, model=SHIPPED.with_name("photos.onnx"))
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs" / "a.log").touch()
     with pytest.raises(InputError, match="only raw logs"):

@@ -14,6 +14,7 @@ from ...detection.training.crops import Chip, Crops
 from ...detection.training.network import register_layer
 from ...detection.training.recipe import Draw, Recipe
 from ...work.progress import Progress
+from ..specialist import FILES
 from .crops import OBJECT_PX, PhotoCrops, make_chips
 from .head import described_cases, fit_head
 from .judge import Cases, Judge
@@ -86,7 +87,8 @@ class PhotoRecipe(Recipe):
         batches = min(MAX_HEAD_BATCHES, 1 + int(HEAD_BATCHES * run["judge_steps"]))
         features, kinds = described_cases(cases, batches, run["seed"], progress)
         head = fit_head(features, kinds, card.classes, parent)
-        return replace(card, head=head, exemplars=Exemplars.of(features, kinds))
+        specialist = next((name for name in card.classes if name in FILES), None)
+        return replace(card, head=head, exemplars=Exemplars.of(features, kinds), specialist=specialist)
 
     def first_threshold(self, parent: Card | None) -> float:
         return parent.threshold if parent else Card.threshold
