@@ -58,7 +58,7 @@ def test_the_report_counts_what_was_planted_and_keeps_names_as_text(labelled, tm
 
 
 def test_labels_of_other_classes_are_an_error_and_not_a_score_of_zero(labelled, tmp_path):
-    with pytest.raises(InputError, match="The model finds PFM-1, but the labels are PMN"):
+    with pytest.raises(InputError, match="AT mine, submunition, projectile, but the labels are PMN"):
         run_job("evaluate-detector", {"data": labelled, "classes": "PMN", "out": tmp_path / "r.html"})
 
 

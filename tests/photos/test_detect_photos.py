@@ -169,4 +169,4 @@ def test_real_mines_are_found(data, tmp_path):
         ]
         found += [(abs(seen - centre) <= extent / 2).all(axis=1).any() for centre, extent in boxes]
     assert np.mean(found) >= 0.85
-    assert len(sightings) < 1.5 * len(found)
+    assert sum(seen["class"] == "PFM-1" for seen in sightings) < 1.5 * len(found)
