@@ -155,6 +155,8 @@ def _apply(grid: Grid, records: LandRecords, finds: np.ndarray, areas: list[Fiel
     holds_finds = np.isin(np.arange(len(areas)), shapely.STRtree(shapes).query(finds, "intersects")[1])
     outcomes = np.array([_outcome(area, holds) for area, holds in zip(areas, holds_finds, strict=True)], int)
     status = records.status
+    # As in read_records: the mine that gave such a cell its label was cleared from a part of it.
+    was_demined = (records.labels == 1) & (records.open_share < 1) & (status == LandStatus.SUSPECTED)
 
     def within(*wanted: LandStatus) -> np.ndarray:
         return grid.sample(cells_within(grid.lattice, shapes[np.isin(outcomes, wanted)]))
@@ -168,11 +170,14 @@ def _apply(grid: Grid, records: LandRecords, finds: np.ndarray, areas: list[Fiel
     stated = np.array([area.outcome is LandStatus.IN_PROGRESS for area in areas], bool)
     status[within(LandStatus.IN_PROGRESS) & undecided] = LandStatus.IN_PROGRESS
     # Only clearance settles a cell in which a mine was found.
-    status[within(*RELEASED) & undecided & (records.labels != 1)] = LandStatus.CANCELLED
-    status[within(LandStatus.CLEARED)] = LandStatus.CLEARED
+    is_released = within(*RELEASED)
+    status[is_released & undecided & (records.labels != 1)] = LandStatus.CANCELLED
+    status[within(LandStatus.CLEARED) | (is_released & was_demined)] = LandStatus.CLEARED
 
     suspected = owners_met(grid, shapes[outcomes == LandStatus.SUSPECTED])
-    status[suspected[status[suspected] != LandStatus.CONFIRMED]] = LandStatus.SUSPECTED
+    # Work that stops in a mined cell leaves the hazard confirmed.
+    is_mined = (status == LandStatus.CONFIRMED) | ((status == LandStatus.IN_PROGRESS) & (records.labels == 1))
+    status[suspected] = np.where(is_mined[suspected], LandStatus.CONFIRMED, LandStatus.SUSPECTED)
     status[owners_met(grid, shapes[outcomes == LandStatus.CONFIRMED])] = LandStatus.CONFIRMED
     removed = shapely.STRtree(shapes[outcomes == LandStatus.CLEARED]).query(finds, "intersects")[0]
     status[owners_met(grid, np.delete(finds, removed))] = LandStatus.CONFIRMED

@@ -58,7 +58,10 @@ _PLAN = Job(
             "Every cell that they meet is in the plan, unless it is released or in progress.", multiple=True,
         ),
         Parameter("exclude", Kind.TABLE, "Excluded areas", "No cell that they meet is planned.", multiple=True),
-        Parameter("released", Kind.POLYGONS, "Released land", "Cells wholly in it are left out.", multiple=True),
+        Parameter(
+            "released", Kind.POLYGONS, "Released land",
+            "Cells wholly in it are left out, unless they have an open hazard.", multiple=True,
+        ),
         Parameter("roads", Kind.TABLE, "Roads or base", "Routes join the clusters to these.", multiple=True),
         Parameter(
             "decay", Kind.NUMBER, "Decay (per km)",

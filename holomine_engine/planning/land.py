@@ -14,11 +14,15 @@ from ..grids.cells import DISTRICT_FIELD, Grid, read_grid
 from ..grids.land_records import SURVEYED_SHARE, read_records
 from ..grids.overlays import cells_within, district_names, raster_values, shapes_on, skipped_shapes
 from ..grids.risk_raster import ESTIMATE_FIELD, RISK_FIELD, numbered, read_risk_raster
-from ..grids.status import OPEN_FIELD, RELEASED, STATUS_FIELD, LandStatus, Work
+from ..grids.status import OPEN_FIELD, OPEN_HAZARDS, RELEASED, STATUS_FIELD, LandStatus, Work
+from ..work.progress import count
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.
 AREA_SAMPLES = 30  # Along each side of the map.
+# A ranking's scores are no chances, so a record comes before any of them. A suspected hazard scores at least 0.5,
+# and at the default decay an unknown cell among others adds at most about 3 to the objective.
+SUSPECTED_WORTH = 6
 
 
 @dataclass(frozen=True)
@@ -146,14 +150,20 @@ def _statuses(grid: Grid, is_raster: bool) -> tuple[np.ndarray, np.ndarray]:
     return status.astype(np.int8), np.nan_to_num(columns.get(OPEN_FIELD, np.ones(len(status))), nan=1)
 
 
-def _released(grid: Grid, sources: Sources, warnings: list[str]) -> np.ndarray:
-    """The cells wholly in the released land. A cell that is only partly released may still hold mines."""
+def _released(grid: Grid, sources: Sources, status: np.ndarray, warnings: list[str]) -> np.ndarray:
+    """The cells wholly in the released land. One that is only partly in it, or has an open hazard, may hold mines."""
     layers = (read_layer(path, lambda name: False) for path in sources.released)
     shapes = np.concatenate([shapes_on(grid.lattice, layer, warnings, only_polygons=True) for layer in layers])
     released = grid.sample(cells_within(grid.lattice, shapes))
     if not released.any():
         warnings.append("No cell lies wholly in the released land, so none is left out.")
-    return released
+    is_open = np.isin(status, OPEN_HAZARDS)
+    if disputed := int((released & is_open).sum()):
+        warnings.append(
+            f"The risk map has an open hazard in {count(disputed, 'cell')} of the released land, and it stays open. "
+            "If that work is finished, record it in the grid and predict the risk again."
+        )
+    return np.asarray(released & ~is_open)
 
 
 def _districts(grid: Grid, sources: Sources, warnings: list[str]) -> tuple[list[str], np.ndarray]:
@@ -173,8 +183,7 @@ def read_land(sources: Sources, keep_blanks: bool, warnings: list[str]) -> Land:
     risk = _risks(grid, sources.risk_field or RISK_FIELD)
     status, open_share = _statuses(grid, is_raster)
     if sources.released:
-        released = _released(grid, sources, warnings)
-        status[released] = np.where(status == LandStatus.CONFIRMED, LandStatus.CLEARED, LandStatus.CANCELLED)[released]
+        status[_released(grid, sources, status, warnings)] = LandStatus.CANCELLED
     needed = np.isfinite(risk) & ~np.isin(status, RELEASED)
     if not needed.any():
         raise InputError("All the land that has a risk is released.")
@@ -183,6 +192,8 @@ def read_land(sources: Sources, keep_blanks: bool, warnings: list[str]) -> Land:
     confirmed = status == LandStatus.CONFIRMED
     estimate = grid.layer.numbers(grid.layer.named(ESTIMATE_FIELD)) if grid.layer.has(ESTIMATE_FIELD) else risk
     values = np.where(confirmed, (1 + np.nan_to_num(estimate).clip(0, 1)) / 2, np.nan_to_num(risk))
+    if grid.layer.record.get("ranking"):
+        values[status == LandStatus.SUSPECTED] *= SUSPECTED_WORTH
     weights = _amounts(grid, sources.weight, sources.weight_field, needed, "weight")
     names, districts = _districts(grid, sources, warnings)
     return Land(

@@ -13,7 +13,7 @@ from ..files.layer_paths import layer_path
 from ..files.layers import NO_VALUE, Layer, read_layer
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import CELLS_LAYER
-from ..grids.status import LandStatus, Work
+from ..grids.status import OPEN_HAZARDS, LandStatus, Work
 from ..work.progress import count
 from .land import Land
 from .planner import Plan
@@ -34,6 +34,7 @@ class LeftOut(IntEnum):
     NO_SURVEY = 7
     SCATTERED = 8
     LOWER = 9
+    HAZARD_EXCLUDED = 10
 
     @property
     def text(self) -> str:
@@ -51,7 +52,8 @@ _LEFT_OUT = {
     LeftOut.SUSPECT_WAITS: "It holds a suspected hazard, but the budget for survey did not reach it.",
     LeftOut.NO_SURVEY: "None of the budget is for survey.",
     LeftOut.SCATTERED: "Its risk is as high as that of planned land, but other risky land lies closer together.",
-    LeftOut.LOWER: "The budget ran out on land that has a higher risk for its cost. That does not make it safe.",
+    LeftOut.LOWER: "Land with a higher risk for its cost would fill the budget. That does not make it safe.",
+    LeftOut.HAZARD_EXCLUDED: "It holds a recorded hazard, but the planner excluded it.",
 }
 
 
@@ -160,6 +162,7 @@ def why_left_out(plan: Plan) -> np.ndarray:
     causes = {
         LeftOut.RELEASED: land.is_released,
         LeftOut.IN_PROGRESS: land.status == LandStatus.IN_PROGRESS,
+        LeftOut.HAZARD_EXCLUDED: plan.marks.excluded & np.isin(land.status, OPEN_HAZARDS),
         LeftOut.EXCLUDED: plan.marks.excluded,
         LeftOut.NO_RISK: np.isnan(land.risk),
         LeftOut.REMNANT: land.is_remnant,

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..files.spreadsheets import folded, listed
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import Grid
-from ..work.progress import Progress
+from ..work.progress import Progress, count
 from . import names
 from .features.event_features import event_features
 from .features.events import Events
@@ -152,7 +152,11 @@ def _from_events(records: Records) -> Examples:
         hidden = (np.random.default_rng(0).random(len(events)) < LATER_SHARE)[events.place]
     mined = np.bincount(cells[accidents & hidden], minlength=len(records.labels)) > 0
     if mined.sum() < MIN_TARGETS or hidden.all():
-        raise TooFewExamples(f"{records.grid.layer.name} has too few events in its cells to learn from.")
+        places = len(np.unique(events.place[accidents]))
+        raise TooFewExamples(
+            f"{records.grid.layer.name} has too few {'accidents' if records.accident_types else 'events'} in its cells "
+            f"to learn from: {count(places, 'place')}, not counting piles. A wider area may have enough."
+        )
     return Examples(Evidence.EVENTS, _against_background(records, mined, np.ones(len(mined), bool)), events[~hidden])
 
 

@@ -24,6 +24,7 @@ from .trials import Trial
 from .validation import BASELINE, by_district, out_of_fold, values_of
 
 EVENT_FEATURES = {names.NEAREST, names.NEAR, names.AROUND, *map(names.kernel, names.BANDWIDTHS_M)}
+TOP_SHARE = 0.005  # Of the land, at most, to which the untrained rule gives a score over a half.
 LAND_SAMPLE = 5000  # Cells, on which a model's direction is checked.
 AGAINST_AUC = 0.4  # Below this, a model ranks the land far from events above the land near them.
 
@@ -176,11 +177,16 @@ def final_model(records: Records, contest: Contest, start: RiskModel | None, pro
 
 
 def untrained_model(records: Records) -> RiskModel:
-    """The kernel rule, for records too few to learn from. One event in a cell gives it a score of about a half."""
+    """The kernel rule, for records too few to learn from.
+
+    One event in a cell gives it a score of about a half. Where events are many, only the top of the land scores that
+    much. Otherwise all the land near them would score nearly 1, and a plan could not tell the worst of it.
+    """
     forms = dict.fromkeys(sorted(EVENT_FEATURES), Form.NUMBER)
     rows = np.arange(len(records.labels))
     cells = Labelled(rows, records.labels, np.zeros(len(rows), str), records.features(forms, rows))
     rule = KINDS[KernelRule.key].fit(cells)
     seen = {name: describe(cells.columns[name]) for name in rule.features}
     forms = {name: forms[name] for name in rule.features}
-    return RiskModel(Calibrated(rule, [1, 0]), [], forms, seen, {}, records.grid.cell_km, is_ranking=True)
+    half_way = max(float(np.quantile(rule.score(cells.columns), 1 - TOP_SHARE)), 0)
+    return RiskModel(Calibrated(rule, [1, -half_way]), [], forms, seen, {}, records.grid.cell_km, is_ranking=True)

@@ -15,9 +15,9 @@ from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, MAX_CELLS, Grid, Lattice,
 from ..grids.grid_file import GRID_JOBS
 from ..grids.land_records import LandRecords, stored_results, with_results
 from ..grids.overlays import cells_met, district_names, skipped_shapes
-from ..grids.status import LandStatus
+from ..grids.status import OPEN_HAZARDS, RELEASED, LandStatus
 from ..results.risk import GridResult
-from ..work.progress import Progress
+from ..work.progress import Progress, count
 from .land_layers import LandLayers, read_shapes, records_of
 
 UTM_WIDTH_DEG = 4  # Of longitude. Wider areas get an equal-area projection of their own.
@@ -45,6 +45,17 @@ def _cover(area: Area, cell_m: float, crs: str) -> tuple[Lattice, np.ndarray]:
     placing = Affine(cell_m, 0, west * cell_m, 0, -cell_m, north * cell_m)
     lattice = Lattice(placing, (int(north - south), int(east - west)), crs)
     return lattice, cells_met(lattice, placed)
+
+
+def _closed_hazards(before: LandRecords, after: LandRecords, name: str) -> list[str]:
+    """Layers have no dates, so only the user knows if a hazard is newer than the results that close it."""
+    closed = int((np.isin(before.status, OPEN_HAZARDS) & np.isin(after.status, RELEASED)).sum())
+    if not closed:
+        return []
+    return [
+        f"The results in {name} release {count(closed, 'cell')} where your layers have an open hazard. If a hazard was "
+        "recorded after that work, import its area again with the outcome suspected or confirmed."
+    ]
 
 
 def _result(records: LandRecords, cell_m: float, warnings: list[str]) -> GridResult:
@@ -103,7 +114,9 @@ def make_grid(
     if results:
         owner = np.where(inside, np.cumsum(inside).reshape(inside.shape) - 1, -1)
         grid = Grid(Layer(out.name, out.stem, records.columns("label")), centres, lattice, owner, lattice.size)
+        recorded = records
         records = with_results(grid, "label", stored_results(results))
+        warnings += _closed_hazards(recorded, records, results.name)
     columns = records.columns("label")
     if districts or district_field:
         columns[DISTRICT_FIELD] = district_names(lattice, districts or area, district_field, warnings)[inside]

@@ -173,6 +173,11 @@ def predict_risk(
     count = len(source.holding)
     if unlike := int(bands[Band.UNLIKE].sum()):
         warnings.append(f"{unlike:,} of the {count:,} cells are unlike the training data. Band 3 marks them.")
+    if disputed := int((source.holding & (source.records.status == LandStatus.CANCELLED)).sum()):
+        warnings.append(
+            f"Cancelled cells that hold an event, and have a risk of 0: {disputed:,}. "
+            "If an event came after the survey, record its land as suspected."
+        )
     summary = [
         f"Risk for {count:,} cells, by the model '{trained.whole.model.title}'. A low risk does not make land safe.",
         f"Land status: {source.records.tally()}.",

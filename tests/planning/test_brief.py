@@ -1,6 +1,8 @@
 import re
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from html import unescape
 
 import numpy as np
@@ -11,7 +13,7 @@ import shapely
 import holomine_engine as holomine
 from holomine_engine.errors import InputError
 from holomine_engine.geometry.geodesy import convert_shape
-from minefields import table, vector
+from minefields import cells_of, table, vector
 from scenes import raster_file, rows
 
 WEST, NORTH = 480_000, 5_400_000
@@ -95,6 +97,23 @@ def test_a_brief_gives_reasons_and_what_waits_but_no_distance_or_coordinate(prov
     assert "The budget for clearance does not reach them" in page
     words = re.sub("<[^>]*>", " ", page[page.index("<p ") : page.index("<script")])
     assert re.findall(r"away|\b(?:36|49)\.\d\d|\d{6}", words) == []
+
+
+def test_excluded_hazards_are_told_as_hazards_and_a_deleted_cluster_is_owned_up_to(province, tmp_path):
+    cells = cells_of(province.grid)
+    hazards = shapely.centroid(cells["shape"][cells["land_stat"] == "confirmed"])
+    plan = tmp_path / "p.gpkg"
+    holomine.plan_clearance(
+        province.risk, budget=6, exclude=vector(tmp_path / "x.gpkg", hazards, "EPSG:32637"), out=plan
+    )
+    assert holomine.write_brief(plan, out=tmp_path / "b.html").warnings == []
+    page = (tmp_path / "b.html").read_text()
+    assert f"does not reach {len(hazards) / 4:g} km² of land with recorded hazards" in page
+    assert ("Excluded hazards" in page, "changed by hand" in page) == (True, False)
+    with closing(sqlite3.connect(plan)) as database, database:
+        database.execute("DELETE FROM clusters WHERE rank = 1")
+    assert "changed by hand" in holomine.write_brief(plan, out=tmp_path / "b.html").warnings[0]
+    assert "changed by hand" in (tmp_path / "b.html").read_text()
 
 
 def test_a_layer_that_is_no_plan_or_has_no_people_is_refused(province, tmp_path):

@@ -70,6 +70,23 @@ def test_a_budget_for_everything_takes_all_open_land_and_no_released_land(provin
     assert result.cost == 0.25 * (cells["land_stat"] != "cancelled").sum()
 
 
+def test_a_layer_of_released_land_does_not_hide_an_open_hazard(province, tmp_path):
+    result = holomine.plan_clearance(province.risk, budget=1000, released=province.districts, out=tmp_path / "p.gpkg")
+    confirmed = int((cells_of(province.grid)["land_stat"] == "confirmed").sum())
+    assert result.clearance.area_km2 == 0.25 * confirmed
+    assert f"an open hazard in {confirmed} cells" in result.warnings[0]
+
+
+def test_survey_settles_a_suspected_cell_whose_earlier_mine_was_cleared(tmp_path):
+    cells = [shapely.box(4e5 + 500 * x, 54e5, 4e5 + 500 * (x + 1), 54e5 + 500) for x in range(3)]
+    fields = {"label": [1, 1, 1], "land_stat": ["suspected", "suspected", "in progress"], "open_share": [0.9, 1, 0.9]}
+    grid = read_grid(vector(tmp_path / "g.gpkg", cells, **fields))
+    area = convert_shape(shapely.union_all(cells), 32636, 4326)
+    stopped = FieldResult(area, False, outcome=LandStatus.SUSPECTED)
+    records = with_results(grid, "label", [stopped, FieldResult(area, False, batch=1)])
+    assert records.status.tolist() == [LandStatus.CLEARED, LandStatus.SUSPECTED, LandStatus.CONFIRMED]
+
+
 def test_each_district_gets_its_share_from_both_kinds_of_work(province, tmp_path):
     holomine.plan_clearance(province.risk, budget=20, district_share=5, out=tmp_path / "p.gpkg")
     costs = [row["cost"] for row in rows(tmp_path / "p.gpkg", "districts")]

@@ -54,3 +54,33 @@ def test_a_budget_in_money_without_its_costs_is_refused_before_any_work(tmp_path
     with pytest.raises(InputError, match="cost of a km2"):
         holomine.prioritise_land(area, events=area, unit="money", budget=5, out=tmp_path / "p.gpkg")
     assert list(tmp_path.iterdir()) == [area]
+
+
+def test_where_events_are_many_the_worst_land_and_a_suspected_hazard_come_before_a_wide_patch(tmp_path):
+    rng = np.random.default_rng(0)
+    worst = CENTRE + np.array([6250, 250])
+    suspected = shapely.Point(CENTRE + np.array([250, 5250]))
+    points = np.vstack([CENTRE + rng.uniform(-4000, 2000, (100, 2)), worst + rng.normal(0, 150, (45, 2))])
+    lon, lat = convert(points, 32636, 4326).T
+    events = table(tmp_path / "e.csv", lon=lon, lat=lat, type=["accident"] + ["report"] * 144)
+    area = vector(tmp_path / "area.gpkg", [shapely.Point(CENTRE).buffer(8000)])
+    hazard = vector(tmp_path / "s.gpkg", [suspected])
+    result = holomine.prioritise_land(area, events=events, suspected=hazard, budget=12, out=tmp_path / "p.gpkg")
+    assert "not trained or tested" in " ".join(result.summary)
+    planned = shapely.union_all([row["geometry"] for row in rows(tmp_path / "p.gpkg", "clusters")])
+    assert (planned.contains(shapely.Point(worst).buffer(600)), planned.contains(suspected)) == (True, True)
+
+
+def test_hazards_and_events_that_results_put_at_no_risk_are_counted(tmp_path):
+    spot = CENTRE + 250
+    lon, lat = convert(spot[None], 32636, 4326).T
+    raw = {"events": table(tmp_path / "e.csv", lon=lon, lat=lat), "out": tmp_path / "p.gpkg"}
+    area = vector(tmp_path / "area.gpkg", [shapely.Point(CENTRE).buffer(3000)])
+    holomine.prioritise_land(area, **raw)
+    holomine.export_field_pack([tmp_path / "p.gpkg"], out=tmp_path / "pack")
+    back = filled_in(tmp_path / "pack", tmp_path / "b.xlsx", areas={"P-1": {"found": "no"}})
+    holomine.import_field_results(back, out=tmp_path / "r.gpkg")
+    hazard = vector(tmp_path / "s.gpkg", [shapely.Point(spot)])
+    warnings = " ".join(holomine.prioritise_land(area, suspected=hazard, results=tmp_path / "r.gpkg", **raw).warnings)
+    assert "release 1 cell where your layers have an open hazard" in warnings
+    assert "hold an event, and have a risk of 0: 1." in warnings

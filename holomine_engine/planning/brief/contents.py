@@ -12,10 +12,15 @@ from .stored_plan import StoredPlan
 
 MAX_LISTED = 2000  # Clusters. Any more are on the map and in the totals.
 NOT_KNOWN = "not known"
+EDITED_NOTE = (
+    "The clusters were changed by hand after planning. The figures by municipality, and of what the plan does not "
+    "reach, are for the plan before that change."
+)
 _LEFT_OUT = {
     LeftOut.HAZARD_WAITS: ("Confirmed hazards", "The budget for clearance does not reach them. They remain dangerous."),
     LeftOut.SUSPECT_WAITS: ("Suspected hazards", "The budget for survey does not reach them. Treat them as dangerous."),
-    LeftOut.SCATTERED: ("High-risk land", "It is scattered. Teams cover more where risky land lies together."),
+    LeftOut.HAZARD_EXCLUDED: ("Excluded hazards", "The planner ruled them out. They remain dangerous."),
+    LeftOut.SCATTERED: ("High-risk land", "Other risky land lies closer together, so teams can cover more there."),
     LeftOut.EXCLUDED: ("Excluded land", "The planner ruled it out. It may hold hazards."),
     LeftOut.NO_SURVEY: ("Unknown land", "None of the budget is for survey."),
     LeftOut.LOWER: ("Other unknown land", "Its risk is lower for the cost. It has not been surveyed."),
@@ -105,9 +110,10 @@ def _lead(plan: StoredPlan, people: People | None) -> list[str]:
             lines[-1] += f" Mines are expected in about {expected:,.0f} of its {cells[survey].sum():,.0f} squares."
     if people:
         lines.append(f"About {_people(people.total)} people live within {people.near_km:g} km of the planned land.")
-    left = plan.record.get("left_out_km2", {})
-    if waiting_km2 := left.get(LeftOut.HAZARD_WAITS.name, 0) + left.get(LeftOut.SUSPECT_WAITS.name, 0):
-        lines.append(f"The budget does not reach {_figure(waiting_km2)} km² of land with recorded hazards.")
+    if waiting_km2 := np.nansum(plan.districts.numbers("waits_km2")):
+        lines.append(f"The plan does not reach {_figure(waiting_km2)} km² of land with recorded hazards.")
+    if plan.is_edited:
+        lines.append(EDITED_NOTE)
     return lines
 
 

@@ -7,7 +7,7 @@ from ...files.report import write_report
 from ...results.risk import BriefResult
 from ...work.progress import Progress, count
 from . import layout
-from .contents import People, contents_of
+from .contents import EDITED_NOTE, People, contents_of
 from .people import people_near
 from .stored_plan import read_plan
 
@@ -26,7 +26,8 @@ def write_brief(
     """Write the plan's brief as a web page and as a PDF."""
     pdf = pdf or out.with_suffix(".pdf")
     stored = read_plan(split_layer_path(plan)[0])
-    warnings: list[str] = []
+    warnings = [f"{EDITED_NOTE} To bring them up to date, plan again with that land required or excluded."]
+    warnings *= stored.is_edited
     people = None
     if population:
         progress.update(0.2, "Counting people")

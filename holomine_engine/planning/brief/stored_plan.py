@@ -53,6 +53,12 @@ class StoredPlan:
         return 1000 * float(np.sqrt(np.nanmedian(self.clusters.numbers("area_km2") / self.clusters.numbers("cells"))))
 
     @property
+    def is_edited(self) -> bool:
+        """Whether clusters were added or deleted, so that they no longer add up to the districts' figures."""
+        planned_km2 = np.nansum([self.districts.numbers(name) for name in ("survey_km2", "clear_km2")])
+        return bool(planned_km2) and not np.isclose(self.clusters.numbers("area_km2").sum(), planned_km2, rtol=1e-7)
+
+    @property
     def has_districts(self) -> bool:
         """Whether any land lies in a named one."""
         return any(self.districts.texts(DISTRICT_FIELD))
