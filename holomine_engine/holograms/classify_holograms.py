@@ -38,7 +38,7 @@ FIELDS = {
     "p_object": REAL,
     "p_mine": REAL,
     "headings": WHOLE,
-    "depth_cm": REAL,
+    "echo_cm": REAL,  # Not depth_cm: that is what a field team measures.
     "resol_cm": REAL,
     "error_cm": REAL,
 }
@@ -127,7 +127,7 @@ def _sighting(each: _Examined, verdict: Verdict, epsg: int) -> Sighting:
     depth = depth_of(each.source, each.echo)
     details = asdict(verdict) | {
         "worth": verdict.worth.value,
-        "depth_cm": depth.depth_cm,
+        "echo_cm": depth.depth_cm,
         "resol_cm": depth.resol_cm,
         "error_cm": depth.error_cm,
     }

@@ -165,6 +165,8 @@ def seen_again(
     details = dict.fromkeys(earlier.details) | marks.own_values(earlier) | found.details
     if "measure" in marks.actions.get(earlier.contact_id, ()):
         details |= {name: earlier.details.get(name) for name in MEASURED_BY_HAND}
+    if earlier.details.get("found") and "depth_cm" in earlier.details:
+        details["depth_cm"] = earlier.details["depth_cm"]  # A team's, though older radar flights list it as theirs.
     return replace(contact, kind=kind, details=details, lookalike=found.lookalike)
 
 

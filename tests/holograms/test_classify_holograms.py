@@ -8,6 +8,7 @@ import onnx
 import pytest
 import shapely
 
+import holomine_engine as holomine
 from holomine_engine.errors import InputError
 from holomine_engine.holograms import classify_holograms
 from holomine_engine.holograms.model import METADATA_KEY, SHIPPED, Calibration, Classifier
@@ -37,7 +38,7 @@ def test_the_sample_becomes_a_survey_with_each_echo_in_its_place(tmp_path):
     # Its point is 0.15 m along and 0.12 m down from the first pixel of a scan that faces north.
     first = sightings["simulated_1.tif"]
     assert offset(first) == pytest.approx((0.1525 - 0.155, 0.1275 - 0.1225), abs=0.003)
-    assert first["depth_cm"] == pytest.approx(6, abs=0.5)
+    assert first["echo_cm"] == pytest.approx(6, abs=0.5)
     footprints = {row["source"]: row["geometry"] for row in rows(tmp_path / "s.gpkg", "coverage")}
     contacts = {row["contact_id"]: row for row in rows(tmp_path / "s.gpkg", "contacts")}
     for source, sighting in sightings.items():
@@ -170,3 +171,18 @@ def test_a_verdicts_worth_reaches_the_pack(tmp_path, worth):
     readme = " ".join((pack / "README.txt").read_text(encoding="utf-8").split())
     assert ("no better than a guess: 4." in readme) == (worth != "better than chance")
     assert "NOT SOUGHT" not in readme
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_teams_depth_and_the_radars_stay_apart(tmp_path, is_old):
+    imported(tmp_path, positions=write_sample(tmp_path / "raw", *HOME))
+    ids = {row["source"]: row["contact_id"] for row in classified(tmp_path)}
+    measured = ids["simulated_1.tif"]
+    unmeasured = ids["simulated_2.tif"]
+    if is_old:
+        sql(tmp_path / "s.gpkg", "UPDATE flights SET columns = replace(columns, 'echo_cm', 'depth_cm')")
+    (tmp_path / "form.csv").write_text(f"contact_id,found,depth_cm\n{measured},yes,1.5\n{unmeasured},yes,\n")
+    holomine.import_field_results(tmp_path / "form.csv", survey=tmp_path / "s.gpkg", out=tmp_path / "evidence.gpkg")
+    contacts = {row["contact_id"]: row for row in classified(tmp_path, "contacts")}
+    assert [contacts[each]["depth_cm"] for each in (measured, unmeasured)] == [1.5, None]
+    assert [contacts[each]["echo_cm"] for each in (measured, unmeasured)] == pytest.approx([6, 11], abs=0.5)
