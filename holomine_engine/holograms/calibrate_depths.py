@@ -40,6 +40,7 @@ class Distances:
     """Where each reference came into focus, with its scan read in one of the possible ways."""
 
     metres: np.ndarray  # NaN where no single object explains the scan.
+    radii_m: np.ndarray  # Of each echo.
     explained: float  # The mean share of the scans' variance.
     background: np.ndarray
     conjugate: bool
@@ -86,7 +87,8 @@ def _distances(echoes: np.ndarray, k: float, progress: Progress) -> Distances:
             each.distance_m if each.explained >= MIN_EXPLAINED and not each.at_limit else np.nan for each in points
         ]
         explained = float(np.mean([each.explained for each in points]))
-        readings.append(Distances(np.array(metres), explained, removed, conjugate))
+        radii_m = np.array([each.radius_m(k) for each in points])
+        readings.append(Distances(np.array(metres), radii_m, explained, removed, conjugate))
     return max(readings, key=lambda reading: reading.explained)
 
 
@@ -149,14 +151,16 @@ def calibrate_depths(
         scale=scale,
         shallowest_m=max(float(depths_m.min()) - REACH * span_m, 0),
         deepest_m=float(depths_m.max()) + REACH * span_m,
+        widest_m=float(distances.radii_m[usable].max()),
         error_m=error_m,
         conjugate=distances.conjugate,
         background=distances.background,
     )
     write_whole(out, calibration.to_json())
     median_cm = 100 * float(np.median(errors_m))
+    others = "" if usable.all() else " No single object explains the others."
     summary = [
-        f"Calibrated on {usable.sum()} of {count(len(references), 'scan')}. No single object explains the others.",
+        f"Calibrated on {usable.sum()} of {count(len(references), 'scan')}.{others}",
         f"An object comes into focus at {scale:.2f} times its depth {100 * offset_m:+.1f} cm.",
         f"On objects left out, half of the errors are under {median_cm:.1f} cm, and 90 % under {100 * error_m:.1f} cm.",
         f"To use it, put it in the folder of the scans to be measured, as {FILE}.",

@@ -33,6 +33,7 @@ class DepthCalibration:
     scale: float
     shallowest_m: float  # No depth is given outside this and the next.
     deepest_m: float
+    widest_m: float  # The radius of the widest echo calibrated. A wider one seems deeper than it is.
     error_m: float  # 90 % of the errors were smaller, on objects that were left out of the calibration.
     conjugate: bool  # The radar's phase runs the other way.
     background: np.ndarray  # The echoes (rows, columns) of the gantry and its surroundings.

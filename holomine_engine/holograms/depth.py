@@ -1,14 +1,14 @@
 """The place and depth of a scan's strongest echo. A depth that cannot be trusted is not given."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
 
 from .calibration import MIN_EXPLAINED, DepthCalibration, calibration_for, fit_for_calibration, less_background
 from .focusing import DEPTHS_M, depth_resolution_m, direct_signal, focus, relative, wavenumber
-from .point_fit import PointFit, fit_point
+from .point_fit import PointFit, fit_point, remainder
 
 DEEPEST_M = float(DEPTHS_M[-1])
 MIN_FIT = 0.5  # Where a point explains less of the scan than this, its place means little.
@@ -16,6 +16,9 @@ MIN_FIT = 0.5  # Where a point explains less of the scan than this, its place me
 # holds too little of its wavefront to fix a depth without a calibration, unless the fit is all but exact.
 MAX_FADING = 5.5
 EXACT_FIT = 0.97
+WIDTH_MARGIN = 1.05  # An echo may be this many times as wide as the widest that was calibrated.
+FAINTEST = 0.01  # A second echo counts if it explains this share of the scan's variance,
+ABOVE_M = 0.02  # and lies this much less deep than the strongest.
 
 
 class Doubt(str, Enum):  # noqa: UP042 - QGIS may run Python 3.10, which has no StrEnum.
@@ -24,6 +27,8 @@ class Doubt(str, Enum):  # noqa: UP042 - QGIS may run Python 3.10, which has no 
     NO_POINT = "no single object explains the scan"
     OUT_OF_RANGE = "the echo lies outside the depths searched or calibrated"
     UNCALIBRATED = "the echo is too broad to give a depth without a calibration"
+    TOO_WIDE = "the echo is wider than those calibrated, so it would seem too deep"
+    SHALLOWER = "a fainter echo lies less deep than the strongest"
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,16 @@ class Echo:
         return self.doubt is None
 
 
+def _has_shallower(echoes: np.ndarray, echo: Echo, scale: float) -> bool:
+    """Whether a second reflector explains most of the rest, and lies higher. `scale` is distance over depth."""
+    unexplained = 1 - echo.point.explained
+    if unexplained < FAINTEST:
+        return False
+    second = fit_for_calibration(remainder(echoes, echo.point, echo.k), echo.k, conjugate=False)
+    is_clear = second.explained >= max(MIN_EXPLAINED, FAINTEST / unexplained)
+    return is_clear and second.distance_m < echo.point.distance_m - scale * ABOVE_M
+
+
 def strongest_echo(field: np.ndarray, k: float, deepest_m: float = DEEPEST_M) -> Echo:
     """By geometry alone. The field is taken as conjugate only where that fits far better, which soil never does."""
     point = fit_point(field, k, deepest_m)
@@ -82,6 +97,8 @@ def calibrated_echo(echoes: np.ndarray, calibration: DepthCalibration, deepest_m
         doubt = Doubt.NO_POINT
     elif point.at_limit or not calibration.shallowest_m <= depth_m <= min(calibration.deepest_m, deepest_m):
         doubt = Doubt.OUT_OF_RANGE
+    elif point.radius_m(calibration.k) > WIDTH_MARGIN * calibration.widest_m:
+        doubt = Doubt.TOO_WIDE
     else:
         return Echo(point, calibration.k, depth_m, None, resolution_m, calibration.conjugate, calibration.error_m)
     return Echo(point, calibration.k, None, doubt, resolution_m, calibration.conjugate)
@@ -132,5 +149,8 @@ def sound(
     else:
         echo = strongest_echo(field, k, deepest_m)
     if echo.conjugate:
-        return Sounding(echoes.conj(), direct.conjugate(), k, echo, calibration)
+        echoes = echoes.conj()
+        direct = direct.conjugate()
+    if echo.is_distinct and _has_shallower(echoes, echo, calibration.scale if calibration else 1):
+        echo = replace(echo, depth_m=None, doubt=Doubt.SHALLOWER, error_m=None)
     return Sounding(echoes, direct, k, echo, calibration)

@@ -15,7 +15,7 @@ from .record import SPACING_M
 NEAREST_M = 0.01
 IDEAL_BEAM = 2.0  # The echo of a point weakens as the square of its distance.
 ANY_BEAM = (0.0, 12.0)
-MAX_SPREAD_M = 0.2
+MAX_RADIUS_M = 0.05  # Of the Gaussian spot.
 STARTS = 12  # Distances from which a fit may start.
 MAX_STEPS = 25
 _NUDGES = np.diag([1e-4, 1e-4, 1e-4, 0.02, 2e-4])  # For the slopes by x, y, distance, beam and spread.
@@ -33,6 +33,10 @@ class PointFit:
     spread_m: float  # K times the squared radius of the Gaussian spot.
     explained: float  # Its share of the scan's variance.
     at_limit: bool  # The best fit may lie outside the distances searched.
+
+    def radius_m(self, k: float) -> float:
+        """Of the Gaussian spot, given the K with which it was fitted."""
+        return float(np.sqrt(self.spread_m / k))
 
 
 def point_echoes(points: np.ndarray, shape: tuple[int, ...], k: float) -> np.ndarray:
@@ -53,6 +57,13 @@ def _residuals(points: np.ndarray, unit: np.ndarray, k: float) -> np.ndarray:
     power = (echoes.view(np.float32) ** 2).sum(axis=1)
     strengths = echoes.conj() @ unit.ravel() / power
     return np.asarray(unit.ravel() - echoes * strengths[:, None]).view(np.float32)
+
+
+def remainder(echoes: np.ndarray, point: PointFit, k: float) -> np.ndarray:
+    """What the point leaves unexplained of the echoes (rows, columns)."""
+    values = np.array([[point.x_m, point.y_m, point.distance_m, point.beam, point.spread_m]])
+    left = _residuals(values, without_background(echoes.astype(complex)).astype(np.complex64), k)
+    return np.asarray(left.view(np.complex64).reshape(echoes.shape))
 
 
 def _best(points: np.ndarray, unit: np.ndarray, k: float) -> tuple[float, np.ndarray]:
@@ -78,7 +89,7 @@ def fit_point(echoes: np.ndarray, k: float, farthest_m: float, beams: tuple[floa
     unit = (unit / np.linalg.norm(unit)).astype(np.complex64)
     height_m, width_m = SPACING_M * (np.array(unit.shape) - 1)
     low = np.array([0, 0, NEAREST_M, beams[0], 0])
-    high = np.array([width_m, height_m, farthest_m, beams[1], MAX_SPREAD_M])
+    high = np.array([width_m, height_m, farthest_m, beams[1], k * MAX_RADIUS_M**2])
 
     misfit, point = _best(_starts(unit, k, farthest_m), unit, k)
     for _ in range(MAX_STEPS):

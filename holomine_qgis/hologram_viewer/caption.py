@@ -14,6 +14,8 @@ def depth_words(sounding: Sounding) -> str:
             Doubt.NO_POINT: tr("No depth: no single object explains the scan."),
             Doubt.OUT_OF_RANGE: tr("No depth: the echo lies outside the depths searched or calibrated."),
             Doubt.UNCALIBRATED: tr("No depth: the echo is too broad to give one without a calibration."),
+            Doubt.TOO_WIDE: tr("No depth: the echo is wider than those calibrated, so it would seem too deep."),
+            Doubt.SHALLOWER: tr("No depth: a fainter echo lies less deep than the strongest."),
         }
         return reasons[echo.doubt or Doubt.NO_POINT]
     if not sounding.calibration:

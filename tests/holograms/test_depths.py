@@ -7,10 +7,11 @@ import pytest
 
 import holomine_engine as holomine
 from holomine_engine.errors import InputError
-from holomine_engine.holograms.depth import sound
+from holomine_engine.holograms.calibration import read_calibration
+from holomine_engine.holograms.depth import Doubt, sound
 from holomine_engine.holograms.sample import rough_ground
 from holomine_engine.scores.ranking import roc_auc
-from radar import SHAPE, bands, import_arrays, wave
+from radar import SHAPE, bands, hologram, import_arrays, wave
 
 BEHIND_M = 0.03  # The simulated antenna's phase centre lies this far behind its face.
 
@@ -91,3 +92,31 @@ def test_real_objects_that_the_calibration_never_saw_get_their_depths_and_real_s
     # A point explains over half of each of these scans of bare soil.
     soils = [bands(published[0] / f"{name}.tif")[0] for name in ("34_25", "40_115", "49_295")]
     assert [sound(soil, 1.9, permittivity).echo.depth_m for soil in soils for permittivity in (1, 6)] == [None] * 6
+
+
+def plate_in_soil(depth_cm, radius_cm):
+    """A flat, round top at permittivity 9, as a sum of points 1 cm apart."""
+    offsets = [each for each in product(range(-radius_cm, radius_cm + 1), repeat=2) if np.hypot(*each) <= radius_cm]
+    echo = sum(hologram(point=np.array([15 + x, 12 + y, depth_cm]) / 100, permittivity=9, power=4) for x, y in offsets)
+    return 1500 + 200 * echo / abs(echo).max()
+
+
+def test_a_shallow_mine_that_is_wider_than_those_calibrated_is_not_called_deep(tmp_path):
+    known = list(product((2, 3, 4), (4, 12)))
+    import_arrays(tmp_path, {f"{radius}_{depth}": plate_in_soil(depth, radius) for radius, depth in known})
+    lines = [f"{radius}_{depth},{radius},{depth}" for radius, depth in known]
+    (tmp_path / "known.csv").write_text("\n".join(["scan,object,depth_cm", *lines]))
+    holomine.calibrate_depths(
+        tmp_path / "scans", depths=tmp_path / "known.csv", permittivity=9, out=tmp_path / "c.json"
+    )
+    calibration = read_calibration(tmp_path / "c.json")
+    assert sound(plate_in_soil(2, 5), 1.9, 9, calibration).echo.doubt is Doubt.TOO_WIDE
+    assert sound(plate_in_soil(8, 4), 1.9, 9, calibration).echo.depth_m == pytest.approx(0.08, abs=0.015)
+
+
+@pytest.mark.parametrize("sense", [np.asarray, np.conj])
+def test_a_strong_deep_echo_gives_no_depth_while_a_faint_one_lies_higher(sense):
+    deep = hologram(point=(0.22, 0.17, 0.12), permittivity=6)
+    shallow = hologram(point=(0.08, 0.08, 0.04), permittivity=6)
+    assert sound(sense(20 + deep + 0.5 * shallow), 1.9, 6).echo.doubt is Doubt.SHALLOWER
+    assert sound(sense(20 + 0.1 * deep + shallow), 1.9, 6).echo.depth_m == pytest.approx(0.04, abs=0.003)
