@@ -113,9 +113,12 @@ def scores_of(truths: list[Truth], predictions: Predictions, name_objects: bool)
     )
 
 
-def guess_from(training: list[Truth]) -> Prediction:
-    """The commonest answer to each question, and an outline of the mean area where objects most often lie."""
-    labels = [truth.label for truth in training if truth.label]
+def guess_from(training: list[Truth], test: list[Truth]) -> Prediction:
+    """The best fixed answer to each question of the test, and an outline where objects most often lie in training.
+
+    Training's commonest class may be rare in the test, and then a model that knows nothing would beat it.
+    """
+    labels = [truth.label for truth in test if truth.label]
     commonest = [Counter(getattr(label, detail) for label in labels) for detail in ("is_mine", "kind", "object")]
     label = Label(*(counts.most_common(1)[0][0] for counts in commonest))
     covered = np.mean([truth.mask for truth in training if truth.label], axis=0)

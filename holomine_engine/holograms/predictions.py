@@ -16,6 +16,7 @@ from .outlines import mask_of
 
 OTHER = "other"  # Not a mine, with no more said.
 _ANSWERS = ("class", "category_id", "p_mine", "bbox", "segmentation")
+_MISTAKEN = {"box": "bbox", "mask": "segmentation"}  # As `Sample.prediction` calls them.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ def _prediction(entry: dict[str, Any], labels: dict[str | int, Label], shape: tu
     given = {key: value for key, value in entry.items() if value is not None}
     if not given.keys() & set(_ANSWERS):
         raise ValueError(f"it has none of {', '.join(_ANSWERS)}")
+
+    for wrong, right in _MISTAKEN.items():
+        if wrong in given and right not in given:
+            raise ValueError(f"its {wrong} must be called {right}")
 
     name = folded(str(given["class"])) if "class" in given else given.get("category_id")
     if name is not None and name not in labels:

@@ -92,7 +92,7 @@ def _page(result: BenchmarkResult, record: dict[str, Any]) -> str:
 def score_holograms(
     *, data: Path, predictions: Path, split: str, out: Path | None, progress: Progress
 ) -> BenchmarkResult:
-    """Score predictions on the test part of a split, beside what guessing from its training part scores."""
+    """Score predictions on the test part of a split, beside what guessing scores."""
     record = record_of("score-holograms", locals())
     samples = FusedSet(data)
     answers = read_predictions(predictions, samples)
@@ -109,7 +109,7 @@ def score_holograms(
 
     name_objects = split == "object"  # The other splits test objects that a model has never seen.
     scores = scores_of(truths, answers, name_objects)
-    guessing = scores_of(truths, dict.fromkeys(test.ids, (guess_from(known),)), name_objects)
+    guessing = scores_of(truths, dict.fromkeys(test.ids, (guess_from(known, truths),)), name_objects)
     holding = [truth.id for own in objects.values() for truth in own]
     missing = len(set(holding) - tested)
     warnings = []

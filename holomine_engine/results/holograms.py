@@ -137,7 +137,7 @@ class BenchmarkResult(Result):
         samples: The number of test samples that hold an object.
         missing: How many of them had no prediction. They count as wrong.
         scores: Of the predictions.
-        guessing: Of always giving the commonest class and the usual outline of the training part.
+        guessing: Of always giving the test part's commonest class and the training part's usual outline.
         by_object: Of the predictions, for each object in the test part.
     """
 

@@ -100,6 +100,15 @@ def test_figures_follow_from_counting_and_geometry(fused, tmp_path):
     assert scored(fused, tmp_path, entries + false_alarms).scores.box_ap50 == pytest.approx(precision * 51 / 101)
 
 
+@pytest.mark.parametrize("split", SPLITS)
+def test_no_fixed_answer_beats_guessing(fused, tmp_path, split):
+    samples = with_objects(fused, split)
+    kinds = {each.kind for each in samples}
+    results = [scored(fused, tmp_path, [each.prediction(kind) for each in samples], split) for kind in kinds]
+    assert results[0].guessing.mine == max(each.scores.mine for each in results)
+    assert results[0].guessing.kind == max(each.scores.kind for each in results)
+
+
 def test_a_compressed_mask_is_read_as_pycocotools_wrote_it():
     rows, columns = np.indices((30, 36))
     disc = np.hypot(rows - 12, columns - 20) < 7
@@ -113,6 +122,7 @@ def test_a_compressed_mask_is_read_as_pycocotools_wrote_it():
         ({"image_id": 1, "label": "mine"}, "none of class"),
         ({"image_id": 1, "class": "tank"}, "its class tank"),
         ({"image_id": 1, "category_id": 0}, "its class 0"),
+        ({"image_id": 1, "class": "mine", "box": [1, 2, 3, 4]}, "must be called bbox"),
         ({"image_id": 1, "p_mine": 70}, "from 0 to 1"),
         ({"image_id": 1, "p_mine": float("nan")}, "must be a number"),
         ({"image_id": 1, "bbox": [1, 2, 3]}, "left, top, width and height"),
