@@ -180,9 +180,10 @@ def test_a_teams_depth_and_the_radars_stay_apart(tmp_path, is_old):
     measured = ids["simulated_1.tif"]
     unmeasured = ids["simulated_2.tif"]
     if is_old:
-        sql(tmp_path / "s.gpkg", "UPDATE flights SET columns = replace(columns, 'echo_cm', 'depth_cm')")
+        sql(tmp_path / "s.gpkg", "UPDATE survey_flights SET columns = replace(columns, 'echo_cm', 'depth_cm')")
     (tmp_path / "form.csv").write_text(f"contact_id,found,depth_cm\n{measured},yes,1.5\n{unmeasured},yes,\n")
     holomine.import_field_results(tmp_path / "form.csv", survey=tmp_path / "s.gpkg", out=tmp_path / "evidence.gpkg")
     contacts = {row["contact_id"]: row for row in classified(tmp_path, "contacts")}
-    assert [contacts[each]["depth_cm"] for each in (measured, unmeasured)] == [1.5, None]
+    assert contacts[measured]["depth_cm"] == 1.5
+    assert np.isnan(contacts[unmeasured]["depth_cm"])
     assert [contacts[each]["echo_cm"] for each in (measured, unmeasured)] == pytest.approx([6, 11], abs=0.5)
