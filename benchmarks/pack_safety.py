@@ -95,7 +95,9 @@ def make_up(folder: Path, rng: np.random.Generator, fields: int) -> tuple[dict, 
     options = {"stand_off": general_m, "class_stand_off": [f"{kind}={metres}" for kind, metres in by_class_m.items()]}
     options["control_points"] = table(folder / "gates.csv", lon=gates[:, 0], lat=gates[:, 1])
     clouds = centres[:, None] + (60 + 2 * spreads_m)[:, None, None] * rng.normal(size=(fields, 6, 2))
-    drawn = vector(folder / "drawn.gpkg", shapely.convex_hull(shapely.multipoints(corner + clouds)), f"EPSG:{epsg}")
+    hulls = shapely.convex_hull(shapely.multipoints(corner + clouds))
+    # As cancelled land, they may overlap without closing each other's legs.
+    drawn = vector(folder / "drawn.gpkg", hulls, f"EPSG:{epsg}", status=["cancelled"] * fields)
     return options, truth, [sources, drawn]
 
 

@@ -1,21 +1,26 @@
 """The check that every pack passes, whoever drew its areas: nothing that a team is given lies in a stand-off."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import shapely
 
 from ..errors import InputError
 from ..work.progress import count
-from .records import Area, Inputs, places_of, shapes_of
+from .keep_out import KeepOut
+from .records import Area, Inputs, Reason, places_of, shapes_of
 from .stand_offs import Circles, StandOffs
 
 _NAMED = 3  # Breaches that a message names.
+# Under `check`, for an area or a boundary point whose leg is not to be walked.
+IN_A_STAND_OFF = "IN A STAND-OFF"
+IN_AN_AREA = "IN A HAZARDOUS AREA"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Breach:
-    """A leg of a boundary that enters a stand-off, or starts or ends in one."""
+    """A leg of a boundary that enters a stand-off or another hazardous area, or starts or ends in one."""
 
     area: str
     point: str
@@ -23,10 +28,19 @@ class Breach:
     line: shapely.LineString  # In degrees.
     hazard: str | None  # None for a draft whose contacts are not in the pack, and that keeps less far from them.
     radius_m: float | None
+    ground: str | None = None  # The hazardous area, for a leg that enters no stand-off.
+
+    @property
+    def check(self) -> str:
+        """Why the leg is not to be walked."""
+        return IN_AN_AREA if self.ground else IN_A_STAND_OFF
 
 
-def check_control_points(inputs: Inputs, circles: Circles) -> list[str]:
-    """Teams walk to a control point, so one within a stand-off is refused. Returns warnings."""
+def check_control_points(inputs: Inputs, circles: Circles, keep_out: KeepOut, is_to_approve: bool) -> list[str]:
+    """Teams walk to a control point, so one within a stand-off is refused. Returns warnings.
+
+    One in a recorded hazardous area is allowed only in a draft.
+    """
     places = places_of(inputs.controls)
     for control, hazard in zip(inputs.controls, circles.holding(places), strict=True):
         if hazard >= 0:
@@ -35,12 +49,19 @@ def check_control_points(inputs: Inputs, circles: Circles) -> list[str]:
                 f"{inputs.hazards[hazard].name}. Move it."
             )
     warnings = []
+    for control, part in keep_out.holding(shapely.points(places)):
+        if keep_out.is_recorded[part]:
+            text = f"{inputs.controls[control].name} lies inside {keep_out.names[part]}, where nobody may walk."
+            if is_to_approve:
+                raise InputError(f"The pack cannot be approved. The control point {text} Move it or leave it out.")
+            warnings.append(f"CANNOT BE APPROVED. The control point {text} Do not go there.")
     unchecked = _drafts_without_contacts(inputs)
     for area, control in shapely.STRtree(shapely.points(places)).query(shapes_of(inputs.areas), "intersects").T:
         text = f"The control point {inputs.controls[control].name} lies inside the area {inputs.areas[area].name}"
         if area in unchecked:
             raise InputError(f"{text}, whose contacts are not in the pack. Move it, or add their survey.")
-        warnings.append(f"{text}.")
+        if inputs.areas[area].reason is not Reason.RECORDED_HAZARD:
+            warnings.append(f"{text}.")
     return warnings
 
 
@@ -72,6 +93,48 @@ def find_breaches(inputs: Inputs, circles: Circles, stand_offs: StandOffs) -> li
             )
             breaches.append(breach)
     return breaches
+
+
+def find_crossings(inputs: Inputs, keep_out: KeepOut, breaches: list[Breach]) -> list[Breach]:
+    """Every leg, but for the `breaches`, that enters another hazardous area.
+
+    Nobody may walk it. But a task may rightly lie in a larger minefield, so the pack can still be approved.
+    """
+    known = {(breach.area, breach.point) for breach in breaches}
+    crossings = []
+    for index, area in enumerate(inputs.areas):
+        starts = np.concatenate([ring.places for ring in area.outline])
+        ends = np.concatenate([ring.onward for ring in area.outline])
+        turns = np.round((starts - ends) / 360) * (360, 0)
+        lines = shapely.linestrings(np.stack([starts, ends + turns], axis=1))
+        entered = keep_out.entered_by_boundary(index, lines)
+        if turns.any():  # Areas are cut at the 180th meridian, so the far side is tried too.
+            entered |= keep_out.entered_by_boundary(
+                index, shapely.linestrings(np.stack([starts - turns, ends], axis=1))
+            )
+        names = [pair for ring in area.outline for pair in pairwise([*ring.names, ring.names[0]])]
+        for leg, ground in sorted(entered.items()):
+            point, to = names[leg]
+            if (area.name, point) not in known:
+                crossings.append(
+                    Breach(
+                        area=area.name, point=point, to=to, line=lines[leg], hazard=None, radius_m=None, ground=ground
+                    )
+                )
+    return crossings
+
+
+def crossing_warnings(crossings: list[Breach]) -> list[str]:
+    """How many legs enter other hazardous areas, and the first of them."""
+    if not crossings:
+        return []
+    first = crossings[0]
+    areas = count(len({crossing.area for crossing in crossings}), "area")
+    return [
+        f"STOP. The boundaries enter another hazardous area on {count(len(crossings), 'leg')} of {areas}, such as "
+        f"{first.area} from {first.point} to {first.to}, in {first.ground}. Do not walk or mark these legs. "
+        "They have no bearing, and the layer breaches shows them."
+    ]
 
 
 def described(breaches: list[Breach]) -> str:

@@ -8,11 +8,21 @@ from .. import __version__
 from ..errors import InputError
 from ..work.progress import count
 from .benchmarks import MAX_BENCHMARK_M
-from .checks import Breach, check_approval, check_control_points, described, find_breaches
+from .checks import (
+    Breach,
+    check_approval,
+    check_control_points,
+    crossing_warnings,
+    described,
+    find_breaches,
+    find_crossings,
+)
+from .keep_out import KeepOut
 from .layers import tables_of
 from .names import cleaned, plain, unique
 from .outline import MAX_POINTS
 from .records import Inputs
+from .routes import cut_at_hazards
 from .searches import Searches, search_lines, searches_of
 from .stand_offs import Circles, StandOffs
 from .tables import TEXT, Table
@@ -38,6 +48,7 @@ class Pack:
     tables: dict[str, Table]  # Those of SHAPES and LISTS.
     pictures: dict[str, bytes]  # By the path that a contact's `picture` gives.
     searches: Searches
+    breach_count: int  # The legs in a stand-off. The table of breaches also has those in other hazardous areas.
     warnings: list[str]
 
     @property
@@ -51,15 +62,21 @@ def assemble(inputs: Inputs, stand_offs: StandOffs, title: str, approved_by: str
     _check_size(inputs)
     inputs = _with_unique_names(inputs)
     circles = Circles.round(inputs.hazards, stand_offs)
-    control_warnings = check_control_points(inputs, circles)
+    keep_out = KeepOut(inputs)
+    control_warnings = check_control_points(inputs, circles, keep_out, is_to_approve=bool(approved_by))
     breaches = find_breaches(inputs, circles, stand_offs)
     if approved_by:
         check_approval(breaches, stand_offs.are_set_for(inputs.hazards))
+    crossings = find_crossings(inputs, keep_out, breaches)
+    routes, route_warnings = cut_at_hazards(inputs.routes, circles, keep_out)
+    inputs = replace(inputs, routes=routes)
 
     pictures, picture_paths = _pictures(inputs)
-    tables = tables_of(inputs, circles, stand_offs, breaches, picture_paths)
+    tables = tables_of(inputs, circles, stand_offs, keep_out, breaches + crossings, picture_paths)
     warnings = [
         *_leading_warnings(inputs, breaches),
+        *crossing_warnings(crossings),
+        *route_warnings,
         *inputs.warnings,
         *stand_offs.warnings(inputs.hazards),
         *control_warnings,
@@ -90,6 +107,7 @@ def assemble(inputs: Inputs, stand_offs: StandOffs, title: str, approved_by: str
         tables=tables,
         pictures=pictures,
         searches=searches,
+        breach_count=len(breaches),
         warnings=warnings,
     )
 

@@ -109,7 +109,8 @@ def _manifest(pack: Pack, stand_offs: StandOffs, is_set: bool, record: dict[str,
         "stand_off_m": stand_offs.usual_m,
         "class_stand_off_m": stand_offs.by_class_m,
         "stand_off_is_set": is_set,
-        **{name: len(pack.tables[name].rows) for name in ("contacts", "areas", "not_on_map", "dealt_with", "breaches")},
+        **{name: len(pack.tables[name].rows) for name in ("contacts", "areas", "not_on_map", "dealt_with")},
+        "breaches": pack.breach_count,
         "surveys": searches.surveys,
         "tests": [
             {"class": each.kind, "recall": each.recall, "on_renders": each.on_renders, "everywhere": each.everywhere}

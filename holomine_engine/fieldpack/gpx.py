@@ -157,13 +157,15 @@ def _tracks(pack: Pack, stamp: str) -> list[_Item]:
     for (area_id, _), rows in groupby(points, lambda row: (row["area_id"], row["ring"])):
         ring = list(rows)
         closed = [*ring, ring[0]]
-        fails = " Part of it is IN A STAND-OFF." * any(row.get("check") for row in ring)
+        fails = "".join(
+            f" Part of it is {check}." for check in sorted({row["check"] for row in ring if "check" in row})
+        )
         edges += [
             (area_id, f"HAZARD. Edge of the area {area_id}. Not a path.{fails}", part) for part in _pieces(closed)
         ]
         for check, run in groupby(range(len(ring)), lambda index, ring=ring: ring[index].get("check")):  # type: ignore[misc]
             indices = list(run)
-            text = f"STOP. This edge of {area_id} is IN A STAND-OFF. Do not walk or mark it."
+            text = f"STOP. This edge of {area_id} is {check}. Do not walk or mark it."
             stops += [(area_id, text, part) for part in _pieces(closed[indices[0] : indices[-1] + 2]) if check]
     red = (
         "<extensions><gpxx:TrackExtension><gpxx:DisplayColor>Red</gpxx:DisplayColor></gpxx:TrackExtension></extensions>"

@@ -17,7 +17,7 @@ from .tables import Row, Table
 _LAYERS = {
     "control_points": ("Control points", "name", "", ""),
     "contacts": ("Hazards", "contact_id", "", ""),
-    "breaches": ("STOP: boundary in a stand-off", "area_id", "ffff00ff", "00000000"),
+    "breaches": ("STOP: boundary in a stand-off or a hazardous area", "area_id", "ffff00ff", "00000000"),
     "error_circles": ("Error circles", "contact_id", "ff000000", "00000000"),
     "stand_off": ("Stand-off", "contact_id", "ff001ebe", "28001ebe"),
     "areas": ("Areas", "area_id", "ff5a2d00", "40b27200"),

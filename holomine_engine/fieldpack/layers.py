@@ -8,30 +8,37 @@ from . import ground
 from .benchmarks import MAX_BENCHMARK_M, are_clear, first_clear, from_control_points, short_of
 from .checks import Breach
 from .community import community_table
+from .keep_out import KeepOut
 from .outline import POINT_FIELDS, point_rows
 from .records import Area, Inputs, Reason, places_of, shapes_of
 from .stand_offs import Circles, StandOffs
 from .tables import PLACE_FIELDS, REAL, TEXT, WHOLE, Row, Table, leg_fields, place_fields, with_own_columns
 
-FAILS = "IN A STAND-OFF"  # Under `check`, for an area or a boundary point whose leg fails.
+NO_LEG = "None: this pack gives no leg to the area."
 _CONTACT_FIELDS = {
     "contact_id": TEXT, "status": TEXT, "class": TEXT, "score": REAL, **PLACE_FIELDS, "error_m": REAL,
     "standoff_m": REAL, "area_id": TEXT, "control": TEXT, "bearing": REAL, "distance_m": REAL, "note": TEXT,
     "picture": TEXT,
 }  # fmt: skip
 _AREA_FIELDS = {"area_id": TEXT, "reason": TEXT, "area_m2": REAL, "contacts": WHOLE, "check": TEXT}
-_BREACH_FIELDS = {"area_id": TEXT, "point": TEXT, "to": TEXT, "contact_id": TEXT, "radius_m": REAL}
+_BREACH_FIELDS = {"area_id": TEXT, "point": TEXT, "to": TEXT, "contact_id": TEXT, "radius_m": REAL, "check": TEXT}
 
 
 def tables_of(
-    inputs: Inputs, circles: Circles, stand_offs: StandOffs, breaches: list[Breach], pictures: list[str | None]
+    inputs: Inputs,
+    circles: Circles,
+    stand_offs: StandOffs,
+    keep_out: KeepOut,
+    breaches: list[Breach],
+    pictures: list[str | None],
 ) -> dict[str, Table]:
     """By name. `pictures` has the path of each hazard's picture."""
     points = shapely.points(circles.centres)
     area_of, hazard_of = shapely.STRtree(points).query(shapes_of(inputs.areas), "intersects")
     held = np.bincount(area_of, minlength=len(inputs.areas)).tolist()
-    areas = _areas(inputs, held, breaches)
-    contacts = _contacts(inputs, points, circles, stand_offs, pictures)
+    turning_points = _turning_points(inputs, circles, breaches)
+    areas = _areas(inputs, held, breaches, turning_points)
+    contacts = _contacts(inputs, points, circles, stand_offs, keep_out, pictures)
     # Each contact belongs to the smallest area that holds it.
     for area, hazard in sorted(zip(area_of, hazard_of, strict=True), key=lambda pair: -areas.rows[pair[0]]["area_m2"]):
         contacts.rows[hazard]["area_id"] = inputs.areas[area].name
@@ -42,7 +49,7 @@ def tables_of(
     return {
         "control_points": _control_points(inputs),
         "contacts": contacts,
-        "turning_points": _turning_points(inputs, circles, breaches),
+        "turning_points": turning_points,
         "breaches": Table(dict(_BREACH_FIELDS), list(map(_breach_row, breaches))),
         "error_circles": error_circles,
         "stand_off": stand_off,
@@ -65,7 +72,12 @@ def _control_points(inputs: Inputs) -> Table:
 
 
 def _contacts(
-    inputs: Inputs, points: np.ndarray, circles: Circles, stand_offs: StandOffs, pictures: list[str | None]
+    inputs: Inputs,
+    points: np.ndarray,
+    circles: Circles,
+    stand_offs: StandOffs,
+    keep_out: KeepOut,
+    pictures: list[str | None],
 ) -> Table:
     rows: list[Row] = [
         {
@@ -84,15 +96,16 @@ def _contacts(
             inputs.hazards, stand_offs.of(inputs.hazards).tolist(), pictures, points, strict=True
         )
     ]
-    for hazard, fields in _lines_of_sight(inputs, circles).items():
+    for hazard, fields in _lines_of_sight(inputs, circles, keep_out).items():
         rows[hazard] |= fields
     return with_own_columns(Table(_CONTACT_FIELDS, rows), [hazard.own for hazard in inputs.hazards], inputs.types)
 
 
-def _lines_of_sight(inputs: Inputs, circles: Circles) -> dict[int, Row]:
+def _lines_of_sight(inputs: Inputs, circles: Circles, keep_out: KeepOut) -> dict[int, Row]:
     """By a hazard's index, where it lies from the nearest control point.
 
-    This is left out where someone who followed the bearing would meet another stand-off before the hazard's own.
+    This is left out where someone who followed the bearing would meet another stand-off or hazardous area before the
+    hazard's own.
     """
     if not (inputs.controls and inputs.hazards):
         return {}
@@ -104,9 +117,13 @@ def _lines_of_sight(inputs: Inputs, circles: Circles) -> dict[int, Row]:
         return {}
     starts = controls[nearest[near]]
     edges = short_of(starts, circles.centres[near], ground.DRAWN_SCALE * circles.radii_m[near] + 0.1)
+    lines = shapely.linestrings(np.stack([starts, edges], axis=1))
+    is_clear = are_clear(starts, edges, circles) & ~keep_out.are_crossed_by(
+        lines, shapely.points(circles.centres[near])
+    )
     return {
         hazard: {"control": inputs.controls[nearest[hazard]].name, **leg_fields(bearings[hazard], distances_m[hazard])}
-        for hazard in near[are_clear(starts, edges, circles)].tolist()
+        for hazard in near[is_clear].tolist()
     }
 
 
@@ -119,21 +136,31 @@ def _circles(inputs: Inputs, radii_m: np.ndarray) -> Table:
     return Table({"contact_id": TEXT, "status": TEXT, "radius_m": REAL}, rows)
 
 
-def _areas(inputs: Inputs, held: list[int], breaches: list[Breach]) -> Table:
-    failing = {breach.area for breach in breaches}
+def _areas(inputs: Inputs, held: list[int], breaches: list[Breach], points: Table) -> Table:
+    checks = {breach.area: breach.check for breach in reversed(breaches)}  # Those in a stand-off come first.
+    benchmarks = {row["area_id"]: row for row in points.rows if row["edge"] == "benchmark"}
     rows = [
         {
             "area_id": area.name,
             "reason": _reason(area, contacts),
             "area_m2": round(ground_area_m2(area.shape), 1),
             "contacts": contacts,
-            "check": FAILS if area.name in failing else None,
+            "check": checks.get(area.name),
             "geometry": area.shape,
         }
         for area, contacts in zip(inputs.areas, held, strict=True)
     ]
-    own = [{name: value for name, value in area.own.items() if name != "reason"} for area in inputs.areas]
+    own = [_own_values(area, benchmarks.get(area.name)) for area in inputs.areas]
     return with_own_columns(Table(_AREA_FIELDS, rows), own, inputs.types)
+
+
+def _own_values(area: Area, benchmark: Row | None) -> Row:
+    """A draft's benchmark was chosen without the pack's other hazards, so the pack's own takes its place."""
+    own = {name: value for name, value in area.own.items() if name != "reason"}
+    if "bm_source" in own and "benchmark" in own:
+        own["benchmark"] = benchmark["mgrs"] if benchmark else None
+        own["bm_source"] = f"Control point {benchmark['point']}" if benchmark else NO_LEG
+    return own
 
 
 def _reason(area: Area, contacts: int) -> str:
@@ -164,10 +191,10 @@ def _turning_points(inputs: Inputs, circles: Circles, breaches: list[Breach]) ->
             names = np.concatenate([np.array(ring.names)[ring.is_corner] for ring in area.outline])
             rows.append(benchmark.row(area.name, inputs.controls[benchmark.control].name, str(names[benchmark.corner])))
         rows += point_rows(area.name, area.outline)
-    failing = {(breach.area, breach.point) for breach in breaches}
+    checks = {(breach.area, breach.point): breach.check for breach in breaches}
     for row in rows:
-        if row.get("ring") and (row["area_id"], row["point"]) in failing:
-            row |= {"check": FAILS, "bearing": None, "distance_m": None}
+        if row.get("ring") and (check := checks.get((row["area_id"], row["point"]))):
+            row |= {"check": check, "bearing": None, "distance_m": None}
     return Table(POINT_FIELDS | {"check": TEXT}, rows)
 
 
@@ -178,6 +205,7 @@ def _breach_row(breach: Breach) -> Row:
         "to": breach.to,
         "contact_id": breach.hazard,
         "radius_m": breach.radius_m and round(breach.radius_m, 2),
+        "check": breach.check,
         "geometry": breach.line,
     }
 

@@ -89,8 +89,8 @@ def _overview_blocks(pack: Pack, contacts: list[Row], area_count: int) -> list[B
     words = pack.words
     facts = pack.facts
     blocks = [_text(words["totals"].format(areas=area_count, contacts=len(contacts)), BOLD)]
-    if facts["breaches"]:
-        blocks.append(_text(words["breach_count"].format(number=facts["breaches"]), ALARM))
+    if pack.is_checked and (stops := pack.layers["breaches"].featureCount()):
+        blocks.append(_text(words["breach_count"].format(number=stops), ALARM))
     if not pack.is_checked:
         blocks.append(_text(words["unchecked"], ALARM))
     if facts["dealt_with"]:

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import shapely
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from minefields import table, vector
-from pack_safety import try_pack
+from pack_safety import GEOD, try_pack
 from packs import export, read
 from reviews import CORNER, decide, plain_survey
 
@@ -94,3 +95,60 @@ def test_gpx_is_split_to_fit_a_hand_held_unit_and_each_part_knows_its_neighbours
     west, east = ({int(row["name"][4:]) for row in part} for part in parts)
     assert (west | east, {549, 550} <= west & east) == (set(range(1100)), True)
     assert "pack-2-of-2.gpx holds the ground from 37U" in (pack / "README.txt").read_text()
+
+
+def rectangles(folder, stem, bounds, **columns):
+    return vector(folder / f"{stem}.gpkg", shapely.box(*(np.tile(CORNER, 2) + bounds).T), **columns)
+
+
+def stopped_m(pack):
+    """By area, how long its legs without a bearing are."""
+    lengths_m = Counter()
+    stops = {(row["area_id"], row["point"]) for row in read(pack / "pack.gpkg", "turning_points") if row["check"]}
+    for row in read(pack / "pack.gpkg", "breaches"):
+        assert (row["area_id"], row["point"]) in stops
+        lengths_m[row["area_id"]] += GEOD.geometry_length(row["geometry"])
+    return {name: round(length_m) for name, length_m in lengths_m.items()}
+
+
+@pytest.mark.parametrize(
+    ("status", "bounds", "expected_m"),
+    [
+        ("CHA", (30, 10, 60, 20), {"task": 40, "other": 70}),  # It overlaps one side.
+        (None, (-5, -5, 44, 44), {"task": 160}),  # It holds the task.
+        ("SHA", (40, 0, 80, 40), {"task": 40, "other": 40}),  # They share a side.
+        ("CHA", (43, 0, 80, 40), {}),
+        ("CHA", (0, 0, 40, 40), {}),  # It is the same ground.
+        ("cleared", (30, 10, 60, 20), {"other": 70}),
+    ],
+)
+def test_a_leg_in_another_hazardous_area_is_marked_stop(tmp_path, status, bounds, expected_m):
+    areas = rectangles(tmp_path, "a", [(0, 0, 40, 40), bounds], name=["task", "other"], status=["CHA", status])
+    pack, result = export(tmp_path, areas, stand_off=25, approved_by="the leader")
+    assert (stopped_m(pack), result.breach_count, len(result.warnings)) == (expected_m, 0, bool(expected_m))
+    stops = {row["name"].split("_")[0] for row in read(pack / "pack.gpx", "tracks") if "STOP" in row["name"]}
+    assert stops == {f"STOP {name}" for name in expected_m}
+
+
+def test_a_route_is_cut_where_it_crosses_a_hazardous_area_or_a_stand_off(tmp_path):
+    route = rectangles(tmp_path, "routes", [(0, 0, 1000, 100)], from_rank=[1], exp_mined=[0.1])
+    hazard = points(tmp_path, "hazard", [(500, 50)], error_m=[5])
+    pack, result = export(tmp_path, route, box(tmp_path, 200, -50, 300, 150), hazard, stand_off=25)
+    (row,) = read(pack / "shapefiles/routes.zip")
+    assert abs(GEOD.geometry_area_perimeter(row["geometry"])[0]) == pytest.approx(90_000 - np.pi * 30**2, rel=0.001)
+    assert "cut out of 1 route" in result.warnings[0]
+
+
+def test_nothing_leads_into_a_recorded_minefield_that_the_draft_did_not_know(tmp_path):
+    hazard = points(tmp_path, "hazard", [(0, 0)])
+    gates = points(tmp_path, "gates", [(-200, 0), (0, 400)], name=["west", "north"])
+    run_job("draft-hazard-areas", {"survey": hazard, "control_points": gates, "out": tmp_path / "a.gpkg"})
+    layers = (hazard, tmp_path / "a.gpkg", box(tmp_path, -250, -50, -150, 50, name=["Old"], status=["CHA"]))
+    with pytest.raises(InputError, match=r"cannot be approved.+control point west lies inside the area Old"):
+        export(tmp_path, *layers, control_points=gates, stand_off=25, approved_by="the leader")
+    pack = export(tmp_path, *layers, control_points=gates, stand_off=25)[0]
+    draft = read(pack / "pack.gpkg", "areas")[0]
+    north = read(pack / "pack.gpkg", "control_points")[1]
+    assert (draft["bm_source"], draft["benchmark"]) == ("Control point north", north["mgrs"])
+    assert read(pack / "pack.gpkg", "contacts")[0]["control"] is None
+    assert read(export(tmp_path, *layers)[0] / "pack.gpkg", "areas")[0]["benchmark"] is None
