@@ -13,11 +13,12 @@ from ..files.database import connect
 from ..files.disk import check_room, read_text
 from ..files.folders import State, carry, exchange, free_name, state_of
 from ..files.formats import check_format
+from ..files.report import is_edited
 from . import FORMAT, GEOPACKAGE, MANIFEST, WORKBOOK
 from .results import holds_results
 
 # Printed sheets show the earlier pack, and SQLite's side files belong to the earlier GeoPackage.
-_OUTDATED = re.compile(r"(task-sheets|community-map)-..\.pdf|pack\.gpkg-(wal|shm|journal)")
+_OUTDATED = re.compile(r"(task-sheets|community-map)-..(_edited_\d+)?\.pdf|pack\.gpkg-(wal|shm|journal)")
 _OF_FORMAT_1 = re.compile(
     r"README\.txt|pack\.(json|gpkg|gpx|kml|kmz|xlsx)|shapefiles/\w+\.zip|pictures/[\w-]+\.(jpg|png)"
 )
@@ -31,7 +32,7 @@ class Earlier:
     state: State
     own_files: list[str]  # A person's, which pass into the new pack.
     is_geopackage_changed: bool = False
-    is_unverified: bool = False  # Its format keeps no checksums, so that any of its files may have been edited.
+    must_stay: bool = False  # Someone wrote on its printed sheets, or its format has no checksums to show edits by.
 
 
 def inspect(folder: Path) -> Earlier:
@@ -62,7 +63,9 @@ def inspect(folder: Path) -> Earlier:
             "Rename or delete that file, or choose a new folder."
         )
     own_files = [name for name in state if name not in ours and not _OUTDATED.fullmatch(name)]
-    return Earlier(folder, state, own_files, GEOPACKAGE in changed, is_unverified=checksums is None)
+    sheets = [folder / name for name in state if _OUTDATED.fullmatch(name) and name.endswith(".pdf")]
+    must_stay = checksums is None or any(map(is_edited, sheets))
+    return Earlier(folder, state, own_files, GEOPACKAGE in changed, must_stay)
 
 
 def checksums_of(draft: Path, earlier: Earlier) -> dict[str, str]:
@@ -91,7 +94,7 @@ def put_in_place(draft: Path, earlier: Earlier) -> list[str]:
         carry(out / name, draft / name)
     shutil.copymode(out, draft)
     # The earlier pack gets the draft's name. If it must stay, that cannot be a scratch name, which a later job removes.
-    kept = draft.rename(free_name(out, "earlier")) if earlier.is_unverified else None
+    kept = draft.rename(free_name(out, "earlier")) if earlier.must_stay else None
     try:
         exchange(kept or draft, out)
     except OSError as error:

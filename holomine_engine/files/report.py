@@ -33,13 +33,18 @@ def _seal(content: bytes, suffix: str) -> bytes:
     return (f"%HoloMine {digest}\n" if suffix.lower() == ".pdf" else f"<!--HoloMine {digest}-->\n").encode()
 
 
+def is_edited(path: Path) -> bool:
+    """Whether there is a page or a PDF here that a person wrote or changed."""
+    content = path.read_bytes() if path.is_file() else b""
+    seal_size = len(_seal(b"", path.suffix))
+    return bool(content) and content[-seal_size:] != _seal(content[:-seal_size], path.suffix)
+
+
 def write_report(path: Path, content: str | bytes) -> list[str]:
     """Write a page or a PDF. A file there that a person wrote or changed is kept. Returns a warning that says so."""
     content = content.encode() if isinstance(content, str) else content
-    earlier = path.read_bytes() if path.is_file() else b""
-    seal_size = len(_seal(b"", path.suffix))
     warnings = []
-    if earlier and earlier[-seal_size:] != _seal(earlier[:-seal_size], path.suffix):
+    if is_edited(path):
         names = (path.with_stem(f"{path.stem}_edited_{number}") for number in itertools.count(1))
         kept = path.rename(next(name for name in names if not name.exists()))
         warnings.append(f"The earlier {path.name} may hold edits. It is kept as {kept.name}.")

@@ -8,6 +8,7 @@ from qgis.core import Qgis
 from qgis.PyQt.QtGui import QIcon
 
 from ...holomine_engine.files.disk import beside
+from ...holomine_engine.files.report import write_report
 from ...holomine_engine.jobs.fieldpack import GROUP
 from ...holomine_qgis.settings import ICON, tr
 from ..algorithm import group_id
@@ -129,6 +130,7 @@ def _export(
                 raise core.QgsProcessingException(tr("The pack was exported again meanwhile. Print it again."))
             if outcome != core.QgsLayoutExporter.ExportResult.Success:
                 raise core.QgsProcessingException(tr("{} was not written.").format(path))
-            draft.replace(path)
+            for warning in write_report(path, draft.read_bytes()):
+                feedback.pushWarning(warning)
     except OSError as error:
         raise core.QgsProcessingException(tr("{} cannot be written: {}.").format(path, error.strerror)) from None

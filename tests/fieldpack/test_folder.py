@@ -12,6 +12,7 @@ import pytest
 import holomine_engine
 from holomine_engine.errors import InputError
 from holomine_engine.files import folders
+from holomine_engine.files.report import write_report
 from minefields import table
 from packs import export, filled_in, read
 from scenes import sql
@@ -92,9 +93,10 @@ def test_where_folders_cannot_be_exchanged_an_open_file_leaves_the_earlier_pack_
 def test_a_persons_files_and_columns_pass_into_the_new_pack(hazards, tmp_path):
     pack = export(tmp_path, hazards)[0]
     own = {"pictures/gate.jpg": b"a photo", "shapefiles/roads.zip": b"roads", "notes/.day 1": b"wet"}
-    for name, content in (own | {"task-sheets-uk.pdf": b"of the earlier pack"}).items():
+    for name, content in own.items():
         (pack / name).parent.mkdir(exist_ok=True)
         (pack / name).write_bytes(content)
+    write_report(pack / "task-sheets-uk.pdf", b"of the earlier pack")
     sql(pack / "pack.gpkg", "ALTER TABLE contacts ADD COLUMN owner TEXT")
     sql(pack / "pack.gpkg", "UPDATE contacts SET owner = 'the school' WHERE contact_id = 'H-2'")
     for _ in range(2):
@@ -104,6 +106,19 @@ def test_a_persons_files_and_columns_pass_into_the_new_pack(hazards, tmp_path):
         assert (stand_offs_in(pack), list(pack.glob("*.pdf"))) == ({60}, [])
         assert b"DRAFT" not in (pack / "pack.gpkg").read_bytes()
         assert not [text for text in result.warnings if "kept" in text]
+
+
+@pytest.mark.parametrize("is_printed_again", [False, True])
+def test_sheets_that_someone_wrote_on_stay_with_the_earlier_pack(hazards, tmp_path, is_printed_again):
+    sheets = export(tmp_path, hazards)[0] / "task-sheets-en.pdf"
+    write_report(sheets, b"%PDF")
+    annotated = sheets.read_bytes() + b"the gate is locked"
+    sheets.write_bytes(annotated)
+    if is_printed_again:
+        write_report(sheets, b"%PDF")
+    pack, result = export(tmp_path, hazards)
+    assert annotated in contents(tmp_path / "pack-earlier-1").values()
+    assert (list(pack.glob("*.pdf")), "kept as pack-earlier-1" in result.warnings[-1]) == ([], True)
 
 
 def test_a_pack_that_someone_has_written_in_is_not_replaced(hazards, tmp_path):
