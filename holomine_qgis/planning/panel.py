@@ -162,9 +162,14 @@ class PlanningPanel(gui.QgsDockWidget):
         if not any(button.isChecked() for button in self.tools.values()):
             self._use_tool("why")
 
-    def _plan(self) -> None:
-        if self._files() != self._opened:  # The risk was predicted again.
+    def _reopened(self) -> bool:
+        """Start again if the risk was predicted again, as the plan that is shown is then out of date."""
+        if is_stale := self._files() != self._opened:
             self._open()
+        return is_stale
+
+    def _plan(self) -> None:
+        if self._reopened():
             return
         self.save.setEnabled(False)
         self.tabs.setCurrentWidget(self.clusters)
@@ -200,6 +205,8 @@ class PlanningPanel(gui.QgsDockWidget):
         self._press(tool)
 
     def _picked(self, on_map: core.QgsGeometry) -> None:
+        if self._reopened():
+            return
         try:
             shape = self.drawing.from_map(on_map)
         except core.QgsCsException:  # That place has no coordinates in the risk map's system.
@@ -281,6 +288,9 @@ class PlanningPanel(gui.QgsDockWidget):
             self.scenarios.show_comparison(reply["totals"], reply["areas_km2"])
 
     def _ask_where_to_save(self) -> None:
+        if self._reopened():
+            self.saver.refuse(tr("Not saved, as the risk map has changed. Look at the new plan, and then save it."))
+            return
         risk = Path(self._opened[0][0])
         offered = str(risk.with_name(f"{risk.stem}-plan.gpkg"))
         name, _ = QtWidgets.QFileDialog.getSaveFileName(self, tr("Save the plan"), offered, "GeoPackage (*.gpkg)")

@@ -48,7 +48,7 @@ class Saver:
         self._marks = {name: [_layer_of(wkt, name.lower(), crs)] for name, wkt in shapes.items() if wkt}
         terms = {name.upper(): value for name, value in scenario.terms.items()}
         parameters = layers | terms | self._marks | {"OUTPUT": str(path)}
-        self.tasks.start("plan_clearance", parameters, lambda _: self._planned(path, population), self._failed)
+        self.tasks.start("plan_clearance", parameters, lambda _: self._planned(path, population), self.refuse)
 
     def _planned(self, path: Path, population: Any) -> None:
         shown = refresh(path, core.QgsProject.instance())
@@ -57,7 +57,7 @@ class Saver:
             add_group(path.stem, layers).setItemVisibilityChecked(False)
         brief = path.with_name(f"{path.stem}_brief.html")
         parameters = {"INPUT": layer_path(path, "clusters"), "POPULATION": population, "OUTPUT": str(brief)}
-        self.tasks.start("write_brief", parameters, lambda _: self._written(path, brief), self._failed)
+        self.tasks.start("write_brief", parameters, lambda _: self._written(path, brief), self.refuse)
 
     def _written(self, path: Path, brief: Path) -> None:
         message = self._bar.createMessage(
@@ -68,5 +68,6 @@ class Saver:
         message.layout().addWidget(button)
         self._bar.pushWidget(message, Qgis.MessageLevel.Success, 0)
 
-    def _failed(self, cause: str) -> None:
+    def refuse(self, cause: str) -> None:
+        """Say why nothing was saved."""
         self._bar.pushCritical("HoloMine", cause)

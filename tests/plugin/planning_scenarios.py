@@ -119,6 +119,11 @@ def plan_and_defend(layers, folder, pictures=None):
     saved = [each.geometry() for each in core.QgsVectorLayer(f"{folder}/saved.gpkg|layername=clusters").getFeatures()]
     seen["saved_differs_m2"] = core.QgsGeometry.unaryUnion(saved).symDifference(shown).area()
 
+    Path(folder, "risk.tif").touch()
+    panel.save.click()
+    seen["stale"] = [utils.iface.messageBar().currentItem().text(), planned_km2(panel)]
+    answered(panel)
+
     keep(panel, "Money")
     seen["comparison"] = panel.scenarios.comparison.toPlainText()
     seen["compared_km2"] = {kind: panel.drawing.shapes[kind].area() / 1e6 for kind in ("first", "second", "both")}

@@ -28,6 +28,8 @@ def test_a_planner_goes_from_raw_layers_to_a_saved_plan_that_is_the_one_on_the_m
     assert seen["saved_differs_m2"] < 1
     assert "40,000 units of money" in (tmp_path / "saved_brief.html").read_text()
     assert (tmp_path / "saved_brief.pdf").read_bytes().startswith(b"%PDF")
+    message, drawn = seen["stale"]
+    assert ("the risk map has changed" in message, sum(drawn.values())) == (True, 0)
 
     only_a, only_b, both = seen["compared_km2"].values()
     assert (only_a + both, only_b + both) == pytest.approx((10, 22.5))
