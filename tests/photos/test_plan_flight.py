@@ -33,6 +33,21 @@ def test_flying_the_lines_shows_every_spot_as_often_as_asked(tmp_path, views):
     assert views <= seen.min() and seen.mean() < 2.2 * views
 
 
+@pytest.mark.parametrize("camera", ["4000 x 3000, 24 mm", "1920 x 1080, 24 mm"])
+def test_the_photos_reach_farther_beyond_the_area_than_their_edge_is_trimmed(tmp_path, camera):
+    figures = plan(tmp_path, camera=camera, views=2)
+    spacing_m = figures["photo_spacing_m"]
+    half_m = spacing_m / (1 - figures["forward_overlap"]) / 2
+    strips = []
+    for element in ElementTree.parse(tmp_path / "f.kml").iterfind(".//{*}coordinates"):
+        ends = [[float(value) for value in point.split(",")] for point in element.text.split()]
+        start, end = (offset({"lon": lon, "lat": lat}) for lon, lat, _ in ends)
+        length = np.hypot(*(end - start))
+        shown = start + np.outer([-half_m, length - length % spacing_m + half_m], (end - start) / length)
+        strips.append(shapely.LineString(shown).buffer(figures["swath_m"] / 2, cap_style="flat"))
+    assert shapely.union_all(strips).buffer(-4).contains(shapely.Polygon(CORNERS))
+
+
 @pytest.mark.parametrize(("figure", "factor", "status"), [("height_m", 1, "imaged"), ("limit_m", 1.05, "too_coarse")])
 def test_the_planned_heights_agree_with_detect_photos(tmp_path, figure, factor, status):
     figures = plan(tmp_path, photo=photo(tmp_path / "camera.jpg"))

@@ -8,6 +8,7 @@ import shapely
 from shapely import affinity
 
 from ...errors import InputError
+from ...geometry.shapes import polygons_of
 from ..camera import Camera
 from ..target import Target
 
@@ -23,6 +24,8 @@ TOP_SPEED_M_S = 15.0
 MAX_LINES = 20_000
 # A line is broken where it would cross this many swaths of ground that need no photo.
 SKIPPED_SWATHS = 2
+# Imaged ground loses its position error at its edge, about 3.5 m with plain GPS. Photos reach this far beyond the area.
+EDGE_M = 4.5
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,10 @@ def flight_lines(area: shapely.MultiPolygon, pattern: FlightPattern) -> list[np.
 
     They run far enough out to cover the area's edge as often as its middle. Polygons that lie close share their lines.
     """
+    across_m = (pattern.swath_m + pattern.swath_m / SPARE) / 2 - pattern.line_spacing_m
+    reach_m = min(across_m, pattern.photo_length_m - pattern.photo_spacing_m)
+    if reach_m < EDGE_M:
+        area = polygons_of(area.buffer(EDGE_M - reach_m))
     lines: list[np.ndarray] = []
     polygons = shapely.STRtree(area.geoms)
     for neighbourhood in shapely.get_parts(area.buffer(pattern.swath_m / 2, quad_segs=2)):
