@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..files.coordinates import METRES_PER_DEGREE
 from ..files.notations import half_diagonal_m
 from ..files.spreadsheets import BLANKS, folded
 from ..geometry.geodesy import EARTH
@@ -29,6 +30,7 @@ _ERRORS = (
 )
 _POSITION_ERROR = rf"(pos(ition)? )?error{_UNIT}"  # Only such a column can make a circle smaller than the default.
 _STAND_OFFS = rf"stand[ -]?off{_UNIT}"
+_FEW_DECIMALS = (2, 3)  # Of a degree. With four, the rounding is less than the assumed error.
 # The columns that a pack has fields of its own for.
 _USED_OF_POINTS = ("contact_id", "status", "class", "note", "lon", "lat", "mgrs", "error_m", "standoff_m")
 
@@ -104,19 +106,32 @@ def _errors_m(inputs: Inputs, source: Source) -> np.ndarray:
     if not np.isfinite(stated_m).all():
         raise InputError(f"{layer.row(int(stated_m.argmax()))}: its position error is not a length.")
     is_point = np.array([len(feature.points) > 0 for feature in source.features])
-    widest_m = max(ASSUMED_ERROR_M, stated_m.max())
+    rounding_m = _rounding_m(source)
+    assumed_m = ASSUMED_ERROR_M + rounding_m
+    widest_m = max(assumed_m, stated_m.max())
     if unclear := int((is_unclear & is_point).sum()):
         inputs.warnings.append(
             f"{count(unclear, 'contact')} of {layer.name} with a position error that is no length, "
             f"taken as {widest_m:g} m: the widest in the layer, and at least {ASSUMED_ERROR_M:g} m."
         )
     if unstated := int(((stated_m == 0) & ~is_unclear & is_point).sum()):
+        cause = ", as the degrees have so few decimals. Give more, or a column error_m" if rounding_m else ""
         inputs.warnings.append(
-            f"{count(unstated, 'contact')} of {layer.name} without a position error, taken as {ASSUMED_ERROR_M:g} m."
+            f"{count(unstated, 'contact')} of {layer.name} without a position error, taken as {assumed_m:g} m{cause}."
         )
-    errors_m = np.where(is_unclear, widest_m, np.where(stated_m > 0, stated_m, ASSUMED_ERROR_M))
+    errors_m = np.where(is_unclear, widest_m, np.where(stated_m > 0, stated_m, assumed_m))
     squares_m = np.array([feature.square_m for feature in source.features])
     return np.where(squares_m > 1, np.ceil(errors_m + half_diagonal_m(1) * squares_m), errors_m)
+
+
+def _rounding_m(source: Source) -> float:
+    """How far off a table's points can be if all have few decimals, as when Excel saves only those that it shows."""
+    points = np.concatenate([feature.points for feature in source.features])
+    if source.layer.wkb is None:
+        for decimals in _FEW_DECIMALS:
+            if np.allclose(points, points.round(decimals), rtol=0, atol=1e-10):
+                return float(np.ceil(half_diagonal_m(METRES_PER_DEGREE * 10.0**-decimals)))
+    return 0.0
 
 
 def _known_hazards(inputs: Inputs, source: Source) -> Callable[[Hazard], bool]:

@@ -20,7 +20,7 @@ from scenes import sql
 
 @pytest.fixture
 def hazards(tmp_path):
-    return table(tmp_path / "h.csv", id=["H-1", "H-2"], lon=[36.41, 36.42], lat=[49.62, 49.62])
+    return table(tmp_path / "h.csv", id=["H-1", "H-2"], lon=[36.41, 36.42], lat=[49.62, 49.62], error_m=[10, 10])
 
 
 def contents(pack):

@@ -130,6 +130,15 @@ def test_the_community_map_closes_hazards_and_only_announces_survey_on_predicted
     assert abs(GEOD.geometry_area_perimeter(rows[-1]["geometry"])[0]) == pytest.approx(100**2, rel=0.01)
 
 
+@pytest.mark.parametrize("decimals", [2, 3, 6])
+def test_degrees_that_were_rounded_get_a_circle_that_holds_the_hazard(tmp_path, decimals):
+    true = np.array([(36.414999, 49.624999), (36.431499, 49.631499)])
+    lon, lat = true.round(decimals).T
+    rows = read(export(tmp_path, table(tmp_path / "h.csv", lon=lon, lat=lat))[0] / "pack.gpkg", "contacts")
+    off_m = GEOD.inv(lon, lat, *true.T)[2].max()
+    assert [off_m < row["error_m"] <= 10 + 1.3 * off_m for row in rows] == [True, True]
+
+
 def test_doubts_about_coverage_reach_the_pack(tmp_path):
     plain_survey(tmp_path / "s.gpkg", [(0, 0)], imaged=(0, 0, 100, 100), error_m=6.2, boundary=(0, 0, 100, 130))
     text = (export(tmp_path, tmp_path / "s.gpkg")[0] / "README.txt").read_text()
