@@ -5,7 +5,9 @@ from .status import LandStatus
 
 _OTHER_WORDS = {
     LandStatus.UNKNOWN: ("", "desconocido", "невідомо"),
+    # Land on which work was suspended is still an open hazard, and must be planned.
     LandStatus.SUSPECTED: (
+        "suspended",
         "sha", "suspected hazardous area", "suspect", "ap", "área peligrosa", "sospechosa", "підозрювана", "ймовірна",
     ),
     LandStatus.CONFIRMED: (
@@ -13,7 +15,7 @@ _OTHER_WORDS = {
     ),
     LandStatus.CANCELLED: ("canceled", "reduced", "surveyed", "cancelada", "cancelado", "скасована", "виключена"),
     LandStatus.CLEARED: ("despejada", "despejado", "очищена", "розмінована"),
-    LandStatus.IN_PROGRESS: ("ongoing", "worked on", "suspended", "en curso", "en intervención", "в роботі"),
+    LandStatus.IN_PROGRESS: ("ongoing", "worked on", "en curso", "en intervención", "в роботі"),
 }  # fmt: skip
 _STATUS_OF = {folded(word): status for status, words in _OTHER_WORDS.items() for word in (status.text, *words)}
 
