@@ -34,7 +34,9 @@ from .target import Target
 
 # A mission below this height is refused if nothing is known of the ground.
 LOW_FLIGHT_M = 60.0
+MAX_CELL_M = 40.0  # Of a terrain model for such a flight. The worldwide models of 30 m pass, and those of 90 m do not.
 MAX_TAKEOFF_DISTANCE_M = 10_000
+NEAR_TAKEOFF_M = 300
 GPS_SHIFT_M = 3.0
 USUAL_AIRCRAFT = "M3E"
 
@@ -68,7 +70,9 @@ def plan_flight(
         raise InputError("The flight lines would replace the area's file. Choose another name.")
     task = polygons.in_crs(polygons.epsg)
     wanted = _not_imaged(task, polygons.epsg, gaps_of) if gaps_of else task
-    lines = flight_lines(wanted, pattern)
+    low_ground = task.buffer(pattern.reach_m)
+    shapely.prepare(low_ground)
+    lines = flight_lines(wanted, low_ground, pattern)
     if not lines:
         raise InputError(f"The polygons in {polygons.name} have no area.")
     result = _lines_result(pattern, lines, target, shutter, wanted.area, out)
@@ -83,10 +87,15 @@ def plan_flight(
     home = _takeoff_point(takeoff, task, polygons.epsg) if takeoff else None
     ground = _ground(dem, relief, home, polygons.epsg, pattern.height_m)
     progress.update(0.3, "Following the ground")
-    route = plan_route(lines, task, pattern, ground, home, 60 * battery, return_height)
-    aircraft = drone or _aircraft_of(photo)
+    route = plan_route(lines, low_ground, pattern, ground, home, 60 * battery, return_height)
+    taken_with = _model_of(photo) if photo else None
+    aircraft = drone or (taken_with if taken_with in AIRCRAFT else None) or USUAL_AIRCRAFT
     paths = write_missions(out, route.missions, polygons.epsg, AIRCRAFT[aircraft], pattern.photo_spacing_m)
-    return _with_missions(result, route, paths, aircraft, shutter, takeoff)
+    place = "beside the area, at the level of its ground"
+    if takeoff:
+        place = f"at {takeoff.strip()} ({task.distance(shapely.Point(home)):,.0f} m from the area), and nowhere else"
+    result = _with_missions(result, route, paths, aircraft, shutter, place)
+    return replace(result, warnings=_doubts(ground, pattern, taken_with, aircraft) + result.warnings)
 
 
 def _camera(photo: Path | None, text: str | None) -> Camera:
@@ -142,12 +151,21 @@ def _takeoff_point(text: str, task: shapely.Geometry, epsg: int) -> np.ndarray:
         raise InputError(
             f"The take-off point must be longitude and latitude, such as '36.230112, 49.990321', not '{text}'."
         )
-    point = convert([float(value.replace(",", ".")) for value in match.groups()], WGS84, epsg)
-    distance_m = task.distance(shapely.Point(point)) if np.isfinite(point).all() else math.inf
+    typed = [float(value.replace(",", ".")) for value in match.groups()]
+    point, swapped = convert([typed, typed[::-1]], WGS84, epsg)
+    distance_m, swapped_m = (
+        task.distance(shapely.Point(each)) if np.isfinite(each).all() else math.inf for each in (point, swapped)
+    )
     if distance_m > MAX_TAKEOFF_DISTANCE_M:
         raise InputError(
             f"The take-off point is more than {MAX_TAKEOFF_DISTANCE_M // 1000} km from the area. "
             "Give its longitude first, and then its latitude."
+        )
+    # Where longitude and latitude are nearly equal, as in the north of Syria, a swap moves the point only a little.
+    if distance_m > max(NEAR_TAKEOFF_M, 2 * swapped_m):
+        raise InputError(
+            f"The take-off point is {distance_m:,.0f} m from the area, but {swapped_m:,.0f} m with its numbers "
+            "swapped. Give its longitude first, and then its latitude."
         )
     if distance_m == 0:
         raise InputError("The take-off point is inside the area. The drone lands there too: choose ground outside it.")
@@ -159,7 +177,13 @@ def _ground(dem: Path | None, relief_m: float | None, takeoff: np.ndarray | None
     if dem:
         if takeoff is None:
             raise InputError("Give the take-off point. The drone measures its height above the terrain from there.")
-        return ModelledGround(dem, epsg, takeoff)
+        ground = ModelledGround(dem, epsg, takeoff)
+        if ground.cell_m > MAX_CELL_M and height_m < LOW_FLIGHT_M:
+            raise InputError(
+                f"The cells of {dem.name} are {ground.cell_m:,.0f} m wide, and can hide ground that a drone at "
+                f"{height_m:.0f} m would hit. Give a terrain model with cells of at most {MAX_CELL_M:g} m."
+            )
+        return ground
     # Over higher ground than this, the photos lose their spare overlap.
     level_m = _tenths(height_m * (1 - 1 / SPARE))
     if relief_m is None and height_m < LOW_FLIGHT_M:
@@ -176,12 +200,27 @@ def _ground(dem: Path | None, relief_m: float | None, takeoff: np.ndarray | None
     return LevelGround(level_m if relief_m is None else relief_m)
 
 
-def _aircraft_of(photo: Path | None) -> str:
-    if not photo:
-        return USUAL_AIRCRAFT
+def _model_of(photo: Path) -> str:
     with images.opened(photo) as image:
-        model = str(image.getexif().get(ExifTags.Base.Model, "")).strip("\0 ")
-    return model if model in AIRCRAFT else USUAL_AIRCRAFT
+        return str(image.getexif().get(ExifTags.Base.Model, "")).strip("\0 ")
+
+
+def _doubts(ground: Ground, pattern: FlightPattern, taken_with: str | None, aircraft: str) -> list[str]:
+    """Warnings about what the missions were planned from."""
+    warnings = []
+    if isinstance(ground, ModelledGround) and ground.cell_m > pattern.height_m:
+        warnings.append(
+            f"COARSE TERRAIN MODEL: its cells are {ground.cell_m:.0f} m wide, and the drone flies at "
+            f"{pattern.height_m:.0f} m. Such a model hides banks and mounds, and can be several metres wrong. "
+            "Look at the ground from higher up first."
+        )
+    if taken_with and taken_with != aircraft:
+        warnings.append(
+            f"ANOTHER AIRCRAFT: the height and overlap suit the camera '{taken_with}', but the missions are for "
+            f"a DJI {aircraft}. Plan with a photo from the aircraft that will fly. For one that cannot take these "
+            "missions, such as a Mini or an Air, write a .kml."
+        )
+    return warnings
 
 
 def _tenths(value: float) -> float:
@@ -198,22 +237,21 @@ def _lines_result(
         f"Fly at most {_tenths(pattern.height_m)} m above the ground ({pattern.gsd_cm:.2f} cm a pixel), "
         f"at up to {_tenths(pattern.speed_m_s)} m/s, with the camera straight down and its shutter at 1/{shutter:g} s.",
         f"Above {pattern.limit_m:.1f} m the photos are too coarse for a {target.name}. Follow the terrain, "
-        "and check for trees and wires.",
+        f"and check for trees and wires, in the area and {math.ceil(pattern.reach_m)} m round it.",
         f"Overlap {pattern.forward_overlap:.0%} forward and {pattern.side_overlap:.0%} sideways: "
         f"a photo every {pattern.photo_spacing_m:.1f} m, on lines {pattern.line_spacing_m:.1f} m apart.",
         f"{area_m2 / 10_000:.2f} ha: {count(len(lines), 'line')}, {route_m / 1000:.1f} km, {photos:,} photos, "
-        f"about {route_m / pattern.speed_m_s / 60:.0f} minutes on the lines.",
+        f"about {count(max(1, round(route_m / pattern.speed_m_s / 60)), 'minute')} on the lines.",
     ]
     figures = {name: round(value, 3) for name, value in asdict(pattern).items()}
     return FlightPlanResult(summary, **figures, lines=len(lines), photos=photos, files=[str(out)])
 
 
 def _with_missions(
-    result: FlightPlanResult, route: Route, paths: list[Path], aircraft: str, shutter: float, takeoff: str | None
+    result: FlightPlanResult, route: Route, paths: list[Path], aircraft: str, shutter: float, place: str
 ) -> FlightPlanResult:
     minutes = [round(mission.duration_s / 60, 1) for mission in route.missions]
     transit_m = route.missions[0].transit_m
-    place = f"at {takeoff.strip()}, and nowhere else" if takeoff else "beside the area, at the level of its ground"
     summary = [
         f"{count(len(paths), 'mission')} for a DJI {aircraft}, each for one full battery:",
         *(f"  {path.name}: about {math.ceil(time)} minutes." for path, time in zip(paths, minutes, strict=True)),

@@ -1,7 +1,7 @@
 """The ground's shape in the survey's grid, and where rays meet it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ class Terrain:
     unknown_m: np.ndarray  # The distance to the nearest known cell.
     corner: np.ndarray  # North-west.
     cell_m: float
+    detail_m: float = field(default=0.0, kw_only=True)  # The cell of the model that it was resampled from, if any.
 
     @cached_property
     def limits(self) -> tuple[float, float]:

@@ -84,4 +84,4 @@ def _piece(dataset: Any, name: str, epsg: int, south_west: np.ndarray) -> Terrai
     distances, nearest = ndimage.distance_transform_edt(~known[rows, columns], return_indices=True)
     grid = grid[rows, columns][tuple(nearest)]
     corner = corner + np.array([columns.start, -rows.start]) * cell_m
-    return Terrain(grid, (distances * cell_m).astype(np.float32), corner, cell_m)
+    return Terrain(grid, (distances * cell_m).astype(np.float32), corner, cell_m, detail_m=float(spacing))

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pyproj
 import pytest
+import rasterio
 import shapely
 
 import holomine_engine
@@ -15,7 +16,7 @@ from holomine_engine.errors import InputError
 from holomine_engine.jobs import JOBS
 from holomine_engine.photos.mission.wpml import AIRCRAFT
 from reviews import plain_survey
-from scenes import HOME, moved, offset, photo, polygon_file, terrain_file
+from scenes import HOME, local_crs, moved, offset, photo, polygon_file, raster_file, terrain_file
 
 CORNERS = [(-40, -30), (40, -30), (40, 30), (-40, 30)]
 TAKEOFF = (-80, -70)
@@ -215,3 +216,53 @@ def test_an_unsafe_mission_is_refused(tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         plan(tmp_path, **options)
     assert not list(tmp_path.glob("*.kmz"))
+
+
+def flown_through(files):
+    return np.vstack([np.linspace(start, end, 60) for path in files for start, end in pairwise(waypoints(path))])
+
+
+def test_the_drone_does_not_fly_low_through_a_wood_that_was_cut_out_of_the_area(tmp_path):
+    area = shapely.box(-50, -40, 50, 40) - shapely.box(-20, -20, 20, 20)
+    rings = [[moved(*corner) for corner in ring.coords] for ring in shapely.get_rings(area)]
+    (tmp_path / "a.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": rings}))
+    result = plan(tmp_path, area=tmp_path / "a.geojson", relief=1)
+    flown = flown_through(result.files)
+    assert "12 m round it" in result.summary[1]
+    assert area.distance(shapely.points(flown[flown[:, 2] < 40, :2])).max() < 12.1
+    spots = np.random.default_rng(0).uniform(-50, 50, (3000, 2))
+    assert views_of(spots[shapely.contains_xy(area, *spots.T)], result.files).min() >= 4
+
+
+def test_a_take_off_point_on_the_edge_of_a_roof_does_not_lower_the_flight(tmp_path):
+    dem = terrain_file(tmp_path / "dem.tif", lambda east, north: 300 + 10 * (east < TAKEOFF[0] + 1))
+    result = plan(tmp_path, dem=dem)
+    assert flown_through(result.files)[:, 2].min() > result.height_m / 2
+
+
+def test_a_coarse_terrain_model_keeps_the_drone_a_whole_cell_from_a_step_or_is_refused(tmp_path):
+    def model(cell_m):
+        elevation = np.float32([[[300] * 12 + [330] * 8] * 20])
+        placing = rasterio.Affine(cell_m, 0, -10 * cell_m, 0, -cell_m, 10 * cell_m)
+        return raster_file(tmp_path / "dem.tif", elevation, placing, local_crs())
+
+    result = plan(tmp_path, dem=model(30))
+    assert result.warnings[0].startswith("COARSE TERRAIN MODEL: its cells are 30 m")
+    flown = flown_through(result.files)
+    assert flown[flown[:, 0] > 45, 2].min() > 29 + result.height_m / 2  # The first high cell's middle is at 75.
+    with pytest.raises(InputError, match="are 90 m wide"):
+        plan(tmp_path, dem=model(90))
+
+
+def test_a_swapped_take_off_point_is_refused_where_longitude_and_latitude_are_alike(tmp_path):
+    (tmp_path / "a.geojson").write_text(shapely.to_geojson(shapely.box(36.61, 36.6, 36.6103, 36.6003)))
+    options = {"area": tmp_path / "a.geojson", "relief": 0}
+    assert "(22 m from the area)" in " ".join(plan(tmp_path, takeoff="36.6101, 36.5998", **options).summary)
+    with pytest.raises(InputError, match="22 m with its numbers swapped"):
+        plan(tmp_path, takeoff="36.5998, 36.6101", **options)
+
+
+def test_a_photo_from_another_aircraft_is_named(tmp_path):
+    mini = photo(tmp_path / "a.jpg", main={272: "FC3582"})
+    result = plan(tmp_path, [(0, 0), (9, 0), (9, 9)], camera=None, photo=mini, relief=0)
+    assert "'FC3582', but the missions are for a DJI M3E" in result.warnings[0]

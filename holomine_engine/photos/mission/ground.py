@@ -17,6 +17,7 @@ DRIFT_M = 3.0
 # The most points at which the ground under the way home is sampled.
 MAX_SAMPLES = 250_000
 _ROUND = np.array([(math.cos(angle), math.sin(angle)) for angle in np.linspace(0, 2 * math.pi, 8, endpoint=False)])
+_DISC = np.vstack([(0, 0), _ROUND / 3, 2 * _ROUND / 3, _ROUND])
 
 
 class Ground(Protocol):
@@ -59,8 +60,11 @@ class ModelledGround:
         self._epsg = epsg
         self._blocks: dict[complex, Terrain] = {}
         self._takeoff_m = float(self._elevation(takeoff[None], "the take-off point")[0])
-        # A coarse model hides what lies between its cells. A terrain's grid has two cells for each of the model's.
-        self._doubt_m = max(DRIFT_M, *(2 * terrain.cell_m for terrain in self._blocks.values()))
+        self.cell_m = max(terrain.detail_m for terrain in self._blocks.values())
+        self._doubt_m = max(DRIFT_M, self.cell_m)  # A coarse model hides what lies between its cells.
+        # If the point is on a roof or a tree of the model, and the drone stands beside that, it flies so much lower.
+        beside = self._elevation(takeoff + DRIFT_M * _DISC, "the take-off point")
+        self._takeoff_doubt_m = self._takeoff_m - float(beside.min())
 
     def height(self, points: np.ndarray) -> np.ndarray:
         """See `Ground`."""
@@ -68,9 +72,9 @@ class ModelledGround:
 
     def highest_near(self, points: np.ndarray) -> np.ndarray:
         """See `Ground`."""
-        rings = [self._doubt_m * share * _ROUND for share in (1 / 3, 2 / 3, 1)]
-        around = points[:, None] + np.vstack([(0, 0), *rings])
-        return np.asarray(self.height(around.reshape(-1, 2)).reshape(len(points), -1).max(axis=1))
+        around = points[:, None] + self._doubt_m * _DISC
+        highest = self.height(around.reshape(-1, 2)).reshape(len(points), -1).max(axis=1)
+        return np.asarray(highest + self._takeoff_doubt_m)
 
     def highest_in(self, region: shapely.Polygon) -> float:
         """See `Ground`."""

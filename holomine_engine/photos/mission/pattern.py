@@ -26,6 +26,7 @@ MAX_LINES = 20_000
 SKIPPED_SWATHS = 2
 # Imaged ground loses its position error at its edge, about 3.5 m with plain GPS. Photos reach this far beyond the area.
 EDGE_M = 4.5
+REACH_SWATHS = 0.75  # Just more than half of any photo's diagonal, which the area's edge needs.
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,17 @@ class FlightPattern:
     def photo_length_m(self) -> float:
         """The ground that one photo shows along the track."""
         return self.photo_spacing_m / (1 - self.forward_overlap)
+
+    @property
+    def widening_m(self) -> float:
+        """How much the area must grow for small photos to show EDGE_M beyond it."""
+        across_m = (self.swath_m + self.swath_m / SPARE) / 2 - self.line_spacing_m
+        return max(0.0, EDGE_M - min(across_m, self.photo_length_m - self.photo_spacing_m))
+
+    @property
+    def reach_m(self) -> float:
+        """How far outside the task the drone may fly low."""
+        return REACH_SWATHS * self.swath_m + self.widening_m
 
     def photos_on(self, lines: list[np.ndarray]) -> int:
         """How many photos are taken on lines of shape (2, 2)."""
@@ -76,24 +88,25 @@ def plan_for(
     )
 
 
-def flight_lines(area: shapely.MultiPolygon, pattern: FlightPattern) -> list[np.ndarray]:
+def flight_lines(area: shapely.MultiPolygon, low_ground: shapely.Geometry, pattern: FlightPattern) -> list[np.ndarray]:
     """Lines in flying order, each its start and end in metres, of shape (2, 2).
 
     They run far enough out to cover the area's edge as often as its middle. Polygons that lie close share their lines.
+    No line leaves `low_ground`: what was cut out of a task may be a wood or a mast.
     """
-    across_m = (pattern.swath_m + pattern.swath_m / SPARE) / 2 - pattern.line_spacing_m
-    reach_m = min(across_m, pattern.photo_length_m - pattern.photo_spacing_m)
-    if reach_m < EDGE_M:
-        area = polygons_of(area.buffer(EDGE_M - reach_m))
+    if pattern.widening_m:
+        area = polygons_of(area.buffer(pattern.widening_m))
     lines: list[np.ndarray] = []
     polygons = shapely.STRtree(area.geoms)
     for neighbourhood in shapely.get_parts(area.buffer(pattern.swath_m / 2, quad_segs=2)):
         block = shapely.MultiPolygon(list(polygons.geometries[polygons.query(neighbourhood, "intersects")]))
-        lines += _lines_over(block, pattern, MAX_LINES - len(lines))
+        lines += _lines_over(block, low_ground, pattern, MAX_LINES - len(lines))
     return _nearest_first(lines)
 
 
-def _lines_over(block: shapely.MultiPolygon, pattern: FlightPattern, most: int) -> list[np.ndarray]:
+def _lines_over(
+    block: shapely.MultiPolygon, low_ground: shapely.Geometry, pattern: FlightPattern, most: int
+) -> list[np.ndarray]:
     """Parallel lines along the block's long side."""
     sides = np.diff(shapely.get_coordinates(block.minimum_rotated_rectangle)[:3], axis=0)
     long_side = sides[np.hypot(*sides.T).argmax()]
@@ -109,9 +122,9 @@ def _lines_over(block: shapely.MultiPolygon, pattern: FlightPattern, most: int) 
             raise InputError(f"The area needs more than {MAX_LINES:,} flight lines. Plan it in parts.")
         y = (south + north) / 2 + (number - (count - 1) / 2) * pattern.line_spacing_m
         strip = level.intersection(shapely.box(west, y - pattern.swath_m / 2, east, y + pattern.swath_m / 2))
-        for start, end in _stretches(strip, pattern):
-            line = shapely.LineString([(start, y), (end, y)])
-            lines.append(shapely.get_coordinates(affinity.rotate(line, angle_deg, origin)))
+        stretches = [shapely.LineString([(start, y), (end, y)]) for start, end in _stretches(strip, pattern)]
+        placed = [shapely.get_coordinates(affinity.rotate(stretch, angle_deg, origin)) for stretch in stretches]
+        lines += _joined(placed, low_ground, SKIPPED_SWATHS * pattern.swath_m)
     return lines
 
 
@@ -120,11 +133,23 @@ def _stretches(strip: shapely.Geometry, pattern: FlightPattern) -> list[list[flo
     run_in_m = pattern.photo_length_m / 2
     stretches: list[list[float]] = []
     for west, _, east, _ in sorted(part.bounds for part in shapely.get_parts(strip) if not part.is_empty):
-        if stretches and west - run_in_m - stretches[-1][1] < SKIPPED_SWATHS * pattern.swath_m:
+        if stretches and west - run_in_m <= stretches[-1][1]:
             stretches[-1][1] = max(stretches[-1][1], east + run_in_m)
         else:
             stretches.append([west - run_in_m, east + run_in_m])
     return stretches
+
+
+def _joined(stretches: list[np.ndarray], low_ground: shapely.Geometry, longest_m: float) -> list[np.ndarray]:
+    """The stretches of one line, in order, with the short breaks closed that the drone may fly low over."""
+    lines = stretches[:1]
+    for start, end in stretches[1:]:
+        between = shapely.LineString([lines[-1][1], start])
+        if between.length < longest_m and low_ground.covers(between):
+            lines[-1] = np.array([lines[-1][0], end])
+        else:
+            lines.append(np.array([start, end]))
+    return lines
 
 
 def _nearest_first(lines: list[np.ndarray]) -> list[np.ndarray]:

@@ -59,14 +59,14 @@ class _FlownLine:
 
 def plan_route(
     lines: list[np.ndarray],
-    area: shapely.Geometry,
+    low_ground: shapely.Geometry,
     pattern: FlightPattern,
     ground: Ground,
     takeoff: np.ndarray | None,
     battery_s: float,
     return_height_m: float,
 ) -> Route:
-    """Fly the lines, of shape (2, 2), in their order. The drone flies low only over `area` and just beside it.
+    """Fly the lines, of shape (2, 2), in their order. The drone flies low only over `low_ground`.
 
     Without a take-off point, each mission has time to reach the farthest end of the lines.
     """
@@ -77,7 +77,7 @@ def plan_route(
     hull = shapely.multipoints(np.vstack([*lines, *([] if takeoff is None else [takeoff])])).convex_hull
     flown = []
     too_high_m = 0.0
-    for block in _low_blocks(pieces, area.buffer(1.5 * pattern.swath_m)):
+    for block in _low_blocks(pieces, low_ground):
         followed, high_m = _follow(block, pattern, ground)
         flown += followed
         too_high_m += high_m
@@ -97,7 +97,6 @@ def _cut(line: np.ndarray, longest_m: float, pattern: FlightPattern) -> list[np.
 
 def _low_blocks(lines: list[np.ndarray], low_ground: shapely.Geometry) -> list[list[np.ndarray]]:
     """Runs of lines whose turns stay over the ground that the pilot has checked for trees and wires."""
-    shapely.prepare(low_ground)
     blocks = [lines[:1]]
     for before, line in pairwise(lines):
         if low_ground.covers(shapely.LineString([before[1], line[0]])):
