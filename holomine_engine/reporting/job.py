@@ -210,4 +210,6 @@ def _warnings(report: SurveyReportResult) -> list[str]:
     warnings = [text.format(count(number, "contact")) for text, number in numbers.items() if number]
     if task.task_m2 is None:
         warnings.append("The survey has no boundary, so the report cannot say what was not imaged.")
+    elif task.gaps_m2:
+        warnings.append(f"GAPS: {task.gaps_m2:,.1f} m2 of the task area was not imaged well enough.")
     return warnings

@@ -67,7 +67,9 @@ def test_the_table_holds_the_task_its_areas_and_their_evidence(survey, tmp_path)
     assert [outline.contains(shapely.Point(row["lon"], row["lat"])) for row in contacts[:3]] == [True, True, False]
     people = {row["who"]: row["contacts"] for row in sheet(tmp_path / "r.xlsx", "people")}
     assert people == {"Ana": 2, "Bo": 2, "Team 2": 1}
-    assert [line.split(":")[0] for line in result.warnings] == ["NOT REVIEWED", "NOT ON THE MAP", "IN NO PROPOSED AREA"]
+    *others, gaps = result.warnings
+    assert [line.split(":")[0] for line in others] == ["NOT REVIEWED", "NOT ON THE MAP", "IN NO PROPOSED AREA"]
+    assert gaps.startswith("GAPS: 2,000.0 m2")
 
 
 def test_drafted_areas_are_read_from_their_file(survey, tmp_path):
