@@ -100,9 +100,11 @@ class EyeSearchResult(Result):
     """What to look at next.
 
     Attributes:
-        screens: The next screens, in order. Empty when all the ground has been inspected.
+        screens: The next screens, in order. Empty when all that photos show has been inspected.
         left_m2: The ground that photos show and that is still to be looked at.
+        unshown_m2: Once no screen is left, the ground of the task that no photo lets anyone inspect. Before, 0.
     """
 
     screens: list[Screen]
     left_m2: float
+    unshown_m2: float

@@ -166,6 +166,13 @@ def joined_texts(texts: Sequence[object]) -> str | None:
     return "; ".join(dict.fromkeys(parts)) or None
 
 
+def undo_adding(made: Step, contact_id: str) -> bool:
+    """Take back this person's latest step only if it added this contact. Returns whether it did."""
+    last = made.survey.last_undoable(made.who)
+    latest = [each for each in made.survey.decisions_since(last.fid - 1) if each.step == last.step] if last else []
+    return any(each.action == "add" and each.contact_id == contact_id for each in latest) and bool(undo(made))
+
+
 def undo(made: Step) -> list[str]:
     """Take back this person's latest step that still stands. Returns the ids of the contacts that it touched."""
     survey = made.survey

@@ -14,6 +14,7 @@ from qgis.PyQt.QtWidgets import QFileDialog, QFrame, QVBoxLayout, QWidget
 
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.results.flights import Screen
+from ...holomine_engine.survey.decisions import step, undo_adding
 from ...holomine_engine.survey.handle import open_survey
 from ..review.picture import PictureView
 from ..review.screen import marks_in
@@ -50,6 +51,7 @@ class EyeSearchWindow(QWidget):
         self._survey.catch_up()  # A read-only survey is refused before any work is done.
         self._start = start
         self._size = QSize()  # That the screens were planned for.
+        self._unshown_m2 = 0.0
         self._undo: list[Callable[[], Any]] = []
         self._planning = Tasks()
         self._adding = Tasks()
@@ -101,7 +103,8 @@ class EyeSearchWindow(QWidget):
 
     def _act(self, action: str) -> None:
         search = self.search
-        if action in ("close", "undo") and self._adding.busy:
+        # Otherwise a screen could count as inspected although the object on it was lost.
+        if action in ("close", "undo", "inspected") and self._adding.busy:
             self.bar.say(tr("An object is still being saved. Try again in a moment."))
         elif action == "close":
             self.close()
@@ -132,6 +135,7 @@ class EyeSearchWindow(QWidget):
             figures = json.loads(plan.read_text(encoding="utf-8"))
             plan.unlink()
             screens = [Screen(**screen) for screen in figures["screens"]]
+            self._unshown_m2 = figures["unshown_m2"]
             self.search = Search(self._survey.path, run, screens, figures["left_m2"])
             self._guarded(self._show, self.search)
 
@@ -160,7 +164,10 @@ class EyeSearchWindow(QWidget):
     def _show(self, search: Search) -> None:
         self._blank()
         if not (screen := search.screen):
-            self.bar.show_place(tr("No ground is left to look at. That does not show that it is safe."))
+            self.bar.show_place(tr("No photo is left to look at. That does not show that the ground is safe."))
+            if self._unshown_m2:
+                unshown = tr("NOT INSPECTED: {:,.1f} m² of the task is in no usable photo.")
+                self.bar.say(unshown.format(self._unshown_m2))
             return
         self._start = QgsPointXY(screen.east, screen.north)
         self._photos.prepare(search.screens[search.place :], self._size)
@@ -211,7 +218,7 @@ class EyeSearchWindow(QWidget):
         spot = {"X": box.center().x(), "Y": box.center().y(), **size, "FOLDER": self._photos.folder}
 
         def added(results: dict[str, Any]) -> None:
-            self._undo.append(partial(self._remove, who))
+            self._undo.append(partial(self._remove, who, results["CONTACT_ID"]))
             self.bar.say(results["SUMMARY"])
             self._guarded(self._mark_contacts)
 
@@ -222,8 +229,15 @@ class EyeSearchWindow(QWidget):
         self.bar.say(tr("Saving…"))
         self._adding.start("add_contact", {**photo, **spot, "CLASS_NAME": self.bar.kind, "WHO": who}, added, failed)
 
-    def _remove(self, who: str) -> None:
-        self.bar.say(tr("Undone: {}.").format(", ".join(self._survey.undo(who))))
+    def _remove(self, who: str, contact_id: str) -> None:
+        """The person may have decided on other contacts since, in the review panel. That work must stay."""
+        with step(self._survey.path, who, LOCK_WAIT_S) as made:
+            is_undone = undo_adding(made, contact_id)
+        if is_undone:
+            self.bar.say(tr("Undone: {}.").format(contact_id))
+        else:
+            stays = tr("Adding {} is no longer your latest step, so nothing was undone. Use the review panel.")
+            self.alarm.raise_alarm(stays.format(contact_id))
         self._mark_contacts()
 
     def _describe(self, contact_id: str) -> None:

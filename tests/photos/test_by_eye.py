@@ -1,6 +1,7 @@
 """The screens of a search by eye, and what becomes of the inspected ground as the survey changes."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import shapely
 
 import holomine_engine
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower
+from holomine_engine.survey.decisions import step, undo_adding
 from holomine_engine.survey.overview import overview_of
 from inspecting import controls_from, inspect, planned
 from minefields import vector
@@ -138,3 +140,44 @@ def test_a_second_flight_is_shown_as_far_in_as_the_two_may_be_shifted(survey, fl
     screens = planned(survey).screens
     assert {screen.flight for screen in screens} == {second}
     assert sum(screen.area_m2 for screen in screens) > 0.98 * shown(survey, second).area
+
+
+@pytest.mark.parametrize(("factor", "is_shown_again"), [(1.5, False), (4, True)])
+def test_ground_that_was_inspected_in_much_coarser_photos_is_shown_again(survey, factor, is_shown_again):
+    plan = planned(survey)
+    first = plan.screens[0]
+    overview = {"flight": "overview", "digest": "0", "pixels": "", "ground": shown(survey).buffer(20).wkt}
+    inspect(survey, [replace(first, gsd_cm=factor * first.gsd_cm, **overview)])
+    assert planned(survey).left_m2 == plan.left_m2 * is_shown_again
+
+
+def test_another_photo_of_the_same_name_is_not_taken_as_inspected(survey):
+    plan = planned(survey)
+    far = shapely.box(0, 0, 1, 1).wkt
+    inspect(survey, [replace(screen, digest="0", ground=far) for screen in plan.screens])
+    assert planned(survey).left_m2 == plan.left_m2
+
+
+def test_the_end_of_the_search_says_how_much_of_the_task_was_never_shown(survey, flight):
+    task = shown(survey).envelope.buffer(3)
+    run_again(survey, boundary=vector(survey.parent / "task.gpkg", [task], f"EPSG:{flight[0].epsg}"))
+    inspect(survey, planned(survey).screens)
+    end = planned(survey)
+    assert end.unshown_m2 == pytest.approx(task.area - inspected(survey).area, abs=0.2)
+    assert end.warnings[0].startswith("NOT INSPECTED")
+
+
+def test_taking_back_a_click_never_undoes_a_later_decision(survey):
+    def take_back():
+        with step(survey, "Ana") as made:
+            return undo_adding(made, added)
+
+    opened = holomine_engine.open_survey(survey)
+    before = opened.contacts()
+    added = holomine_engine.add_contact(
+        survey, source="SIM_0001.JPG", x=60, y=60, class_name="wire", who="Ana"
+    ).contact_id
+    opened.decide(before[0], "confirmed", who="Ana")
+    assert not take_back() and len(opened.contacts("confirmed")) == 2
+    opened.undo("Ana")
+    assert take_back() and len(opened.contacts()) == len(before)

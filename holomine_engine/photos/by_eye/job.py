@@ -43,7 +43,12 @@ def plan_eye_search(
             break
     left_m2 = sum(photo_set.left_m2 for photo_set in sets)
     summary = f"{left_m2:,.0f} m2 left to look at. Planned the next {count(len(screens), 'screen')}."
-    result = EyeSearchResult([summary], screens=screens, left_m2=round(left_m2, 2))
+    unshown_m2 = 0.0
+    if task is not None and not screens:
+        shown = [*(photo.image.footprint for photo in photos), *(each.ground for each in inspections)]
+        unshown_m2 = round((task - shapely.union_all(shapely.make_valid(shown))).area, 1)
+    warnings = [f"NOT INSPECTED: {unshown_m2:,.1f} m2 of the task is in no usable photo."] if unshown_m2 else []
+    result = EyeSearchResult([summary], warnings, screens=screens, left_m2=round(left_m2, 2), unshown_m2=unshown_m2)
     write_whole(out, json.dumps(result.figures))
     return result
 

@@ -11,9 +11,9 @@ import shapely
 
 from ...geometry.shapes import polygons_of
 from ...survey.places import UNSTATED_ERROR_M
-from ...survey.records import Inspection
+from ...survey.records import Coverage, Inspection
 from ..best_view import BestViews, Candidate
-from ..surveyed import SurveyedPhoto
+from ..surveyed import FINER, SurveyedPhoto
 
 SLIVER_M = 0.01  # Ground narrower than twice this is rounding, and lies in the margin of a screen that was seen.
 RIM_ERRORS = 1.5  # The width of the rim that footprints lack, at most, in position errors.
@@ -54,27 +54,37 @@ class PhotoSet:
 def photo_sets(
     photos: Sequence[SurveyedPhoto], inspections: Sequence[Inspection], task: shapely.Geometry | None
 ) -> list[PhotoSet]:
-    """Two sets may be shifted against each other, and against the task's boundary, so they overlap by that much."""
+    """Two sets may be shifted against each other, and against the task's boundary, so they overlap by that much.
+
+    Ground that was inspected in much coarser photos is shown again, as small objects could not be seen there.
+    """
     by_photo = defaultdict(list)
     for inspection in inspections:
-        by_photo[inspection.flight, inspection.source].append(inspection)
+        by_photo[_name_of(inspection)].append(inspection)
     sets = []
     better: list[shapely.Geometry] = []
     for _, ranked in groupby(photos, lambda photo: photo.rank):
         own = list(ranked)
-        names = [(photo.image.flight, photo.image.source) for photo in own]
+        names = [_name_of(photo.image) for photo in own]
         error_m = float(np.median([photo.image.error_m or UNSTATED_ERROR_M for photo in own]))
         offered = _offered(own, error_m)
         seen = list(map(_seen, own, offered, [by_photo.get(name, []) for name in names]))
         shown = shapely.union_all(offered)
         wanted = shown if task is None else shown & task.buffer(error_m)
-        elsewhere = [each.ground for name in by_photo.keys() - set(names) for each in by_photo[name]]
+        coarsest_cm = FINER * np.median([photo.image.gsd_cm or math.inf for photo in own])
+        in_others = [each for name in by_photo.keys() - set(names) for each in by_photo[name]]
+        elsewhere = [each.ground for each in in_others if each.gsd_cm < coarsest_cm]
         wanted -= shapely.union_all([*better, *elsewhere]).buffer(-math.sqrt(2) * error_m)
         if own[0].is_aligned:
             wanted -= shapely.union_all(seen)
         sets.append(PhotoSet(own, offered, seen, _without_slivers(wanted)))
         better += [photo.image.footprint for photo in own]
     return sets
+
+
+def _name_of(photo: Coverage | Inspection) -> tuple[str, str, str]:
+    """Cameras use their file names again, so another photo may have taken the place of an inspected one."""
+    return photo.flight, photo.source, photo.digest or ""
 
 
 def _offered(photos: Sequence[SurveyedPhoto], error_m: float) -> list[shapely.Geometry]:
