@@ -101,7 +101,7 @@ def bottle(rng: Rng) -> Solid:
     else:
         radius = rng.uniform(12, 17)
         shoulder = rng.uniform(8, 26)
-        neck = [(0, 50), (5, 50), (5, shoulder + 15), (radius * 0.8, shoulder + 6), (radius, shoulder)]
+        neck = [(0.0, 50.0), (5, 50), (5, shoulder + 15), (radius * 0.8, shoulder + 6), (radius, shoulder)]
         pieces = [lathe([*neck, (radius, -48), (0, -50)], rng)]
     pieces.append(lathe([(radius + 0.5, rng.uniform(-5, 8)), (radius + 0.5, rng.uniform(-40, -18))], rng, FITTING))
     return assemble([lying(piece) for piece in pieces], rng, rolls=True)
