@@ -199,8 +199,10 @@ def mosaic_sonar(
     out.with_name(f"{out.name}.aux.xml").unlink(missing_ok=True)  # QGIS's statistics of the mosaic that was there.
     area_m2 = pixels * pixel_m**2
     pings = sum(len(line.recording) for line in lines)
+    frequency_khz = lines[0].recording.frequency_khz
+    frequency = f" at {frequency_khz:g} kHz" if frequency_khz else ""
     summary = (
-        f"{count(len(lines), 'line')} of {count(pings, 'ping')} at {lines[0].recording.frequency_khz:g} kHz: "
+        f"{count(len(lines), 'line')} of {count(pings, 'ping')}{frequency}: "
         f"{area_m2:,.0f} m2 at {100 * pixel_m:.3g} cm a pixel."
     )
     return SonarMosaicResult(

@@ -23,6 +23,10 @@ MAX_SPEED_M_S = 12
 MAX_LAYBACK_M = 5000
 MAX_CRAB_DEG = 50  # A compass that is farther than this from the course is stuck or wrong.
 NOTED_CRAB_DEG = 8
+LEAST_SPEED_M_S = 0.3  # A slower sonar has no course to check its compass by.
+COMPASS_STEP_DEG = 10  # From one ping to the next. A reading of zero that is reached by more is a lost reading.
+JUMP_M = 2.0  # A fix this far from where the speed leads is a jump,
+JUMP_TIMES = 6  # unless the fixes usually scatter by a sixth of that.
 MAX_TILT_DEG = 45  # More pitch or roll than this is a fault of the sensor.
 RESOLVED_M = 0.3  # A sonar's position that differs from the ship's by more than this has been worked out already.
 
@@ -36,11 +40,12 @@ class Track:
     pitches: np.ndarray  # Radians, nose up.
     rolls: np.ndarray  # Radians, starboard down.
     sure: np.ndarray  # False where the position is a guess between distant fixes.
+    crabs: np.ndarray  # Radians between heading and course, at least the line's usual: a current, or a compass error.
+    jumps_m: np.ndarray  # The largest jump of the fixes nearby. Which side of it is right is not known.
     epsg: int | None
     remarks: list[str]
     scaled: bool = True  # Whether even distances are known.
     layback_m: float = 0.0
-    crab: float = 0.0  # The usual angle between heading and course: a current, or an error of the compass.
 
 
 def axes(headings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -114,6 +119,8 @@ def _unplaced(recording: Recording, reason: str) -> Track:
         pitches=_tilts(recording.pitch_deg),
         rolls=_tilts(recording.roll_deg),
         sure=np.ones(count, bool),
+        crabs=np.zeros(count),
+        jumps_m=np.zeros(count),
         epsg=None,
         remarks=[reason],
         scaled=len(speeds) > 0,
@@ -155,23 +162,49 @@ def _sure(
     return np.asarray(~unsure)
 
 
+def _jumps_m(ticks: np.ndarray, times: np.ndarray, points: np.ndarray, remarks: list[str]) -> np.ndarray:
+    """For each tick, the largest jump within MAX_GAP_S among these fixes (n, 2), or 0."""
+    seconds = np.diff(times)[:, None]
+    steps = np.diff(points, axis=0)
+    speeds = median_filter(steps / seconds.clip(1e-6), (11, 1), mode="mirror")
+    off_m = np.hypot(*(steps - speeds * seconds).T)
+    jumped = (off_m > max(JUMP_M, JUMP_TIMES * float(np.median(off_m)))) & (seconds[:, 0] <= MAX_GAP_S)
+    jumps_m = np.zeros(len(ticks))
+    np.maximum.at(jumps_m, np.searchsorted(ticks, times[1:][jumped]), off_m[jumped])
+    if jumped.any():
+        remarks.append(f"Its position jumps by up to {jumps_m.max():,.0f} m, so contacts near there are less certain.")
+    return np.asarray(maximum_filter1d(jumps_m, round(2 * MAX_GAP_S / TICK_S)))
+
+
+def _read_headings(degrees: np.ndarray) -> np.ndarray:
+    """Which of these are readings. A compass that drops out gives 0, and so does one that passes north."""
+    zero = degrees == 0
+    runs = np.cumsum(~zero)
+    far = ~zero & (abs((degrees + 180) % 360 - 180) > COMPASS_STEP_DEG)
+    abrupt = zero & (np.r_[False, far[:-1]] | np.r_[far[1:], False])
+    return np.asarray(~(zero & np.isin(runs, runs[abrupt])))
+
+
 def _compass(
-    recording: Recording, valid: np.ndarray, ticks: np.ndarray, course: np.ndarray, north_deg: float, remarks: list[str]
-) -> tuple[np.ndarray | None, float]:
-    """The recorded heading at each tick, if it can be believed, and its usual angle to the course."""
-    known = valid & (abs(recording.heading_deg) <= 720)
+    recording: Recording, valid: np.ndarray, ticks: np.ndarray, path: np.ndarray, north_deg: float, remarks: list[str]
+) -> tuple[np.ndarray | None, np.ndarray]:
+    """At each tick: the recorded heading, if it can be believed, and its angle to the course."""
+    known = np.flatnonzero(valid & (abs(recording.heading_deg) <= 720))
+    if not recording.heading_deg[known].any():
+        return None, np.zeros(len(ticks))
+    known = known[_read_headings(recording.heading_deg[known])]
     stated = recording.heading_deg[known]
-    if not stated.any():
-        return None, 0.0
     compass = _smooth(np.interp(ticks, recording.seconds[known], np.unwrap(np.radians(stated + north_deg))), COMPASS_S)
-    crab = float(np.median(abs((compass - course + np.pi) % (2 * np.pi) - np.pi)))
+    crabs = abs((compass - _course(path) + np.pi) % (2 * np.pi) - np.pi)
+    crab = float(np.median(crabs))
     off = f"Its compass is {np.degrees(crab):.0f} degrees off its course"
     if np.degrees(crab) > MAX_CRAB_DEG:
         remarks.append(f"{off}, so the course was used.")
-        return None, 0.0
+        return None, np.zeros(len(ticks))
     if np.degrees(crab) > NOTED_CRAB_DEG:
         remarks.append(f"{off}. If no current explains that, take the heading from the course (--heading course).")
-    return compass, crab
+    moving = np.hypot(*np.gradient(_smooth(path, COURSE_S), TICK_S, axis=0).T) > LEAST_SPEED_M_S
+    return compass, (crabs * moving).clip(crab, np.pi / 2)
 
 
 def _laybacks(recording: Recording, apart_m: float | None, remarks: list[str]) -> np.ndarray:
@@ -225,15 +258,15 @@ def track_of(recording: Recording, settings: ReadSettings, epsg: int | None = No
     times = seconds[fixes] - np.clip(recording.latency_s, 0, 5)
     path = _path(ticks, times, points[fixes])
     sure = _sure(seconds, ticks, path, times, points, fixes)
-    course = _course(path)
-    compass, crab = _compass(recording, valid & (settings.heading == "compass"), ticks, course, north_deg, remarks)
+    jumps_m = _jumps_m(ticks, times, points[fixes], remarks)
+    compass, crabs = _compass(recording, valid & (settings.heading == "compass"), ticks, path, north_deg, remarks)
 
     both = valid & has_ship & np.isfinite(ship).all(axis=1)
     apart_m = float(np.median(np.hypot(*(points[both] - ship[both]).T))) if both.any() else None
     given = settings.layback
     layback = _laybacks(recording, apart_m, remarks) if given is None else np.full(len(recording), given)
     # A towed sonar points at its tow, but its quick yawing does not swing it round the ship.
-    towed = axes(course if compass is None else _smooth(compass, COURSE_S))[1]
+    towed = axes(_course(path) if compass is None else _smooth(compass, COURSE_S))[1]
     path = path - _smooth(np.interp(ticks, seconds, layback), COURSE_S)[:, None] * towed
     headings = np.interp(seconds, ticks, _course(path) if compass is None else compass)
     right, ahead = _lever_m(recording, settings, apart_m)
@@ -244,8 +277,9 @@ def track_of(recording: Recording, settings: ReadSettings, epsg: int | None = No
         pitches=_tilts(recording.pitch_deg),
         rolls=_tilts(recording.roll_deg),
         sure=sure,
+        crabs=np.interp(seconds, ticks, crabs),
+        jumps_m=np.interp(seconds, ticks, jumps_m),
         epsg=epsg,
         remarks=remarks,
         layback_m=float(np.median(abs(layback))),
-        crab=crab,
     )

@@ -68,9 +68,9 @@ class Waterfall(Placed):
         line = self.line
         track = line.track
         lever_m = math.hypot((x_px - self.size[0] / 2) * line.step_m, track.layback_m)
-        swing = math.hypot(math.radians(COMPASS_DEG), track.crab / 2)
         ping = line.pings_at(y_px)
-        guessed_m = 0 if track.sure[ping] else GUESSED_M
+        swing = math.hypot(math.radians(COMPASS_DEG), track.crabs[ping] / 2)
+        guessed_m = max(track.jumps_m[ping] / 2, 0 if track.sure[ping] else GUESSED_M)
         return math.hypot(lever_m * swing, LAYBACK_SHARE * track.layback_m, LEAD_SHARE * line.lead_m[ping], guessed_m)
 
     def anchor_pixels(self) -> np.ndarray:

@@ -87,6 +87,7 @@ FAULTS = {
     "negative altitude": setting(SensorPrimaryAltitude=-1),
     "wrong altitude": setting(SensorPrimaryAltitude=9.8),
     "no heading": setting(SensorHeading=0),
+    "compass drops out": lambda number, ping: ping.update(SensorHeading=0 if 80 < number < 120 else 40),
     "compass stuck": setting(SensorHeading=190),
     "clock in whole seconds": lambda number, ping: ping.update(time=ping["time"].replace(microsecond=0)),
     "a packet for each side": a_packet_a_side,
