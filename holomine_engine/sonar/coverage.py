@@ -14,7 +14,7 @@ from ..detection.windows import Patches
 from ..survey.records import Status
 from .levelling import SEABED
 from .line import NADIR, SonarLine
-from .recording import PORT
+from .recording import PORT, Channel
 
 CELL_M = 0.25
 SHADOW = 0.4  # Of plain seabed's amplitude.
@@ -38,15 +38,17 @@ class Cell(IntEnum):
     IMAGED = 1
     SHADOW = 2
     NOISE = 3
-    CLIPPED = 4
-    TURN = 5
-    GUESSED = 6
-    NADIR = 7
+    REPEATED = 4
+    CLIPPED = 5
+    TURN = 6
+    GUESSED = 7
+    NADIR = 8
 
 
 REASONS = {
     Cell.SHADOW: "In a shadow, or too dark to show an object.",
     Cell.NOISE: "The echo is lost in noise.",
+    Cell.REPEATED: "The same values are repeated, so it shows nothing of the seabed.",
     Cell.CLIPPED: "The samples are clipped, so no echo stands out. Lower the sonar's gain.",
     Cell.TURN: "In a turn, where the picture is folded or smeared.",
     Cell.GUESSED: "Far from any position fix, so its place is a guess.",
@@ -67,6 +69,22 @@ def picture_cells(grey: np.ndarray, pixel_m: np.ndarray) -> np.ndarray:
     mean = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     cells = np.where(present > 0.6, Cell.IMAGED, Cell.NO_DATA).astype(np.uint8)
     _mark(cells, _wide(mean < SHADOW * SEABED * present), Cell.SHADOW)
+    return cells
+
+
+def is_even(picture: np.ndarray) -> np.ndarray:
+    """The pixels (rows, columns) that equal all their neighbours. Echoes have speckle, so wide patches are fill."""
+    change = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return np.asarray(change == 0 if change.ndim == 2 else ~change.any(axis=2))
+
+
+def mosaic_cells(grey: np.ndarray, pixel_m: np.ndarray) -> np.ndarray:
+    """A Cell for each CELL_M of a window of a mosaic, which may be filled in where it has no data."""
+    cells = picture_cells(grey, pixel_m)
+    even = cv2.resize(is_even(grey) * np.uint8(255), cells.shape[::-1], interpolation=cv2.INTER_AREA) == 255
+    # The cells at a patch's edge are only partly even.
+    filled = cv2.dilate(_wide(even).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    _mark(cells, filled & (cells != Cell.SHADOW), Cell.REPEATED)
     return cells
 
 
@@ -107,7 +125,7 @@ def _wide(mask: np.ndarray, narrowest: int = 3, widest_hole: int = 3) -> np.ndar
 def _with_echo_faults(
     cells: np.ndarray, line: SonarLine, side: int, pings: np.ndarray, ground_m: np.ndarray
 ) -> np.ndarray:
-    """One side's cells (pings, ground ranges), marked where the samples themselves are clipped or only noise."""
+    """One side's cells (pings, ground ranges), marked where the samples themselves are clipped, repeated or noise."""
     channel = line.recording.sides[side]
     altitude_m = line.altitude_m[pings, None]
     ranges = channel.slant_ranges(ground_m, altitude_m)
@@ -116,12 +134,9 @@ def _with_echo_faults(
     amplitude = channel.resampled(samples, pings, ranges, CELL_M)
 
     lost = np.zeros(cells.shape, bool)
-    if line.has_altitude and not channel.corrected:
-        water_m = altitude_m * np.linspace(0.3, 0.85, 12)
-        water = channel.resampled(samples, pings, water_m, float(np.median(altitude_m)) / 20)
-        # The quietest water nearby: fish, wakes and the sonar's own ringing only add to the noise.
-        noise = np.quantile(cv2.blur(water, (1, 21)), 0.25, axis=1, keepdims=True).astype(np.float32)
-        noise = cv2.morphologyEx(noise, cv2.MORPH_OPEN, np.ones((round(WAKE_M / CELL_M) | 1, 1), np.uint8))
+    if not channel.corrected:
+        # With no first echo the seabed may be out of range, and then all of the ping is noise.
+        noise = _water_noise(channel, samples, pings, altitude_m) if line.has_altitude else np.inf
         mean = cv2.blur(amplitude, (7, 7))
         smooth = cv2.blur(amplitude, (1, 3))
         texture = np.sqrt(cv2.blur((smooth - mean) ** 2, (9, 9)))
@@ -129,8 +144,19 @@ def _with_echo_faults(
     following = channel.unweighted(np.minimum(pings + 1, len(line.recording) - 1))
     lost |= _incoherent(*(channel.resampled(each, pings, ranges, CELL_M / 2) for each in (samples, following)))
     _mark(cells, _wide(lost, 5, 15) & (cells != Cell.SHADOW), Cell.NOISE)
+    # A logger that loses the sonar may go on writing its last ping.
+    frozen = (samples == following).all(axis=1) & np.r_[(samples[1:] == samples[:-1]).all(axis=1), True]
+    _mark(cells, _wide(np.broadcast_to(frozen[:, None], cells.shape)), Cell.REPEATED)
     _mark(cells, _wide(cv2.blur(clipped, (3, 5)) > CLIPPED_SHARE), Cell.CLIPPED)
     return cells
+
+
+def _water_noise(channel: Channel, samples: np.ndarray, pings: np.ndarray, altitude_m: np.ndarray) -> np.ndarray:
+    """(pings, 1): the quietest water nearby. Fish, wakes and the sonar's own ringing only add to the noise."""
+    water_m = altitude_m * np.linspace(0.3, 0.85, 12)
+    water = channel.resampled(samples, pings, water_m, float(np.median(altitude_m)) / 20)
+    noise = np.quantile(cv2.blur(water, (1, 21)), 0.25, axis=1, keepdims=True).astype(np.float32)
+    return cv2.morphologyEx(noise, cv2.MORPH_OPEN, np.ones((round(WAKE_M / CELL_M) | 1, 1), np.uint8))
 
 
 def _incoherent(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -78,6 +78,16 @@ def examine(task: FileTask, progress: Progress | None = None) -> Findings:
             source = open_source(task.path, task.settings)
     except (InputError, OSError) as error:
         return Findings([Coverage(task.source, Status.UNREADABLE, getattr(error, "strerror", None) or str(error))])
+    if not source.other_shadows:
+        return _findings(source, task, progress)
+    with _SEARCHING:
+        other = open_source(task.path, replace(task.settings, shadows=source.other_shadows))
+    for each in (source, other):
+        each.remarks += ("It is pale and may be a negative, so it was searched both ways. --shadows chooses one.",)
+    return _both_ways(_findings(source, task, progress), _findings(other, task, None))
+
+
+def _findings(source: Source, task: FileTask, progress: Progress | None) -> Findings:
     searching = _FileSearch(source, task)
     with ThreadPoolExecutor(1) as beside:
         listening = beside.submit(water_echoes, source.line) if isinstance(source, Waterfall) else None
@@ -90,6 +100,22 @@ def examine(task: FileTask, progress: Progress | None = None) -> Findings:
             source.remarks += (f"The water column has {count(weaker, 'weak return')} below the minimum score.",)
         sightings += [water_sighting(echo, task.source, source, task.position_error_m) for echo in echoes]
     return Findings(_coverage(source, results, task), sightings, source.epsg, small, join(searching.weak))
+
+
+def _both_ways(usual: Findings, other: Findings) -> Findings:
+    """Of two readings of one picture, the one with the best sighting, and what only the second one shows."""
+    first, second = sorted(
+        (usual, other), key=lambda found: -max((seen.certainty for seen in found.sightings), default=0)
+    )
+    more = [seen for seen in second.sightings if not any(_same_box(seen, known) for known in first.sightings)]
+    return replace(first, sightings=first.sightings + more)
+
+
+def _same_box(one: Sighting, other: Sighting) -> bool:
+    """Whether they lie on the same echo and shadow. A wreck's box is never that of a small object on it."""
+    reach_px = min(max(seen.w_px, seen.h_px) for seen in (one, other))
+    longest_px = max(max(seen.w_px, seen.h_px) for seen in (one, other))
+    return longest_px < 3 * reach_px and math.hypot(one.x_px - other.x_px, one.y_px - other.y_px) < reach_px
 
 
 class _FileSearch:

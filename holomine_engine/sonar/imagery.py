@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..files.images import read_rgb
 from ..files.raster_values import blank_margins
 from ..files.rasters import anchor_pixels, grid_of, open_raster, to_zone
-from .coverage import patches_of, picture_cells
+from .coverage import is_even, mosaic_cells, patches_of
 from .levelling import level, scale_for, seabed_level, to_grey
 from .palettes import palette_of
 from .settings import ReadSettings
@@ -23,6 +23,7 @@ from .source import Placed, Source
 from .swath import Swath
 
 SAMPLE_PX = 1500  # A mosaic's palette and brightness are found from a copy this wide.
+MOST_FILL = 0.98  # Of a mosaic.
 SEGMENT_PX = 2000  # Coverage follows the bend between two coordinate systems to this fineness.
 
 
@@ -33,6 +34,7 @@ class Plain(Source):
         self._levelled = level(read_rgb(path), settings.shadows)
         self.size = self._levelled.grey.shape[1::-1]
         self.scale = np.full(2, self._levelled.scale(settings.gsd))
+        self.other_shadows = self._levelled.other_shadows
         self.remarks = ("The picture has no coordinate system.",)
         if settings.gsd:
             self.resolution_m = settings.gsd / 100
@@ -43,6 +45,15 @@ class Plain(Source):
 
     def swath(self, y_px: float) -> Swath | None:
         return self._levelled.swath
+
+
+def _corner_fills(picture: np.ndarray) -> list[tuple[int, int, int]]:
+    """The colours that fill corners of an RGB mosaic. Where hardly any of it has speckle, they may be seabed."""
+    even = is_even(picture)
+    if even.mean() > MOST_FILL:
+        return []
+    corners = np.ix_([0, -1], [0, -1])
+    return [(red, green, blue) for red, green, blue in picture[corners][even[corners]].tolist()]
 
 
 class Mosaic(Placed):
@@ -61,10 +72,16 @@ class Mosaic(Placed):
             self._bytes = dataset.dtypes[0] == "uint8" or self._table is not None
             self._masked = dataset.mask_flag_enums[0] != [MaskFlags.all_valid]
             shape = [min(side, SAMPLE_PX) for side in dataset.shape]
+            self._fills = [(0, 0, 0), (255, 255, 255)]
             values, valid = self._read(dataset, None, shape)
+            if self._bytes and not self._masked:
+                self._fills += _corner_fills(values)
         if not valid.any():
             raise InputError(f"{path.name} holds only no-data.")
+        if (echoes := valid & ~is_even(values)).any():
+            valid = echoes
         self._palette = palette_of(values, settings.shadows, valid) if self._bytes else None
+        self.other_shadows = self._palette.other_shadows if self._palette else None
         self._decibels = not self._bytes and np.median(values[valid]) < 0
         self._usual = seabed_level(self._strength(values)[valid])
         self.epsg = self._grid.epsg
@@ -86,7 +103,7 @@ class Mosaic(Placed):
         picture = cv2.merge(list(bands) * (3 // len(bands))) if self._table is None else self._table[bands[0]]
         if self._masked:
             return picture, valid
-        blank = cv2.inRange(picture, (0, 0, 0), (0, 0, 0)) | cv2.inRange(picture, (255, 255, 255), (255, 255, 255))
+        blank = np.bitwise_or.reduce([cv2.inRange(picture, fill, fill) for fill in set(self._fills)])
         return picture, ~blank_margins(blank)
 
     def _strength(self, values: np.ndarray) -> np.ndarray:
@@ -110,4 +127,4 @@ class Mosaic(Placed):
         return anchor_pixels(self.size)
 
     def shown(self, bounds: Bounds, grey: np.ndarray) -> Patches:
-        return patches_of(picture_cells(grey, self._grid.pixel_m), bounds, self.to_map, SEGMENT_PX)
+        return patches_of(mosaic_cells(grey, self._grid.pixel_m), bounds, self.to_map, SEGMENT_PX)

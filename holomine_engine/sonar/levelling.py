@@ -35,6 +35,7 @@ class Levelled:
 
     grey: np.ndarray
     water_px: float | None  # For a whole swath: from its middle to the first echo of the seabed.
+    other_shadows: str | None = None  # As a Palette's.
 
     @property
     def swath(self) -> Swath | None:
@@ -76,18 +77,19 @@ def to_soft_grey(relative: np.ndarray) -> np.ndarray:
 
 def level(picture: np.ndarray, shadows: str = "auto") -> Levelled:
     """An RGB picture in any palette. A whole swath also has its fall in brightness with range taken out."""
-    strength = palette_of(picture, shadows).strength(picture)
+    palette = palette_of(picture, shadows)
+    strength = palette.strength(picture)
     water_px = water_column(strength)
     usual = max(seabed_level(strength), DARKEST_SEABED)
     if not water_px:
-        return Levelled(to_grey(strength / usual), None)
+        return Levelled(to_grey(strength / usual), None, palette.other_shadows)
     rows = strength[:: 1 + len(strength) // 512]
     profile = np.median(rows[rows.mean(axis=1) >= 0.5 * rows.mean()], axis=0)
     half = len(profile) // 2
     edge = round(1.1 * water_px)
     profile[half - edge : half + edge] = usual
     profile = cv2.GaussianBlur(profile[None], (0, 0), len(profile) / 100)
-    return Levelled(to_grey(strength / np.maximum(profile, usual / MAX_GAIN)), water_px)
+    return Levelled(to_grey(strength / np.maximum(profile, usual / MAX_GAIN)), water_px, palette.other_shadows)
 
 
 def level_sample(picture: np.ndarray, sample: Sample) -> tuple[Levelled, Swath | None]:

@@ -92,7 +92,8 @@ class SonarLine:
             )
         if not self.has_altitude:
             remarks.append(
-                "It has no altitude and shows no first echo, so the height is taken as a tenth of the range."
+                "It shows no first echo and states no altitude within its range, so the seabed may be out of range. "
+                "The height is taken as a tenth of the range."
             )
         return remarks
 

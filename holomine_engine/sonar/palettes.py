@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 # In these, a lighter colour is not always a stronger echo.
 RAINBOWS = (cv2.COLORMAP_JET, cv2.COLORMAP_TURBO, cv2.COLORMAP_RAINBOW, cv2.COLORMAP_HSV)
 SAMPLE_PX = 256
+PALE = 150  # Of 255. Seabed is seldom lighter, unless the picture is a negative.
 WATER_CONTRAST = 0.6  # The water column is at most this bright, as a share of the seabed.
 
 
@@ -20,6 +21,14 @@ class Palette:
     rainbow: int | None = None
     inverted: bool = False  # Shadows are light, as on paper records.
     black: float = 0.0  # The lightness that stands for no echo.
+    doubtful: bool = False  # It is pale, as both negatives and pictures in decibels are, and nothing says which.
+
+    @property
+    def other_shadows(self) -> str | None:
+        """What the shadows are if this palette is the wrong way round. None if it cannot be."""
+        if not self.doubtful:
+            return None
+        return "dark" if self.inverted else "light"
 
     def strength(self, picture: np.ndarray) -> np.ndarray:
         """An RGB picture as echo strength, from 0 to 255."""
@@ -80,12 +89,14 @@ def palette_of(picture: np.ndarray, shadows: str = "auto", valid: np.ndarray | N
     rainbow = _rainbow(colours)
     light = Palette(rainbow).strength(colours[None])[0]
     inverted = shadows == "light"
+    doubtful = False
     if shadows == "auto":
         whole = Palette(rainbow).strength(picture[:: 1 + len(picture) // SAMPLE_PX])
         if valid is not None or not water_column(whole):
             # Seabed lies much nearer to no echo than to the strongest.
             low, middle, high = np.quantile(light, (0.002, 0.5, 0.998))
-            pale = middle > 150 and middle - low > 1.8 * (high - middle)
-            inverted = bool(pale or (valid is None and middle > 100 and water_column(whole.max() - whole)))
+            light_water = bool(valid is None and middle > 100 and water_column(whole.max() - whole))
+            doubtful = bool(middle > PALE) and not light_water
+            inverted = light_water or bool(doubtful and middle - low > 1.8 * (high - middle))
     black = np.quantile(255 - light if inverted else light, 0.001)
-    return Palette(rainbow, inverted, float(min(black, 50)))
+    return Palette(rainbow, inverted, float(min(black, 50)), doubtful)

@@ -21,6 +21,7 @@ class Source(ABC):
     sample_m: np.ndarray | None = None  # Across and down, the least that can be measured in it.
     epsg: int | None = None
     remarks: tuple[str, ...] = ()
+    other_shadows: str | None = None  # For a picture that may be a negative or not: the other way to read it.
 
     @abstractmethod
     def grey(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:

@@ -83,6 +83,22 @@ def test_only_the_part_of_a_turn_that_folds_is_not_imaged(tmp_path):
     assert (seen[:2], "folded" in seen[2]) == (["imaged", "imaged"], True)
 
 
+def test_a_ping_that_is_written_again_and_again_images_nothing(tmp_path):
+    def frozen(number, ping):
+        # Elsewhere each ping is written twice, which hides nothing.
+        rng = np.random.default_rng(100 if 100 <= number < 200 else number // 2)
+        ping["samples"][1] = BARE.echoes(number, 1, rng)
+
+    seen = reasons(BARE.write(tmp_path / "a.xtf", frozen), BARE.place(12, 8), BARE.place(12, -8), BARE.place(20, 8))
+    assert ("repeated" in seen[0], seen[1:]) == (True, ["imaged", "imaged"])
+
+
+def test_seabed_that_is_out_of_range_is_not_imaged(tmp_path):
+    line = Line(altitude=RANGE_M + 5)
+    seen = reasons(line.write(tmp_path / "a.xtf"), line.place(12, 8), line.place(12, -15))
+    assert ["noise" in each for each in seen] == [True, True]
+
+
 def floating(first, last, range_m, slot=1):
     def edit(number, ping):
         if first <= number < last:

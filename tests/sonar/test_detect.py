@@ -17,6 +17,7 @@ from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.sonar import examine
+from holomine_engine.sonar.coverage import Cell, mosaic_cells
 from holomine_engine.sonar.detect import different_objects
 from holomine_engine.sonar.picture import open_picture
 from holomine_engine.survey.records import Sighting
@@ -155,7 +156,7 @@ def test_a_plain_waterfall_is_measured_once_its_scale_is_given(tmp_path):
     assert (contact["length_m"], contact["height_m"]) == pytest.approx((1.2, 0.4), rel=0.15)
 
 
-@pytest.mark.parametrize("form", ["as made", "decibels", "colours without no-data", "colour table"])
+@pytest.mark.parametrize("form", ["as made", "decibels", "colours without no-data", "colour table", "grey fill"])
 def test_a_mosaic_gives_the_contact_that_its_line_gives(tmp_path, form):
     path = tmp_path / "m.tif"
     run_job("mosaic-sonar", {"records": LINE.write(tmp_path / "a.xtf"), "out": path})
@@ -165,6 +166,8 @@ def test_a_mosaic_gives_the_contact_that_its_line_gives(tmp_path, form):
         raster_file(path, np.where(grey, 20 * np.log10(grey.clip(1) / 900), np.nan).astype(np.float32), *placing)
     elif form == "colours without no-data":
         raster_file(path, np.where(grey, grey * np.reshape([1, 0.7, 0.2], (3, 1, 1)), 255).astype(np.uint8), *placing)
+    elif form == "grey fill":
+        raster_file(path, np.where(grey, grey, 150).astype(np.uint8), *placing)
     elif form == "colour table":
         with rasterio.open(raster_file(path, 255 - grey, *placing, nodata=255), "r+") as raster:
             raster.write_colormap(1, {index: (255 - index, 255 - index, 0) for index in range(256)})
@@ -173,6 +176,42 @@ def test_a_mosaic_gives_the_contact_that_its_line_gives(tmp_path, form):
     assert np.hypot(*(offset(contact) - LINE.block)) < 0.3
     assert (contact["length_m"], contact["shadow_m"]) == pytest.approx((1.2, LINE.shadow_m), abs=0.35)
     assert result.figures["imaged_m2"] == pytest.approx(24 * 39.5, rel=0.08)
+
+
+@pytest.mark.parametrize("form", ["negative", "decibels"])
+def test_a_pale_mosaic_gives_its_contact_whichever_way_round_it_is(tmp_path, form):
+    path = tmp_path / "m.tif"
+    run_job("mosaic-sonar", {"records": LINE.write(tmp_path / "a.xtf"), "out": path})
+    with rasterio.open(path) as made:
+        grey, placing = made.read(), (made.transform, made.crs)
+    pale = 255 - grey if form == "negative" else (165 + 80 * np.log(grey.clip(1) / 80)).clip(1, 255)
+    raster_file(path, np.where(grey, pale, 0).astype(np.uint8), *placing, nodata=0)
+    survey, result = detect(path)
+    (contact,) = rows(survey, "contacts")
+    assert np.hypot(*(offset(contact) - LINE.block)) < 0.4
+    assert "searched both ways" in " ".join(result.warnings)
+
+
+def test_a_patch_of_one_colour_inside_a_mosaic_is_not_imaged():
+    grey = np.random.default_rng(0).integers(60, 100, (250, 250), np.uint8)
+    grey[50:150, 100:200] = 80  # Cells 8 to 24 down, and 16 to 32 across.
+    expected = np.full((40, 40), Cell.IMAGED)
+    expected[8:24, 16:32] = Cell.REPEATED
+    assert (mosaic_cells(grey, np.full(2, 0.04)) == expected).all()
+
+
+def compass_disturbed(number, ping):
+    ping["SensorHeading"] -= 30 * (70 < number < 130)
+
+
+def fixes_jump_aside(number, ping):
+    set_position(ping, LINE.place(number * PING_M, 7 * (90 < number < 115)))
+
+
+@pytest.mark.parametrize("fault", [compass_disturbed, fixes_jump_aside])
+def test_the_error_circle_holds_a_block_that_a_short_fault_of_navigation_moved(tmp_path, fault):
+    (contact,) = rows(detect(LINE.write(tmp_path / "a.xtf", fault))[0], "contacts")
+    assert 4 < np.hypot(*(offset(contact) - LINE.block)) < contact["error_m"] < 15
 
 
 def test_files_that_cannot_be_read_or_placed_are_listed_and_the_rest_are_searched(tmp_path):
