@@ -97,7 +97,7 @@ def survey_photos(
         )
         notes = work.notes() + placing.notes
         if twins:
-            notes.append(f"{count(len(twins), 'file')} with the same exposure as another, and counted once.")
+            notes.append(f"{count(len(twins), 'file')} with the same exposure as another. Each exposure counts once.")
         result = finish(observed, options.out, "photo", notes, options.json)
         if options.yolo:
             write_yolo_folder(options.yolo, [(photo, looks[photo.source].boxes) for photo in photos], finder.classes)

@@ -22,22 +22,24 @@ from .target import Target
 _LABEL_SUFFIXES = (".txt", ".xml")
 _NOT_LABELS = (*NAME_LISTS, "readme.txt", "train.txt", "val.txt", "test.txt")
 SAME_BOX = 2.0  # In two files of one exposure, boxes whose centres are this many of their lengths apart are one object.
+LabelFiles = dict[str, list[Path]]  # By photo: its YOLO file, its VOC file or both.
 
 
-def _drawn(photos: list[Photo], files: dict[str, Path], names: list[str] | None) -> tuple[list[str], dict[str, Boxes]]:
+def _drawn(photos: list[Photo], files: LabelFiles, names: list[str] | None) -> tuple[list[str], dict[str, Boxes]]:
     """The classes, and the boxes of each photo that has a label file, or whose copy or band file has one."""
     classes = list(names or [])
     by_source: dict[str, Boxes] = {}
     for photo in photos:
-        for file in (file for file in (photo, *photo.twins) if file.source in files):
-            path = files[file.source]
+        for file, path in ((own, path) for own in (photo, *photo.twins) for path in files.get(own.source, [])):
             camera = file.tags.camera
             corners, kinds, scores = read_boxes(path, *camera.size, camera.orientation)
             named = [name_of(kind, names, path) for kind in kinds]
             classes += sorted(set(named) - set(classes))
             boxes = Boxes(corners, scores, np.array([classes.index(name) for name in named], int))
             if file is not photo:
-                boxes = _with_twins(by_source.get(photo.source, Boxes()), _in_frame_of(photo, file, boxes))
+                boxes = _in_frame_of(photo, file, boxes)
+            if photo.source in by_source:
+                boxes = _with_twins(by_source[photo.source], boxes)
             by_source[photo.source] = boxes
     return classes, by_source
 
@@ -69,23 +71,21 @@ def _key(path: str) -> tuple[str, ...]:
 
 
 def _is_label_file(path: Path) -> bool:
-    """Of a photo's YOLO and VOC files, the YOLO one is read. Other XML, as GIS programs leave, is no label."""
+    """Whether it is a YOLO or VOC file. Other XML, as GIS programs leave, is no label."""
     if path.suffix.lower() not in _LABEL_SUFFIXES or path.name.lower() in _NOT_LABELS:
         return False
-    return path.suffix.lower() == ".txt" or (
-        not path.with_suffix(".txt").exists() and b"<annotation" in path.read_bytes()
-    )
+    return path.suffix.lower() == ".txt" or b"<annotation" in path.read_bytes()
 
 
-def _label_files(labels: Path, sources: list[str]) -> dict[str, Path]:
-    """Each photo's label file: the one at the same path, or else the only one of that name."""
+def _label_files(labels: Path, sources: list[str]) -> LabelFiles:
+    """Each photo's label files, YOLO first: those at the same path, or else the only ones of that name."""
     by_path = defaultdict(list)
     by_name = defaultdict(list)
     for source in sources:
         for key in {_key(source), _key(f"{source}.txt")}:
             by_path[key].append(source)
             by_name[key[-1:]].append(source)
-    files: dict[str, Path] = {}
+    files: LabelFiles = {}
     strays = []
     for path in walk(labels):
         if not _is_label_file(path):
@@ -97,10 +97,11 @@ def _label_files(labels: Path, sources: list[str]) -> dict[str, Path]:
                 f"{path.name} could belong to {' or '.join(owners)}. "
                 "Give the labels the same sub-folders as the photos."
             )
-        if owners and owners[0] in files:
-            raise InputError(f"{owners[0]} has two label files: {files[owners[0]]} and {path}.")
         if owners:
-            files[owners[0]] = path
+            own = files.get(owners[0], [])
+            if alike := [other for other in own if other.suffix.lower() == path.suffix.lower()]:
+                raise InputError(f"{owners[0]} has two label files: {alike[0]} and {path}.")
+            files[owners[0]] = sorted([*own, path], key=lambda file: file.suffix.lower())
         elif path.stat().st_size:
             strays.append(path.name)
     if strays:
@@ -139,7 +140,7 @@ def locate_boxes(*, labels: Path, classes: str | None, batch: Batch, progress: P
     warnings = list(result.warnings)
     with reading(options.out) as survey:
         unread = {each.source for each in survey.coverage(result.flight) if each.status is Status.UNREADABLE}
-    skipped = [item.source for item in aside if item.source in files and files[item.source].stat().st_size]
+    skipped = [item.source for item in aside for path in files.get(item.source, []) if path.stat().st_size]
     if skipped or any(len(by_source.get(source, ())) for source in unread):
         warnings.append("BOXES LEFT OUT: some label files belong to photos that are listed as unreadable or thermal.")
     return replace(result, warnings=warnings)

@@ -171,11 +171,14 @@ def test_two_photos_of_one_moment_that_differ_by_a_small_object_are_not_copies(t
     assert "duplicate" not in statuses(tmp_path)
 
 
-def test_pascal_voc_files_are_located_too(tmp_path):
+@pytest.mark.parametrize(("yolo_pixels", "name"), [(None, "TM-62"), ([], "TM-62"), ([(700, 100)], "class 0")])
+def test_pascal_voc_files_are_located_too_and_once_beside_a_yolo_file(tmp_path, yolo_pixels, name):
     photo(tmp_path / "a.jpg")
+    if yolo_pixels is not None:
+        label(tmp_path / "a.txt", yolo_pixels)
     box = "<xmin>690</xmin><ymin>90</ymin><xmax>710</xmax><ymax>110</ymax>"
     (tmp_path / "a.xml").write_text(
         f"<annotation><object><name>TM-62</name><bndbox>{box}</bndbox></object></annotation>"
     )
     (contact,) = rows(locate(tmp_path)[0], "contacts")
-    assert (contact["class"], offset(contact)) == ("TM-62", pytest.approx(at_corner(10), abs=0.01))
+    assert (contact["class"], offset(contact)) == (name, pytest.approx(at_corner(10), abs=0.01))
