@@ -1,7 +1,7 @@
 """Surveyed control points: reading them as the user types them, and moving the flight onto them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,9 @@ CONTROL_M = 0.05  # A standard deviation, east and north each.
 MAX_POINTS = 40
 MAX_SHIFT_M = 25  # Beyond its photo's own error. More than this is a typing error, not a GPS error.
 BLUNDER = 25.0  # Chi-squared with two degrees of freedom.
+UNLIKELY_SHIFT = 9.2  # The same. Tags are so far off in one flight of a hundred.
+SAME_MARK_M = 1.0
+DOUBT_SHARE = 0.6  # Of a move, as a standard deviation. The 95 % circle then holds the place before the move.
 
 
 @dataclass(frozen=True)
@@ -40,13 +43,17 @@ class ControlFit:
     checks_m: np.ndarray  # How far each is from where the other points put it.
     weights: np.ndarray  # (DRAWS,) The sum of a view's draws, by these weights, is its change.
     gain: tuple[np.ndarray, np.ndarray]  # Their product takes a view's draws to the part that control removes.
+    doubt: np.ndarray | None = None  # (DRAWS,) The share of its change that may be wrong, if the tags contradict it.
 
     def applied_to(self, view: View) -> View:
         """The view moved onto the control points, with the errors that remain."""
+        change = self.weights @ view.draws
+        if self.doubt is not None:
+            return view.adjusted(change).with_errors(view.draws + np.outer(self.doubt, change))
         draws = view.draws - self.gain[0] @ (self.gain[1] @ view.draws)
         # The same draws show the errors and fit them, which flatters the fit by this much.
         draws *= math.sqrt(DRAWS / (DRAWS - len(self.gain[1])))
-        return view.adjusted(self.weights @ view.draws).with_errors(draws)
+        return view.adjusted(change).with_errors(draws)
 
 
 def read_control(texts: list[str], photos: list[Photo], priors: list[Prior], epsg: int) -> list[ControlPoint]:
@@ -130,7 +137,12 @@ def fit_control(points: list[ControlPoint], views: list[View], rng: np.random.Ge
         used[np.flatnonzero(used)[surprises.argmax()]] = False
     noisy = (landed + standard_draws(len(errors), rng).T * errors)[:, rows]
     weights = landed[:, rows] @ pulls / DRAWS
-    return ControlFit(points, used, shifts, checks_m, weights, (noisy @ precision, landed[:, rows].T / DRAWS))
+    fit = ControlFit(points, used, shifts, checks_m, weights, (noisy @ precision, landed[:, rows].T / DRAWS))
+    # One mark has no other to check it, however many photos show it. A wrong digit looks just like a bad GPS.
+    is_one_mark = np.ptp(np.array([point.position for point in points])[used], axis=0).max() < SAME_MARK_M
+    if is_one_mark and shifts[used].ravel() @ pulls > UNLIKELY_SHIFT:
+        return replace(fit, doubt=DOUBT_SHARE * standard_draws(1, rng)[0])
+    return fit
 
 
 def control_report(fit: ControlFit, views: list[View]) -> tuple[list[str], list[str]]:
@@ -139,6 +151,11 @@ def control_report(fit: ControlFit, views: list[View]) -> tuple[list[str], list[
     subject = "control point moved its" if len(fit.points) == 1 else "control points moved their"
     notes = [f"The {subject} flight {east:+.2f} m east and {north:+.2f} m north."]
     warnings = []
+    if fit.doubt is not None:
+        warnings.append(
+            f"CHECK THE CONTROL POINT: it is {math.hypot(east, north):.1f} m from where GPS puts it, which is more "
+            "than GPS usually errs. The error circles hold both places until a second mark bears it out."
+        )
     for point, used, check_m in zip(fit.points, fit.used, fit.checks_m, strict=True):
         residual_m = np.hypot(*miss_of(point, views[point.photo]))
         if not used:

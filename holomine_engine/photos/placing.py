@@ -12,9 +12,10 @@ from .alignment.adjustment import Shared, standard_draws
 from .alignment.features import Features
 from .alignment.gps_checks import check_gps, position_of
 from .alignment.matching import Ends, in_sequence, match_pairs, neighbours
-from .alignment.patches import Alignment, align
+from .alignment.patches import Alignment
 from .alignment.relief import Ground, measure_ground
 from .alignment.start import MAX_SCALE_ERROR, blocks_of, scale_error, starting_views
+from .alignment.tilt_checks import align_checking_tilt
 from .control import ControlPoint, control_report, fit_control
 from .heights import Basis, Height, unverified_error_m
 from .priors import COMPASS_BIAS_RAD, UNKNOWN_ANGLE_RAD, Prior
@@ -114,7 +115,7 @@ def _match_and_align(
             positions[index] = view.centre[:2]
         more = neighbours(priors, positions, np.array(doubted)) - tried
         checked, fitting = check_gps(priors, pairs + match_pairs(priors, more, features_of, progress.part(0.45, 0.5)))
-    return checked, align(checked, fitting, rng, progress.part(0.5, 0.9)), tried
+    return *align_checking_tilt(checked, fitting, rng, progress.part(0.5, 0.9)), tried
 
 
 def _should_have_matched(

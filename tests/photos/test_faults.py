@@ -124,6 +124,31 @@ def test_control_points_check_each_other(tmp_path):
         placed(tmp_path, flight, [point(0), point(1, east_m=15)])
 
 
+def test_circles_hold_both_places_where_gps_contradicts_the_only_surveyed_mark(tmp_path):
+    flight = make_flight(set(), SHIFT, np.random.default_rng(3))
+    flight.mines = flight.mines[np.hypot(*flight.mines[:, :2].T).argsort()]
+    lon, lat = flight.lon_lat(flight.mines[0, :2] + (14, 0))
+    pixels = [flight.world.seen_at(pose, flight.mines[:1])[0] for pose in flight.poses]
+    control = [f"{n:03}.jpg, {x}, {y}, {lon:.9f}, {lat:.9f}" for n, (x, y) in enumerate(pixels) if np.isfinite(x)]
+    placing = placed(tmp_path, flight, control[:2])
+    assert [line[:23] for line in placing.warnings] == ["CHECK THE CONTROL POINT"]
+    misses_m = np.linalg.norm(landings(flight, placing) - flight.mines[:, :2], axis=2)
+    radius_m = np.quantile(np.hypot(*placing.placements[0].view.draws[:, :2].T), 0.95)
+    assert 12 < np.nanmax(misses_m) < radius_m < 22
+
+
+@pytest.mark.parametrize("wrong", [{"RelativeAltitude": 90}, {"RelativeAltitude": 0.5}, {"GimbalPitchDegree": -55}])
+def test_matches_overrule_heights_and_tilts_that_are_far_off(tmp_path, wrong):
+    def spoil(flight):
+        for tags in flight.xmp:
+            tags |= wrong
+
+    tally = flown(tmp_path, change=spoil)[2]
+    assert tally.within == tally.pairs < 1.1 * tally.mines
+    assert tally.radii_m / tally.pairs < 4.5
+    assert tally.imaged > tally.unseen == 0
+
+
 def test_rendered_relief_is_measured_by_the_job_itself(tmp_path):
     flight = make_flight({"slope", "high ground"}, SHIFT, np.random.default_rng(4))
     tally = faults.score(flight, faults.by_the_job(flight, tmp_path, True, faults.made_texture()))

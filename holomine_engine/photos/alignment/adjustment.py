@@ -91,7 +91,10 @@ class Adjustment:
 
         self._heights_m = np.array([view.height_m for view in views])
         self._own_height_errors = ANY_GROUND * self._heights_m
-        self._bias_errors = np.maximum([prior.height.shared_error_m for prior in priors], self._heights_m / 2)
+        # A tag that the start already contradicts must not pull the block back to its own scale.
+        off_m = abs(self._heights_m - [prior.height.value_m for prior in priors])
+        stated_m = [prior.height.shared_error_m for prior in priors]
+        self._bias_errors = np.max([stated_m, self._heights_m / 2, off_m], axis=0)
         self._kept = np.ones(len(pairs), bool)
         self._misses = np.zeros(len(pairs))
 

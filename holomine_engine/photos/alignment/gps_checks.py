@@ -16,6 +16,9 @@ STILL_M = 0.5  # Photos that a match puts this near each other were taken in a h
 USUAL_SPEED_M_S = 5.0  # Of a survey flight whose own speed is not known.
 USUAL_INTERVAL_S = 2.0
 LOST_M = 1e4  # The error of a position that says nothing.
+# A drone that follows a hillside may be anywhere between these heights, whatever its height above take-off.
+LOWEST_M = 3.0
+HIGHEST_M = 25.0
 
 
 def position_of(prior: Prior) -> complex:
@@ -190,10 +193,11 @@ def _contradicts_gps(priors: list[Prior], pair: Pair) -> bool:
     first = priors[pair.first]
     second = priors[pair.second]
     by_gps_m = _distance_by_gps(priors, pair.first, pair.second)
-    by_match_m = _distance_by_match(priors, pair)
     slack_m = 4 * math.hypot(first.gps.own_m, second.gps.own_m) + 3 * first.view.tilt_error_rad * first.height.value_m
     if first.flight != second.flight:
         slack_m += 6 * first.gps.shared_m
     # The height can be wrong by a factor of four, and by far more if the tags give none.
     factor = 4 if first.view.has_height else 30
-    return by_gps_m > factor * by_match_m + slack_m or by_match_m > factor * by_gps_m + slack_m
+    farthest_m = abs(pair.shift) * max(first.height.value_m * factor, HIGHEST_M)
+    nearest_m = abs(pair.shift) * min(first.height.value_m / factor, LOWEST_M)
+    return not nearest_m - slack_m / factor <= by_gps_m <= farthest_m + slack_m
