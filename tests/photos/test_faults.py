@@ -77,6 +77,17 @@ def test_of_exif_and_xmp_the_one_that_moves_with_the_photos_is_used_or_else_both
     assert tally.radii_m / tally.pairs == pytest.approx(3.4 if scatter_m else 15, rel=0.15)
 
 
+def test_a_source_that_fails_later_still_counts_while_it_moves_with_the_photos(tmp_path):
+    def spoil(flight):
+        for tags, (lon, lat) in zip(flight.xmp, flight.lon_lat(flight.exif_places + (8, 0)), strict=True):
+            tags |= {"GpsLongitude": lon, "GpsLatitude": lat}
+        flight.exif_places[8:] = flight.exif_places[8]
+
+    tally = flown(tmp_path, change=spoil)[2]
+    assert tally.within == tally.pairs > 10
+    assert tally.unseen == 0
+
+
 def placed(tmp_path, flight, control=()):
     write_flight(flight, [faults.BLANK] * len(flight.poses), tmp_path)
     photos = list_photos(tmp_path)[0]

@@ -72,6 +72,7 @@ def _choose_source(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
         take_exif = xmp_misfit > 2 * exif_misfit + 0.1 or exif_places > 2 * xmp_places
         apart_m = {index: min(abs(in_exif[index] - in_xmp[index]), LOST_M) for index in members}
         usual_m = float(np.nan_to_num(np.median(list(apart_m.values())), nan=LOST_M))
+        steady_m = _steady_offset_m(np.array([(in_exif[index], in_xmp[index]) for index in members]))
         for index in (index for index in members if priors[index].gps.other is not None):
             prior = priors[index]
             remark = f"Its EXIF and XMP positions are {apart_m[index]:,.1f} m apart"
@@ -87,8 +88,21 @@ def _choose_source(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
                 centre = np.array([in_xmp[index].real, in_xmp[index].imag, prior.view.centre[2]])
                 prior = replace(prior, view=replace(prior.view, centre=centre).at_height(prior.height.value_m))
             remark += f". The flight's motion bears out {'XMP' if take_xmp else 'EXIF'}."
-            priors[index] = _with_gps(prior, remark, rounding_m=0 if take_xmp else prior.gps.rounding_m)
+            priors[index] = _with_gps(
+                prior,
+                remark,
+                rounding_m=0 if take_xmp else prior.gps.rounding_m,
+                shared_m=prior.gps.shared_m + steady_m / NORMAL_95,
+            )
     return priors
+
+
+def _steady_offset_m(places: np.ndarray) -> float:
+    """How far apart two sources, (photos, 2), are while they move alike. Motion cannot choose between them there."""
+    steps = np.diff(places, axis=0)
+    alike = (abs(steps[:, 0]) > 2 * STILL_M) & (abs(steps[:, 0] - steps[:, 1]) < STILL_M / 2)
+    apart_m = abs(places[1:, 0] - places[1:, 1])[alike]
+    return min(float(apart_m.min()), LOST_M) if len(apart_m) >= 2 else 0.0
 
 
 def _misfit(positions: dict[int, complex], pairs: list[Pair]) -> float:
