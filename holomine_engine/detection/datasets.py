@@ -27,6 +27,8 @@ _NOT_SITES = {*_LABEL_FOLDERS, "train", "val", "valid", "validation", "test"}
 
 @dataclass(frozen=True)
 class Sample:
+    """One labelled image."""
+
     path: Path
     name: str
     site: str
@@ -41,6 +43,8 @@ class Sample:
 
 @dataclass(frozen=True)
 class Dataset:
+    """The labelled images of one or more sites."""
+
     samples: list[Sample]
     ground: dict[str, list[str]]  # For each simulated site, fingerprints of the photos that it was rendered on.
     sizes: dict[str, ClassSize]  # Of the classes whose size a manifest states.
@@ -81,7 +85,8 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
     A site is a sub-folder. Images that lie in none are grouped by the day on which they were taken.
     """
     folder = folder.absolute()
-    manifest_in, names_in = cache(_manifest), cache(class_names)
+    manifest_in = cache(_manifest)
+    names_in = cache(class_names)
     samples = []
     ground = {}
     sizes: dict[str, ClassSize] = {}
@@ -96,7 +101,8 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
             taken = str(image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, ""))[:10]
         parts = [part for part in path.relative_to(folder).parts[:-1] if part.lower() not in _NOT_SITES]
         site = "/".join(parts) or f"{folder.name} {taken.replace(':', '-')}".strip()
-        boxes, classes = np.empty((0, 4)), []
+        boxes = np.empty((0, 4))
+        classes = []
         if labels := label_path(path):
             boxes, kinds, _ = read_boxes(labels, *size, orientation)
             classes = [name_of(kind, names_in(labels.parent, folder) or names, labels) for kind in kinds]

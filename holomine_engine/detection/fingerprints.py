@@ -26,7 +26,8 @@ def found_in(prints: Sequence[str], known: Sequence[str]) -> np.ndarray:
     found = np.zeros(len(prints), bool)
     if not len(prints) or not len(known):
         return found
-    ours, theirs = _signs(prints), _signs(known).reshape(len(known), -1)
+    ours = _signs(prints)
+    theirs = _signs(known).reshape(len(known), -1)
     # Mirroring a picture flips the signs of its odd frequencies.
     odd = np.where(np.arange(_TERMS) % 2, 1, -1).astype(np.float32)
     for start in range(0, len(prints), 1024):

@@ -47,7 +47,8 @@ def _surprise(offsets: np.ndarray, draws: np.ndarray) -> np.ndarray:
 
 def _candidate_pairs(placed: list[tuple[Sighting, Fix]]) -> list[list[int]]:
     """Pairs that could be one object, nearest first."""
-    positions, draws = np.array([fix.position for _, fix in placed]), np.array([fix.draws for _, fix in placed])
+    positions = np.array([fix.position for _, fix in placed])
+    draws = np.array([fix.draws for _, fix in placed])
     distances, near = KDTree(positions).query(positions, NEIGHBOURS, distance_upper_bound=MAX_APART_M)
     first, rank = np.nonzero(np.isfinite(distances))
     pairs = np.unique(np.sort(np.c_[first, near[first, rank]]), axis=0)
@@ -71,7 +72,8 @@ def _group(placed: list[tuple[Sighting, Fix]], distinct: Distinct) -> list[_Grou
 
     for pair in _candidate_pairs(placed):
         keep, drop = sorted(map(root, pair))
-        one, other = groups[keep], groups[drop]
+        one = groups[keep]
+        other = groups[drop]
         if keep == drop or any(distinct(ours, theirs) for ours in one.sightings for theirs in other.sightings):
             continue
         if _surprise(one.position - other.position, one.draws - other.draws) < GATE:

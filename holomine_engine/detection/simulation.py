@@ -17,6 +17,7 @@ Rng = np.random.Generator
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
+    """A random number between the two limits, as likely in each factor of ten."""
     return float(low * (high / low) ** rng.random())
 
 
@@ -30,7 +31,8 @@ def noise(rng: Rng, shape: tuple[int, ...], grain_px: float) -> np.ndarray:
 
 def fractal(rng: Rng, shape: tuple[int, ...], grain_px: float, roughness: float = 0.6) -> np.ndarray:
     """Noise with detail at every scale below `grain_px`."""
-    field, weight = noise(rng, shape, grain_px), 1.0
+    field = noise(rng, shape, grain_px)
+    weight = 1.0
     while (grain_px := grain_px / 2.3) >= 1:
         weight *= roughness
         field += weight * noise(rng, shape, grain_px)
@@ -38,6 +40,7 @@ def fractal(rng: Rng, shape: tuple[int, ...], grain_px: float, roughness: float 
 
 
 def read_mesh(path: Path) -> Any:
+    """A user's 3D model."""
     import trimesh
 
     try:
@@ -57,6 +60,7 @@ def write_image(out: Path, name: str, jpeg: bytes, boxes: np.ndarray, size_px: i
 
 
 def write_manifest(out: Path, **facts: Any) -> None:
+    """Note how a rendered data set was made."""
     write_whole(
         out / MANIFEST, json.dumps({"format": MANIFEST_FORMAT, "version": __version__, "simulated": True, **facts})
     )

@@ -49,15 +49,15 @@ def check_control_points(inputs: Inputs, circles: Circles, keep_out: KeepOut, is
                 f"{inputs.hazards[hazard].name}. Move it."
             )
     warnings = []
-    for control, part in keep_out.holding(shapely.points(places)):
+    for index, part in keep_out.holding(shapely.points(places)):
         if keep_out.is_recorded[part]:
-            text = f"{inputs.controls[control].name} lies inside {keep_out.names[part]}, where nobody may walk."
+            text = f"{inputs.controls[index].name} lies inside {keep_out.names[part]}, where nobody may walk."
             if is_to_approve:
                 raise InputError(f"The pack cannot be approved. The control point {text} Move it or leave it out.")
             warnings.append(f"CANNOT BE APPROVED. The control point {text} Do not go there.")
     unchecked = _drafts_without_contacts(inputs)
     for area, control in shapely.STRtree(shapely.points(places)).query(shapes_of(inputs.areas), "intersects").T:
-        text = f"The control point {inputs.controls[control].name} lies inside the area {inputs.areas[area].name}"
+        text = f"The control point {inputs.controls[index].name} lies inside the area {inputs.areas[area].name}"
         if area in unchecked:
             raise InputError(f"{text}, whose contacts are not in the pack. Move it, or add their survey.")
         if inputs.areas[area].reason is not Reason.RECORDED_HAZARD:

@@ -110,7 +110,8 @@ class Pairs:
         """For each cell, more than all of its row of U that `times` leaves out."""
         mass = np.bincount(self._cube, self.roots)
         within_two = self._within(2)
-        second, beyond = (within_two - self._touching) @ mass, mass.sum() - within_two @ mass
+        second = (within_two - self._touching) @ mass
+        beyond = mass.sum() - within_two @ mass
         most = second * np.exp(-self._lengths) + beyond.clip(0) * np.exp(-2 * self._lengths)
         return np.asarray(self.roots * most[self._cube])
 

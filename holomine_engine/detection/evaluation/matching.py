@@ -17,7 +17,9 @@ from ..site import learn_site, score_to_keep
 LOWEST_SCORE = 0.02
 # A box on the image's edge is a sliver if it has less than this share of the usual box's area.
 SLIVER_AREA = 0.5
-HIT, FALSE, IGNORED = 1, 0, -1
+HIT = 1
+FALSE = 0
+IGNORED = -1
 
 
 @dataclass(frozen=True)

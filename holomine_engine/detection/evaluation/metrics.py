@@ -33,9 +33,11 @@ class Tally:
 
     def figures(self, threshold: float, weights: np.ndarray | None = None) -> dict[str, float]:
         weights = np.ones(self.images) if weights is None else weights
-        weight, true_weight = weights[self._image], weights[self._true_image]
+        weight = weights[self._image]
+        true_weight = weights[self._true_image]
         above = weight * (self.scores >= threshold) * (self._verdicts != IGNORED)
-        hits, objects = above[self._verdicts == HIT].sum(), true_weight.sum()
+        hits = above[self._verdicts == HIT].sum()
+        objects = true_weight.sum()
         precisions = []
         for kind in np.unique(self._true_class[true_weight > 0]):
             own = (self._class == kind) & (self._strict != IGNORED) & (weight > 0)
@@ -81,7 +83,8 @@ class Tally:
     def within(self, false_alarms: float) -> tuple[float, float]:
         """The best recall with no more than this many false alarms, and the threshold that gives it."""
         counted = self._verdicts != IGNORED
-        hit, scores = self._verdicts[counted] == HIT, self.scores[counted]
+        hit = self._verdicts[counted] == HIT
+        scores = self.scores[counted]
         allowed = np.cumsum(~hit) <= false_alarms
         return float(hit[allowed].sum() / max(self.objects, 1)), float(scores[allowed].min(initial=1))
 

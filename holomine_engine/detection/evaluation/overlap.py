@@ -10,6 +10,8 @@ from .matching import Outcome
 
 @dataclass(frozen=True)
 class Overlap:
+    """Whether the test images, or their sites, played a part in training."""
+
     out_of_sample: bool | None  # None: the model does not say what it was trained on.
     verdict: str
 

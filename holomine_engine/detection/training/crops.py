@@ -63,5 +63,6 @@ class Crops(ABC):
         placing = np.c_[linear / source, shift + linear.sum(axis=1) / source / 2 - 0.5]
         crop = cv2.warpAffine(images.rescale(picture, source), placing, (size, size), borderValue=(padding,) * 3)
         # A turned box is sized as the ellipse inside it would be.
-        centres, halves = boxes.centres @ linear.T + shift, np.sqrt(boxes.sizes**2 @ (linear**2).T) / 2
+        centres = boxes.centres @ linear.T + shift
+        halves = np.sqrt(boxes.sizes**2 @ (linear**2).T) / 2
         return crop, visible(Boxes(np.c_[centres - halves, centres + halves], boxes.scores, boxes.classes), size, size)

@@ -21,6 +21,7 @@ WEIGHT_DECAY = 0.03
 
 
 def best_device() -> torch.device:
+    """A GPU if there is one, or else the CPU."""
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
@@ -61,7 +62,8 @@ def fit(
         progress.info(f"Resuming at step {average.updates} of {steps}.")
     progress.info(f"Training on {device.type.upper()}.")
 
-    saved, recent = time.monotonic(), 0.0
+    saved = time.monotonic()
+    recent = 0.0
     for step in range(average.updates, steps):
         warmed = min(1, (step + 1) / min(200, steps / 10))
         for group in optimizer.param_groups:

@@ -63,7 +63,9 @@ def pack(scout: Any, judge: Any | None, card: Card, examples: np.ndarray | None 
     With `examples`, which are RGB pictures (n, rows, columns, 3), the scout runs in 8 bits.
     """
     head = scout.model[-1]
-    head.export, head.dynamic, head.format = True, True, "onnx"
+    head.export = True
+    head.dynamic = True
+    head.format = "onnx"
     model = _export(scout, {"images": {0: "batch", 2: "height", 3: "width"}, "output0": {0: "batch", 2: "anchors"}})
     if examples is not None:
         model = in_eight_bits(model, examples)

@@ -55,12 +55,15 @@ def fresh(recipe: Recipe, class_count: int, pretrained: bool, with_judge: bool) 
 
 def from_file(recipe: Recipe, path: Path, classes: list[str]) -> Start:
     """Networks with the weights of a HoloMine model or an Ultralytics checkpoint."""
-    card, judge = None, None
+    card = None
+    judge = None
     if path.suffix.lower() == ".onnx":
         card = Detector(path).card
         if not card.architecture:
             raise InputError(f"{path.name} was not made by train-detector, so it cannot be trained. Give its .pt file.")
-        architecture, known, (weights, judge_weights) = card.architecture, card.classes, unpack(path)
+        architecture = card.architecture
+        known = card.classes
+        (weights, judge_weights) = unpack(path)
         if judge_weights:
             judge = recipe.judge(len(classes), False)
             _load(judge, judge_weights, [judge.verdict], known, classes)
@@ -72,7 +75,8 @@ def from_file(recipe: Recipe, path: Path, classes: list[str]) -> Start:
         if type(source.model[-1]).__name__ not in ("Detect", "v10Detect"):
             raise InputError(f"{path.name} is not a YOLO detection model.")
         architecture = {key: value for key, value in source.yaml.items() if key != "yaml_file"}
-        known, weights = list(source.names.values()), source.state_dict()
+        known = list(source.names.values())
+        weights = source.state_dict()
     scout = build(architecture, len(classes))
     _load(scout, weights, [branch[-1] for branch in scout.model[-1].cv3], known, classes)
     return Start(scout, judge, True, card)

@@ -39,9 +39,11 @@ def read_ground(folder: Path, rng: Rng) -> list[GroundPhoto]:
     if not paths:
         raise InputError(f"{folder} holds no photos of ground.")
     in_folder = Counter(path.parent for path in paths)
-    photos, pixels = [], 0
+    photos = []
+    pixels = 0
     for index in rng.permutation(len(paths))[:MAX_GROUND_PHOTOS]:
-        picture, labels = images.read_rgb(paths[index]), label_path(paths[index])
+        picture = images.read_rgb(paths[index])
+        labels = label_path(paths[index])
         objects = read_boxes(labels, picture.shape[1], picture.shape[0])[0] if labels else np.empty((0, 4))
         # Sites differ a hundredfold in size, and a large one must not crowd out the rest.
         weight = picture.size**0.25 / in_folder[paths[index].parent] ** 0.6

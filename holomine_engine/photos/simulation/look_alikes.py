@@ -116,6 +116,7 @@ def pipe(rng: Rng) -> Solid:
 
 def tyre(rng: Rng) -> Solid:
     """A tyre on its side, or an open bucket or tin."""
+    profile: list[tuple[float, float]]
     if rng.random() < 0.6:
         hole = rng.uniform(24, 33)
         profile = [(hole, 5), (hole, 20), (hole + 7, 26), (45, 26), (50, 20), (50, 4), (45, 0)]

@@ -110,7 +110,8 @@ def at_mine(rng: Rng) -> Solid:
 
 def _stepped_top(boss: float, height: float, rng: Rng) -> tuple[list[tuple[float, float]], float]:
     """The profile of concentric steps and grooves from the boss outwards, and the height at which it ends."""
-    profile, z = [], height
+    profile = []
+    z = height
     for radius in np.linspace(boss + 3, 43, rng.integers(3, 6))[1:-1] + rng.normal(0, 1.5):
         run = rng.uniform(0.8, 2.5)
         if rng.random() < 0.4:

@@ -81,7 +81,8 @@ class Cases:
             progress,
             "Finding look-alikes",
         )
-        self._cases, self._class_count = [case for cases in found for case in cases], class_count
+        self._cases = [case for cases in found for case in cases]
+        self._class_count = class_count
         weights = np.array([case.weight for case in self._cases])
         simulated = np.array([case.chip.simulated for case in self._cases])
         objects = np.array([case.kind >= 0 for case in self._cases])
