@@ -17,6 +17,7 @@ from .exemplars import PER_CLASS, Exemplars, evenly
 
 CLUTTER_SCORE = 0.15  # Only candidates below this teach what clutter is.
 CLEAR_SCORE = 0.9  # Candidates from this up teach what an object looks like here.
+FAIR_SCORE = 0.5  # So do those from this up, for their own class, if it is known only from renders.
 NEIGHBOURS = 12
 KIN_SCORE = 0.35  # A weak candidate is no clutter if those most like it have this mean score.
 MAX_CANDIDATES = 6000
@@ -29,9 +30,13 @@ GAIN = 1.0
 MAX_DROP = 3.0  # In log-odds. However common its look, a clear object stays above the threshold.
 
 
-def site_scores(exemplars: Exemplars, scores: np.ndarray, features: np.ndarray) -> np.ndarray:
+def site_scores(
+    exemplars: Exemplars, scores: np.ndarray, features: np.ndarray, unproven: np.ndarray | None = None
+) -> np.ndarray:
     """New scores (n,) for all the candidates of one site, from their scores (n,) and reduced features (n, k).
 
+    `unproven` (n,) is a candidate's class number if that class is known only from renders, and otherwise -1.
+    Real objects of such a class may be unlike all the exemplars, and may never score clearly.
     The result does not depend on the candidates' order, nor so on how the work was shared out.
     """
     ordered = evenly(np.unique(np.c_[scores, features].astype(np.float32), axis=0), MAX_CANDIDATES)
@@ -40,7 +45,11 @@ def site_scores(exemplars: Exemplars, scores: np.ndarray, features: np.ndarray) 
         return scores
     objects = exemplars.objects + GROUND_SHIFT * clutter.mean(axis=0)
     clear = evenly(ordered[ordered[:, 0] >= CLEAR_SCORE, 1:], PER_CLASS)
-    by_class = [np.vstack([objects[exemplars.kinds == kind], clear]) for kind in np.unique(exemplars.kinds)]
+    teaches = np.where((scores >= FAIR_SCORE) & (scores < CLEAR_SCORE), -1 if unproven is None else unproven, -1)
+    by_class = []
+    for kind in np.unique(exemplars.kinds):
+        fair = evenly(np.unique(features[teaches == kind].astype(np.float32), axis=0), PER_CLASS)
+        by_class.append(np.vstack([objects[exemplars.kinds == kind], clear, fair]))
     likeness = np.max([_log_odds(own, clutter, features) for own in by_class], axis=0)
     drop = (GAIN * (MARGIN - likeness)).clip(0, MAX_DROP)
     return np.minimum(scores, expit(logit(scores.clip(1e-6, 1 - 1e-6)) - drop).round(6))
@@ -74,6 +83,8 @@ def learn_site(card: Card, found: Sequence[Boxes]) -> list[Boxes]:
     everything = join(found)
     if card.exemplars is None or everything.features is None:
         return list(found)
-    scores = site_scores(card.exemplars, everything.scores, everything.features)
+    rendered = [card.classes.index(name) for name in card.rendered_only]
+    unproven = np.where(np.isin(everything.classes, rendered), everything.classes, -1)
+    scores = site_scores(card.exemplars, everything.scores, everything.features, unproven)
     parts = np.split(scores, np.cumsum([len(boxes) for boxes in found])[:-1])
     return [replace(boxes, scores=part) for boxes, part in zip(found, parts, strict=True)]

@@ -43,7 +43,8 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
     card = detector.card
     floor = DESCRIBED_SCORE if card.head else min_score
     weights = np.maximum(fits, MISFIT * fits.max(axis=1, keepdims=True))
-    alive = np.flatnonzero(boxes.scores * weights[np.arange(len(boxes)), boxes.classes] >= CANDIDATE_SCORE / 2)
+    # The scout knows no scale, and often calls an AT mine an AP mine. So its name for a box must not count here.
+    alive = np.flatnonzero(boxes.scores * fits.max(axis=1) >= CANDIDATE_SCORE / 2)
 
     def stage(score: Callable[[Boxes], np.ndarray], rows: np.ndarray) -> np.ndarray:
         """Each class's weighted score, (boxes, classes). It is 0 for all but these rows."""

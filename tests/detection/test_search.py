@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,10 @@ from holomine_engine.detection.card import Card
 from holomine_engine.detection.search import Sweep, candidates, spans
 from holomine_engine.photos.search import search, sweep
 from holomine_engine.photos.sensor import PHOTOS
+from holomine_engine.photos.simulation.mines import at_mine
+from holomine_engine.photos.simulation.painting import Finish, paint
+from holomine_engine.photos.simulation.projection import Light
+from holomine_engine.photos.verdicts import verdicts
 from scenes import ground, with_mines
 
 
@@ -57,3 +62,17 @@ def test_a_whole_box_beats_a_cut_one_wherever_the_object_lies():
         assert candidates(BrightSpots(), picture, Sweep([1.0], 41), 0.1).corners.tolist() == [
             [left, left, left + 24, left + 12]
         ]
+
+
+def test_a_box_that_the_scout_misnames_is_still_judged_and_named_by_its_size():
+    detector = PHOTOS.detector()
+    rng = np.random.default_rng(0)
+    canvas = ground((128, 128)).astype(np.float32) / 255
+    finish = Finish(np.float32([[0.25, 0.4, 0.25]] * 4))
+    paint(canvas, replace(at_mine(rng), overturned_share=0), (64, 64), 30, finish, Light((0.4, 0.3, 0.87), 0.6, 1), rng)
+    picture = (255 * canvas.clip(0, 1)).astype(np.uint8)
+    names = detector.card.classes
+    as_ap_mine = Boxes(np.array([[49.0, 49, 79, 79]]), np.array([0.3]), np.array([names.index("AP mine")]))
+    fits = np.array([[name == "AT mine" for name in names]], float)
+    found = verdicts(detector, picture, as_ap_mine, fits, 0)
+    assert [names[kind] for kind in found.classes[found.scores >= detector.card.threshold]] == ["AT mine"]

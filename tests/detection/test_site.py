@@ -57,3 +57,16 @@ def test_exemplars_are_the_same_after_a_card_is_stored(exemplars):
     stored = Card.from_json(Card(["a", "b"], exemplars=exemplars).to_json(), "a.onnx").exemplars
     features = around(MINE, 3, 0)
     assert stored.reduced(features).tolist() == exemplars.reduced(features).tolist()
+
+
+def test_fair_scores_of_a_class_known_only_from_renders_keep_its_unfamiliar_kind(exemplars):
+    unfamiliar = 5 * np.eye(WIDTH)[3]
+    scores, features = site(exemplars, (unfamiliar, 150, 0.02, 0.8), (SEEDLING, 300, 0.01, 0.4))
+    boxes = Boxes(np.zeros((450, 4)), scores, np.repeat([1, 0], [150, 300]), features)
+    card = Card(["a", "b"], exemplars=exemplars, rendered_only=["b"])
+    [learnt] = learn_site(card, [boxes])
+    [without] = learn_site(replace(card, rendered_only=[]), [boxes])
+    kept, kept_without, found = ((each[:150] > 0.25).sum() for each in (learnt.scores, without.scores, scores))
+    assert kept > 0.9 * found > kept_without
+    assert (learnt.scores[150:] > 0.25).sum() < (scores[150:] > 0.25).sum() / 10
+    assert learn_site(card, [boxes[::-1]])[0].scores[::-1] == pytest.approx(learnt.scores, abs=1e-6)
