@@ -40,12 +40,13 @@ class Model:
         """
         card = self.detector.card
         tested = card.held_out if card.tested_on is TestedOn.REAL else {}
+        left_out = [name for name in card.classes if classes and name not in classes]
         return {
             "model": self.detector.name,
             "min_score": min_score,
             "held_out": tested | {"threshold": card.threshold},
             "sought": [_sought(card, name) for name in classes or card.classes],
-        }
+        } | ({"left_out": left_out} if left_out else {})
 
 
 def _sought(card: Card, name: str) -> dict[str, Any]:

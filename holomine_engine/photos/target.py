@@ -74,7 +74,7 @@ class Target:
 def chosen_classes(card: Card, chosen: str | None) -> list[str]:
     """The model's classes that a user named, in any case and separated by commas. None chooses them all."""
     known = {name.casefold() for name in card.classes}
-    wanted = split_names(chosen) or card.classes
+    wanted = [name for name in split_names(chosen) or [] if name] or card.classes
     for name in wanted:
         if name.casefold() not in known:
             raise InputError(f"The model has no class '{name}'. Its classes are: {', '.join(card.classes)}.")

@@ -121,11 +121,13 @@ def carry(
     is_unseen: Callable[[Sighting, Contact], bool],
     marks: Marks,
     epsg: int,
+    left_out: Collection[str] = (),
 ) -> Carried:
     """Lay the contacts that a run `found` over the `earlier` ones that have a sighting in any of its images.
 
     `is_replaced` tells the earlier sightings that this run stands in for, and `is_unseen` those whose image came to
     the survey after a contact was decided on. A contact that is found again keeps its id and all that people recorded.
+    The run did not search for the classes `left_out`, so it drops no contact of theirs.
     """
     boxes = Boxes(earlier)
     if shaped := {name for name, actions in marks.actions.items() if actions & {"merge", "split"}}:
@@ -136,7 +138,7 @@ def carry(
     paired = {contact.contact_id for contact in again}
     kept = []
     for contact in (contact for contact in earlier if contact.contact_id not in paired):
-        if marks.are_on(contact):
+        if marks.are_on(contact) or any(seen.kind in left_out for seen in contact.sightings):
             kept.append(replace(contact, lookalike=None))  # The run has numbered its groups afresh.
         elif rest := [seen for seen in contact.sightings if not is_replaced(seen)]:
             kept.append(with_sightings(contact, rest, epsg))

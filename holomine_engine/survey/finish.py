@@ -106,6 +106,8 @@ def _summary(observed: Observations, imaged_m2: float, noun: str) -> list[str]:
         summary = [f"{found}; {imaged_m2:,.{decimals}f} m2 imaged. Ground with no contact is not known to be safe."]
     else:
         summary = [f"No mapped ground was imaged well enough, so the {found} say nothing of what else lies there."]
+    if left_out := observed.run.left_out:
+        summary.append(f"Not searched for: {', '.join(left_out)}. The ground counts as imaged only for the others.")
     if unplaced := sum(contact.position is None for contact in observed.contacts):
         summary.append(f"{count(unplaced, 'contact')} without a position: in the contacts table, but not on the map.")
     if remarks := sum(bool(each.reason) for each in observed.coverage if each.status is Status.IMAGED):
@@ -127,7 +129,8 @@ def _changes(survey: SurveyEditor, observed: Observations, stored: Stored) -> li
         lines.append(f"Dropped {count(stored.tally.dropped, 'unreviewed contact')} that this run did not find.")
     if stored.tally.kept:
         kept = count(stored.tally.kept, "earlier contact")
-        lines.append(f"Kept {kept} that this run did not find but people had recorded on.")
+        unsought = "did not search for, or " if observed.run.left_out else ""
+        lines.append(f"Kept {kept} that this run {unsought}did not find but people had recorded on.")
     return lines
 
 

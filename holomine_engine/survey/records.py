@@ -345,6 +345,11 @@ class Run:
     model_sha256: str | None = None
     batch: Batch = field(default_factory=Batch)
 
+    @property
+    def left_out(self) -> list[str]:
+        """The detector's classes that the user chose not to search for."""
+        return list(self.parameters.get("left_out", ()))
+
 
 @dataclass(frozen=True)
 class Observations:

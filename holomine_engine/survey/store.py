@@ -37,7 +37,7 @@ from .task import TaskGround, boundary_rows, update_ground, with_boundary
 class Tally:
     """What became of the contacts that the survey had."""
 
-    kept: int  # This run did not find them, but people had recorded on them.
+    kept: int  # This run did not find them, but people had recorded on them or it left their class out.
     dropped: int  # This run did not find them, and nobody had.
     joined: int  # Other flights had them, and this one saw them too.
     moves: list[str]  # A warning, if confirmed ones have moved.
@@ -219,7 +219,7 @@ def _store_contacts(
     marks = marks_for(survey, stored, *flight.columns)
     images = {each.digest: each for each in observed.coverage if each.anchors is not None}
     earlier = [_placed_again(contact, flight, images, epsg) for contact in with_moves_noticed(stored, epsg)]
-    carried = carry(found, earlier, is_replaced, is_unseen, marks, epsg)
+    carried = carry(found, earlier, is_replaced, is_unseen, marks, epsg, observed.run.left_out)
     neighbours = _neighbours(survey, found, flight)
     joined, new = _joined(survey, carried.again, carried.new, neighbours, flight)
     number = flight.last_number

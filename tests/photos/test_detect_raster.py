@@ -96,3 +96,12 @@ def test_a_boundary_elsewhere_is_an_error(tmp_path):
             KINDS["8 bit"](tmp_path / "o.tif"),
             boundary=polygon_file(tmp_path / "t.geojson", [(50, 50), (60, 50), (60, 60)]),
         )
+
+
+def test_a_search_for_one_class_keeps_the_contacts_of_the_others(tmp_path):
+    raster = KINDS["8 bit"](tmp_path / "o.tif")
+    detect(raster)
+    survey, result = detect(raster, classes="projectile,", min_score=0.99)
+    assert places(survey) == pytest.approx(np.array(sorted(PLACES.tolist())), abs=0.02)
+    assert any(line.startswith("Not searched for: PFM-1, AP mine, AT mine, submunition.") for line in result.summary)
+    assert rows(detect(raster, new_settings=True, min_score=0.9999)[0], "contacts") == []
