@@ -10,7 +10,7 @@ from ..survey.editor import SurveyEditor, editing
 from ..survey.file import SurveyFile, reading
 from ..survey.finish import gap_warning, survey_result
 from ..survey.naming import unused_name
-from ..survey.places import move_warning, with_moves_noticed
+from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, Flight
 from ..survey.store import log_run, marks_for
 from ..survey.task import boundary_rows, ground_of, update_ground
@@ -26,7 +26,6 @@ class _Removal:
     stored: list[Contact]  # Every contact that the flight saw.
     decided: list[Contact]  # They stay whole, as people decided on them or wrote on them.
     seen_elsewhere: list[Contact]  # They stay, without this flight's sightings.
-    marked: int = 0  # Of all that stay, those that people decided on or wrote on.
     has_boundary: bool = False
 
     def summary(self, verb: str) -> list[str]:
@@ -35,14 +34,11 @@ class _Removal:
             f"{verb} the flight {self.flight.name}, from {self.flight.folder}: the coverage of "
             f"{count(len(self.images), 'image')}, and {count(len(self.stored) - staying, 'unreviewed contact')} "
             "that only it saw.",
-            f"Staying: {count(self.marked, 'contact')} that people decided on or wrote on, and "
-            f"{staying - self.marked:,} more that other flights saw too. No image file is deleted.",
+            f"Staying: {count(len(self.decided), 'contact')} that people decided on or wrote on, and "
+            f"{len(self.seen_elsewhere):,} more that other flights saw too. No image file is deleted.",
         ]
         boundary = "Its boundary stays part of the task. To withdraw that, delete it in the layer survey_boundary."
         return [*lines, boundary] if self.has_boundary else lines
-
-    def warnings(self) -> list[str]:
-        return move_warning(self.stored, self.seen_elsewhere)
 
 
 def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progress) -> SurveyResult:
@@ -51,7 +47,7 @@ def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progres
         with reading(survey) as file:
             removal = _removal(file, flight)
             summary = [*removal.summary("This would take out"), "Nothing was changed."]
-            return survey_result(file, ground_of(file), summary, removal.warnings(), removal.flight.name)
+            return survey_result(file, ground_of(file), summary, [], removal.flight.name)
     with editing(survey) as editor:
         removal = _removal(editor, flight)
         boundaries = boundary_rows(editor)
@@ -59,7 +55,7 @@ def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progres
         ground = update_ground(editor, [], boundaries)
         summary = removal.summary("Took out")
         log_run(editor, "remove-flight", ground, summary, {"flight": removal.flight.name})
-        return survey_result(editor, ground, summary, gap_warning(ground) + removal.warnings(), removal.flight.name)
+        return survey_result(editor, ground, summary, gap_warning(ground), removal.flight.name)
 
 
 def _removal(survey: SurveyFile, name: str) -> _Removal:
@@ -70,15 +66,11 @@ def _removal(survey: SurveyFile, name: str) -> _Removal:
     marks = marks_for(survey, stored)
     removal = _Removal(flight, {image.source for image in survey.coverage(flight.name)}, stored, [], [])
     for contact in with_moves_noticed(stored, survey.epsg):
-        rest = [seen for seen in contact.sightings if seen.flight != flight.name or marks.own_values(seen)]
-        if any(seen.flight != flight.name for seen in rest):
-            removal.seen_elsewhere.append(with_sightings(contact, rest, survey.epsg))
-        elif marks.are_on(contact):
+        if marks.are_on(contact):
             removal.decided.append(contact)
-    has_boundary = any(row["flight"] == flight.name for row in boundary_rows(survey))
-    return replace(
-        removal, marked=sum(map(marks.are_on, removal.decided + removal.seen_elsewhere)), has_boundary=has_boundary
-    )
+        elif rest := [seen for seen in contact.sightings if seen.flight != flight.name]:
+            removal.seen_elsewhere.append(with_sightings(contact, rest, survey.epsg))
+    return replace(removal, has_boundary=any(row["flight"] == flight.name for row in boundary_rows(survey)))
 
 
 def _take_out(survey: SurveyEditor, removal: _Removal) -> None:

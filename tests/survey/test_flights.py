@@ -139,7 +139,7 @@ def test_one_object_seen_on_two_days_is_one_contact_despite_the_gps_shift(tmp_pa
     assert (again[0].status, new.views) == ("confirmed", 1)
     holomine.remove_flight(survey, flight="monday")
     assert [(each.views, each.status) for each in open_survey(survey).contacts()][:2] == [
-        (1, "confirmed"),
+        (2, "confirmed"),
         (1, "unreviewed"),
     ]
 

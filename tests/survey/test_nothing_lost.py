@@ -9,7 +9,7 @@ from desktop import ROOT
 from survey_play import play
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 29])
 def test_random_work_loses_no_decision_and_merges_alike_in_any_order(tmp_path, seed):
     assert play(tmp_path, seed).decisions
 
