@@ -57,7 +57,7 @@ def check_control_points(inputs: Inputs, circles: Circles, keep_out: KeepOut, is
             warnings.append(f"CANNOT BE APPROVED. The control point {text} Do not go there.")
     unchecked = _drafts_without_contacts(inputs)
     for area, control in shapely.STRtree(shapely.points(places)).query(shapes_of(inputs.areas), "intersects").T:
-        text = f"The control point {inputs.controls[index].name} lies inside the area {inputs.areas[area].name}"
+        text = f"The control point {inputs.controls[control].name} lies inside the area {inputs.areas[area].name}"
         if area in unchecked:
             raise InputError(f"{text}, whose contacts are not in the pack. Move it, or add their survey.")
         if inputs.areas[area].reason is not Reason.RECORDED_HAZARD:
