@@ -13,6 +13,7 @@ from holomine_engine.errors import InputError
 from holomine_engine.jobs import JOBS
 from holomine_engine.jobs.api import run_job
 from holomine_engine.jobs.cli import main
+from holomine_engine.jobs.spec import HOW_TO_RUN
 from scenes import dji, photo
 
 
@@ -67,7 +68,8 @@ def test_each_job_has_help_and_a_function_that_takes_its_parameters(job, capsys)
     assert all((each.name.upper() if each.positional else each.flag) in shown for each in job.parameters)
     module, _, name = job.function.partition(":")
     function = getattr(importlib.import_module(f"holomine_engine.{module}"), name)
-    inspect.signature(function).bind(progress=None, **{parameter.name: None for parameter in job.parameters})
+    names = {parameter.name for parameter in job.parameters} - set(HOW_TO_RUN) | ({"batch"} if job.sources else set())
+    inspect.signature(function).bind(progress=None, **dict.fromkeys(names))
 
 
 def test_the_plugin_and_the_engine_have_one_version():
