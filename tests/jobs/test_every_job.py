@@ -104,7 +104,7 @@ def spoilt(path, folder):
 def test_a_spoilt_input_gives_a_message_or_a_result_and_never_a_crash(run, job, tmp_path):
     (values, out), numbers, refused = run[1][job], itertools.count(), 0
     for parameter in (each for each in JOBS[job].parameters if each.kind in PATH_KINDS and each.name in values):
-        given = values[parameter.name][0] if parameter.multiple else values[parameter.name]
+        given = values[parameter.name][0] if isinstance(values[parameter.name], list) else values[parameter.name]
         file, bar, layer = given.partition("|")
         for copy in spoilt(Path(file), tmp_path / parameter.name):
             output = {"out": tmp_path / f"out{next(numbers)}" / out} if out else {}

@@ -71,7 +71,8 @@ def test_every_job_has_a_dialog_and_unloading_removes_all(qgis):
     seen = qgis.drive("dialogs_and_unload")
     names = {f"holomine:{name.replace('-', '_')}" for name in JOBS}
     models = [path.stem for path in (ROOT / "resources/models").glob("*.model3")]
-    assert set(seen["algorithms"]) == names | {f"holomine:{name}" for name in (*models, "print_task_sheets")}
+    printers = ("print_task_sheets", "print_survey_report")
+    assert set(seen["algorithms"]) == names | {f"holomine:{name}" for name in (*models, *printers)}
     for job in JOBS.values():
         required = [each.processing_name for each in job.parameters if each.required]
         assert seen["needed"][f"holomine:{job.name.replace('-', '_')}"] == required, job.name

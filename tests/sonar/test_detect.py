@@ -229,7 +229,7 @@ def test_files_that_cannot_be_read_or_placed_are_listed_and_the_rest_are_searche
 
 
 def test_a_model_for_the_other_sensor_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"pfm1\.onnx was trained for photos, not for sonar"):
+    with pytest.raises(InputError, match=r"photos\.onnx was trained for photos, not for sonar"):
         detect(LINE.write(tmp_path / "a.xtf"), model=PHOTOS.shipped)
     sonar = PHOTOS.shipped.with_name("sonar.onnx")
     with pytest.raises(InputError, match="trained for sonar, not for photos"):

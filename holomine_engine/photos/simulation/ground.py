@@ -59,11 +59,12 @@ def real_ground(photos: list[GroundPhoto], size: int, rng: Rng, shrink: float = 
     It is made about `shrink` times smaller. A photo that is too small for that is repeated in mirror image.
     """
     weights = np.array([photo.weight for photo in photos])
-    for _ in range(500):
+    for attempt in range(500):
         photo = photos[rng.choice(len(photos), p=weights / weights.sum())]
         height, width = photo.picture.shape[:2]
         wanted = round(size * shrink * log_uniform(rng, 0.6, 1.8))
-        side = min(wanted, height, width)
+        # Small tiles with an object in the middle have room only in their corners.
+        side = max(1, min(wanted, height, width) >> attempt // 125)
         left = rng.integers(width - side + 1)
         top = rng.integers(height - side + 1)
         touched = (photo.objects[:, :2] < (left + side, top + side)) & (photo.objects[:, 2:] > (left, top))
