@@ -6,6 +6,8 @@ BIN := .venv/bin
 SHIPPED := __init__.py run_engine.py holomine_engine holomine_qgis processing_algorithms
 QGIS := .build/qgis-$(QGIS_VERSION)
 OLD_QGIS := .build/qgis-3.40
+# Two test workers share the cores, and threads that spin while they wait would slow each other down.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE
 
 .PHONY: demo test lint zip bundle engine model screenshots bench
 
@@ -14,7 +16,7 @@ demo: engine
 	$(BIN)/python tools/demo.py demo
 
 test: .venv/train.done .venv/cluster.done .venv/dev.done $(QGIS)/done $(OLD_QGIS)/done
-	HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS) $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(ONE_THREAD) HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/train.done .venv/cluster.done .venv/dev.done
 	$(BIN)/ruff check .
