@@ -74,6 +74,7 @@ SHAPES = {
 }
 LAYERS = tuple(SHAPES)
 TASK_LAYERS = ("gaps", "survey_boundary")  # A survey has them once it is given a boundary.
+_OPTIONAL = (*TASK_LAYERS, INSPECTED)
 _INDEXES = {
     "contacts_by_id": "contacts (contact_id)",
     "contacts_by_status": "contacts (status)",
@@ -104,7 +105,7 @@ END"""
 def add_tables(database: sqlite3.Connection, epsg: int) -> None:
     """Add the tables, columns and indexes that the file lacks, but for the TASK_LAYERS and INSPECTED."""
     for name in COLUMNS:
-        if name not in (*TASK_LAYERS, INSPECTED):
+        if name not in _OPTIONAL:
             add_survey_table(database, name, epsg)
     for name, indexed in _INDEXES.items():
         database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {indexed}")
@@ -113,7 +114,7 @@ def add_tables(database: sqlite3.Connection, epsg: int) -> None:
 
 def is_complete(database: sqlite3.Connection) -> bool:
     """Whether no table or column is missing, as one is after a person has deleted it."""
-    tables = (name for name in COLUMNS if name not in TASK_LAYERS)
+    tables = (name for name in COLUMNS if name not in _OPTIONAL)
     return all(COLUMNS[name].keys() <= {column.lower() for column in columns_of(database, name)} for name in tables)
 
 
