@@ -15,7 +15,7 @@ import shapely
 from holomine_engine.files.images import read_rgb
 from holomine_engine.photos.mosaic.job import choose_views
 from holomine_engine.photos.surveyed import surveyed_photos
-from holomine_engine.survey.file import reading
+from holomine_engine.survey.opening import reading
 from holomine_engine.survey.pixel_map import PixelMap
 from speed import HOLOMINE, measured
 

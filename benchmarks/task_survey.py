@@ -17,7 +17,8 @@ import shapely
 from holomine_engine.files.images import to_jpeg
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
 from holomine_engine.survey.finish import finish
-from holomine_engine.survey.records import Contact, Coverage, Observations, Run, Sighting, Status
+from holomine_engine.survey.observations import Observations, Run
+from holomine_engine.survey.records import Contact, Coverage, Sighting, Status
 from scenes import ground
 
 FLIGHTS = 40

@@ -7,7 +7,7 @@ import shapely
 import holomine_engine
 from holomine_engine.survey.editor import editing
 from holomine_engine.survey.records import Inspection
-from holomine_engine.survey.schema import polygon_blob
+from holomine_engine.survey.rows import polygon_blob
 
 
 def planned(survey, **options):

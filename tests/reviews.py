@@ -7,7 +7,8 @@ import shapely
 from holomine_engine import open_survey
 from holomine_engine.files.images import to_jpeg
 from holomine_engine.survey.finish import finish
-from holomine_engine.survey.records import Contact, Coverage, Observations, Run, Sighting, Status
+from holomine_engine.survey.observations import Observations, Run
+from holomine_engine.survey.records import Contact, Coverage, Sighting, Status
 from scenes import ground, rows
 
 CORNER = np.array([662_000.0, 5_485_000.0])

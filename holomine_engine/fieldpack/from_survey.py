@@ -11,8 +11,8 @@ import shapely
 
 from ..geometry.geodesy import WGS84, convert_shape
 from ..geometry.shapes import polygons_of
-from ..survey.file import holds_survey
 from ..survey.handle import Survey, open_survey
+from ..survey.opening import holds_survey
 from ..survey.records import Contact, ContactStatus, Coverage, Flight, Status
 from ..survey.schema import LAYERS
 from ..work.progress import count

@@ -13,7 +13,8 @@ from ..detection.sightings import crops_of
 from ..errors import InputError
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
-from ..survey.records import DRAWS, Batch, Contact, Coverage, Fix, Observations, Run, Sighting, Status
+from ..survey.observations import Batch, Observations, Run
+from ..survey.records import DRAWS, Contact, Coverage, Fix, Sighting, Status
 from ..survey.schema import REAL, TEXT, WHOLE
 from ..survey.store import check_destination
 from ..survey.worth import UNDECIDED

@@ -13,9 +13,10 @@ from typing import Any
 from ..errors import InputError
 from ..results.survey import SurveyResult
 from ..survey.batches import Share, new_names, share_out, without_later_days
-from ..survey.file import holds_survey, reading
 from ..survey.naming import flight_name_for
-from ..survey.records import Batch, Flight, Source
+from ..survey.observations import Batch
+from ..survey.opening import holds_survey, reading
+from ..survey.records import Flight, Source
 from ..work.identity import content_digest
 from ..work.progress import Progress, count
 from ..work.watch import watch

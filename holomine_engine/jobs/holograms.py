@@ -14,7 +14,7 @@ from ..results.survey import SurveyResult
 from .detectors import SEED
 from .review import SURVEY_OUT
 from .risk import TABLE_CRS
-from .spec import NEW_SETTINGS, Job, Kind, Parameter
+from .spec import NEW_SETTINGS, REPORT, Job, Kind, Parameter
 
 GROUP = "Radar holograms"
 
@@ -216,9 +216,7 @@ JOBS = (
                 "out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",),
                 lasting="hologram-model",
             ),
-            Parameter(
-                "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
-            ),
+            REPORT,
         ),
         returns=HologramTrainingResult,
     ),

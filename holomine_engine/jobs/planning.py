@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..results.risk import BriefResult, PlanResult, PrioritiesResult
 from . import risk
 from .risk import DISTRICTS, GROUP, TABLE_CRS
-from .spec import Job, Kind, Parameter
+from .spec import REPORT, Job, Kind, Parameter
 
 _AMOUNT = (0, 1e15)
 _LAYERS = ("clusters", "cells", "routes", "left_out", "no_data", "hazards", "districts")
@@ -100,10 +100,7 @@ _PLAN = Job(
             layers=tuple((name, "polygons") for name in _LAYERS),
             counts=(("objective", "Objective"), ("gap", "Proven gap, as a share of the bound")),
         ),
-        Parameter(
-            "report", Kind.FILE_OUT, "Report", "Default: beside the plan.", suffixes=(".html",), always=True,
-            lasting="plan-report",
-        ),
+        replace(REPORT, help="Default: beside the plan.", lasting="plan-report"),
     ),
     returns=PlanResult,
 )

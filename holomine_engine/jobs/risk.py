@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..results.risk import FeaturesResult, GridResult, RiskMapResult, RiskModelResult
-from .spec import Job, Kind, Parameter
+from .spec import REPORT, Job, Kind, Parameter
 
 GROUP = "Risk"
 
@@ -191,10 +191,7 @@ _TRAIN_RISK = Job(
         ),
         TABLE_CRS,
         Parameter("out", Kind.FILE_OUT, "Model", "The file to write. It is JSON.", required=True, lasting="model"),
-        Parameter(
-            "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
-            lasting="model-report",
-        ),
+        REPORT,
     ),
     returns=RiskModelResult,
 )

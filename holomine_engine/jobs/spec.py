@@ -147,6 +147,10 @@ NEW_SETTINGS = Parameter(
     "only those that you give now count.",
     advanced=True,
 )
+REPORT = Parameter(
+    "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
+    lasting="model-report",
+)
 # fmt: on
 HOW_TO_RUN = ("new_settings", "watch", "idle")  # These steer the runs of a job's function, which does not get them.
 

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, in_space
-from ..survey.records import Batch
+from ..survey.observations import Batch
 from .tags import read_tags
 
 NEIGHBOURS = 8  # Of each new photo. They tie it to the flight, and let its sightings join the earlier ones.

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..results.survey import SurveyResult
-from ..survey.records import Batch, Run
+from ..survey.observations import Batch, Run
 from ..work.progress import Progress
 from .arrivals import new_with_neighbours
 from .flight import Finder, Options, recorded, survey_photos

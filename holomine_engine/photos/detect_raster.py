@@ -20,7 +20,8 @@ from ..files.rasters import anchor_pixels, gdal_settings, open_raster
 from ..geometry.shapes import polygons_of
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
-from ..survey.records import Batch, Contact, Coverage, Observations, Run, Status
+from ..survey.observations import Batch, Observations, Run
+from ..survey.records import Contact, Coverage, Status
 from ..survey.store import check_destination
 from ..work.progress import Progress
 from ..work.run import work_for

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files import images
 from ..files.disk import beside, put_in_place
 from ..results import Result
-from ..survey.file import reading
+from ..survey.opening import reading
 from ..survey.pixel_map import PixelMap
 from ..survey.sources import anchors_of, open_source
 from ..work.progress import Progress

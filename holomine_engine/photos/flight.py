@@ -11,7 +11,8 @@ from ..files.areas import read_area
 from ..geometry.geodesy import WGS84, utm_epsg, within_reach
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
-from ..survey.records import Coverage, Observations, Run, Status
+from ..survey.observations import Observations, Run
+from ..survey.records import Coverage, Status
 from ..survey.store import check_destination
 from ..work.progress import Progress, count
 from ..work.run import Work, work_for

@@ -12,8 +12,9 @@ from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, spl
 from ..errors import InputError
 from ..files.disk import walk
 from ..results.survey import SurveyResult
-from ..survey.file import reading
-from ..survey.records import Batch, Run, Status
+from ..survey.observations import Batch, Run
+from ..survey.opening import reading
+from ..survey.records import Status
 from ..work.progress import Progress, count
 from .flight import Finder, Options, recorded, survey_photos
 from .folder import Photo, list_photos, no_readable_photo

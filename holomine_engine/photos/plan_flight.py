@@ -19,7 +19,7 @@ from ..files.disk import write_whole
 from ..geometry.geodesy import WGS84, convert, convert_shape
 from ..geometry.shapes import polygons_of
 from ..results.flights import FlightPlanResult
-from ..survey.file import reading
+from ..survey.opening import reading
 from ..survey.task import MIN_GAP_M2, imaged_ground
 from ..work.progress import Progress, count
 from .camera import Camera, focal_from_35mm

@@ -12,7 +12,7 @@ from .. import __version__
 from ..files.database import now
 from ..geometry.shapes import polygons_of
 from ..results.report import ContactRow, FlightRow, PersonRow, ReportGround, SoughtRow, SurveyReportResult, TaskRow
-from ..survey.file import reading
+from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, Status
 from ..survey.schema import Row

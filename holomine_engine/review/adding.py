@@ -10,8 +10,9 @@ from ..errors import InputError
 from ..results.survey import ContactResult
 from ..survey.carry import Boxes, image_of, same_box, with_sightings
 from ..survey.decisions import Step, step
-from ..survey.file import SurveyFile, reading
+from ..survey.file import SurveyFile
 from ..survey.measure import measured
+from ..survey.opening import reading
 from ..survey.places import distance_m, with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Estimate, Flight, Sighting
 from ..survey.sources import anchors_of, on_ground, open_source

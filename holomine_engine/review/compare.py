@@ -11,8 +11,9 @@ from ..geometry.geodesy import WGS84
 from ..results.survey import ComparisonResult
 from ..survey.contents import Contents, contents_of, write_contents
 from ..survey.editor import SurveyEditor, change_survey
-from ..survey.file import SurveyFile, reading
+from ..survey.file import SurveyFile
 from ..survey.naming import unused_name
+from ..survey.opening import reading
 from ..survey.records import Contact
 from ..survey.store import check_destination
 from ..work.progress import Progress, count

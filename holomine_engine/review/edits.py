@@ -8,9 +8,9 @@ from ..results import Result
 from ..results.survey import ContactResult
 from ..survey.decisions import joined_texts, step
 from ..survey.editor import editing
-from ..survey.file import reading
 from ..survey.lookalikes import lookalike_groups
 from ..survey.measure import measured
+from ..survey.opening import reading
 from ..survey.places import distance_m, with_moves_noticed
 from ..survey.records import Contact, merge_reach_m
 from ..survey.store import marks_for

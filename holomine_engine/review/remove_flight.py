@@ -7,9 +7,10 @@ from ..errors import InputError
 from ..results.survey import SurveyResult
 from ..survey.carry import with_sightings
 from ..survey.editor import SurveyEditor, editing
-from ..survey.file import SurveyFile, reading
+from ..survey.file import SurveyFile
 from ..survey.finish import gap_warning, survey_result
 from ..survey.naming import unused_name
+from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, Flight
 from ..survey.store import log_run, marks_for

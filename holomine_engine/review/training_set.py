@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files.disk import folder_beside, walk
 from ..files.own_files import not_ours, note_written
 from ..results.survey import TrainingSetResult
-from ..survey.file import reading
+from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Coverage, Flight
 from ..survey.sources import open_source

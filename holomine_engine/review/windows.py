@@ -12,7 +12,8 @@ from ..files.disk import beside, put_in_place, write_whole
 from ..files.images import window_round
 from ..results import Result
 from ..results.survey import WindowResult
-from ..survey.file import SurveyFile, reading
+from ..survey.file import SurveyFile
+from ..survey.opening import reading
 from ..survey.records import Contact, Flight, Sighting
 from ..survey.sources import open_source
 from ..work.progress import Progress, count

@@ -20,8 +20,9 @@ from ..files.rasters import gdal_settings
 from ..geometry.geodesy import WGS84, central_meridian, convert, within_reach
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
+from ..survey.observations import Batch, Observations, Run
 from ..survey.places import coverage_in_zone
-from ..survey.records import Batch, Contact, Coverage, Observations, Run, Sighting, Status
+from ..survey.records import Contact, Coverage, Sighting, Status
 from ..survey.schema import REAL, WHOLE
 from ..survey.store import check_destination
 from ..work.progress import Progress

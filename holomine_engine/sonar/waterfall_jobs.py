@@ -14,7 +14,7 @@ from ..files.images import to_jpeg
 from ..results import Result
 from ..results.sonar import ShadowResult
 from ..survey.decisions import step
-from ..survey.file import reading
+from ..survey.opening import reading
 from ..survey.records import Sighting
 from ..survey.sources import open_source
 from ..work.progress import Progress

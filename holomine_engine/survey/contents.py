@@ -9,7 +9,8 @@ from .editor import SurveyEditor
 from .file import SurveyFile
 from .places import begin_survey, contact_in_zone, coverage_in_zone, with_moves_noticed
 from .records import Contact, Coverage, Decision, Flight, Inspection
-from .schema import Row, polygon_blob
+from .rows import polygon_blob
+from .schema import Row
 from .task import TaskGround, boundary_rows, coverage_of, update_ground
 
 _WITH_DETAILS = ("contacts", "sightings", "coverage")

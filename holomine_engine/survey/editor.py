@@ -13,10 +13,12 @@ from ..files.catalogue import add_crs, begin_geopackage, note_extent
 from ..files.database import add_columns, delete_row, insert_row, now, quoted, transaction, update_row
 from ..files.disk import beside, take_new_name
 from . import schema
-from .file import SurveyFile, check_survey, epsg_of, last_run_of
+from .file import SurveyFile, epsg_of
 from .migration import WITHOUT_OWN_ID, needs_upgrade, upgrade
 from .naming import drawn_id
+from .opening import check_survey, last_run_of
 from .records import Contact, Coverage, Decision, Flight, Inspection, Sighting
+from .rows import anchor_row, contact_row, coverage_row, decision_row, flight_row, polygon_blob, sighting_row
 from .schema import FORMAT, INSPECTED, LAYERS, Row
 
 Outcome = TypeVar("Outcome")
@@ -65,8 +67,8 @@ class SurveyEditor(SurveyFile):
         sightings = {seen.fid: (seen, each.contact_id) for each in contacts.values() for seen in each.sightings}
         for contact in new:
             before = contacts.pop(contact.fid, None)
-            row = schema.contact_row(contact, self.epsg)
-            self._put("contacts", contact.fid, schema.contact_row(before, self.epsg) if before else None, row)
+            row = contact_row(contact, self.epsg)
+            self._put("contacts", contact.fid, contact_row(before, self.epsg) if before else None, row)
             for sighting in contact.sightings:
                 self._put_sighting(sighting, contact.contact_id, sightings.pop(sighting.fid, None))
         for fid in filter(None, contacts):
@@ -93,7 +95,7 @@ class SurveyEditor(SurveyFile):
     def put_flight(self, flight: Flight) -> None:
         """Add the flight or, if it has a `fid`, store its new values."""
         self._flights = None
-        row = schema.flight_row(flight, self.path)
+        row = flight_row(flight, self.path)
         self._put("survey_flights", flight.fid, {} if flight.fid else None, row)
 
     def set_imaged(self, flight: str, ground: Any) -> None:
@@ -127,9 +129,9 @@ class SurveyEditor(SurveyFile):
         self.add_columns("coverage", {name: schema.type_for(value) for name, value in details.items()})
         for each in coverage:
             known = replace(each, details={name: value for name, value in each.details.items() if name in details})
-            insert_row(self._database, "coverage", schema.coverage_row(known, self.epsg))
+            insert_row(self._database, "coverage", coverage_row(known, self.epsg))
             if each.anchors is not None:
-                row = schema.anchor_row(each.anchors.round(3).tolist())
+                row = anchor_row(each.anchors.round(3).tolist())
                 insert_row(self._database, "anchors", row | {"flight": each.flight, "source": each.source})
 
     def set_shapes(self, layer: str, rows: Sequence[Row]) -> None:
@@ -138,7 +140,7 @@ class SurveyEditor(SurveyFile):
         self._database.execute(f"DELETE FROM {quoted(layer)}")  # nosec B608
         for row in rows:
             values = {name: value for name, value in row.items() if name != "geometry"}
-            insert_row(self._database, layer, values | {"geom": schema.polygon_blob(row["geometry"], self.epsg)})
+            insert_row(self._database, layer, values | {"geom": polygon_blob(row["geometry"], self.epsg)})
 
     def put_inspection(self, inspection: Inspection, ground: bytes | None) -> None:
         """Add it or, if it has a `fid`, store its new values. `ground` is its shape, ready to store."""
@@ -176,7 +178,7 @@ class SurveyEditor(SurveyFile):
         undo = json.dumps(inverse, default=lambda blob: {"hex": blob.hex()}) if inverse else None
         run = self._one("SELECT max(fid) FROM runs")
         for decision in decisions:
-            insert_row(self._database, "reviews", schema.decision_row(decision) | {"run": run, "undo": undo})
+            insert_row(self._database, "reviews", decision_row(decision) | {"run": run, "undo": undo})
             undo = None
 
     def last_undoable(self, who: str) -> Undoable | None:
@@ -200,8 +202,8 @@ class SurveyEditor(SurveyFile):
                 delete_row(self._database, table, fid)
 
     def _put_sighting(self, sighting: Sighting, contact_id: str, stored: tuple[Sighting, str] | None) -> None:
-        before = stored and schema.sighting_row(*stored, self.epsg)
-        fid = self._put("sightings", sighting.fid, before, schema.sighting_row(sighting, contact_id, self.epsg))
+        before = stored and sighting_row(*stored, self.epsg)
+        fid = self._put("sightings", sighting.fid, before, sighting_row(sighting, contact_id, self.epsg))
         if sighting.crop and not (stored and stored[0].crop is sighting.crop):
             self._delete("crops", fid)
             self._put("crops", fid, None, {"jpeg": sighting.crop, "features": sighting.features})

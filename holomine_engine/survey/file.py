@@ -4,31 +4,18 @@ import json
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.database import allow_shape_edits, columns_of, connect, tables_of
-from ..files.formats import check_format
+from ..files.database import columns_of, tables_of
 from ..files.shape_blobs import wkb_of
-from .migration import needs_upgrade, upgrade
 from .naming import drawn_id
 from .records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, ScoredContact, Sighting, Source
-from .schema import (
-    COLUMNS,
-    FORMAT,
-    INSPECTED,
-    Row,
-    contact_from,
-    coverage_from,
-    decision_from,
-    flight_from,
-    inspection_from,
-    sighting_from,
-)
+from .rows import contact_from, coverage_from, decision_from, flight_from, inspection_from, sighting_from
+from .schema import COLUMNS, INSPECTED, Row
 
 ShapeFrom = Callable[[bytes], Any]
 _NO_GROUND = bytes.fromhex("010600000000000000")  # The WKB of an empty multipolygon.
@@ -368,56 +355,3 @@ def _coverage(rows: list[Row], shape_from: ShapeFrom) -> list[Coverage]:
 def epsg_of(database: sqlite3.Connection) -> int:
     """Of a survey in any format."""
     return int(database.execute("SELECT srs_id FROM gpkg_contents WHERE table_name = 'contacts'").fetchone()[0])
-
-
-def _is_survey(database: sqlite3.Connection) -> bool:
-    return "id_prefix" in columns_of(database, "runs") and "contacts" in tables_of(database)
-
-
-def last_run_of(database: sqlite3.Connection, name: str) -> Row:
-    """The latest run of the survey called `name`. It is empty for a GeoPackage in which a survey can be begun."""
-    tables = tables_of(database)
-    if _is_survey(database) and (run := database.execute("SELECT * FROM runs ORDER BY fid DESC").fetchone()):
-        check_format(run["format"], FORMAT, name)
-        return dict(run)
-    if tables & COLUMNS.keys() or (tables and "gpkg_contents" not in tables):
-        raise InputError(
-            f"{name} is not a HoloMine survey, and writing one would replace its data. Choose another name."
-        )
-    return {}
-
-
-def holds_survey(path: Path, wait_s: float | None = None) -> bool:
-    """Whether the file is a survey, in any format."""
-    if path.suffix.lower() != ".gpkg" or not path.is_file():
-        return False
-    with connect(path, wait_s) as database:
-        return _is_survey(database)
-
-
-def check_survey(path: Path, database: sqlite3.Connection | None = None) -> None:
-    """Refuse a file that is missing, or is no survey."""
-    if not path.is_file():
-        raise InputError(f"{path} does not exist.")
-    if database and not _is_survey(database):
-        raise InputError(f"{path.name} is not a HoloMine survey.")
-
-
-@contextmanager
-def reading(path: Path, wait_s: float | None = None) -> Iterator[SurveyFile]:
-    """Open a survey to read it. One in an older format is read from an upgraded copy, and is itself left as it is."""
-    check_survey(path)
-    with connect(path, wait_s) as database:
-        database.execute("BEGIN")
-        check_survey(path, database)
-        run = last_run_of(database, path.name)
-        if not needs_upgrade(database, run):
-            yield SurveyFile(path, database)
-            return
-        with closing(sqlite3.connect("")) as copy:
-            database.backup(copy)
-            database.rollback()
-            copy.row_factory = sqlite3.Row
-            allow_shape_edits(copy)
-            upgrade(copy, run, epsg_of(copy))
-            yield SurveyFile(path, copy)

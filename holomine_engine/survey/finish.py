@@ -18,8 +18,11 @@ from ..results.survey import SurveyResult
 from ..work.progress import count
 from . import schema
 from .editor import SurveyEditor, change_survey
-from .file import SurveyFile, reading
-from .records import Observations, Status
+from .file import SurveyFile
+from .observations import Observations
+from .opening import reading
+from .records import Status
+from .rows import contact_row, coverage_row, sighting_row
 from .stamping import stamped
 from .store import Stored, log_flight, store_flight
 from .task import TaskGround, coverage_of, imaged_in
@@ -140,13 +143,13 @@ def _as_json(path: Path, observed: Observations) -> str:
         epsg = survey.epsg
         contacts = survey.contacts()
         layers: dict[str, list[tuple[schema.Row, Any]]] = {
-            "contacts": [(schema.contact_row(each, epsg), _point(each.position)) for each in contacts],
+            "contacts": [(contact_row(each, epsg), _point(each.position)) for each in contacts],
             "sightings": [
-                (schema.sighting_row(seen, each.contact_id, epsg), _point(seen.position))
+                (sighting_row(seen, each.contact_id, epsg), _point(seen.position))
                 for each in contacts
                 for seen in each.sightings
             ],
-            "coverage": [(schema.coverage_row(each, epsg), each.footprint) for each in coverage_of(survey)],
+            "coverage": [(coverage_row(each, epsg), each.footprint) for each in coverage_of(survey)],
             "gaps": [(row, row["geometry"]) for row in survey.shapes("gaps", shapely.from_wkb)],
         }
     run = observed.run

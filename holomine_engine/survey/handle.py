@@ -13,7 +13,8 @@ from ..files.layer_paths import split_layer_path
 from . import decisions
 from .decisions import Step
 from .editor import editing
-from .file import SurveyFile, reading
+from .file import SurveyFile
+from .opening import reading
 from .records import Contact, ContactStatus, Coverage, Decision, Flight
 from .schema import TEXT
 

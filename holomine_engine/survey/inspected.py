@@ -11,7 +11,7 @@ from ..geometry.shapes import polygons_of
 from .editor import SurveyEditor
 from .pixel_map import PixelMap
 from .records import Coverage, Inspection, Status
-from .schema import polygon_blob
+from .rows import polygon_blob
 
 # Of any other photo, it is in doubt which ground it shows, or whether it shows the ground at all.
 INSPECTABLE = (Status.IMAGED, Status.TOO_COARSE, Status.NOT_SEARCHED)

@@ -11,7 +11,8 @@ from ..files.database import columns_of, insert_row, quoted, tables_of, update_r
 from ..files.shape_blobs import point_of
 from .naming import flight_name_for, unused_name
 from .records import Estimate
-from .schema import FORMAT, Row, add_tables, anchor_row, estimate_text, is_complete
+from .rows import anchor_row, estimate_text
+from .schema import FORMAT, Row, add_tables, is_complete
 
 # Drawn or copied in QGIS.
 WITHOUT_OWN_ID = (

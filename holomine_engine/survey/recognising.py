@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..files.images import cut_out, from_jpeg, window_round
 from ..work.identity import content_digest
 from .editor import editing
-from .file import reading
+from .opening import reading
 from .records import Flight, Sighting, Source, crop_side_px
 from .sources import open_as
 

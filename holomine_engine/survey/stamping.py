@@ -8,8 +8,9 @@ import numpy as np
 from ..geometry.shapes import polygons_of
 from ..work.identity import content_digest
 from .lookalikes import lookalike_groups
+from .observations import Observations
 from .places import as_point, placed_at, rounded_up
-from .records import Contact, Coverage, Estimate, Observations, Sighting
+from .records import Contact, Coverage, Estimate, Sighting
 from .sources import on_ground
 
 

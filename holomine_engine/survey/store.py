@@ -13,10 +13,12 @@ from ..geometry.geodesy import WGS84, convert_shape
 from .batches import MIN_KNOWN_SHARE, new_names
 from .carry import Marks, carry, seen_again
 from .editor import SurveyEditor
-from .file import SurveyFile, last_run_of
+from .file import SurveyFile
 from .joining import in_same_pixels, same_objects, seen_by_flight
 from .measure import measured
 from .naming import flight_name_for, prefix_for, unused_name
+from .observations import Observations
+from .opening import last_run_of
 from .places import (
     UNSTATED_ERROR_M,
     as_point,
@@ -27,8 +29,9 @@ from .places import (
     move_warning,
     with_moves_noticed,
 )
-from .records import Contact, Coverage, Estimate, Flight, Observations, Sighting, Status
-from .schema import Row, as_json
+from .records import Contact, Coverage, Estimate, Flight, Sighting, Status
+from .rows import as_json
+from .schema import Row
 from .sources import on_ground
 from .task import TaskGround, boundary_rows, update_ground, with_boundary
 

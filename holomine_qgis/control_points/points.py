@@ -12,7 +12,7 @@ from ...holomine_engine.jobs import JOBS
 from ...holomine_engine.jobs.stored_settings import restored_settings
 from ...holomine_engine.survey.anchors import to_pixels
 from ...holomine_engine.survey.control_text import NO_POINTS, Picked, lines_of, parse_point
-from ...holomine_engine.survey.file import reading
+from ...holomine_engine.survey.opening import reading
 from ...holomine_engine.survey.records import Flight
 
 PHOTO_JOBS = ("detect-photos", "locate-boxes")

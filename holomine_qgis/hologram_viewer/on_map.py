@@ -8,7 +8,7 @@ from qgis import core, gui
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 
 from ...holomine_engine.errors import InputError
-from ...holomine_engine.survey.file import reading
+from ...holomine_engine.survey.opening import reading
 from ...holomine_engine.survey.records import Flight, Sighting
 from ..project_layers import source_of
 

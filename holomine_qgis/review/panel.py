@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QRectF, QTimer
 from qgis.PyQt.QtWidgets import QFileDialog
 
 from ...holomine_engine.errors import InputError
-from ...holomine_engine.survey.file import holds_survey
+from ...holomine_engine.survey.opening import holds_survey
 from ..project_layers import add_group, layers_of, named_layer, source_of, surveys_in_project
 from ..settings import tr
 from ..tasks import Tasks

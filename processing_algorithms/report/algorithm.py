@@ -14,7 +14,7 @@ from ...holomine_engine.files.report import write_report
 from ...holomine_engine.jobs import JOBS
 from ...holomine_engine.jobs.spec import Kind, Parameter
 from ...holomine_engine.results.report import SurveyReportResult
-from ...holomine_engine.survey.file import reading
+from ...holomine_engine.survey.opening import reading
 from ...holomine_qgis import engine
 from ...holomine_qgis.project_layers import mosaic_path
 from ...holomine_qgis.settings import ROOT, tr

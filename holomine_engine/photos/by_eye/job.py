@@ -10,8 +10,8 @@ from ...errors import InputError
 from ...files.disk import write_whole
 from ...geometry.shapes import polygons_of
 from ...results.flights import EyeSearchResult, Screen
-from ...survey.file import reading
 from ...survey.inspected import INSPECTABLE, counted_ground
+from ...survey.opening import reading
 from ...survey.task import task_in
 from ...work.progress import Progress, count
 from ..surveyed import SurveyedPhoto, surveyed_photos

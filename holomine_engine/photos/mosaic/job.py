@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...files import images
 from ...files.rasters import open_raster
 from ...results.flights import MosaicResult
-from ...survey.file import reading
+from ...survey.opening import reading
 from ...survey.records import Contact, ContactStatus
 from ...work.cache import Cache
 from ...work.progress import Progress, count

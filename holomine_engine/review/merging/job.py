@@ -8,8 +8,8 @@ from ...geometry.geodesy import WGS84
 from ...results.survey import MergeResult
 from ...survey.contents import Contents, contents_of, write_contents
 from ...survey.editor import SurveyEditor, change_survey
-from ...survey.file import reading
 from ...survey.finish import gap_warning, survey_result
+from ...survey.opening import reading
 from ...survey.places import check_within_reach, move_warning
 from ...survey.store import check_destination
 from ...work.progress import Progress, count
