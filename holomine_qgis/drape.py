@@ -5,8 +5,8 @@ from typing import Any
 
 from qgis.core import QgsProcessing, QgsProject, QgsRasterLayer
 
+from ..holomine_engine.language import tr
 from .project_layers import add_under_points, source_of
-from .settings import tr
 from .tasks import Tasks
 
 

@@ -13,8 +13,9 @@ from urllib.parse import quote
 from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsProcessingFeedback
 
 from ..holomine_engine.jobs.spec import Job, command_line
+from ..holomine_engine.language import language, tr
 from ..holomine_engine.work.launching import engine_command, engine_environment, start
-from .settings import ROOT, engine_python, qgis_python, tr
+from .settings import ROOT, engine_python, qgis_python
 
 GRACE_S = 2
 
@@ -38,11 +39,14 @@ def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) ->
         python = engine_python()
         command = engine_command(python)
         environment = engine_environment(python)
+    environment["LANGUAGE"] = language()
     with tempfile.TemporaryFile() as log:
         try:
             process = start([*command, *command_line(job, values, "--json-lines")], environment, log)
         except OSError as error:
-            raise QgsProcessingException(tr("{} could not be started: {}.").format(python, error.strerror)) from None
+            raise QgsProcessingException(
+                tr("{python} could not be started: {strerror}.", python=python, strerror=error.strerror)
+            ) from None
         try:
             last = _follow(process, feedback)
         finally:
@@ -61,7 +65,9 @@ def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) ->
         output = log.read().decode(errors="replace").strip()
     feedback.pushDebugInfo(output)
     cause = output.splitlines()[-1] if output else tr("It may have run out of memory.")
-    raise QgsProcessingException(tr("The engine stopped with code {}. {}").format(process.returncode, cause))
+    raise QgsProcessingException(
+        tr("The engine stopped with code {returncode}. {cause}", returncode=process.returncode, cause=cause)
+    )
 
 
 def _follow(process: "subprocess.Popen[bytes]", feedback: QgsProcessingFeedback) -> dict[str, Any]:

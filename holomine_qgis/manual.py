@@ -4,7 +4,8 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QTextCursor, QTextImageFormat
 from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
-from .settings import ROOT, tr
+from ..holomine_engine.language import tr
+from .settings import ROOT
 
 PICTURE_WIDTH_PX = 820
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from qgis import core
 
+from ..holomine_engine.language import tr
 from .project_layers import layers_of, mosaic_path
-from .settings import tr
 from .tasks import Tasks
 
 PHOTO_JOBS = ("detect-photos", "locate-boxes")

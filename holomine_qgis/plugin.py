@@ -13,17 +13,18 @@ from typing import Any
 from qgis import processing
 from qgis.core import QgsApplication, QgsSettings
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt, QTranslator
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 
+from ..holomine_engine.language import tr
 from ..holomine_engine.work.launching import python_in
 from ..processing_algorithms.provider import Provider
 from .drape import drape
 from .manual import Manual
 from .mosaic import Mosaics
 from .sample import open_sample
-from .settings import ICON, PYTHON_KEY, ROOT, tr
+from .settings import ICON, PYTHON_KEY
 from .tasks import Tasks
 
 PANELS = {
@@ -46,9 +47,6 @@ class Plugin:
         self._tasks = Tasks()
         self._mosaics = Mosaics(iface)
         self.eye_search: Any = None  # The window, while it is open.
-        self._translator = QTranslator()
-        if self._translator.load(f"holomine_{QgsApplication.locale()}", str(ROOT / "resources" / "translations")):
-            QgsApplication.installTranslator(self._translator)
 
     def initProcessing(self) -> None:
         if self._provider is None:
@@ -132,7 +130,6 @@ class Plugin:
         self._tasks.cancel()
         self._mosaics.cancel()
         self._close_eye_search()
-        QgsApplication.removeTranslator(self._translator)
         for panel in self._panels.values():
             panel.shut()
             self._iface.removeDockWidget(panel)

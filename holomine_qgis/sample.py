@@ -9,8 +9,8 @@ from typing import Any
 from qgis import core
 
 from ..holomine_engine.files.layer_paths import layer_path
+from ..holomine_engine.language import tr
 from .project_layers import add_group, title_of
-from .settings import tr
 from .tasks import Tasks
 
 

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from qgis.core import QgsProcessingException, QgsSettings
-from qgis.PyQt.QtCore import QCoreApplication
 
 from ..holomine_engine.installing.platforms import NAME, data_folder, pins
+from ..holomine_engine.language import tr
 from ..holomine_engine.work.launching import PINS_FILE, python_in
 
 ROOT = Path(__file__).parents[1]
@@ -15,24 +15,19 @@ ICON = str(ROOT / "resources" / "icons" / "holomine.svg")
 PYTHON_KEY = "holomine/engine_python"
 
 
-def tr(text: str) -> str:
-    """The text in the user's language."""
-    return str(QCoreApplication.translate("HoloMine", text))
-
-
 def engine_python() -> Path:
     """The Python that the engine is installed in."""
     named = os.environ.get("HOLOMINE_PYTHON") or QgsSettings().value(PYTHON_KEY, "")
     place = Path(named.strip('"')).expanduser() if named else data_folder() / NAME
     if not (python := python_in(place)):
-        cause = tr("There is no Python at {}.").format(named) if named else tr("HoloMine's engine is not set up.")
+        cause = tr("There is no Python at {named}.", named=named) if named else tr("HoloMine's engine is not set up.")
     elif (place / PINS_FILE).is_file() and not set(pins("engine")) <= set(
         (place / PINS_FILE).read_text("utf-8").split()
     ):
         cause = tr("The engine was set up for another version of HoloMine.")
     else:
         return python
-    raise QgsProcessingException(tr("{} Run HoloMine > Set up engine, or holomine:set_up_engine.").format(cause))
+    raise QgsProcessingException(tr("{cause} Run HoloMine > Set up engine, or holomine:set_up_engine.", cause=cause))
 
 
 def qgis_python() -> Path:

@@ -15,9 +15,10 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs.spec import Job, Kind
+from ..holomine_engine.language import tr
 from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import layers_of, refresh
-from ..holomine_qgis.settings import ICON, PYTHON_KEY, tr
+from ..holomine_qgis.settings import ICON, PYTHON_KEY
 from . import outputs
 from .lasting import lasting_outputs
 from .parameters import define, value_of

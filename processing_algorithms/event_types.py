@@ -7,7 +7,7 @@ from processing.gui.wrappers import DIALOG_STANDARD, StringWidgetWrapper
 from qgis import core, gui
 
 from ..holomine_engine.grids.status import EVENT_TYPE_NAMES
-from ..holomine_qgis.settings import tr
+from ..holomine_engine.language import tr
 
 MAX_TYPES = 200  # A field with more values holds no types.
 

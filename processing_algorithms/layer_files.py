@@ -8,22 +8,25 @@ from qgis.core import Qgis, QgsProcessingException
 
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Parameter
+from ..holomine_engine.language import tr
 from ..holomine_engine.survey.opening import holds_survey
 from ..holomine_engine.survey.schema import LAYERS
 from ..holomine_qgis.project_layers import layers_of, source_of
-from ..holomine_qgis.settings import tr
 
 
 def raster_file(layer: core.QgsRasterLayer | None, parameter: Parameter) -> str:
     """The raster's own file, if the engine will read it as the project shows it."""
     if layer is None or layer.providerType() != "gdal":
-        raise QgsProcessingException(tr("{}: choose a raster that is stored in a file.").format(tr(parameter.label)))
+        raise QgsProcessingException(
+            tr("{label}: choose a raster that is stored in a file.", label=tr(parameter.label))
+        )
     if layer.crs() != layer.dataProvider().crs():
         raise QgsProcessingException(
             tr(
-                "{} has one coordinate system in the project and another, or none, in its file. "
-                "Write it into the file with Raster > Projections > Assign Projection."
-            ).format(layer.name())
+                "{layer} has one coordinate system in the project and another, or none, in its file. Write it into "
+                "the file with Raster > Projections > Assign Projection.",
+                layer=layer.name(),
+            )
         )
     return str(layer.source())
 
@@ -40,10 +43,10 @@ def survey_file(
     """The whole file that the layer is from. If QGIS cannot open what was chosen, the engine says why."""
     path = source_of(layer)[0] if layer else Path(str(chosen))
     if not path:
-        raise QgsProcessingException(tr("{}: choose a layer of a survey's GeoPackage.").format(tr(parameter.label)))
+        raise QgsProcessingException(tr("{label}: choose a layer of a survey's GeoPackage.", label=tr(parameter.label)))
     for each in layers_of(path, context.project()):
         if each.isModified():
-            raise QgsProcessingException(tr("{} has unsaved edits. Save or discard them first.").format(each.name()))
+            raise QgsProcessingException(tr("{each} has unsaved edits. Save or discard them first.", each=each.name()))
     return str(path)
 
 
@@ -70,7 +73,7 @@ def vector_file(
 ) -> str:
     """A copy where needed, so that selections, filters, joins, unsaved edits and a CRS set in the project all count."""
     if source is None:
-        raise QgsProcessingException(tr("{}: the layer cannot be opened.").format(tr(parameter.label)))
+        raise QgsProcessingException(tr("{label}: the layer cannot be opened.", label=tr(parameter.label)))
     if layer is not None and (own := _own_file(layer)):
         return own
     # Features are named after their file.

@@ -8,8 +8,8 @@ from qgis.core import Qgis
 
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Kind, Parameter
+from ..holomine_engine.language import tr
 from ..holomine_qgis.project_layers import named_layer, refresh, title_of
-from ..holomine_qgis.settings import tr
 
 _SHAPES = {"points": Qgis.ProcessingSourceType.VectorPoint, "polygons": Qgis.ProcessingSourceType.VectorPolygon}
 

@@ -8,8 +8,8 @@ from qgis.core import Qgis
 from qgis.PyQt.QtCore import QThread
 
 from ..holomine_engine.jobs.spec import Job, Kind, Parameter
+from ..holomine_engine.language import tr
 from ..holomine_qgis.project_layers import layers_of, source_of, surveys_in_project
-from ..holomine_qgis.settings import tr
 from .layer_files import is_of_survey, layer_file, raster_file, survey_file, vector_file
 
 
@@ -17,7 +17,7 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     """The Processing parameter for one of the job's."""
     if parameter in job.settings and parameter.default is not None:
         # A dialog would send its default as if the user had chosen it, and that would replace the flight's own value.
-        blank = tr("Left blank, it is the flight's stored value, or else {}.").format(parameter.default)
+        blank = tr("Left blank, it is the flight's stored value, or else {default}.", default=parameter.default)
         parameter = replace(parameter, default=None, help=f"{tr(parameter.help)} {blank}")
     made = _output(parameter) if parameter.kind.is_output else _input(parameter, job)
     lasting = tr(" Left as a temporary file, it is saved beside the project, or else beside the input.")
@@ -53,7 +53,7 @@ def _input(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     if parameter.multiple and source is not None:
         made = core.QgsProcessingParameterMultipleLayers(*named, source, optional=optional)
     elif parameter.multiple:
-        lines = tr("{}, one on each line").format(named[1])
+        lines = tr("{named}, one on each line", named=named[1])
         made = core.QgsProcessingParameterString(named[0], lines, multiLine=True, optional=True)
         if parameter.parent:  # By name, so that the module is loaded only where there are dialogs.
             made.setDescription(named[1])
@@ -141,7 +141,7 @@ def value_of(
     if parameter.multiple:
         layers = algorithm.parameterAsLayerList(*asked)
         if len(layers) < (len(raw) if isinstance(raw, list) else 1):  # QGIS drops those that it cannot open.
-            raise core.QgsProcessingException(tr("{}: a layer cannot be opened.").format(tr(parameter.label)))
+            raise core.QgsProcessingException(tr("{label}: a layer cannot be opened.", label=tr(parameter.label)))
         return [
             survey_file(layer, raw, parameter, context)
             if kind is Kind.SURVEY or (kind is Kind.LAYERS and is_of_survey(layer))

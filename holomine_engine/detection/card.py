@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.formats import check_format
+from ..language import tr
 from .exemplars import Exemplars, StoredArrays
 
 METADATA_KEY = "holomine"
@@ -91,7 +92,9 @@ class Card:
                 values[name] = record.from_texts(values[name]) if values.get(name) else None
             return cls(**values)
         except (ValueError, KeyError, TypeError, EOFError) as error:
-            raise InputError(f"The description inside {file_name} is damaged: {error}.") from None
+            raise InputError(
+                tr("The description inside {file_name} is damaged: {error}.", file_name=file_name, error=error)
+            ) from None
 
 
 def _migrated(values: dict[str, Any], version: int) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..files import images
 from ..files.disk import read_text, walk
 from ..files.formats import check_format
+from ..language import tr
 from ..work.progress import Progress
 from .card import ClassSize
 from .labels import class_names, name_of, read_boxes
@@ -69,7 +70,7 @@ def _manifest(site_folder: Path) -> dict[str, Any]:
         manifest: dict[str, Any] = json.loads(read_text(path))
         check_format(manifest["format"], MANIFEST_FORMAT, str(path))
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}.") from None
+        raise InputError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
     return manifest
 
 
@@ -131,14 +132,23 @@ def read_dataset(folder: Path, names: list[str] | None, progress: Progress) -> D
             )
         )
     if not samples:
-        raise InputError(f"{folder} holds no images.")
+        raise InputError(tr("{folder} holds no images.", folder=folder))
     if unlabelled == len(samples):
         raise InputError(
-            f"No image in {folder} has a label file. Put NAME.txt (YOLO) or NAME.xml (Pascal VOC) beside each image, "
-            "or in a 'labels' folder beside the 'images' folder."
+            tr(
+                "No image in {folder} has a label file. Put NAME.txt (YOLO) or NAME.xml (Pascal VOC) beside each "
+                "image, or in a 'labels' folder beside the 'images' folder.",
+                folder=folder,
+            )
         )
     if unlabelled:
-        progress.warn(f"{unlabelled} of {len(samples)} images have no label file, and count as showing no object.")
+        progress.warn(
+            tr(
+                "{unlabelled} of {samples} images have no label file, and count as showing no object.",
+                unlabelled=unlabelled,
+                samples=len(samples),
+            )
+        )
     return Dataset(samples, ground, sizes, sensor)
 
 

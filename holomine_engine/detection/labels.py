@@ -15,6 +15,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from ..errors import InputError
 from ..files.disk import read_text
 from ..files.images import TO_SENSOR
+from ..language import tr
 
 NAME_LISTS = ("classes.txt", "obj.names", "labels.txt")
 SLACK = 0.01  # Tools round, and so write fractions this far beyond 0 and 1.
@@ -32,7 +33,7 @@ class _Row:
     text: str
 
     def refused(self, cause: str) -> InputError:
-        return InputError(f"{self.where}: {cause}, not '{self.text[:60]}'.")
+        return InputError(tr("{where}: {cause}, not '{text}'.", where=self.where, cause=cause, text=self.text[:60]))
 
 
 def read_boxes(
@@ -67,7 +68,7 @@ def _numbers_of(line: str, where: str) -> _Row:
     except ValueError:
         values = []
     if len(values) < 4 or not all(map(math.isfinite, [kind, *values])) or kind < 0 or kind % 1:
-        raise InputError(f"{where}: expected 'class x y width height', found '{line[:60]}'.")
+        raise InputError(tr("{where}: expected 'class x y width height', found '{line}'.", where=where, line=line[:60]))
     return _Row(int(kind), np.array(values), where, line)
 
 
@@ -98,7 +99,10 @@ def _keypoint_numbers(rows: list[_Row], path: Path) -> int | None:
             return numbers
         if not described and all(np.ptp(row.values[: 4 + numbers : 2]) > row.values[2] / 2 for row in rows):
             raise InputError(
-                f"{path.name} could hold outlines or boxes with keypoints. Put the data set's data.yaml beside it."
+                tr(
+                    "{file} could hold outlines or boxes with keypoints. Put the data set's data.yaml beside it.",
+                    file=path.name,
+                )
             )
     return None
 
@@ -158,7 +162,7 @@ def _read_voc(path: Path, width: int, height: int, orientation: int) -> tuple[np
         ]
         stated = np.array([float(root.findtext(f"size/{key}") or 0) for key in ("width", "height")])
     except (ElementTree.ParseError, DefusedXmlException, ValueError) as error:
-        raise InputError(f"{path.name} is not a valid Pascal VOC file: {error}.") from None
+        raise InputError(tr("{file} is not a valid Pascal VOC file: {error}.", file=path.name, error=error)) from None
     if root.tag != "annotation":
         raise InputError(f"{path.name} is not a Pascal VOC file: it starts with <{root.tag}>, not <annotation>.")
     size = np.array([width, height])
@@ -170,12 +174,19 @@ def _read_voc(path: Path, width: int, height: int, orientation: int) -> tuple[np
     sideways = sideways_misfit < upright_misfit
     if min(upright_misfit, sideways_misfit) > 0.02 or (sideways and orientation <= 4):
         raise InputError(
-            f"{path.name} was drawn on a {stated[0]:g} x {stated[1]:g} image, but the image is {width} x {height}."
+            tr(
+                "{file} was drawn on a {stated:g} x {stated2:g} image, but the image is {width} x {height}.",
+                file=path.name,
+                stated=stated[0],
+                stated2=stated[1],
+                width=width,
+                height=height,
+            )
         )
     if sideways:  # The tool showed the picture as it is stored, without its EXIF rotation.
         corners = (corners - 0.5) @ np.array(TO_SENSOR[orientation]) + 0.5
     if not (abs(corners - 0.5) <= 0.5 + MAX_OVERHANG).all():
-        raise InputError(f"{path.name} has a box outside its picture.")
+        raise InputError(tr("{file} has a box outside its picture.", file=path.name))
     # A box that was dragged leftwards or upwards has its corners the other way round.
     boxes = (np.sort(corners, axis=1) * size).reshape(-1, 4)
     return boxes, [item.findtext("name", "").strip() for item in objects]
@@ -238,7 +249,14 @@ def _names_in(folder: Path) -> list[str] | None:
     (first, chosen), *others = lists.items()
     for other, own in others:
         if any(name in chosen and chosen.index(name) != own.index(name) for name in own):
-            raise InputError(f"{first} and {other} in {folder} number the classes differently. Remove the wrong one.")
+            raise InputError(
+                tr(
+                    "{first} and {other} in {folder} number the classes differently. Remove the wrong one.",
+                    first=first,
+                    other=other,
+                    folder=folder,
+                )
+            )
     return chosen
 
 
@@ -259,7 +277,15 @@ def name_of(kind: int | str, names: list[str] | None, path: Path) -> str:
     if names is None:
         return f"class {kind}"
     if kind >= len(names):
-        raise InputError(f"{path.name} uses class {kind}, but only {len(names)} classes are named: {', '.join(names)}.")
+        raise InputError(
+            tr(
+                "{file} uses class {kind}, but only {names} classes are named: {names2}.",
+                file=path.name,
+                kind=kind,
+                names=len(names),
+                names2=", ".join(names),
+            )
+        )
     return names[kind]
 
 

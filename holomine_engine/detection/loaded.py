@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..language import tr
 from .card import Card, TestedOn
 from .model import Detector
 from .sensor import Sensor
@@ -30,7 +31,7 @@ class Model:
     def detector(self) -> Detector:
         detector = _load(self.path, self.sensor)
         if detector.sha256 != self.sha256:
-            raise InputError(f"{detector.name} was changed while the job ran.")
+            raise InputError(tr("{detector} was changed while the job ran.", detector=detector.name))
         return detector
 
     def record(self, min_score: float, classes: list[str] | None = None) -> dict[str, Any]:

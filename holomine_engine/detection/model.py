@@ -12,6 +12,7 @@ import onnxruntime
 
 from ..errors import InputError
 from ..files.images import GREY
+from ..language import tr
 from ..work.threads import CORES, WORKERS
 from .boxes import Boxes
 from .card import METADATA_KEY, Card
@@ -75,18 +76,24 @@ class Detector:
             names = ast.literal_eval(metadata["names"])
             return Card([str(names[key]) for key in sorted(names)], tile_px=min(ast.literal_eval(metadata["imgsz"])))
         raise InputError(
-            f"{self.name} is not a colour detection model from HoloMine or Ultralytics "
-            f"(its task is {metadata.get('task', 'not stated')})."
+            tr(
+                "{name} is not a colour detection model from HoloMine or Ultralytics (its task is {get}).",
+                name=self.name,
+                get=metadata.get("task", "not stated"),
+            )
         )
 
     def threshold_warning(self, min_score: float) -> str | None:
         """What to tell a user who asks for lower scores than the file gives."""
         if min_score >= self.built_in_threshold:
             return None
-        return (
-            f"{self.name} was exported with nms=True, so it drops boxes below a built-in threshold "
-            f"({self.built_in_threshold:g}, unless it was exported with another conf). A minimum score of "
-            f"{min_score:g} cannot bring them back. Export it without nms."
+        return tr(
+            "{name} was exported with nms=True, so it drops boxes below a built-in threshold ({built_in_threshold:g}, "
+            "unless it was exported with another conf). A minimum score of {min_score:g} cannot bring them back. "
+            "Export it without nms.",
+            name=self.name,
+            built_in_threshold=self.built_in_threshold,
+            min_score=min_score,
         )
 
     def _run(self, name: str, pictures: list[np.ndarray]) -> list[np.ndarray]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from .boxes import Boxes
 from .datasets import Sample
 from .model import Detector
@@ -38,7 +39,14 @@ class Sensor(ABC):
         """The model at `path`, or the shipped one. Another sensor's is refused: it would run, and find nothing."""
         detector = Detector(path or self.shipped)
         if detector.card.sensor not in (None, self.name):
-            raise InputError(f"{detector.name} was trained for {detector.card.sensor}, not for {self.name}.")
+            raise InputError(
+                tr(
+                    "{detector} was trained for {sensor}, not for {name}.",
+                    detector=detector.name,
+                    sensor=detector.card.sensor,
+                    name=self.name,
+                )
+            )
         return detector
 
     @abstractmethod

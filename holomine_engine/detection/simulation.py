@@ -10,6 +10,7 @@ import numpy as np
 from .. import __version__
 from ..errors import InputError
 from ..files.disk import write_whole
+from ..language import tr
 from .datasets import MANIFEST, MANIFEST_FORMAT
 from .labels import yolo_text
 
@@ -48,7 +49,7 @@ def read_mesh(path: Path) -> Any:
     except Exception as error:  # Each of trimesh's parsers fails in its own way.
         raise InputError(f"{path.name} cannot be read as an STL, OBJ, PLY or GLB mesh: {error}") from None
     if not len(mesh.faces) or not mesh.area > 0:
-        raise InputError(f"{path.name} holds no surface.")
+        raise InputError(tr("{file} holds no surface.", file=path.name))
     return mesh
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ..language import tr
 from ..survey.records import Coverage, Status
 from .boxes import SAME_OBJECT_OVERLAP, Boxes, best_of_each_object, join
 
 # The shape that has each status and reason. A shape is None where the source has no place on the map.
 Patches = dict[tuple[Status, str], Any]
 
-DAMAGED = (Status.UNREADABLE, "This part of the file is damaged or cut short.")
+DAMAGED = (Status.UNREADABLE, tr("This part of the file is damaged or cut short."))
 
 
 @dataclass(frozen=True)

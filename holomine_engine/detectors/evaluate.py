@@ -8,6 +8,7 @@ from ..detection.evaluation.page import report_page
 from ..detection.evaluation.trial import GOOD_PRECISION, Trial, run_trial
 from ..detection.labels import split_names
 from ..files.disk import write_whole
+from ..language import tr
 from ..photos.sensor import PHOTOS
 from ..results.detectors import EvaluationResult
 from ..work.progress import Progress
@@ -46,7 +47,7 @@ def _result(trial: Trial) -> EvaluationResult:
         trial.found_line(),
         *(f"{name} {value} ({interval})" for name, value, interval in trial.table()),
         trial.reach_line(),
-        f"PD against false alarms {trial.unit}: {points}.",
+        tr("PD against false alarms {unit}: {points}.", unit=trial.unit, points=points),
     ]
     overlap = trial.overlap
     return EvaluationResult(

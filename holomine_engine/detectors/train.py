@@ -11,6 +11,7 @@ from ..detection.sensor import Sensor
 from ..detection.training.material import Material, gather
 from ..detection.training.run import Settings, TrainingRun
 from ..errors import InputError
+from ..language import tr
 from ..results.detectors import TrainingResult
 from ..work.progress import Progress
 from .sensors import choose_sensor
@@ -66,7 +67,7 @@ def train_detector(
 def _judge_steps(sensor: Sensor, given: int | None, steps: int, weights: Path | None, own: Detector | None) -> int:
     if not sensor.recipe().has_judge:
         if given:
-            raise InputError(f"A {sensor.name} model has no judge. Leave its training steps empty.")
+            raise InputError(tr("A {sensor} model has no judge. Leave its training steps empty.", sensor=sensor.name))
         return 0
     if given is not None:
         return given
@@ -76,19 +77,41 @@ def _judge_steps(sensor: Sensor, given: int | None, steps: int, weights: Path | 
 
 def _summary(card: Card, material: Material, settings: Settings) -> list[str]:
     images = sum(site["images"] for site in material.sites.values())
-    summary = [f"Trained on {images} images from {', '.join(material.sites)} for {settings.steps} steps."]
+    summary = [
+        tr(
+            "Trained on {images} images from {sites} for {steps} steps.",
+            images=images,
+            sites=", ".join(material.sites),
+            steps=settings.steps,
+        )
+    ]
     if material.copies:
-        summary.append(f"{material.copies} training images were copies of held-out ones, and were left out.")
+        summary.append(
+            tr("{copies} training images were copies of held-out ones, and were left out.", copies=material.copies)
+        )
     if material.aside and not settings.threshold:
         summary.append(
-            f"The threshold {card.threshold:.2f} was set on the last {len(material.aside)} images of "
-            f"{material.aside[0].site}, which were not trained on."
+            tr(
+                "The threshold {threshold:.2f} was set on the last {aside} images of {site}, which were not trained "
+                "on.",
+                threshold=card.threshold,
+                aside=len(material.aside),
+                site=material.aside[0].site,
+            )
         )
     if test := card.held_out:
         origin = "as given" if settings.threshold else "set as above" if material.aside else "which was set on them"
         summary.append(
-            f"Held out {', '.join(test['sites'])} ({test['objects']} objects): recall {test['recall']:.2f} and "
-            f"precision {test['precision']:.2f} at the threshold {card.threshold:.2f}, {origin}."
+            tr(
+                "Held out {sites} ({objects} objects): recall {recall:.2f} and precision {precision:.2f} at the "
+                "threshold {threshold:.2f}, {origin}.",
+                sites=", ".join(test["sites"]),
+                objects=test["objects"],
+                recall=test["recall"],
+                precision=test["precision"],
+                threshold=card.threshold,
+                origin=origin,
+            )
         )
     return summary
 
@@ -97,13 +120,20 @@ def _warnings(card: Card, overlap: Overlap | None, material: Material, wanted_re
     if overlap is None:
         threshold = "holds only for this site" if material.aside else "is a guess"
         return [
-            f"The data hold one site, so nothing was held out: the model is untested and its threshold {threshold}. "
-            "Put each flight or site in its own sub-folder."
+            tr(
+                "The data hold one site, so nothing was held out: the model is untested and its threshold "
+                "{threshold}. Put each flight or site in its own sub-folder.",
+                threshold=threshold,
+            )
         ]
     warnings = []
     if (recall := card.held_out["recall"]) < wanted_recall:
         warnings.append(
-            f"The model finds {recall:.0%} of the held-out objects, short of the {wanted_recall:.0%} asked for."
+            tr(
+                "The model finds {recall:.0%} of the held-out objects, short of the {wanted_recall:.0%} asked for.",
+                recall=recall,
+                wanted_recall=wanted_recall,
+            )
         )
     if not overlap.out_of_sample:
         warnings.append(overlap.verdict)
@@ -117,4 +147,9 @@ def _forgotten(source: Path | None, card: Card) -> list[str]:
     lost = [name for name in known if name.casefold() not in learnt]
     if not lost or len(lost) == len(known):
         return []
-    return [f"The new model no longer finds {', '.join(lost)}. To keep them, add renders as more labelled images."]
+    return [
+        tr(
+            "The new model no longer finds {lost}. To keep them, add renders as more labelled images.",
+            lost=", ".join(lost),
+        )
+    ]

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
+from ..language import tr
 from ..work.progress import count
 from .keep_out import KeepOut
 from .records import Area, Inputs, Reason, places_of, shapes_of
@@ -45,21 +46,30 @@ def check_control_points(inputs: Inputs, circles: Circles, keep_out: KeepOut, is
     for control, hazard in zip(inputs.controls, circles.holding(places), strict=True):
         if hazard >= 0:
             raise InputError(
-                f"The control point {control.name} lies within the stand-off of the contact "
-                f"{inputs.hazards[hazard].name}. Move it."
+                tr(
+                    "The control point {control} lies within the stand-off of the contact {hazards}. Move it.",
+                    control=control.name,
+                    hazards=inputs.hazards[hazard].name,
+                )
             )
     warnings = []
     for index, part in keep_out.holding(shapely.points(places)):
         if keep_out.is_recorded[part]:
-            text = f"{inputs.controls[index].name} lies inside {keep_out.names[part]}, where nobody may walk."
+            text = tr(
+                "{controls} lies inside {names}, where nobody may walk.",
+                controls=inputs.controls[index].name,
+                names=keep_out.names[part],
+            )
             if is_to_approve:
-                raise InputError(f"The pack cannot be approved. The control point {text} Move it or leave it out.")
-            warnings.append(f"CANNOT BE APPROVED. The control point {text} Do not go there.")
+                raise InputError(
+                    tr("The pack cannot be approved. The control point {text} Move it or leave it out.", text=text)
+                )
+            warnings.append(tr("CANNOT BE APPROVED. The control point {text} Do not go there.", text=text))
     unchecked = _drafts_without_contacts(inputs)
     for area, control in shapely.STRtree(shapely.points(places)).query(shapes_of(inputs.areas), "intersects").T:
         text = f"The control point {inputs.controls[control].name} lies inside the area {inputs.areas[area].name}"
         if area in unchecked:
-            raise InputError(f"{text}, whose contacts are not in the pack. Move it, or add their survey.")
+            raise InputError(tr("{text}, whose contacts are not in the pack. Move it, or add their survey.", text=text))
         if inputs.areas[area].reason is not Reason.RECORDED_HAZARD:
             warnings.append(f"{text}.")
     return warnings
@@ -131,9 +141,17 @@ def crossing_warnings(crossings: list[Breach]) -> list[str]:
     first = crossings[0]
     areas = count(len({crossing.area for crossing in crossings}), "area")
     return [
-        f"STOP. The boundaries enter another hazardous area on {count(len(crossings), 'leg')} of {areas}, such as "
-        f"{first.area} from {first.point} to {first.to}, in {first.ground}. Do not walk or mark these legs. "
-        "They have no bearing, and the layer breaches shows them."
+        tr(
+            "STOP. The boundaries enter another hazardous area on {legs:# leg|# legs} of {areas}, such as {area} from "
+            "{point} to {to}, in {ground}. Do not walk or mark these legs. They have no bearing, and the layer "
+            "breaches shows them.",
+            legs=len(crossings),
+            areas=areas,
+            area=first.area,
+            point=first.point,
+            to=first.to,
+            ground=first.ground,
+        )
     ]
 
 
@@ -146,9 +164,11 @@ def described(breaches: list[Breach]) -> str:
         else f"{breach.area}, which was drafted for a smaller stand-off"
         for breach in list(firsts.values())[::-1][:_NAMED]
     ]
-    return (
-        f"The boundaries enter a stand-off on {count(len(breaches), 'leg')} of {count(len(firsts), 'area')}, "
-        f"such as {'; '.join(examples)}."
+    return tr(
+        "The boundaries enter a stand-off on {legs:# leg|# legs} of {areas:# area|# areas}, such as {examples}.",
+        legs=len(breaches),
+        areas=len(firsts),
+        examples="; ".join(examples),
     )
 
 
@@ -156,12 +176,15 @@ def check_approval(breaches: list[Breach], is_stand_off_set: bool) -> None:
     """Refuse to approve a pack that fails."""
     if not is_stand_off_set:
         raise InputError(
-            "A pack cannot be approved before your organisation has set its stand-off. Give it with --stand-off."
+            tr("A pack cannot be approved before your organisation has set its stand-off. Give it with --stand-off.")
         )
     if breaches:
         raise InputError(
-            f"The pack cannot be approved. {described(breaches)} Draft the areas again from the same surveys and with "
-            "the same stand-off, or redraw them. A pack that is exported without approval marks each of these legs."
+            tr(
+                "The pack cannot be approved. {breaches} Draft the areas again from the same surveys and with the "
+                "same stand-off, or redraw them. A pack that is exported without approval marks each of these legs.",
+                breaches=described(breaches),
+            )
         )
 
 

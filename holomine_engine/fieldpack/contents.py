@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
-from ..work.progress import count
+from ..language import tr
 from .benchmarks import MAX_BENCHMARK_M
 from .checks import (
     Breach,
@@ -28,7 +28,7 @@ from .stand_offs import Circles, StandOffs
 from .tables import TEXT, Table
 
 DRAFT = "DRAFT"
-NOT_KNOWN_SAFE = "Unmarked ground is not known to be safe."
+NOT_KNOWN_SAFE = tr("Unmarked ground is not known to be safe.")
 SHAPES = {
     "control_points": "Point", "contacts": "Point", "turning_points": "Point", "breaches": "LineString",
     "error_circles": "MultiPolygon", "stand_off": "MultiPolygon", "areas": "MultiPolygon", "blocks": "MultiPolygon",
@@ -90,14 +90,16 @@ def assemble(inputs: Inputs, stand_offs: StandOffs, title: str, approved_by: str
             row["approval"] = approval
     searches = searches_of(inputs)
     about = [
-        f"{approval}." if approved_by else f"{DRAFT}: nobody has approved this pack for use in the field.",
+        f"{approval}."
+        if approved_by
+        else tr("{draft}: nobody has approved this pack for use in the field.", draft=DRAFT),
         NOT_KNOWN_SAFE,
         *warnings,
         *_explanations(inputs, stand_offs),
         *search_lines(searches, inputs),
         *inputs.left_out,
-        "Coordinates are WGS 84. Bearings are in degrees from true north, not magnetic.",
-        f"Made by HoloMine {__version__} on {today}.",
+        tr("Coordinates are WGS 84. Bearings are in degrees from true north, not magnetic."),
+        tr("Made by HoloMine {version} on {today}.", version=__version__, today=today),
     ]
     return Pack(
         title=cleaned(title),
@@ -119,10 +121,16 @@ def _approval(approved_by: str | None, date: str) -> str:
 def _check_size(inputs: Inputs) -> None:
     grounds = (inputs.areas, inputs.routes, inputs.recorded_hazards)
     if not (inputs.hazards or inputs.surveys or inputs.unplaced or inputs.dealt_with or any(grounds)):
-        raise InputError(" ".join(["The layers hold nothing to put in a pack.", *inputs.left_out]))
+        raise InputError(" ".join([tr("The layers hold nothing to put in a pack."), *inputs.left_out]))
     points = sum(len(ring.places) for area in inputs.areas for ring in area.outline)
     if points > MAX_POINTS:
-        raise InputError(f"The areas have {points:,} boundary points, and a pack at most {MAX_POINTS:,}.")
+        raise InputError(
+            tr(
+                "The areas have {points:,} boundary points, and a pack at most {max_points:,}.",
+                points=points,
+                max_points=MAX_POINTS,
+            )
+        )
 
 
 def _with_unique_names(inputs: Inputs) -> Inputs:
@@ -151,13 +159,20 @@ def _leading_warnings(inputs: Inputs, breaches: list[Breach]) -> list[str]:
     warnings = []
     if breaches:
         warnings.append(
-            f"FAILS THE STAND-OFF CHECK, and cannot be approved. {described(breaches)} Do not walk or mark these legs. "
-            "The layer breaches shows them."
+            tr(
+                "FAILS THE STAND-OFF CHECK, and cannot be approved. {breaches} Do not walk or mark these legs. The "
+                "layer breaches shows them.",
+                breaches=described(breaches),
+            )
         )
     if inputs.unplaced:
         listed = ", ".join(each.name for each in inputs.unplaced[:10])
         warnings.append(
-            f"NOT ON THE MAP: {count(len(inputs.unplaced), 'feature')} ({listed}). The spreadsheet lists them."
+            tr(
+                "NOT ON THE MAP: {features:# feature|# features} ({listed}). The spreadsheet lists them.",
+                features=len(inputs.unplaced),
+                listed=listed,
+            )
         )
     return warnings
 
@@ -168,26 +183,42 @@ def _benchmark_warnings(inputs: Inputs, points: Table) -> list[str]:
     if not (lacking and inputs.controls):
         return []
     return [
-        f"No leg is given to {count(len(lacking), 'area')} ({', '.join(lacking[:10])}), as none from a control point "
-        f"within {MAX_BENCHMARK_M:,} m keeps out of the stand-offs and the areas."
+        tr(
+            "No leg is given to {areas:# area|# areas} ({lacking}), as none from a control point within "
+            "{max_benchmark_m:,} m keeps out of the stand-offs and the areas.",
+            areas=len(lacking),
+            lacking=", ".join(lacking[:10]),
+            max_benchmark_m=MAX_BENCHMARK_M,
+        )
     ]
 
 
 def _explanations(inputs: Inputs, stand_offs: StandOffs) -> list[str]:
     by_class = "".join(f" For {kind} it is {metres:g} m." for kind, metres in stand_offs.by_class_m.items())
     lines = [
-        f"{count(len(inputs.hazards), 'contact')}, {count(len(inputs.areas), 'area')} and "
-        f"{count(len(inputs.controls), 'control point')}.",
-        "A contact is a hazard, not a destination. Navigate only to control points.",
-        "A contact's bearing and distance say where it lies. They are not a path.",
-        f"An object lies within its error circle 19 times in 20. The stand-off is {stand_offs.usual_m:g} m beyond that "
-        f"circle.{by_class} Each contact's own is under standoff_m.",
+        tr(
+            "{contacts:# contact|# contacts}, {areas:# area|# areas} and {points:# control point|# control points}.",
+            contacts=len(inputs.hazards),
+            areas=len(inputs.areas),
+            points=len(inputs.controls),
+        ),
+        tr("A contact is a hazard, not a destination. Navigate only to control points."),
+        tr("A contact's bearing and distance say where it lies. They are not a path."),
+        tr(
+            "An object lies within its error circle 19 times in 20. The stand-off is {usual_m:g} m beyond that "
+            "circle.{by_class} Each contact's own is under standoff_m.",
+            usual_m=stand_offs.usual_m,
+            by_class=by_class,
+        ),
     ]
     if inputs.routes:
-        lines.append("Routes are land to survey, not safe lanes.")
+        lines.append(tr("Routes are land to survey, not safe lanes."))
     if inputs.dealt_with:
         lines.append(
-            f"Teams have destroyed, removed or found harmless {count(len(inputs.dealt_with), 'other contact')}. "
-            "They are listed under dealt_with, and are not on the maps."
+            tr(
+                "Teams have destroyed, removed or found harmless {contacts:# other contact|# other contacts}. They "
+                "are listed under dealt_with, and are not on the maps.",
+                contacts=len(inputs.dealt_with),
+            )
         )
     return lines

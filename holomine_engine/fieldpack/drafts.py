@@ -12,6 +12,7 @@ from ..files.geopackage import check_replaceable, record_of, writing
 from ..files.layer_paths import layer_path
 from ..files.layers import layer_names, read_layer
 from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg, within_reach
+from ..language import tr
 from ..results.fieldpack import DraftResult
 from ..work.progress import Progress, count
 from .benchmarks import Benchmark, first_clear, from_control_points
@@ -27,8 +28,8 @@ from .tables import REAL, TEXT, WHOLE, Row, Table
 
 MGRS_ALLOWANCE_M = 1.5  # A ten-digit reference names a square metre, any corner of which must be clear.
 BENCHMARK_GAP_M = 25  # Between a proposed spot and any area or stand-off.
-PROPOSED = "Proposed from the map. Not checked on the ground."
-NO_BENCHMARK = "None: no leg to this area is clear."
+PROPOSED = tr("Proposed from the map. Not checked on the ground.")
+NO_BENCHMARK = tr("None: no leg to this area is clear.")
 _FIELDS = {
     "task_id": TEXT, "status": TEXT, "area_m2": REAL, "confirmed": WHOLE, "unresolved": WHOLE, "devices": TEXT,
     "standoff_m": REAL, "benchmark": TEXT, "bm_source": TEXT,
@@ -55,7 +56,7 @@ def draft_hazard_areas(
     inputs = read_inputs(survey, control_points, crs, confirm_positions, pictures=False)
     if not any(hazard.is_confirmed for hazard in inputs.hazards):
         names = ", ".join(path.name for path in survey)
-        raise InputError(f"{names} has no confirmed contact with a position. Review it first.")
+        raise InputError(tr("{names} has no confirmed contact with a position. Review it first.", names=names))
 
     circles = Circles.round(inputs.hazards, stand_offs)
     kept_m = np.maximum(stand_offs.of(inputs.hazards), margin or 0)
@@ -70,8 +71,14 @@ def draft_hazard_areas(
     others = sum(row["unresolved"] for row in areas.rows)
     widths = " to ".join(f"{metres:g}" for metres in dict.fromkeys((kept_m.min(), kept_m.max())))
     summary = [
-        f"Drafted {count(len(areas.rows), 'area')} round {confirmed} and {count(others, 'other')} near them, "
-        f"{widths} m beyond their error circles. They are drafts: an analyst decides what is a hazardous area.",
+        tr(
+            "Drafted {areas:# area|# areas} round {confirmed} and {others:# other|# others} near them, {widths} m "
+            "beyond their error circles. They are drafts: an analyst decides what is a hazardous area.",
+            areas=len(areas.rows),
+            confirmed=confirmed,
+            others=others,
+            widths=widths,
+        ),
         *inputs.left_out,
     ]
     warnings = [*_warnings(inputs, areas, circles), *stand_offs.warnings(inputs.hazards), *inputs.warnings, *notes]
@@ -84,7 +91,9 @@ def _check_destination(out: Path) -> None:
         earlier = read_layer(Path(layer_path(out, "areas")))
         statuses = earlier.columns["status"].tolist() if "status" in earlier.columns else []
         if _fingerprint(shapely.from_wkb(earlier.wkb), statuses) != earlier.record["drafted"]:
-            raise InputError(f"The areas in {out.name} have been redrawn or decided on. Choose another name.")
+            raise InputError(
+                tr("The areas in {out} have been redrawn or decided on. Choose another name.", out=out.name)
+            )
 
 
 def _fingerprint(shapes: np.ndarray, statuses: list[str]) -> str:
@@ -94,7 +103,7 @@ def _fingerprint(shapes: np.ndarray, statuses: list[str]) -> str:
 def _zone_for(places: np.ndarray) -> int:
     epsg = utm_epsg(places.tolist())
     if not all(within_reach(epsg, lon) for lon in places[:, 0].tolist()):
-        raise InputError("The contacts lie thousands of kilometres apart. Draft each region by itself.")
+        raise InputError(tr("The contacts lie thousands of kilometres apart. Draft each region by itself."))
     return epsg
 
 
@@ -187,20 +196,41 @@ def _write(out: Path, areas: Table, points: Table, epsg: int, parameters: dict[s
 def _warnings(inputs: Inputs, areas: Table, circles: Circles) -> list[str]:
     warnings = []
     if outside := len(inputs.hazards) - sum(row["confirmed"] + row["unresolved"] for row in areas.rows):
-        warnings.append(f"OUTSIDE THE DRAFTS: {count(outside, 'contact')} that nobody has confirmed or rejected.")
+        warnings.append(
+            tr(
+                "OUTSIDE THE DRAFTS: {contacts:# contact|# contacts} that nobody has confirmed or rejected.",
+                contacts=outside,
+            )
+        )
     if inputs.unplaced:
-        warnings.append(f"NOT ON THE MAP: {count(len(inputs.unplaced), 'contact')} without a position.")
+        warnings.append(
+            tr("NOT ON THE MAP: {contacts:# contact|# contacts} without a position.", contacts=len(inputs.unplaced))
+        )
     sources = [row["bm_source"] for row in areas.rows]
     if proposed := sources.count(PROPOSED):
         warnings.append(
-            f"{count(proposed, 'benchmark')} proposed from the map, on ground that is not known to be safe."
+            tr(
+                "{benchmarks:# benchmark|# benchmarks} proposed from the map, on ground that is not known to be safe.",
+                benchmarks=proposed,
+            )
         )
     if lacking := sources.count(NO_BENCHMARK):
-        warnings.append(f"{count(lacking, 'area')} without a benchmark, as no leg to it is clear.")
+        warnings.append(tr("{areas:# area|# areas} without a benchmark, as no leg to it is clear.", areas=lacking))
     for control, hazard in zip(inputs.controls, circles.holding(places_of(inputs.controls)), strict=True):
         if hazard >= 0:
             name = inputs.hazards[hazard].name
-            warnings.append(f"The control point {control.name} lies within the stand-off of {name}, and is not used.")
+            warnings.append(
+                tr(
+                    "The control point {control} lies within the stand-off of {name}, and is not used.",
+                    control=control.name,
+                    name=name,
+                )
+            )
     if inputs.areas:
-        warnings.append(f"The layers' own {count(len(inputs.areas), 'area')} played no part: drafts follow contacts.")
+        warnings.append(
+            tr(
+                "The layers' own {areas:# area|# areas} played no part: drafts follow contacts.",
+                areas=len(inputs.areas),
+            )
+        )
     return warnings

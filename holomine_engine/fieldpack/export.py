@@ -8,8 +8,9 @@ from ..files.disk import folder_beside
 from ..files.geopackage import record_of
 from ..files.layers import checked_crs
 from ..geometry.geodesy import DEGREES
+from ..language import tr
 from ..results.fieldpack import PackResult
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from . import FORMAT, GEOPACKAGE, MANIFEST, WORKBOOK
 from .contents import Pack, assemble
 from .folder import Earlier, checksums_of, inspect, put_in_place
@@ -41,7 +42,7 @@ def export_field_pack(
     record = record_of(PACK_JOB, {name: cleaned(value) for name, value in locals().items()})
     earlier = inspect(out.resolve())
     stand_offs = StandOffs.parse(stand_off, class_stand_off)
-    progress.update(0, "Reading the layers")
+    progress.update(0, tr("Reading the layers"))
     inputs = read_inputs(layers, control_points, crs, confirm_positions)
     pack = assemble(inputs, stand_offs, title or "Field pack", cleaned(approved_by or "").strip() or None)
 
@@ -54,11 +55,15 @@ def export_field_pack(
         kept += put_in_place(draft, earlier)
 
     summary = [
-        f"Packed {count(manifest['contacts'], 'contact')} and {count(manifest['areas'], 'area')}.",
+        tr(
+            "Packed {contacts:# contact|# contacts} and {areas:# area|# areas}.",
+            contacts=manifest["contacts"],
+            areas=manifest["areas"],
+        ),
         pack.about[0],
     ]
     if not control_points:
-        summary.append("The pack has no control points, so it gives teams nowhere to navigate to.")
+        summary.append(tr("The pack has no control points, so it gives teams nowhere to navigate to."))
     return PackResult(
         summary + notes + inputs.left_out,
         pack.warnings + kept,
@@ -81,17 +86,17 @@ def _write_files(
 ) -> tuple[list[str], list[str]]:
     """All but the manifest. Returns notes on the files, and warnings on edited layers that were kept."""
     shapes = shapes_in(pack, crs, confirmed)
-    progress.update(0.25, "Writing shapefiles")
+    progress.update(0.25, tr("Writing shapefiles"))
     notes = write_shapefiles(draft / "shapefiles", pack, shapes, crs, read_mapping(mapping, pack))
-    progress.update(0.4, "Writing GPX and KML")
+    progress.update(0.4, tr("Writing GPX and KML"))
     files, parts = gpx_files(pack)
     files["README.txt"] = "\n".join([pack.title, "", *pack.about, *parts, *notes, ""])
     for name, text in files.items():
         (draft / name).write_text(text, encoding="utf-8")
     write_kml(draft, pack)
-    progress.update(0.65, "Writing the spreadsheet")
+    progress.update(0.65, tr("Writing the spreadsheet"))
     write_workbook(draft / WORKBOOK, pack)
-    progress.update(0.9, "Writing the GeoPackage")
+    progress.update(0.9, tr("Writing the GeoPackage"))
     if earlier.is_geopackage_changed:
         start_from(earlier.folder / GEOPACKAGE, draft / GEOPACKAGE, pack)
     kept = write_geopackage(draft / GEOPACKAGE, pack, shapes, crs, record)

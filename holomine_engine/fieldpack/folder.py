@@ -14,6 +14,7 @@ from ..files.disk import check_room, read_text
 from ..files.folders import State, carry, exchange, free_name, state_of
 from ..files.formats import check_format
 from ..files.report import is_edited
+from ..language import tr
 from . import FORMAT, GEOPACKAGE, MANIFEST, WORKBOOK
 from .results import holds_results
 
@@ -41,12 +42,14 @@ def inspect(folder: Path) -> Earlier:
         with connect(folder / GEOPACKAGE) as database:  # Closing it tidies up after a program that crashed.
             database.execute("SELECT count(*) FROM sqlite_master")
         if (folder / f"{GEOPACKAGE}-wal").exists():
-            raise InputError(f"{folder / GEOPACKAGE} is open for editing. Close it, or choose a new folder.")
+            raise InputError(
+                tr("{folder} is open for editing. Close it, or choose a new folder.", folder=folder / GEOPACKAGE)
+            )
     state = state_of(folder)
     if not state:
         return Earlier(folder, state, [])
     if MANIFEST not in state and GEOPACKAGE not in state:
-        raise InputError(f"{folder} is not empty, and holds no field pack. Choose a new folder.")
+        raise InputError(tr("{folder} is not empty, and holds no field pack. Choose a new folder.", folder=folder))
     checksums = _checksums_in(folder)
     if checksums is None:
         ours = set(filter(_OF_FORMAT_1.fullmatch, state))
@@ -56,11 +59,16 @@ def inspect(folder: Path) -> Earlier:
         changed = {name for name in checksums.keys() & state if _checksum(folder / name) != checksums[name]}
     for name in sorted(changed & {WORKBOOK, GEOPACKAGE}, reverse=True):
         if holds_results(folder / name):
-            raise InputError(f"{folder / name} holds field results, which would be lost. Choose a new folder.")
+            raise InputError(
+                tr("{folder} holds field results, which would be lost. Choose a new folder.", folder=folder / name)
+            )
     if checksums is not None and (edited := sorted(changed - {GEOPACKAGE})):
         raise InputError(
-            f"{folder / edited[0]} was changed after the export, and the changes would be lost. "
-            "Rename or delete that file, or choose a new folder."
+            tr(
+                "{folder} was changed after the export, and the changes would be lost. Rename or delete that file, or "
+                "choose a new folder.",
+                folder=folder / edited[0],
+            )
         )
     own_files = [name for name in state if name not in ours and not _OUTDATED.fullmatch(name)]
     sheets = [folder / name for name in state if _OUTDATED.fullmatch(name) and name.endswith(".pdf")]
@@ -84,13 +92,17 @@ def put_in_place(draft: Path, earlier: Earlier) -> list[str]:
         with path.open("r+b") as file:
             os.fsync(file.fileno())
     if state_of(out) != earlier.state:
-        raise InputError(f"Something else wrote into {out} during this export, so it is left as it is. Export again.")
+        raise InputError(
+            tr("Something else wrote into {out} during this export, so it is left as it is. Export again.", out=out)
+        )
     if not out.exists():
         draft.rename(out)
         return []
     for name in earlier.own_files:
         if (draft / name).exists():
-            raise InputError(f"{out / name} is yours, but the pack needs its name. Rename it, or choose a new folder.")
+            raise InputError(
+                tr("{out} is yours, but the pack needs its name. Rename it, or choose a new folder.", out=out / name)
+            )
         carry(out / name, draft / name)
     shutil.copymode(out, draft)
     # The earlier pack gets the draft's name. If it must stay, that cannot be a scratch name, which a later job removes.
@@ -101,12 +113,20 @@ def put_in_place(draft: Path, earlier: Earlier) -> list[str]:
         if kept:
             kept.rename(draft)
         raise InputError(
-            f"{out} cannot be replaced, and is unchanged: {error.strerror}. "
-            "Close its files in other programs and remove its layers from QGIS, or choose a new folder."
+            tr(
+                "{out} cannot be replaced, and is unchanged: {strerror}. Close its files in other programs and remove "
+                "its layers from QGIS, or choose a new folder.",
+                out=out,
+                strerror=error.strerror,
+            )
         ) from None
     if not kept and state_of(draft) != earlier.state:
         kept = draft.rename(free_name(out, "earlier"))
-    return [f"The earlier pack may hold edits, so it is kept as {kept.name}. Do not hand it out."] if kept else []
+    return (
+        [tr("The earlier pack may hold edits, so it is kept as {kept}. Do not hand it out.", kept=kept.name)]
+        if kept
+        else []
+    )
 
 
 def _checksums_in(folder: Path) -> dict[str, str] | None:

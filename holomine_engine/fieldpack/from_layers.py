@@ -10,7 +10,7 @@ from ..files.spreadsheets import folded
 from ..geometry.geodesy import DEGREES, convert_bending
 from ..grids.status import OPEN_HAZARDS, RELEASED, STATUS_FIELD, WORK_FIELD, LandStatus, Work
 from ..grids.status_words import status_meant
-from ..work.progress import count
+from ..language import tr
 from .ground import within_world
 from .hazard_points import add_points, standing_in
 from .names import unique
@@ -32,13 +32,20 @@ def add_source(inputs: Inputs, source: Source) -> None:
     features = source.features
     if with_lines := next((feature for feature in features if feature.has_lines), None):
         raise InputError(
-            f"{with_lines.where} is or holds a line, and a pack takes points and polygons. "
-            "Buffer the lines or leave them out."
+            tr(
+                "{where} is or holds a line, and a pack takes points and polygons. Buffer the lines or leave them out.",
+                where=with_lines.where,
+            )
         )
     area_count = sum(feature.polygons is not None for feature in features)
     if area_count > MAX_AREAS:
         raise InputError(
-            f"{layer.name} holds {area_count:,} areas, and a pack at most {MAX_AREAS:,}. Export it in parts."
+            tr(
+                "{layer} holds {area_count:,} areas, and a pack at most {max_areas:,}. Export it in parts.",
+                layer=layer.name,
+                area_count=area_count,
+                max_areas=MAX_AREAS,
+            )
         )
     values = rows_of(inputs, layer)
     names = _area_names(source) if area_count else names_in(layer, POINT_IDS, "X")
@@ -58,7 +65,13 @@ def control_points_in(source: Source) -> list[ControlPoint]:
         if feature.fault or len(feature.points) != 1 or len(feature.places) != 1:
             raise InputError(f"{feature.where}: a control point must be one point. {feature.fault or ''}".strip())
         if feature.square_m > MAX_CONTROL_SQUARE_M:
-            raise InputError(f"{feature.where}: it names a square of {feature.square_m:g} m. Give all ten digits.")
+            raise InputError(
+                tr(
+                    "{where}: it names a square of {square_m:g} m. Give all ten digits.",
+                    where=feature.where,
+                    square_m=feature.square_m,
+                )
+            )
     names = unique(names_in(source.layer, CONTROL_IDS, "CP"))
     places = (feature.points[0].tolist() for feature in source.features)
     return [ControlPoint(name=name, lon=lon, lat=lat) for name, (lon, lat) in zip(names, places, strict=True)]
@@ -85,7 +98,13 @@ def _add_polygons(inputs: Inputs, source: Source, names: list[str], values: list
         outline = outline_of(feature.polygons, source.crs)
         shape = area_within(outline)
         if (name, *np.round(shape.bounds, 6), round(shape.area, 10)) in known:
-            inputs.left_out.append(f"The area {name} of {layer.name} went in once, as another layer has the same.")
+            inputs.left_out.append(
+                tr(
+                    "The area {name} of {layer} went in once, as another layer has the same.",
+                    name=name,
+                    layer=layer.name,
+                )
+            )
             continue
         is_drafted = source.role is Role.DRAFTS
         area = Area(
@@ -103,7 +122,13 @@ def _add_polygons(inputs: Inputs, source: Source, names: list[str], values: list
     given = shapely.from_wkb(layer.wkb, on_invalid="fix")
     is_placed = np.array([feature.polygons is not None for feature in source.features])
     if mended := int((is_placed & ~shapely.is_valid(given)).sum()):
-        inputs.warnings.append(f"Repaired {count(mended, 'invalid shape')} of {layer.name}. Check them in the pack.")
+        inputs.warnings.append(
+            tr(
+                "Repaired {shapes:# invalid shape|# invalid shapes} of {layer}. Check them in the pack.",
+                shapes=mended,
+                layer=layer.name,
+            )
+        )
 
 
 def _reason(source: Source, row: dict[str, Any], words: list[str | None]) -> Reason:

@@ -11,6 +11,7 @@ import shapely
 
 from ..geometry.geodesy import WGS84, convert_shape
 from ..geometry.shapes import polygons_of
+from ..language import tr
 from ..survey.handle import Survey, open_survey
 from ..survey.opening import holds_survey
 from ..survey.records import Contact, ContactStatus, Coverage, Flight, Status
@@ -76,7 +77,7 @@ def add_survey(inputs: Inputs, path: Path, pictures: bool) -> None:
             inputs.hazards.append(_hazard(contact, place, own))
         elif contact.standing.is_live:
             values = {"class": kind, "status": contact.standing, "note": cleaned(contact.note), **own}
-            inputs.list_apart(path.stem, contact.contact_id, "The contact has no position.", values)
+            inputs.list_apart(path.stem, contact.contact_id, tr("The contact has no position."), values)
     inputs.surveys.append(_facts(survey, prefix, contacts))
 
 

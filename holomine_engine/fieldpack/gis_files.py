@@ -18,7 +18,7 @@ from ..files.layers import as_text, read_layer
 from ..geometry.geodesy import WGS84, convert, convert_shape, legs
 from ..geometry.shapes import polygons_of
 from ..geometry.systems import CONFIRM, has_datum_shift, within_area_of_use
-from ..work.progress import count
+from ..language import tr
 from .contents import LISTS, SHAPES, Pack
 from .names import clipped, unique
 from .tables import FORMS, TEXT, Table
@@ -48,13 +48,19 @@ def _check_system(crs: str, places: np.ndarray, confirmed: bool) -> None:
     system = pyproj.CRS(crs)
     _, slips_m = legs(places, convert(convert(places, WGS84, crs), crs, WGS84))
     if not (within_area_of_use(crs, places).all() and (slips_m < MAX_ROUND_TRIP_M).all()):
-        raise InputError(f"The pack lies outside the area for which {system.name} is made. Choose another system.")
+        raise InputError(
+            tr("The pack lies outside the area for which {system} is made. Choose another system.", system=system.name)
+        )
     # A shapefile's .prj file names the datum, but drops a shift that was written out.
     as_saved = system.source_crs.to_wkt() if system.is_bound and system.source_crs else crs
     if not (confirmed or has_datum_shift(as_saved, places)):
         raise InputError(
-            f"Whoever opens shapefiles in the system '{system.name}' will know no datum shift for them, so positions "
-            f"may be hundreds of metres off. Choose a system with an EPSG code, or {CONFIRM}."
+            tr(
+                "Whoever opens shapefiles in the system '{system}' will know no datum shift for them, so positions "
+                "may be hundreds of metres off. Choose a system with an EPSG code, or {confirm}.",
+                system=system.name,
+                confirm=CONFIRM,
+            )
         )
 
 
@@ -69,11 +75,23 @@ def read_mapping(path: Path | None, pack: Pack) -> Mapping:
     for field, name, value in zip(fields, names, values, strict=True):
         if not name or len(name.encode()) > NAME_BYTES or bool(field) == bool(value):
             raise InputError(
-                f"{layer.name}, '{name or field}': each row needs a name of at most {NAME_BYTES} bytes, which is all "
-                "that a shapefile holds, and either a field or a value."
+                tr(
+                    "{layer}, '{name}': each row needs a name of at most {name_bytes} bytes, which is all that a "
+                    "shapefile holds, and either a field or a value.",
+                    layer=layer.name,
+                    name=name or field,
+                    name_bytes=NAME_BYTES,
+                )
             )
         if field and field.casefold() not in known:
-            raise InputError(f"{layer.name} names the field '{field}', but the pack has: {', '.join(known.values())}.")
+            raise InputError(
+                tr(
+                    "{layer} names the field '{field}', but the pack has: {known}.",
+                    layer=layer.name,
+                    field=field,
+                    known=", ".join(known.values()),
+                )
+            )
     return [
         (field and known[field.casefold()], name, value)
         for field, name, value in zip(fields, names, values, strict=True)
@@ -86,13 +104,13 @@ def _mapped(table: Table, mapping: Mapping, layer: str, notes: list[str]) -> dic
     wanted = {name: columns[field] for field, name, _ in mapping if field in columns}
     wanted |= {name: np.ma.array([value] * len(table.rows), object) for _, name, value in mapping if value}
     if len({name.casefold() for name in wanted}) < sum(field in (None, *columns) for field, _, _ in mapping):
-        raise InputError(f"The field mapping gives two columns of {layer} the same name.")
+        raise InputError(tr("The field mapping gives two columns of {layer} the same name.", layer=layer))
     rest = [name for name in columns if name not in {field for field, _, _ in mapping}]
     # Names that fit go first, so that only a name that is too long is changed.
     order = sorted(rest, key=lambda name: len(name.encode()) > NAME_BYTES)
     short = dict(zip(order, unique(order, NAME_BYTES, wanted), strict=True))
     if renamed := [f"{name} is {short[name]}" for name in rest if name != short[name]]:
-        notes.append(f"In the {layer} shapefile, {', '.join(renamed)}.")
+        notes.append(tr("In the {layer} shapefile, {renamed}.", layer=layer, renamed=", ".join(renamed)))
     mapped = wanted | {short[name]: columns[name] for name in rest}
     for name, column in mapped.items():
         if column.dtype == TEXT and (
@@ -100,8 +118,13 @@ def _mapped(table: Table, mapping: Mapping, layer: str, notes: list[str]) -> dic
         ):
             column.data[long] = [clipped(text, TEXT_BYTES - 3) + "..." for text in column.data[long]]
             notes.append(
-                f"In the {layer} shapefile, {name} is cut short in {count(len(long), 'row')}. The other files have it "
-                "whole."
+                tr(
+                    "In the {layer} shapefile, {name} is cut short in {rows:# row|# rows}. The other files have it "
+                    "whole.",
+                    layer=layer,
+                    name=name,
+                    rows=len(long),
+                )
             )
     return mapped
 

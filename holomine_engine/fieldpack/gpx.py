@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ..geometry.geodesy import legs, mgrs_of
+from ..language import tr
 from ..survey.worth import worth_of
 from .contents import DRAFT, Pack
 from .names import plain, unique
@@ -49,13 +50,22 @@ def gpx_files(pack: Pack) -> tuple[dict[str, str], list[str]]:
     parts = _split(items)
     hazards = [item for item in items if item.reach_m]
     files = {}
-    lines = [f"The GPX is in {len(parts)} parts, each of which fits a hand-held unit. Load the one for your ground."]
+    lines = [
+        tr(
+            "The GPX is in {parts} parts, each of which fits a hand-held unit. Load the one for your ground.",
+            parts=len(parts),
+        )
+    ]
     for number, part in enumerate(parts, 1):
         name = f"pack-{number}-of-{len(parts)}.gpx"
         places = np.array([place for item in part for place in item.places])
         corners = (mgrs_of(*corner) for corner in (places.min(axis=0).tolist(), places.max(axis=0).tolist()))
-        lines.append(f"{name} holds the ground from {' to '.join(corners)}.")
-        about = [f"PART {number} OF {len(parts)}: other parts hold more hazards.", lines[-1], *pack.about]
+        lines.append(tr("{name} holds the ground from {corners}.", name=name, corners=" to ".join(corners)))
+        about = [
+            tr("PART {number} OF {parts}: other parts hold more hazards.", number=number, parts=len(parts)),
+            lines[-1],
+            *pack.about,
+        ]
         title = f"{stamp}Part {number} of {len(parts)}. {pack.title}"
         files[name] = _document(title, about, part + _neighbours(part, places, hazards))
     return files, lines
@@ -165,7 +175,7 @@ def _tracks(pack: Pack, stamp: str) -> list[_Item]:
         ]
         for check, run in groupby(range(len(ring)), lambda index, ring=ring: ring[index].get("check")):  # type: ignore[misc]
             indices = list(run)
-            text = f"STOP. This edge of {area_id} is {check}. Do not walk or mark it."
+            text = tr("STOP. This edge of {area_id} is {check}. Do not walk or mark it.", area_id=area_id, check=check)
             stops += [(area_id, text, part) for part in _pieces(closed[indices[0] : indices[-1] + 2]) if check]
     red = (
         "<extensions><gpxx:TrackExtension><gpxx:DisplayColor>Red</gpxx:DisplayColor></gpxx:TrackExtension></extensions>"

@@ -10,8 +10,8 @@ from ..files.coordinates import METRES_PER_DEGREE
 from ..files.notations import half_diagonal_m
 from ..files.spreadsheets import BLANKS, folded
 from ..geometry.geodesy import EARTH
+from ..language import tr
 from ..survey.records import ContactStatus
-from ..work.progress import count
 from .from_survey import dealt_with, standing_of_row
 from .own_layers import Role
 from .records import ASSUMED_ERROR_M, Hazard, Inputs
@@ -52,9 +52,13 @@ def add_points(inputs: Inputs, source: Source, values: list[dict[str, Any]]) -> 
             rejected += 1
     name = source.layer.name
     if repeated:
-        inputs.left_out.append(f"Left out {count(repeated, 'point')} of {name} that another layer has too.")
+        inputs.left_out.append(
+            tr("Left out {points:# point|# points} of {name} that another layer has too.", points=repeated, name=name)
+        )
     if rejected:
-        inputs.left_out.append(f"Left out {count(rejected, 'rejected contact')} of {name}.")
+        inputs.left_out.append(
+            tr("Left out {contacts:# rejected contact|# rejected contacts} of {name}.", contacts=rejected, name=name)
+        )
 
 
 def standing_in(source: Source, row: dict[str, Any]) -> ContactStatus:
@@ -104,20 +108,32 @@ def _errors_m(inputs: Inputs, source: Source) -> np.ndarray:
         stated_m = np.fmax(stated_m, np.where(lengths_m > 0, np.maximum(lengths_m, least_m), 0))
         is_unclear |= np.array([text is not None for text in layer.texts(name)]) & ~(lengths_m > 0)
     if not np.isfinite(stated_m).all():
-        raise InputError(f"{layer.row(int(stated_m.argmax()))}: its position error is not a length.")
+        raise InputError(tr("{argmax}: its position error is not a length.", argmax=layer.row(int(stated_m.argmax()))))
     is_point = np.array([len(feature.points) > 0 for feature in source.features])
     rounding_m = _rounding_m(source)
     assumed_m = ASSUMED_ERROR_M + rounding_m
     widest_m = max(assumed_m, stated_m.max())
     if unclear := int((is_unclear & is_point).sum()):
         inputs.warnings.append(
-            f"{count(unclear, 'contact')} of {layer.name} with a position error that is no length, "
-            f"taken as {widest_m:g} m: the widest in the layer, and at least {ASSUMED_ERROR_M:g} m."
+            tr(
+                "{contacts:# contact|# contacts} of {layer} with a position error that is no length, taken as "
+                "{widest_m:g} m: the widest in the layer, and at least {assumed_error_m:g} m.",
+                contacts=unclear,
+                layer=layer.name,
+                widest_m=widest_m,
+                assumed_error_m=ASSUMED_ERROR_M,
+            )
         )
     if unstated := int(((stated_m == 0) & ~is_unclear & is_point).sum()):
         cause = ", as the degrees have so few decimals. Give more, or a column error_m" if rounding_m else ""
         inputs.warnings.append(
-            f"{count(unstated, 'contact')} of {layer.name} without a position error, taken as {assumed_m:g} m{cause}."
+            tr(
+                "{contacts:# contact|# contacts} of {layer} without a position error, taken as {assumed_m:g} m{cause}.",
+                contacts=unstated,
+                layer=layer.name,
+                assumed_m=assumed_m,
+                cause=cause,
+            )
         )
     errors_m = np.where(is_unclear, widest_m, np.where(stated_m > 0, stated_m, assumed_m))
     squares_m = np.array([feature.square_m for feature in source.features])

@@ -15,6 +15,7 @@ from ..geometry.geodesy import DEGREES, WGS84, convert
 from ..grids.cells import Grid, read_grid
 from ..grids.grid_file import GRID_JOBS, add_grid, stored_events
 from ..grids.land_records import read_records, with_results
+from ..language import tr
 from ..results.fieldpack import FieldResultsResult
 from ..survey.decisions import step
 from ..work.progress import Progress, count
@@ -44,13 +45,15 @@ def import_field_results(
     """Check all that the teams wrote, and only then change the survey and the file of results."""
     record = record_of(RESULTS_JOB, dict(locals()))
     if not (survey or out) or (grid and not out):
-        raise InputError("Name a survey to update, or a file for the events and labels, which a grid needs.")
+        raise InputError(tr("Name a survey to update, or a file for the events and labels, which a grid needs."))
     layers = [*LAYERS, *(["cells"] if grid else [])] if out else []
     if out:
         check_replaceable(out, layers, GRID_JOBS)
     filled = read_results(results, crs, confirm_positions)
     if not (filled.contacts or filled.areas):
-        raise InputError(f"Nothing is filled in in {results.name}. Write yes or no under found, and save it.")
+        raise InputError(
+            tr("Nothing is filled in in {results}. Write yes or no under found, and save it.", results=results.name)
+        )
     cells = read_grid(grid) if grid else None
     if cells:
         read_records(cells, cells.layer.named(label))  # A bad grid is refused before the survey is changed.
@@ -93,19 +96,26 @@ def _summary(filled: Results, is_kept: bool) -> list[str]:
     tally = Counter(report.outcome for report in filled.contacts)
     finds = count(sum(report.is_ordnance for report in filled.contacts), "find")
     lines = [
-        f"{finds}, {count(tally[Outcome.NOT_FOUND], 'contact')} not found, and {count(len(filled.areas), 'area')}."
+        tr(
+            "{finds}, {contacts:# contact|# contacts} not found, and {areas:# area|# areas}.",
+            finds=finds,
+            contacts=tally[Outcome.NOT_FOUND],
+            areas=len(filled.areas),
+        )
     ]
     ended = (Outcome.DESTROYED, Outcome.REMOVED, Outcome.NOT_ORDNANCE)
     if parts := [f"{tally[outcome]:,} {outcome}" for outcome in ended if tally[outcome]]:
-        lines.append(f"On record, but no longer hazards in packs: {', '.join(parts)}.")
+        lines.append(tr("On record, but no longer hazards in packs: {parts}.", parts=", ".join(parts)))
     if is_kept and tally[Outcome.NOT_FOUND]:
-        lines.append("Contacts that were not found keep their status, and stay in packs until someone rejects them.")
+        lines.append(
+            tr("Contacts that were not found keep their status, and stay in packs until someone rejects them.")
+        )
     return lines
 
 
 def _unplaced_finds(contacts: list[Report]) -> list[str]:
     lost = [str(report.name) for report in contacts if report.is_ordnance and not report.shape]
-    return [f"NO POSITION, so no event: {', '.join(lost)}."] if lost else []
+    return [tr("NO POSITION, so no event: {lost}.", lost=", ".join(lost))] if lost else []
 
 
 def _write(
@@ -128,6 +138,10 @@ def _write(
     before = grid.labels(label)
     mined, empty = (int(((records.labels == value) & (before != value)).sum()) for value in (1, 0))
     return [
-        f"Labelled {count(mined, 'more cell')} as mined and {empty:,} as surveyed without a find.",
-        f"The grid's cells are now: {records.tally()}.",
+        tr(
+            "Labelled {cells:# more cell|# more cells} as mined and {empty:,} as surveyed without a find.",
+            cells=mined,
+            empty=empty,
+        ),
+        tr("The grid's cells are now: {tally}.", tally=records.tally()),
     ]

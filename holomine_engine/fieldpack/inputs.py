@@ -14,7 +14,7 @@ from ..files.layer_paths import layer_path, split_layer_path
 from ..files.layers import Layer, checked_crs, read_layer, read_layers, record_of_layers
 from ..files.places import check_near, features_of
 from ..geometry.strays import distances_km
-from ..work.progress import count
+from ..language import tr
 from .from_layers import add_source, control_points_in
 from .from_survey import add_survey, layers_of_survey
 from .own_layers import DRAFT_JOB, PACK_JOB, PLAN_JOB, RESULTS_JOB, UNNEEDED, Role, role_of
@@ -60,7 +60,12 @@ def read_inputs(
 
 def _check_size(contacts: int) -> None:
     if contacts > MAX_CONTACTS:
-        raise InputError(f"A pack holds at most {MAX_CONTACTS:,} contacts. Review the survey, or export it in parts.")
+        raise InputError(
+            tr(
+                "A pack holds at most {max_contacts:,} contacts. Review the survey, or export it in parts.",
+                max_contacts=MAX_CONTACTS,
+            )
+        )
 
 
 def _sorted_out(inputs: Inputs, paths: list[Path]) -> tuple[list[Path], list[Path]]:
@@ -85,7 +90,12 @@ def _sorted_out(inputs: Inputs, paths: list[Path]) -> tuple[list[Path], list[Pat
         if (of_survey or main) and not name:
             passed_over += [(file, each) for each, record in records.items() if not record and each not in of_survey]
     inputs.warnings += [
-        f"The layer {name} of {file.name} is not in the pack. To add it, give '{layer_path(file.name, name)}'."
+        tr(
+            "The layer {name} of {file} is not in the pack. To add it, give '{file2}'.",
+            name=name,
+            file=file.name,
+            file2=layer_path(file.name, name),
+        )
         for file, name in dict.fromkeys(passed_over)
         if layer_path(file, name) not in others and not re.fullmatch(r".+_edited_\d+", name)
     ]
@@ -101,15 +111,15 @@ def _tables(inputs: Inputs, path: Path | None, confirmed: bool) -> list[Layer]:
         return [read_layer(path, confirmed=confirmed)]
     layers = [layer for layer in read_layers(path, lambda name: True, confirmed) if len(layer)]
     if not layers:
-        raise InputError(f"{path.name} holds no rows of data.")
+        raise InputError(tr("{file} holds no rows of data.", file=path.name))
     placed = [layer for layer in layers if layer.wkb is not None or has_coordinates(layer)]
     if not placed:
         return [max(layers, key=lambda layer: len(layer.columns))]  # Reading it names the columns that it lacks.
     for layer in (layer for layer in layers if not any(layer is each for each in placed)):
         if len(layer.columns) == 1:
-            inputs.left_out.append(f"{layer.name} holds only notes.")
+            inputs.left_out.append(tr("{layer} holds only notes.", layer=layer.name))
         else:
-            reason = f"This sheet of {count(len(layer), 'row')} has no columns of coordinates."
+            reason = tr("This sheet of {rows:# row|# rows} has no columns of coordinates.", rows=len(layer))
             inputs.list_apart(layer.name, layer.title, reason, {"columns": ", ".join(layer.columns)})
     return placed
 
@@ -131,7 +141,7 @@ def _needed(inputs: Inputs, layers: list[Layer], crs: str | None) -> list[Source
                 continue
             role = Role.CONTROL_POINTS
         title = layer.name if layer.title in layer.name else f"{layer.title} of {layer.name}"
-        inputs.left_out.append(f"Left out {title}: it holds {role.value}.")
+        inputs.left_out.append(tr("Left out {title}: it holds {value}.", title=title, value=role.value))
     return sources
 
 

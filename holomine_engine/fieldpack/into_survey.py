@@ -9,6 +9,7 @@ import shapely
 from ..errors import InputError
 from ..files.dates import meanings
 from ..geometry.geodesy import EARTH, WGS84, convert
+from ..language import tr
 from ..survey.decisions import Step, is_contradiction, set_status
 from ..survey.places import placed_at
 from ..survey.records import Contact, ContactStatus
@@ -64,8 +65,11 @@ def update_survey(made: Step, reports: list[Report], reject_not_found: bool) -> 
         completed.append(report)
     if not used and len(odd.get(_UNKNOWN, ())) == len(reports):
         raise InputError(
-            f"None of the filled-in contacts, such as {reports[0].name}, is in {survey.path.name}. "
-            "Is it the right survey?"
+            tr(
+                "None of the filled-in contacts, such as {reports}, is in {file}. Is it the right survey?",
+                reports=reports[0].name,
+                file=survey.path.name,
+            )
         )
     return completed, [f"{title}: {count(len(ids), 'contact')} ({', '.join(ids[:10])})." for title, ids in odd.items()]
 
@@ -129,4 +133,6 @@ def _record(made: Step, contact: Contact, report: Report, reject_not_found: bool
         return
     if status:
         reported = replace(made.with_status(reported, status), decided_by=report.team or made.who)
-    made.change("field", contact, reported, "The team did not find it." if status is ContactStatus.REJECTED else None)
+    made.change(
+        "field", contact, reported, tr("The team did not find it.") if status is ContactStatus.REJECTED else None
+    )

@@ -10,6 +10,7 @@ import shapely
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert, legs
 from ..geometry.shapes import polygons_of
+from ..language import tr
 from .ground import within_world
 from .tables import PLACE_FIELDS, REAL, TEXT, WHOLE, Row, leg_fields, place_fields
 
@@ -89,7 +90,9 @@ def _with_intermediate_points(ring: np.ndarray, crs: int | str) -> tuple[np.ndar
     _, lengths_m = legs(degrees[:-1], degrees[1:])
     steps = np.maximum(np.ceil(lengths_m / MAX_LEG_M - 1e-9), 1).astype(int)
     if steps.sum() > MAX_POINTS:
-        raise InputError(f"An area is too large for a pack: it needs over {MAX_POINTS:,} boundary points.")
+        raise InputError(
+            tr("An area is too large for a pack: it needs over {max_points:,} boundary points.", max_points=MAX_POINTS)
+        )
     edge = np.repeat(np.arange(len(steps)), steps)
     share = (np.arange(len(edge)) - (np.cumsum(steps) - steps)[edge]) / steps[edge]
     points = convert(ring[edge] + share[:, None] * (ring[edge + 1] - ring[edge]), crs, WGS84)

@@ -20,6 +20,7 @@ from ..files.spreadsheets import BLANKS
 from ..geometry.geodesy import WGS84, convert_shape
 from ..grids.status import WORK_FIELD, LandStatus
 from ..grids.status_words import status_meant
+from ..language import tr
 from .outline import area_through
 from .reports import COLUMN_NAMES, Outcome, Report, outcome_meant
 
@@ -85,8 +86,13 @@ def _account_for(layer: Layer, results: Results) -> None:
     if layer.has("approval") or layer.wkb is not None or len(layer.columns) < 2 or not len(layer):
         return
     if layer.guess(*_CONTACT_IDS[:2], *_AREA_IDS) or has_coordinates(layer):
-        raise InputError(f"{layer.name} lists ids or positions, but has no column called found. Add one, or delete it.")
-    results.warnings.append(f"NOT READ: {layer.name}, which has no column called found.")
+        raise InputError(
+            tr(
+                "{layer} lists ids or positions, but has no column called found. Add one, or delete it.",
+                layer=layer.name,
+            )
+        )
+    results.warnings.append(tr("NOT READ: {layer}, which has no column called found.", layer=layer.name))
 
 
 def _written(layer: Layer) -> list[dict[str, Any]]:
@@ -97,7 +103,14 @@ def _written(layer: Layer) -> list[dict[str, Any]]:
         depths_cm = (100 * layer.lengths_m(depth, unit_m=0.01)).round(4).tolist()
         for index, (text, depth_cm) in enumerate(zip(columns["depth_cm"], depths_cm, strict=True)):
             if text and text.lower() not in BLANKS and not 0 <= depth_cm <= MAX_DEPTH_CM:
-                raise InputError(f"{layer.row(index)}: a depth of {text} is not between 0 and {MAX_DEPTH_CM} cm.")
+                raise InputError(
+                    tr(
+                        "{index}: a depth of {text} is not between 0 and {max_depth_cm} cm.",
+                        index=layer.row(index),
+                        text=text,
+                        max_depth_cm=MAX_DEPTH_CM,
+                    )
+                )
         columns["depth_cm"] = [None if np.isnan(depth_cm) else depth_cm for depth_cm in depths_cm]
     columns["date"] = _dates(columns["date"])
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
@@ -126,7 +139,9 @@ def _outcome(row: dict[str, Any], where: str, is_needed: bool) -> Outcome | None
     is_needed = is_needed or any(row[name] is not None for name in ("device", "condition", "depth_cm"))
     if None in outcomes or (is_needed and not texts):
         odd = texts[outcomes.index(None)] if texts else ""
-        raise InputError(f"{where}: under found, write {_ANSWERS}, not '{odd}'.")
+        raise InputError(
+            tr("{where}: under found, write {answers}, not '{odd}'.", where=where, answers=_ANSWERS, odd=odd)
+        )
     if len(set(outcomes)) < 2:
         return outcomes[0] if outcomes else None
     answer, detail = outcomes
@@ -138,7 +153,14 @@ def _outcome(row: dict[str, Any], where: str, is_needed: bool) -> Outcome | None
         return detail
     if detail is Outcome.FOUND and answer and answer.is_ordnance:
         return answer
-    raise InputError(f"{where}: '{texts[0]}' and '{texts[1]}' cannot both be right. Empty one.")
+    raise InputError(
+        tr(
+            "{where}: '{texts}' and '{texts2}' cannot both be right. Empty one.",
+            where=where,
+            texts=texts[0],
+            texts2=texts[1],
+        )
+    )
 
 
 def _contact_reports(layer: Layer, results: Results, crs: str | None) -> list[Report]:
@@ -163,7 +185,7 @@ def _contact_reports(layer: Layer, results: Results, crs: str | None) -> list[Re
         outcome = _outcome(row, where, is_new)
         point = _point(feature, where) if feature and has_position else None
         if not (name or point):
-            raise InputError(f"{where}: a row without an id needs a position.")
+            raise InputError(tr("{where}: a row without an id needs a position.", where=where))
         if feature and not is_printed:
             results.typed.append(feature)
         reports.append(Report(where=where, name=name, outcome=outcome, shape=point, **row))
@@ -174,7 +196,7 @@ def _point(feature: Feature, where: str) -> shapely.Point:
     if feature.fault or len(feature.places) != 1 or not len(feature.points):
         raise InputError(f"{where}: it must be one point. {feature.fault or ''}".strip())
     if feature.square_m > 1:
-        raise InputError(f"{where}: it needs a ten-digit MGRS position, such as 36UXV6291085473.")
+        raise InputError(tr("{where}: it needs a ten-digit MGRS position, such as 36UXV6291085473.", where=where))
     return shapely.Point(feature.points[0])
 
 
@@ -195,11 +217,20 @@ def _area_reports(layer: Layer, results: Results, outlines: dict[str, Any], crs:
         land = status_meant(stated) if stated else None
         if stated and land in (None, LandStatus.UNKNOWN):
             choices = ", ".join(status.text for status in LandStatus if status)
-            raise InputError(f"{where}: under outcome, write one of {choices}, not '{stated}'.")
+            raise InputError(
+                tr(
+                    "{where}: under outcome, write one of {choices}, not '{stated}'.",
+                    where=where,
+                    choices=choices,
+                    stated=stated,
+                )
+            )
         row["outcome"] = None
         outcome = _outcome(row, where, is_needed=False)
         if not shape:
-            raise InputError(f"{where}: its outline is not in this file. Import the pack's whole workbook.")
+            raise InputError(
+                tr("{where}: its outline is not in this file. Import the pack's whole workbook.", where=where)
+            )
         reports.append(
             Report(where=where, name=name, outcome=outcome, shape=shape, land=land, work=works[index], **row)
         )
@@ -225,7 +256,13 @@ def _outlines(layers: list[Layer]) -> dict[str, Any]:
             order.append(rows.pop(point))
             point = onward[order[-1]]
         if rows or len(order) < 3 or point != points[order[0]] or np.isnan([lon[order], lat[order]]).any():
-            raise InputError(f"{layer.name}: boundary points of the area {name} are missing. Use the pack's own sheet.")
+            raise InputError(
+                tr(
+                    "{layer}: boundary points of the area {name} are missing. Use the pack's own sheet.",
+                    layer=layer.name,
+                    name=name,
+                )
+            )
         rings[name.casefold()].append((np.c_[lon[order], lat[order]], edges[order[0]] == "hole"))
     return {name: area_through(own) for name, own in rings.items()}
 
@@ -250,8 +287,12 @@ def _joined(first: Report, second: Report) -> Report:
         given = {getattr(report, name) for report in (first, second)} - {None}
         if len(given) > 1:
             raise InputError(
-                f"{second.where} is filled in twice, in two ways: see {first.where}. "
-                "Empty one, or give a second object a row with no id."
+                tr(
+                    "{where} is filled in twice, in two ways: see {first_where}. Empty one, or give a second object a "
+                    "row with no id.",
+                    where=second.where,
+                    first_where=first.where,
+                )
             )
         values[name] = given.pop() if given else None
     return replace(first, **values)

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ..geometry.shapes import polygons_of
-from ..work.progress import count
+from ..language import tr
 from . import ground
 from .keep_out import KeepOut
 from .records import Ground
@@ -28,5 +28,7 @@ def cut_at_hazards(routes: list[Ground], circles: Circles, keep_out: KeepOut) ->
             route = replace(route, shape=polygons_of(route.shape.difference(shapely.union_all(hazards))))
         if not route.shape.is_empty:
             kept.append(route)
-    warning = f"Stand-offs and hazardous areas were cut out of {count(cut, 'route')}. Do not cross the gaps."
+    warning = tr(
+        "Stand-offs and hazardous areas were cut out of {routes:# route|# routes}. Do not cross the gaps.", routes=cut
+    )
     return kept, [warning] if cut else []

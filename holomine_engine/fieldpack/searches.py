@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..geometry.geodesy import ground_area_m2
+from ..language import tr
 from ..survey.worth import UNDECIDED, Worth, worth_of
-from ..work.progress import count
 from .records import Doubt, Inputs
 
 _NAMED = 12  # Classes that a sentence names.
@@ -72,41 +72,63 @@ def searches_of(inputs: Inputs) -> Searches:
 def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
     """In words, for the pack's README and its other files."""
     if not searches.surveys:
-        return ["No survey is in this pack, so it says nothing of what else lies on this ground."]
+        return [tr("No survey is in this pack, so it says nothing of what else lies on this ground.")]
     lines = [
-        f"Survey {facts.name}: {ground_area_m2(facts.imaged):,.0f} m2 imaged; "
-        f"{count(facts.rejected, 'rejected contact')} left out."
+        tr(
+            "Survey {facts}: {imaged:,.0f} m2 imaged; {contacts:# rejected contact|# rejected contacts} left out.",
+            facts=facts.name,
+            imaged=ground_area_m2(facts.imaged),
+            contacts=facts.rejected,
+        )
         for facts in inputs.surveys
     ]
     lines += map(_sought_line, searches.sought)
     if searches.sought:
-        lines.append("Other ordnance was not sought, nor anything that the sensor cannot see.")
+        lines.append(tr("Other ordnance was not sought, nor anything that the sensor cannot see."))
     else:
         lines.append(
-            "What was searched for is not recorded, and the share of objects that it misses is not known. "
-            "Take it that other ordnance was not sought."
+            tr(
+                "What was searched for is not recorded, and the share of objects that it misses is not known. Take it "
+                "that other ordnance was not sought."
+            )
         )
     if searches.not_sought:
         lines.append(
-            f"Listed in this pack but NOT SOUGHT, so there may be more: {', '.join(searches.not_sought[:_NAMED])}."
+            tr(
+                "Listed in this pack but NOT SOUGHT, so there may be more: {not_sought}.",
+                not_sought=", ".join(searches.not_sought[:_NAMED]),
+            )
         )
     if searches.worthless_verdicts:
         lines.append(
-            "Radar contacts whose class and score from the model are no better than a guess: "
-            f"{searches.worthless_verdicts:,}. Any of them may be a mine. No radar depth is safe to dig by."
+            tr(
+                "Radar contacts whose class and score from the model are no better than a guess: "
+                "{worthless_verdicts:,}. Any of them may be a mine. No radar depth is safe to dig by.",
+                worthless_verdicts=searches.worthless_verdicts,
+            )
         )
     lines += [f"Doubt about coverage. {_DOUBTS[doubt].format(amount)}" for doubt, amount in searches.doubts.items()]
     return lines + [f"Remark in {facts.name} on {text}" for facts in inputs.surveys for text in facts.doubts_in_words]
 
 
 def _sought_line(sought: Sought) -> str:
-    start = f"Searched for {sought.kind}{'' if sought.everywhere else ', on only a part of the ground'}."
+    start = tr(
+        "Searched for {kind}{value}.",
+        kind=sought.kind,
+        value="" if sought.everywhere else ", on only a part of the ground",
+    )
     if sought.on_renders:
-        return f"{start} The detector was tested only on renders, so the share of objects that it misses is not known."
-    if sought.recall is None:
-        return (
-            f"{start} No test on real pictures fits this search, so the share of objects that it misses is not known."
+        return tr(
+            "{start} The detector was tested only on renders, so the share of objects that it misses is not known.",
+            start=start,
         )
-    return (
-        f"{start} In a test on real pictures, the detector found {sought.recall:.0%} of them. Here it may find fewer."
+    if sought.recall is None:
+        return tr(
+            "{start} No test on real pictures fits this search, so the share of objects that it misses is not known.",
+            start=start,
+        )
+    return tr(
+        "{start} In a test on real pictures, the detector found {recall:.0%} of them. Here it may find fewer.",
+        start=start,
+        recall=sought.recall,
     )

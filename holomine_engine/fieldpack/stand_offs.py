@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from ..errors import InputError
 from ..files.notations import split_length
 from ..geometry.geodesy import WGS84, in_space
+from ..language import tr
 from .names import plain
 from .records import Hazard, places_of
 
@@ -44,7 +45,12 @@ class StandOffs:
                 metres = 0
             if not (_key(kind) and LIMITS_M[0] <= metres <= LIMITS_M[1]):
                 raise InputError(
-                    f"Stand-off by class: write '{rule}' like TM-62=100, with {LIMITS_M[0]} to {LIMITS_M[1]} metres."
+                    tr(
+                        "Stand-off by class: write '{rule}' like TM-62=100, with {limits_m} to {limits_m2} metres.",
+                        rule=rule,
+                        limits_m=LIMITS_M[0],
+                        limits_m2=LIMITS_M[1],
+                    )
                 )
             by_class_m[kind] = max(metres, by_class_m.get(kind, 0))
         return cls(general_m, by_class_m)
@@ -86,12 +92,23 @@ class StandOffs:
         """On a stand-off that is only HoloMine's guess, and on a class that may be misspelt."""
         found = []
         if hazards and not self.are_set_for(hazards):
-            found.append(f"No stand-off was given, so it is {DEFAULT_STAND_OFF_M} m. Set your organisation's own.")
+            found.append(
+                tr(
+                    "No stand-off was given, so it is {default_stand_off_m} m. Set your organisation's own.",
+                    default_stand_off_m=DEFAULT_STAND_OFF_M,
+                )
+            )
         kinds = sorted({hazard.kind for hazard in hazards if hazard.kind})
         if unused := [
             name for name in self.by_class_m if kinds and not any(_key(name) in _key(kind) for kind in kinds)
         ]:
-            found.append(f"No contact is of the class {', '.join(unused)}. The classes are: {', '.join(kinds[:20])}.")
+            found.append(
+                tr(
+                    "No contact is of the class {unused}. The classes are: {kinds}.",
+                    unused=", ".join(unused),
+                    kinds=", ".join(kinds[:20]),
+                )
+            )
         return found
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import xlsxwriter
 
+from ..language import tr
 from .contents import LISTS, Pack
 from .tables import FORMS, TEXT, Table
 
@@ -16,11 +17,13 @@ _CHOICES = {
     "areas": {"found": ["yes", "no"], "outcome": ["cancelled", "cleared", "in progress", "confirmed", "suspected"]},
 }
 _HOW = (
-    "Fill in the yellow columns of the sheets contacts and areas. Leave a row empty where no work was done.",
-    "For a contact, found is: yes (it is ordnance, and still there), destroyed, removed, not ordnance (scrap or a "
-    "stone), or no (nothing was there). Give the device, the date and your team.",
-    "For an area, found is yes or no, and outcome says what the land is now.",
-    "For an object that is not listed, add a row to contacts with no contact_id, and with lon and lat or mgrs.",
+    tr("Fill in the yellow columns of the sheets contacts and areas. Leave a row empty where no work was done."),
+    tr(
+        "For a contact, found is: yes (it is ordnance, and still there), destroyed, removed, not ordnance (scrap or a "
+        "stone), or no (nothing was there). Give the device, the date and your team."
+    ),
+    tr("For an area, found is yes or no, and outcome says what the land is now."),
+    tr("For an object that is not listed, add a row to contacts with no contact_id, and with lon and lat or mgrs."),
 )
 _TO_FILL_IN = {"bg_color": "#FFF6C8"}
 _FAILING = {"bg_color": "#FFC7CE", "bold": True}

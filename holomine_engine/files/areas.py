@@ -10,6 +10,7 @@ import shapely
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert, convert_shape, utm_epsg
 from ..geometry.shapes import parts_of, polygons_of, repaired
+from ..language import tr
 from .layers import Layer, read_layer
 
 
@@ -31,7 +32,7 @@ class Area:
         """All its ground as one shape in another system."""
         moved = convert_shape(self.shapes, self.crs, epsg)
         if not np.isfinite(shapely.get_coordinates(moved)).all():
-            raise InputError(f"{self.name} lies far from the other data. Check its coordinate system.")
+            raise InputError(tr("{name} lies far from the other data. Check its coordinate system.", name=self.name))
         return polygons_of(shapely.union_all([*map(polygons_of, repaired(moved))]))
 
 
@@ -49,11 +50,16 @@ def outline_of(cells: np.ndarray, bounds: tuple[int, int, int, int]) -> Any:
 def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
     """Each row's polygons, or None if it is empty, and their coordinate system. Any other shape is an error."""
     if layer.wkb is None or not len(layer.wkb):
-        raise InputError(f"{layer.name} holds no polygons.")
+        raise InputError(tr("{layer} holds no polygons.", layer=layer.name))
     shapes, crs = layer.shapes()
     if others := int(np.isin(shapely.get_dimensions(shapes), (0, 1)).sum()):
         raise InputError(
-            f"{others} of the {len(shapes)} features in {layer.name} are not polygons. Remove or redraw them."
+            tr(
+                "{others} of the {shapes} features in {layer} are not polygons. Remove or redraw them.",
+                others=others,
+                shapes=len(shapes),
+                layer=layer.name,
+            )
         )
     for index in np.flatnonzero(shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION).tolist():
         parts, _ = parts_of(shapes[index])
@@ -61,7 +67,10 @@ def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
             shapely.union_all(polygons_of(parts).geoms), parts[shapely.get_dimensions(parts) < 2]
         ).all():
             raise InputError(
-                f"{layer.row(index)} has a point or line outside its polygons. Remove or redraw that part."
+                tr(
+                    "{index} has a point or line outside its polygons. Remove or redraw that part.",
+                    index=layer.row(index),
+                )
             )
     return shapes, crs
 
@@ -72,5 +81,5 @@ def read_area(path: Path) -> Area:
     shapes, crs = polygons_in(layer)
     empty = shapely.is_missing(shapes)
     if empty.all():
-        raise InputError(f"{layer.name} holds no polygons.")
+        raise InputError(tr("{layer} holds no polygons.", layer=layer.name))
     return Area(layer.name, shapes[~empty], crs, int(empty.sum()))

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from .notations import METRES_IN, split_length
 from .spreadsheets import BLANKS, folded, one_spelling, typed, without_accents
 
@@ -41,7 +42,14 @@ class Columns:
             return wanted
         if found := [name for name in self.columns if folded(name) == folded(wanted)]:
             return found[0]
-        raise InputError(f"{self.name} has no field '{wanted}'. Its fields are: {', '.join(self.columns)}.")
+        raise InputError(
+            tr(
+                "{name} has no field '{wanted}'. Its fields are: {columns}.",
+                name=self.name,
+                wanted=wanted,
+                columns=", ".join(self.columns),
+            )
+        )
 
     def matching(self, pattern: str) -> list[str]:
         """Every column whose folded name fits the regular expression."""
@@ -51,7 +59,14 @@ class Columns:
         """The one column that fits the first pattern that any fits."""
         for found in map(self.matching, patterns):
             if len(found) > 1:
-                raise InputError(f"{self.name}: either '{found[0]}' or '{found[1]}' could be meant. Rename one.")
+                raise InputError(
+                    tr(
+                        "{name}: either '{found}' or '{found2}' could be meant. Rename one.",
+                        name=self.name,
+                        found=found[0],
+                        found2=found[1],
+                    )
+                )
             if found:
                 return found[0]
         return None
@@ -109,7 +124,14 @@ class Columns:
         if values.dtype == object:
             filled = [text for text in texts if text and text.lower() not in BLANKS]
             odd = next((text for text in filled if not re.fullmatch(r"[-+]?\d*[.,]?\d+", text)), filled[0])
-            raise InputError(f"{self.row(texts.index(odd))}: the field '{name}' must hold numbers, not '{odd}'.")
+            raise InputError(
+                tr(
+                    "{odd}: the field '{name}' must hold numbers, not '{odd2}'.",
+                    odd=self.row(texts.index(odd)),
+                    name=name,
+                    odd2=odd,
+                )
+            )
         return values
 
 

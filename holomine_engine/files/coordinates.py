@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.geodesy import legs
+from ..language import tr
 from .columns import Columns, as_numbers
 from .notations import HEMISPHERE_OF, Square, half_diagonal_m, read_angle, read_reference, read_utm
 from .spreadsheets import folded
@@ -65,8 +66,12 @@ def read_coordinates(table: Columns, cross_check: bool = False) -> Coordinates:
             points = _from_utm(table, zone, points)
     elif not reference:
         raise InputError(
-            f"{table.name} has no shapes, and no columns called lon and lat, x and y, or mgrs. "
-            f"Its columns are: {', '.join(table.columns)}."
+            tr(
+                "{table} has no shapes, and no columns called lon and lat, x and y, or mgrs. Its columns are: "
+                "{columns}.",
+                table=table.name,
+                columns=", ".join(table.columns),
+            )
         )
     square_m = np.zeros(len(points))
     blank = np.isnan(points).any(axis=1)
@@ -131,6 +136,11 @@ def _check_agreement(table: Columns, index: int, column: str, point: np.ndarray,
     _, (apart_m,) = legs(point[None], np.array([(square.lon, square.lat)]))
     if not apart_m <= allowed_m:
         raise InputError(
-            f"{table.row(index)}: {table.texts(column)[index]} is not at {point[0]:.6f}, {point[1]:.6f}. "
-            "Empty whichever is wrong."
+            tr(
+                "{index}: {column} is not at {point:.6f}, {point2:.6f}. Empty whichever is wrong.",
+                index=table.row(index),
+                column=table.texts(column)[index],
+                point=point[0],
+                point2=point[1],
+            )
         )

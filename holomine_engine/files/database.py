@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..language import tr
 from .shape_blobs import bounds_of
 
 LOCK_WAIT_S = 30
@@ -31,10 +32,10 @@ def connect(path: Path, wait_s: float | None = None) -> Iterator[sqlite3.Connect
     except sqlite3.DatabaseError as error:
         # Python 3.10 gives SQLite's message, but not its code.
         if "locked" in str(error):
-            raise LockedError(f"{path.name} is locked by another program, and is unchanged.") from None
+            raise LockedError(tr("{file} is locked by another program, and is unchanged.", file=path.name)) from None
         if "disk is full" in str(error):
-            raise InputError(f"The disk is full, so {path.name} is unchanged. Free some space.") from None
-        raise InputError(f"{path.name} cannot be used as a GeoPackage: {error}.") from None
+            raise InputError(tr("The disk is full, so {file} is unchanged. Free some space.", file=path.name)) from None
+        raise InputError(tr("{file} cannot be used as a GeoPackage: {error}.", file=path.name, error=error)) from None
 
 
 @contextmanager

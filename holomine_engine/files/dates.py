@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from ..errors import InputError
+from ..language import tr
 from .spreadsheets import folded
 
 # How each month's name starts, in English, Spanish and Ukrainian.
@@ -51,7 +52,9 @@ def readings(texts: Iterable[str | None], where: str) -> list[dict[str, date]]:
     ways = [{text: days[order] for text, days in meant.items() if order in days} for order in orders]
     fullest = max(ways, key=len)
     if odd := [text for text in meant if text not in fullest]:
-        raise InputError(f"{where}: '{odd[0]}' is not a date like the others. Write dates as 2019-06-30.")
+        raise InputError(
+            tr("{where}: '{odd}' is not a date like the others. Write dates as 2019-06-30.", where=where, odd=odd[0])
+        )
     return [fullest, *(way for way in ways if len(way) == len(meant) and way != fullest)]
 
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
+from ..language import tr
 
 ROOM_BYTES = 2**17
 SCRATCH = f".holomine-{zlib.crc32(platform.node().encode()):08x}-"  # For this computer. The process's id follows.
@@ -22,7 +23,9 @@ def walk(folder: Path) -> list[Path]:
     """Every visible file under a folder, sorted. Links are followed once; a locked folder is an error."""
 
     def refuse(error: OSError) -> None:
-        raise InputError(f"The folder {error.filename} cannot be read: {error.strerror}.")
+        raise InputError(
+            tr("The folder {filename} cannot be read: {strerror}.", filename=error.filename, strerror=error.strerror)
+        )
 
     found: list[Path] = []
     visited: set[str] = set()
@@ -65,7 +68,7 @@ def remove(path: Path) -> None:
 def check_empty(out: Path) -> None:
     """Refuse an output folder that holds anything."""
     if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty. Choose a new folder, so that two data sets are not mixed.")
+        raise InputError(tr("{out} is not empty. Choose a new folder, so that two data sets are not mixed.", out=out))
 
 
 def check_room(path: Path) -> None:
@@ -76,7 +79,7 @@ def check_room(path: Path) -> None:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise InputError(
-                f"The disk is full, so {path.name} was not written. Free some space and try again."
+                tr("The disk is full, so {file} was not written. Free some space and try again.", file=path.name)
             ) from None
 
 
@@ -133,4 +136,4 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError(tr("{path} is not UTF-8 text. Save it as UTF-8.", path=path)) from None

@@ -17,6 +17,7 @@ import shapely
 
 from .. import __version__
 from ..errors import InputError
+from ..language import tr
 from .catalogue import add_style, begin_geopackage
 from .database import columns_of, connect, quoted, tables_of, transaction
 from .disk import beside, make_durable, take_new_name
@@ -48,7 +49,7 @@ def check_writable(path: Path) -> set[str]:
     with connect(path) as database:
         tables = tables_of(database)
     if tables and "gpkg_contents" not in tables:
-        raise InputError(f"{path.name} is not a GeoPackage, and writing one would replace its data.")
+        raise InputError(tr("{file} is not a GeoPackage, and writing one would replace its data.", file=path.name))
     return tables
 
 
@@ -57,7 +58,13 @@ def check_replaceable(path: Path, layers: list[str], jobs: tuple[str, ...]) -> N
     for layer in check_writable(path).intersection(layers):
         record = record_in(pyogrio.read_info(path, layer))
         if record.get("job") not in jobs or record["format"] > FORMAT:
-            raise InputError(f"{path.name} already has a layer '{layer}' of another kind. Choose another name.")
+            raise InputError(
+                tr(
+                    "{file} already has a layer '{layer}' of another kind. Choose another name.",
+                    file=path.name,
+                    layer=layer,
+                )
+            )
 
 
 class Package:
@@ -154,7 +161,13 @@ class Package:
         database.execute("ATTACH ? AS draft", (str(self._draft),))
         for layer in self._styles:
             if kept := swap_in(database, layer, layer in self._read):
-                self.notes.append(f"The earlier layer {layer} may hold edits. It is kept as the layer {kept}.")
+                self.notes.append(
+                    tr(
+                        "The earlier layer {layer} may hold edits. It is kept as the layer {kept}.",
+                        layer=layer,
+                        kept=kept,
+                    )
+                )
         self._add_styles(database)
 
 

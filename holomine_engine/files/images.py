@@ -18,6 +18,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..errors import InputError
+from ..language import tr
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".bmp", ".webp"})
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "BMP", "WEBP")
@@ -72,14 +73,20 @@ def opened(path: Path) -> Iterator[Image.Image]:
         with Image.open(path, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(
-                    f"{path.name} has more than {MAX_PIXELS // 10**6} megapixels. Use detect-raster for orthomosaics."
+                    tr(
+                        "{file} has more than {max_pixels} megapixels. Use detect-raster for orthomosaics.",
+                        file=path.name,
+                        max_pixels=MAX_PIXELS // 10**6,
+                    )
                 )
             yield image
     except UnidentifiedImageError:
         cause = "is empty" if path.stat().st_size == 0 else "is damaged, or is not a JPEG, TIFF, PNG or HEIC image"
         raise InputError(f"{path.name} {cause}.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise InputError(f"{path.name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+        raise InputError(
+            tr("{file} cannot be read: {error}.", file=path.name, error=getattr(error, "strerror", None) or error)
+        ) from None
 
 
 def orientation(image: Image.Image) -> int:

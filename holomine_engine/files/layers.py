@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..geometry.geodesy import DEGREES, WGS84, convert
 from ..geometry.shapes import repaired, the_short_way
 from ..geometry.systems import check_datum, checked_crs, within_area_of_use
+from ..language import tr
 from . import sheets
 from .columns import NO_VALUE, Columns, as_numbers, as_text, blanks
 from .coordinates import X_NAMES, Y_NAMES, Coordinates, is_coordinate, mostly_beyond_degrees, read_coordinates
@@ -60,8 +61,11 @@ class Layer(Columns):
             return crs
         if mostly_beyond_degrees(found.points):
             raise InputError(
-                f"The coordinates in {self.name} are not longitude and latitude. "
-                "Check their order, or call the columns x and y and give their coordinate system."
+                tr(
+                    "The coordinates in {name} are not longitude and latitude. Check their order, or call the columns "
+                    "x and y and give their coordinate system.",
+                    name=self.name,
+                )
             )
         return DEGREES
 
@@ -78,7 +82,9 @@ class Layer(Columns):
     def placed(self, points: np.ndarray) -> str:
         """The layer's coordinate system, if most of these points of it can be in that system."""
         if not self.crs:
-            raise InputError(f"{self.name} has no coordinate system. Assign one to it, or restore its .prj file.")
+            raise InputError(
+                tr("{name} has no coordinate system. Assign one to it, or restore its .prj file.", name=self.name)
+            )
         self._check_fit(points, checked_crs(self.crs), strictly=False)
         return self.crs
 
@@ -90,7 +96,14 @@ class Layer(Columns):
             fits[fits] = within_area_of_use(crs, degrees[fits])
         if 2 * fits.sum() < len(degrees):
             advice = " Are x and y swapped? The column x must hold eastings." * strictly
-            raise InputError(f"The coordinates in {self.name} do not fit its coordinate system, {crs[:40]}.{advice}")
+            raise InputError(
+                tr(
+                    "The coordinates in {name} do not fit its coordinate system, {crs}.{advice}",
+                    name=self.name,
+                    crs=crs[:40],
+                    advice=advice,
+                )
+            )
         if fits.any() and not self.confirmed:
             check_datum(crs, degrees[fits], self.name)
 
@@ -130,7 +143,7 @@ def read_layer(
     filled = {name: sheet for name, sheet in tables.items() if len(sheet.lines)}
     names = [name for name, sheet in filled.items() if len(sheet.columns) > 1] or list(filled)
     if not names:
-        raise InputError(f"{file.name} holds no rows of data under a header.")
+        raise InputError(tr("{file} holds no rows of data under a header.", file=file.name))
     name = _only(file, names)
     return _sheet_layer(file, name if chosen else "", tables[name], as_written, confirmed)
 
@@ -149,9 +162,16 @@ def read_layers(path: Path, as_written: Chosen = lambda name: False, confirmed: 
 def _only(file: Path, names: list[str]) -> str:
     if len(names) > 1:
         example = layer_path(file.name, names[0])
-        raise InputError(f"{file.name} holds the layers {', '.join(names)}. Choose one: '{example}'.")
+        raise InputError(
+            tr(
+                "{file} holds the layers {names}. Choose one: '{example}'.",
+                file=file.name,
+                names=", ".join(names),
+                example=example,
+            )
+        )
     if not names:
-        raise InputError(f"{file.name} holds no layer.")
+        raise InputError(tr("{file} holds no layer.", file=file.name))
     return names[0]
 
 
@@ -160,7 +180,14 @@ def _tables(file: Path, chosen: str) -> dict[str, sheets.Sheet]:
     rows = sheets.read_sheets(file)
     if chosen and "" not in rows:
         if chosen not in rows:
-            raise InputError(f"{file.name} has no sheet '{chosen}'. Its sheets are: {', '.join(rows)}.")
+            raise InputError(
+                tr(
+                    "{file} has no sheet '{chosen}'. Its sheets are: {rows}.",
+                    file=file.name,
+                    chosen=chosen,
+                    rows=", ".join(rows),
+                )
+            )
         rows = {chosen: rows[chosen]}
     tables = {name: sheets.table_in(own, _sheet_name(file, name)) for name, own in rows.items()}
     return {name: sheet for name, sheet in tables.items() if sheet.columns}

@@ -11,14 +11,15 @@ from ..geometry.geodesy import WGS84, convert
 from ..geometry.shapes import parts_of
 from ..geometry.strays import FAR_KM, likely_slip, strays
 from ..geometry.systems import CONFIRM
+from ..language import tr
 from .coordinates import mostly_beyond_degrees, read_coordinates
 from .layers import Layer, points_at
 
-NO_SHAPE = "It has no shape."
-NO_POSITION = "It has no position."
-AT_ZERO = "Its position is 0, 0, which stands for none."
-OFF_THE_EARTH = "Its coordinates are not on the Earth."
-NO_AREA = "Its shape has no area."
+NO_SHAPE = tr("It has no shape.")
+NO_POSITION = tr("It has no position.")
+AT_ZERO = tr("Its position is 0, 0, which stands for none.")
+OFF_THE_EARTH = tr("Its coordinates are not on the Earth.")
+NO_AREA = tr("Its shape has no area.")
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,17 @@ def check_near(features: list[Feature], anchors: np.ndarray, anchors_are: str, f
     lon, lat = places[far[0]]
     others = anchors if len(anchors) else np.delete(places, far, axis=0)
     sentences = [
-        f"{features[owners[far[0]]].where}: the position {lon:.6f}, {lat:.6f} (longitude, latitude) is "
-        f"{apart_km[0]:,.0f} km from {anchors_are if len(anchors) else 'the rest'}.",
+        tr(
+            "{where}: the position {lon:.6f}, {lat:.6f} (longitude, latitude) is {apart_km:,.0f} km from "
+            "{anchors_are}.",
+            where=features[owners[far[0]]].where,
+            lon=lon,
+            lat=lat,
+            apart_km=apart_km[0],
+            anchors_are=anchors_are if len(anchors) else "the rest",
+        ),
         likely_slip(places[far[0]], others),
-        f"Another {len(far) - 1:,} lie far away too." if len(far) > 1 else "",
-        f"Correct it or, if it is right, {CONFIRM}.",
+        tr("Another {far:,} lie far away too.", far=len(far) - 1) if len(far) > 1 else "",
+        tr("Correct it or, if it is right, {confirm}.", confirm=CONFIRM),
     ]
     raise InputError(" ".join(filter(None, sentences)))

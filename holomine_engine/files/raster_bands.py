@@ -6,6 +6,7 @@ from typing import Any
 from rasterio.enums import ColorInterp
 
 from ..errors import InputError
+from ..language import tr
 
 _COLOURS = ("red", "green", "blue")
 _INVISIBLE = re.compile(r"edge|nir|infra|thermal|lwir|swir|^re$")
@@ -47,11 +48,21 @@ def colour_bands(dataset: Any, name: str) -> list[int]:
         return [found[0] for found in by_role]
     if not visible or (len(visible) < 3 and (invisible or any(by_name))):
         names = ", ".join(filter(None, dataset.descriptions))
-        raise InputError(f"{name} lacks a red, a green or a blue band: it has {names}. The search needs colour.")
+        raise InputError(
+            tr(
+                "{name} lacks a red, a green or a blue band: it has {names}. The search needs colour.",
+                name=name,
+                names=names,
+            )
+        )
     if len(bands) > 4 or any(by_name):
         raise InputError(
-            f"{name} does not say which of its {len(bands)} bands are red, green and blue. "
-            "Put those three in that order (Raster > Conversion > Rearrange bands)."
+            tr(
+                "{name} does not say which of its {bands} bands are red, green and blue. Put those three in that "
+                "order (Raster > Conversion > Rearrange bands).",
+                name=name,
+                bands=len(bands),
+            )
         )
     return visible[:3] if len(visible) >= 3 else visible[:1]
 

@@ -16,6 +16,7 @@ from rasterio.vrt import WarpedVRT
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert, utm_epsg
+from ..language import tr
 
 ANCHORS_A_SIDE = 17
 # Of the raster's side. A control point farther than this from where the others put it is a mistake.
@@ -35,7 +36,9 @@ def open_raster(path: Path) -> Any:
     except RasterioError as error:
         raise InputError(f"{path.name} cannot be read as a raster: {error}") from None
     if not dataset.count:
-        raise InputError(f"{path.name} holds several rasters or none. Export the one to use as a GeoTIFF.")
+        raise InputError(
+            tr("{file} holds several rasters or none. Export the one to use as a GeoTIFF.", file=path.name)
+        )
     if dataset.transform.is_identity and dataset.gcps[0]:
         with dataset:
             return _placed_by_points(dataset, path.name)
@@ -49,14 +52,20 @@ def _placed_by_points(dataset: Any, name: str) -> Any:
     pixels = np.array([(point.col, point.row, 1) for point in points])
     places = np.array([(point.x, point.y) for point in points])
     if not crs:
-        raise InputError(f"The control points of {name} have no coordinate system. Assign one.")
+        raise InputError(tr("The control points of {name} have no coordinate system. Assign one.", name=name))
     terms, _, rank, _ = np.linalg.lstsq(pixels, places, rcond=1e-9)
     placing = rasterio.Affine(*terms.T.ravel())
     if rank < 3 or placing.is_degenerate:
-        raise InputError(f"{name} needs at least three control points that are not on one line.")
+        raise InputError(tr("{name} needs at least three control points that are not on one line.", name=name))
     misses_px = np.linalg.norm(np.transpose(~placing @ places.T) - pixels[:, :2], axis=1)
     if misses_px.max() > MAX_MISFIT_SHARE * max(dataset.shape):
-        raise InputError(f"The control points of {name} disagree by {misses_px.max():,.0f} pixels. Check them.")
+        raise InputError(
+            tr(
+                "The control points of {name} disagree by {misses_px:,.0f} pixels. Check them.",
+                name=name,
+                misses_px=misses_px.max(),
+            )
+        )
 
     with MemoryFile(ext=".vrt") as memory:
         if misses_px.max() <= 1:
@@ -109,7 +118,7 @@ def grid_of(dataset: Any, path: Path) -> Grid:
     middle = np.array([(0, 0), (1, 0), (0, 1)]) + np.array(dataset.shape[::-1]) / 2
     lon_lat = to_zone(middle[:1], dataset.transform, crs, WGS84)
     if not (abs(lon_lat) <= (360, 90)).all():
-        raise InputError(f"The coordinates of {path.name} do not fit its coordinate system.")
+        raise InputError(tr("The coordinates of {file} do not fit its coordinate system.", file=path.name))
     epsg = utm_epsg(lon_lat)
     on_grid = to_zone(middle, dataset.transform, crs, epsg)
     return Grid(dataset.transform, crs, epsg, np.hypot(*(on_grid[1:] - on_grid[0]).T))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..language import tr
 from .disk import write_whole
 
 # Told apart by colour-blind readers.
@@ -47,7 +48,7 @@ def write_report(path: Path, content: str | bytes) -> list[str]:
     if is_edited(path):
         names = (path.with_stem(f"{path.stem}_edited_{number}") for number in itertools.count(1))
         kept = path.rename(next(name for name in names if not name.exists()))
-        warnings.append(f"The earlier {path.name} may hold edits. It is kept as {kept.name}.")
+        warnings.append(tr("The earlier {file} may hold edits. It is kept as {kept}.", file=path.name, kept=kept.name))
     write_whole(path, content + _seal(content, path.suffix))
     return warnings
 

@@ -13,6 +13,7 @@ import numpy as np
 import python_calamine
 
 from ..errors import InputError
+from ..language import tr
 from .spreadsheets import NUMBER, folded
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
@@ -52,7 +53,7 @@ def read_sheets(path: Path) -> dict[str, Rows]:
         with path.open("rb") as file, python_calamine.load_workbook(file) as book:
             return {name: _cells_of(book.get_sheet_by_name(name, load_merged_cells=True)) for name in book.sheet_names}
     except python_calamine.CalamineError as error:
-        raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from None
+        raise InputError(tr("{file} cannot be read as a workbook: {error}.", file=path.name, error=error)) from None
 
 
 def table_in(rows: Rows, name: str) -> Sheet:
@@ -65,17 +66,31 @@ def table_in(rows: Rows, name: str) -> Sheet:
     header = [title.strip() for title in rows[first]]
     lines = np.array([line for line in used[used > first].tolist() if rows[line] != rows[first]], int)
     if repeated := [title for title, times in Counter(map(str.casefold, header)).items() if title and times > 1]:
-        raise InputError(f"{name} has two columns called '{repeated[0]}'. Rename one.")
+        raise InputError(tr("{name} has two columns called '{repeated}'. Rename one.", name=name, repeated=repeated[0]))
     body = [rows[line] for line in lines.tolist()]
     for line, row in zip(lines.tolist(), body, strict=True):
         if len(row) != len(header):
             if "".join(row[len(header) :]).strip():
-                raise InputError(f"{name}, row {line + 1}: it has more values than the header has names.")
+                raise InputError(
+                    tr("{name}, row {line}: it has more values than the header has names.", name=name, line=line + 1)
+                )
             row[:] = (row + [""] * len(header))[: len(header)]
     if len(header) > 1 and body and _TOTAL.fullmatch(folded(next(filter(str.strip, body[-1])))):
-        raise InputError(f"{name}, row {lines[-1] + 1}: it looks like a row of totals. Delete it, or rename it.")
+        raise InputError(
+            tr(
+                "{name}, row {lines}: it looks like a row of totals. Delete it, or rename it.",
+                name=name,
+                lines=lines[-1] + 1,
+            )
+        )
     if body and all(_UNIT.fullmatch(folded(cell)) for cell in body[0]) and sum(map(bool, body[0])) > 1 and body[1:]:
-        raise InputError(f"{name}, row {lines[0] + 1}: it looks like a row of units. Put them in the header's names.")
+        raise InputError(
+            tr(
+                "{name}, row {lines}: it looks like a row of units. Put them in the header's names.",
+                name=name,
+                lines=lines[0] + 1,
+            )
+        )
     cells = zip(*body, strict=True) if body else [()] * len(header)
     columns = {
         title or f"Unnamed: {number}": values
@@ -113,7 +128,11 @@ def _delimited_rows(path: Path) -> Rows:
     rows = _parsed(io.StringIO(f"{text}\n{_END}"), delimiter, path)
     if (line := _stray_quote(rows, delimiter) if '"' in text else None) is not None:
         raise InputError(
-            f'{path.name}, row {line + 1}: a quote (") is not closed, and hides the rows below. Remove it.'
+            tr(
+                '{file}, row {line}: a quote (") is not closed, and hides the rows below. Remove it.',
+                file=path.name,
+                line=line + 1,
+            )
         )
     return rows[:-1]
 
@@ -122,7 +141,9 @@ def _parsed(lines: Any, delimiter: str, path: Path) -> Rows:
     try:
         return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
-        raise InputError(f"{path.name} cannot be read as a table: {error}. Look for a stray quote.") from None
+        raise InputError(
+            tr("{file} cannot be read as a table: {error}. Look for a stray quote.", file=path.name, error=error)
+        ) from None
 
 
 def _stray_quote(rows: Rows, delimiter: str) -> int | None:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..language import tr
 from .geodesy import WGS84, in_space, over_ground
 
 FAR_KM = 50  # Half of what one wrong MGRS letter moves a position.
@@ -36,9 +37,9 @@ def strays(places: np.ndarray, anchors: np.ndarray, far_km: float = FAR_KM) -> t
 def likely_slip(place: np.ndarray, others: np.ndarray) -> str:
     """A sentence on the typing error that would bring the place near the others, or nothing if none would."""
     for question, mended in (
-        ("Are its longitude and latitude swapped?", place[::-1]),
-        ("Has its longitude the wrong sign?", place * (-1, 1)),
-        ("Has its latitude the wrong sign?", place * (1, -1)),
+        (tr("Are its longitude and latitude swapped?"), place[::-1]),
+        (tr("Has its longitude the wrong sign?"), place * (-1, 1)),
+        (tr("Has its latitude the wrong sign?"), place * (1, -1)),
     ):
         if abs(mended[1]) <= 90 and distances_km(mended[None], others)[0] <= FAR_KM:
             return question

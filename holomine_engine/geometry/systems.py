@@ -5,6 +5,7 @@ import pyproj
 from pyproj.transformer import AreaOfInterest
 
 from ..errors import InputError
+from ..language import tr
 from .geodesy import EARTH, WGS84
 
 MAX_DEGREES_OUTSIDE = 6  # Of a coordinate system's area of use: the next UTM zone is allowed.
@@ -16,9 +17,11 @@ def checked_crs(text: str) -> str:
     try:
         crs = pyproj.CRS(text)
     except pyproj.exceptions.CRSError:
-        raise InputError(f"'{text}' is not a coordinate system. Write it like EPSG:32636.") from None
+        raise InputError(tr("'{text}' is not a coordinate system. Write it like EPSG:32636.", text=text)) from None
     if not (crs.is_geographic or crs.is_projected):
-        raise InputError(f"The coordinate system '{crs.name}' has no place on the Earth. Assign a real one.")
+        raise InputError(
+            tr("The coordinate system '{crs}' has no place on the Earth. Assign a real one.", crs=crs.name)
+        )
     return crs.to_string()
 
 
@@ -55,7 +58,11 @@ def check_datum(crs: str, places: np.ndarray, name: str) -> None:
     """Refuse the layer called `name` if its places would be moved to WGS 84 by a guess."""
     if not has_datum_shift(crs, places):
         raise InputError(
-            f"No datum shift to WGS 84 is known for the coordinate system of {name}, so its positions may be hundreds "
-            "of metres off. Assign it its real system, by EPSG code, or save it in WGS 84. To use it as it is in a "
-            f"field pack, {CONFIRM}."
+            tr(
+                "No datum shift to WGS 84 is known for the coordinate system of {name}, so its positions may be "
+                "hundreds of metres off. Assign it its real system, by EPSG code, or save it in WGS 84. To use it as "
+                "it is in a field pack, {confirm}.",
+                name=name,
+                confirm=CONFIRM,
+            )
         )

@@ -23,6 +23,7 @@ from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert, convert_bending, in_space, km_per_unit, utm_epsg
+from ..language import tr
 
 CELLS_LAYER = "cells"
 DISTRICT_FIELD = "district"
@@ -44,8 +45,13 @@ class Lattice:
     def __post_init__(self) -> None:
         if self.shape[0] * self.shape[1] > MAX_PIXELS:
             raise InputError(
-                f"The cells span {self.shape[1]:,} by {self.shape[0]:,}, and the limit is {MAX_PIXELS:,} in all. "
-                "Look for a stray position, use larger cells, or take distant areas apart."
+                tr(
+                    "The cells span {value:,} by {value2:,}, and the limit is {max_pixels:,} in all. Look for a stray "
+                    "position, use larger cells, or take distant areas apart.",
+                    value=self.shape[1],
+                    value2=self.shape[0],
+                    max_pixels=MAX_PIXELS,
+                )
             )
 
     @property
@@ -115,8 +121,13 @@ class Grid:
         meaning = {text: _LABELS.get(folded(text or "")) for text in dict.fromkeys(texts)}
         for text in (text for text, value in meaning.items() if value is None):
             raise InputError(
-                f"The field '{label}' of {self.layer.name} holds '{text}'. "
-                "A label is 1 (mined), 0 (surveyed, nothing found), or -1 or empty (unknown)."
+                tr(
+                    "The field '{label}' of {layer} holds '{text}'. A label is 1 (mined), 0 (surveyed, nothing "
+                    "found), or -1 or empty (unknown).",
+                    label=label,
+                    layer=self.layer.name,
+                    text=text,
+                )
             )
         return np.array([meaning[text] for text in texts], np.int8)
 
@@ -181,7 +192,7 @@ def _spacing(centres: np.ndarray, name: str) -> float:
     near = centres[np.argsort(abs(centres - centres[0]).sum(axis=1), kind="stable")[:20_000]]
     distinct = np.unique(near, axis=0)
     if len(distinct) < 2:
-        raise InputError(f"{name} has one cell centre, which gives no cell size.")
+        raise InputError(tr("{name} has one cell centre, which gives no cell size.", name=name))
     return float(np.quantile(KDTree(distinct).query(distinct, [2])[0], 0.25))
 
 
@@ -203,7 +214,15 @@ def _on_lattice(layer: Layer, centres: np.ndarray, crs: str, size: np.ndarray | 
     owner[pixels] = np.arange(len(centres))
     if len(twice := np.flatnonzero(owner[pixels] != np.arange(len(centres)))):
         x, y = centres[twice[0]]
-        raise InputError(f"{layer.name} has {len(twice)} cells twice, the first at {x:.8g}, {y:.8g}. Keep one of each.")
+        raise InputError(
+            tr(
+                "{layer} has {twice} cells twice, the first at {x:.8g}, {y:.8g}. Keep one of each.",
+                layer=layer.name,
+                twice=len(twice),
+                x=x,
+                y=y,
+            )
+        )
     return Grid(layer, centres, lattice, owner, step)
 
 
@@ -217,7 +236,9 @@ def _off_lattice(layer: Layer, centres: np.ndarray, crs: str) -> Grid:
     lattice = Lattice(Affine(pixel, 0, west, 0, -pixel, north), shape, crs)
     tree = KDTree(centres)
     if tree.query_pairs(spacing / 2):
-        raise InputError(f"The rows of {layer.name} are not evenly spaced cells: some lie far closer than the rest.")
+        raise InputError(
+            tr("The rows of {layer} are not evenly spaced cells: some lie far closer than the rest.", layer=layer.name)
+        )
     pixels = lattice.centres(*np.indices(shape).reshape(2, -1))
     nearest = tree.query(pixels, p=4, distance_upper_bound=0.62 * spacing, workers=-1)[1].reshape(shape)
     return Grid(layer, centres, lattice, np.where(nearest < len(centres), nearest, -1), np.full(2, spacing))
@@ -254,7 +275,14 @@ def read_grid(path: Path, crs: str | None = None, wanted: Callable[[str], bool] 
     centres, crs, size = _centres_of(layer, crs)
     placed = np.isfinite(centres).all(axis=1)
     if not 0 < placed.sum() <= MAX_CELLS:
-        raise InputError(f"{layer.name} has {placed.sum():,} cells. A grid has from 1 to {MAX_CELLS:,}.")
+        raise InputError(
+            tr(
+                "{layer} has {placed:,} cells. A grid has from 1 to {max_cells:,}.",
+                layer=layer.name,
+                placed=placed.sum(),
+                max_cells=MAX_CELLS,
+            )
+        )
     if not placed.all():
         layer = replace(
             layer,
@@ -271,9 +299,9 @@ def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
     with open_raster(path) as dataset:
         placing = dataset.transform
         if not is_placed(dataset):
-            raise InputError(f"{path.name} has no coordinate system.")
+            raise InputError(tr("{file} has no coordinate system.", file=path.name))
         if placing.b or placing.d or placing.a < 0 or placing.e > 0:
-            raise InputError(f"{path.name} does not have north at the top. Warp it so that it does.")
+            raise InputError(tr("{file} does not have north at the top. Warp it so that it does.", file=path.name))
         lattice = Lattice(placing, dataset.shape, dataset.crs.to_string())
         try:
             values = Band(dataset, data_bands(dataset)[0]).read().astype(float)
@@ -281,7 +309,14 @@ def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
             raise InputError(f"{path.name} is damaged: {error.__cause__ or error}") from None
     present = ~np.isnan(values) | keep_blanks
     if not 0 < present.sum() <= MAX_CELLS:
-        raise InputError(f"{path.name} has {present.sum():,} cells with data. A grid has from 1 to {MAX_CELLS:,}.")
+        raise InputError(
+            tr(
+                "{file} has {present:,} cells with data. A grid has from 1 to {max_cells:,}.",
+                file=path.name,
+                present=present.sum(),
+                max_cells=MAX_CELLS,
+            )
+        )
     owner = np.where(present, np.cumsum(present, dtype=np.int32).reshape(present.shape) - 1, -1)
     layer = Layer(path.name, path.stem, {field: values[present]})
     return Grid(layer, lattice.centres(*np.nonzero(present)), lattice, owner, lattice.size)

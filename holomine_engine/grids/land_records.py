@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..files.layer_paths import layer_path
 from ..files.layers import Layer, as_text, layer_names, read_layer
 from ..geometry.geodesy import WGS84, convert_shape
+from ..language import tr
 from .cells import Grid
 from .overlays import cells_within, owners_met, share_covered
 from .status import OPEN_FIELD, RELEASED, STATUS_FIELD, WORK_FIELD, LandStatus, Work
@@ -72,7 +73,7 @@ class FieldResult:
 def stored_results(path: Path) -> list[FieldResult]:
     """All that a file from import-field-results holds."""
     if not set(RESULT_LAYERS) <= set(layer_names(path)):
-        raise InputError(f"{path.name} is not a file of results from import-field-results.")
+        raise InputError(tr("{file} is not a file of results from import-field-results.", file=path.name))
     results = []
     for name in RESULT_LAYERS:
         layer = read_layer(Path(layer_path(path, name)))
@@ -94,8 +95,13 @@ def read_statuses(layer: Layer, field: str) -> np.ndarray:
     meaning = {text: status_meant(text) for text in dict.fromkeys(texts)}
     if unclear := [text for text, status in meaning.items() if status is None]:
         raise InputError(
-            f"The field '{field}' of {layer.name} holds '{unclear[0]}', which is not a land status. "
-            f"Use one of: {', '.join(_TEXTS)}."
+            tr(
+                "The field '{field}' of {layer} holds '{unclear}', which is not a land status. Use one of: {texts}.",
+                field=field,
+                layer=layer.name,
+                unclear=unclear[0],
+                texts=", ".join(_TEXTS),
+            )
         )
     return np.fromiter(map(meaning.get, texts), np.int8, len(texts))
 

@@ -16,6 +16,7 @@ from ..files.raster_bands import data_bands
 from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..geometry.geodesy import km_per_unit
+from ..language import tr
 from .cells import Grid, Lattice
 
 MAX_BANDS = 50
@@ -31,10 +32,17 @@ def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndar
     features = {}
     with open_raster(path) as dataset:
         if not is_placed(dataset):
-            raise InputError(f"{path.name} has no coordinate system.")
+            raise InputError(tr("{file} has no coordinate system.", file=path.name))
         bands = data_bands(dataset)
         if len(bands) > MAX_BANDS:
-            raise InputError(f"{path.name} has {len(bands)} bands, and the limit is {MAX_BANDS}.")
+            raise InputError(
+                tr(
+                    "{file} has {bands} bands, and the limit is {max_bands}.",
+                    file=path.name,
+                    bands=len(bands),
+                    max_bands=MAX_BANDS,
+                )
+            )
         categories = categories or dataset.colorinterp[0] == ColorInterp.palette
         method = Resampling.mode if categories else Resampling.average
         for band in bands:
@@ -43,9 +51,15 @@ def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndar
             except RasterioError as error:
                 raise InputError(f"{path.name} cannot be read: {error.__cause__ or error}") from None
             if np.isnan(values).all():
-                raise InputError(f"{path.name} has no data anywhere on the grid.")
+                raise InputError(tr("{file} has no data anywhere on the grid.", file=path.name))
             if categories and len(np.unique(values)) > MAX_CATEGORIES:
-                raise InputError(f"{path.name} has over {MAX_CATEGORIES} values, so they are not categories.")
+                raise InputError(
+                    tr(
+                        "{file} has over {max_categories} values, so they are not categories.",
+                        file=path.name,
+                        max_categories=MAX_CATEGORIES,
+                    )
+                )
             name = path.stem if len(bands) == 1 else f"{path.stem}_{band}"
             features[name] = as_text(values) if categories else values.astype(np.float32)
     return features
@@ -57,7 +71,9 @@ def polygon_values(grid: Grid, layer: Layer, fields: list[str], warnings: list[s
     order = np.argsort(-shapely.area(shapes), kind="stable")
     numbers = grid.sample(grid.lattice.burn(shapes[order], numbered=True))
     if not numbers.any():
-        raise InputError(f"No polygon of {layer.name} holds the centre of a cell. Check its coordinate system.")
+        raise InputError(
+            tr("No polygon of {layer} holds the centre of a cell. Check its coordinate system.", layer=layer.name)
+        )
     if not layer.columns:
         return {f"in_{layer.title}": (numbers > 0).astype(np.int32)}
     features = {}
@@ -102,7 +118,11 @@ def cells_within(lattice: Lattice, shapes: np.ndarray) -> np.ndarray:
 
 def skipped_shapes(name: str, empty: int) -> list[str]:
     """The warning, if any is due, that `empty` features of the layer called `name` are not used."""
-    return [f"Skipped {empty:,} of the features in {name}, as they have no shape or position."] if empty else []
+    return (
+        [tr("Skipped {empty:,} of the features in {name}, as they have no shape or position.", empty=empty, name=name)]
+        if empty
+        else []
+    )
 
 
 def shapes_on(
@@ -110,7 +130,7 @@ def shapes_on(
 ) -> np.ndarray:
     """Each row's shape in the lattice's system, or None. Adds to the `warnings`. `crs` is for a table's x and y."""
     if not len(layer):
-        warnings.append(f"{layer.name} is empty.")
+        warnings.append(tr("{layer} is empty.", layer=layer.name))
         return np.empty(0, object)
     shapes, crs = polygons_in(layer) if only_polygons else layer.shapes(crs)
     empty = shapely.is_missing(shapes)
@@ -139,7 +159,13 @@ def district_names(lattice: Lattice, path: Path, field: str | None, warnings: li
     layer = read_layer(path)
     texts = [name for name, values in layer.columns.items() if values.dtype == object]
     if not field and len(texts) != 1:
-        raise InputError(f"Name the field of {layer.name} that names the districts: {', '.join(layer.columns)}.")
+        raise InputError(
+            tr(
+                "Name the field of {layer} that names the districts: {columns}.",
+                layer=layer.name,
+                columns=", ".join(layer.columns),
+            )
+        )
     shapes = shapes_on(lattice, layer, warnings, only_polygons=True)
     numbers = lattice.burn(shapes, numbered=True)
     numbers = np.where(numbers, numbers, lattice.burn(shapes, touched=True, numbered=True))

@@ -10,6 +10,7 @@ from scipy.stats import theilslopes
 from ..errors import InputError
 from ..files.disk import write_whole
 from ..files.layers import read_layer
+from ..language import tr
 from ..results.holograms import DepthCalibrationResult
 from ..work.progress import Progress, count
 from .calibration import FILE, MIN_EXPLAINED, DepthCalibration, common_background, fit_for_calibration, less_background
@@ -66,12 +67,21 @@ def references_in_table(table: Path, paths: list[Path]) -> list[Reference]:
     references: dict[Path, Reference] = {}
     for index, (name, shown, depth_m) in enumerate(zip(names, objects, depths_m.tolist(), strict=True)):
         if not name or not shown or not 0 <= depth_m <= MAX_DEPTH_M:
-            raise InputError(f"{layer.row(index)}: it needs a scan, an object, and a depth from 0 to 50 cm.")
+            raise InputError(
+                tr("{index}: it needs a scan, an object, and a depth from 0 to 50 cm.", index=layer.row(index))
+            )
         matches = [path for path in paths if key_of(path.stem) == key_of(name)]
         if len(matches) != 1:
-            raise InputError(f"{layer.row(index)}: the folder holds {count(len(matches), 'scan')} called {name}.")
+            raise InputError(
+                tr(
+                    "{index}: the folder holds {scans:# scan|# scans} called {name}.",
+                    index=layer.row(index),
+                    scans=len(matches),
+                    name=name,
+                )
+            )
         if matches[0] in references:
-            raise InputError(f"{layer.row(index)}: {name} is listed twice. Keep one row.")
+            raise InputError(tr("{index}: {name} is listed twice. Keep one row.", index=layer.row(index), name=name))
         references[matches[0]] = Reference(matches[0], key_of(shown), depth_m)
     return list(references.values())
 
@@ -81,7 +91,7 @@ def _distances(echoes: np.ndarray, k: float, progress: Progress) -> Distances:
     background = common_background(echoes)
     readings = []
     for done, (removed, conjugate) in enumerate(product((0 * background, background), (False, True))):
-        progress.update(done / 4, "Fitting the scans")
+        progress.update(done / 4, tr("Fitting the scans"))
         points = [fit_for_calibration(less_background(each, removed), k, conjugate) for each in echoes]
         metres = [
             each.distance_m if each.explained >= MIN_EXPLAINED and not each.at_limit else np.nan for each in points
@@ -95,10 +105,10 @@ def _distances(echoes: np.ndarray, k: float, progress: Progress) -> Distances:
 def _line(depths_m: np.ndarray, distances_m: np.ndarray) -> tuple[float, float]:
     """The offset in metres and the scale, by medians, so that one odd object cannot tilt them."""
     if len(set(depths_m)) < 2:
-        raise InputError("The scans that can be used must show two depths or more, each with two objects or more.")
+        raise InputError(tr("The scans that can be used must show two depths or more, each with two objects or more."))
     line = theilslopes(distances_m, depths_m, method="joint")
     if not line.slope > 0:
-        raise InputError("The deeper objects do not come into focus farther away. Check the depths and the scans.")
+        raise InputError(tr("The deeper objects do not come into focus farther away. Check the depths and the scans."))
     return float(line.intercept), float(line.slope)
 
 
@@ -115,8 +125,13 @@ def _held_out_errors_m(objects: np.ndarray, depths_m: np.ndarray, distances_m: n
 def _check_objects(objects: list[str], which: str) -> None:
     if len(set(objects)) < MIN_OBJECTS:
         raise InputError(
-            f"A calibration needs {MIN_OBJECTS} objects, so that it can be tested on one that it has not seen. "
-            f"The scans {which} show {len(set(objects))}."
+            tr(
+                "A calibration needs {min_objects} objects, so that it can be tested on one that it has not seen. The "
+                "scans {which} show {objects}.",
+                min_objects=MIN_OBJECTS,
+                which=which,
+                objects=len(set(objects)),
+            )
         )
 
 
@@ -140,8 +155,12 @@ def calibrate_depths(
     span_m = float(np.ptp(depths_m))
     if error_m > span_m:
         raise InputError(
-            f"These scans cannot tell depths apart: the error is {100 * error_m:.1f} cm, and their depths differ by "
-            f"only {100 * span_m:.1f} cm. Check the depths and the permittivity."
+            tr(
+                "These scans cannot tell depths apart: the error is {error_m:.1f} cm, and their depths differ by only "
+                "{span_m:.1f} cm. Check the depths and the permittivity.",
+                error_m=100 * error_m,
+                span_m=100 * span_m,
+            )
         )
 
     calibration = DepthCalibration(
@@ -161,9 +180,17 @@ def calibrate_depths(
     others = "" if usable.all() else " No single object explains the others."
     summary = [
         f"Calibrated on {usable.sum()} of {count(len(references), 'scan')}.{others}",
-        f"An object comes into focus at {scale:.2f} times its depth {100 * offset_m:+.1f} cm.",
-        f"On objects left out, half of the errors are under {median_cm:.1f} cm, and 90 % under {100 * error_m:.1f} cm.",
-        f"To use it, put it in the folder of the scans to be measured, as {FILE}.",
+        tr(
+            "An object comes into focus at {scale:.2f} times its depth {offset_m:+.1f} cm.",
+            scale=scale,
+            offset_m=100 * offset_m,
+        ),
+        tr(
+            "On objects left out, half of the errors are under {median_cm:.1f} cm, and 90 % under {error_m:.1f} cm.",
+            median_cm=median_cm,
+            error_m=100 * error_m,
+        ),
+        tr("To use it, put it in the folder of the scans to be measured, as {file}.", file=FILE),
     ]
     return DepthCalibrationResult(
         summary=summary,

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.formats import check_format
+from ..language import tr
 from .focusing import wavenumber
 from .point_fit import IDEAL_BEAM, PointFit, fit_point
 from .record import in_frame, same_frequency
@@ -72,7 +73,9 @@ def read_calibration(path: Path) -> DepthCalibration:
             return calibration
     except (ValueError, TypeError, KeyError, AttributeError):
         pass
-    raise InputError(f"{path} is not a file from calibrate-depths, or is damaged. Make it again, or remove it.")
+    raise InputError(
+        tr("{path} is not a file from calibrate-depths, or is damaged. Make it again, or remove it.", path=path)
+    )
 
 
 @cache

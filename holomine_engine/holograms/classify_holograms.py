@@ -11,6 +11,7 @@ import shapely
 from ..detection.boxes import Boxes
 from ..detection.sightings import crops_of
 from ..errors import InputError
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
 from ..survey.observations import Batch, Observations, Run
@@ -63,8 +64,8 @@ class _Examined:
     @property
     def remark(self) -> str:
         if self.judgement.is_learnt:
-            return "Not judged: the model learnt from this scan."
-        return f"Not judged: {self.judgement.unlike}." if self.judgement.unlike else ""
+            return tr("Not judged: the model learnt from this scan.")
+        return tr("Not judged: {unlike}.", unlike=self.judgement.unlike) if self.judgement.unlike else ""
 
 
 def _box(scan: Scan, echo: Echo, judgement: Judgement) -> Boxes:
@@ -96,14 +97,16 @@ def _examine_folder(
     examined = []
     unread = {}
     for done, path in enumerate(paths):
-        progress.update(done / len(paths), f"Classifying scans: {done} of {len(paths)}")
+        progress.update(done / len(paths), tr("Classifying scans: {done} of {paths}", done=done, paths=len(paths)))
         source = path.relative_to(folder).as_posix()
         try:
             examined.append(_examine(source, read_scan(path), classifier, permittivity, calibrations[path.parent]))
         except InputError as error:
             unread[source] = str(error)
     if not examined:
-        raise InputError(f"No scan in {folder} can be read. {next(iter(unread.values()))}")
+        raise InputError(
+            tr("No scan in {folder} can be read. {unread}", folder=folder, unread=next(iter(unread.values())))
+        )
     for parent in calibrations:
         unread |= {(parent / name).relative_to(folder).as_posix(): why for name, why in skipped_in(parent).items()}
     return examined, unread
@@ -168,14 +171,26 @@ def _coverage(each: _Examined, epsg: int) -> Coverage:
 def _notes(examined: list[_Examined], contacts: list[Contact], card: Card) -> list[str]:
     kinds = Counter(contact.sightings[0].kind for contact in contacts)
     notes = [
-        f"{kinds[MINE]} called a mine and {kinds[UNDECIDED]} undecided. No result rules out a mine.",
+        tr(
+            "{kinds} called a mine and {kinds2} undecided. No result rules out a mine.",
+            kinds=kinds[MINE],
+            kinds2=kinds[UNDECIDED],
+        ),
         "On objects that it had not seen, anywhere in a scan of unseen soil, the model's ROC-AUC is "
         "{:.2f} ({:.2f} to {:.2f}).".format(*card.auc),
     ]
     if not card.beats_chance:
-        notes.append("That is no better than chance, so every verdict is 'undecided'. Do not rank contacts by p_mine.")
+        notes.append(
+            tr("That is no better than chance, so every verdict is 'undecided'. Do not rank contacts by p_mine.")
+        )
     if learnt := [each.source for each in examined if each.judgement.is_learnt]:
-        notes.append(f"Not judged, as the model learnt from them: {count(len(learnt), 'scan')}, such as {learnt[0]}.")
+        notes.append(
+            tr(
+                "Not judged, as the model learnt from them: {scans:# scan|# scans}, such as {learnt}.",
+                scans=len(learnt),
+                learnt=learnt[0],
+            )
+        )
     if unlike := [each for each in examined if each.judgement.unlike]:
         notes.append(f"{count(len(unlike), 'scan')} unlike the model's, such as {unlike[0].source}. {unlike[0].remark}")
     return notes

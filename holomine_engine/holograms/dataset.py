@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..files.disk import read_text
 from ..files.formats import check_format
+from ..language import tr
 from .focusing import DEPTHS_M, focus, wavenumber, without_background
 from .fusion import fused, moved
 from .library import Catalogue, masks_of, pose_of
@@ -90,7 +91,9 @@ class FusedSet:
         try:
             self._read(Path(folder))
         except (FileNotFoundError, ValueError, KeyError, TypeError, EOFError, BadZipFile):
-            raise InputError(f"{folder} is not a data set from fuse-holograms, or is damaged.") from None
+            raise InputError(
+                tr("{folder} is not a data set from fuse-holograms, or is damaged.", folder=folder)
+            ) from None
 
     def _read(self, folder: Path) -> None:
         coco = json.loads(read_text(folder / ANNOTATIONS))
@@ -121,7 +124,13 @@ class FusedSet:
     def split(self, name: str) -> tuple["FusedSet", "FusedSet"]:
         """The samples for training, and those for testing, of the split "mine", "kind", "object" or "strict"."""
         if self._images and name not in self._images[0]["splits"]:
-            raise InputError(f"There is no split '{name}'. Choose one of {', '.join(self._images[0]['splits'])}.")
+            raise InputError(
+                tr(
+                    "There is no split '{name}'. Choose one of {splits}.",
+                    name=name,
+                    splits=", ".join(self._images[0]["splits"]),
+                )
+            )
         return self._part(name, TRAIN), self._part(name, TEST)
 
     def _part(self, split: str, part: str) -> "FusedSet":

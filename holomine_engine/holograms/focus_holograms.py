@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..files.disk import write_whole
 from ..files.geopackage import record_of
+from ..language import tr
 from ..results.holograms import FocusResult, ScanDepth
 from ..work.progress import Progress, count
 from .calibration import folder_calibration
@@ -65,11 +66,19 @@ def _stack(scan: Scan, sounding: Sounding, depths_m: np.ndarray, keep_background
 
 
 def _warnings(skipped: list[str], total: int, other_media: list[float]) -> list[str]:
-    warnings = [f"SKIPPED: {len(skipped)} of {count(total, 'scan')}.", *skipped] if skipped else []
+    warnings = (
+        [tr("SKIPPED: {skipped} of {scans:# scan|# scans}.", skipped=len(skipped), scans=total), *skipped]
+        if skipped
+        else []
+    )
     if other_media:
         warnings.append(
-            f"The calibration of {count(len(other_media), 'scan')} is for permittivity {other_media[0]:g}, and their "
-            "depths come from it. Focus at that permittivity to make their stacks agree with those depths."
+            tr(
+                "The calibration of {scans:# scan|# scans} is for permittivity {other_media:g}, and their depths come "
+                "from it. Focus at that permittivity to make their stacks agree with those depths.",
+                scans=len(other_media),
+                other_media=other_media[0],
+            )
         )
     return warnings
 
@@ -91,7 +100,9 @@ def focus_holograms(
     folder = scans if scans.is_dir() else scans.parent
     paths = list_scans(scans) if scans.is_dir() else [scans]
     if out.resolve() == folder.resolve() or out.resolve().is_relative_to(scans.resolve()):
-        raise InputError("Choose a folder for the stacks outside that of the scans, or they will be taken for scans.")
+        raise InputError(
+            tr("Choose a folder for the stacks outside that of the scans, or they will be taken for scans.")
+        )
     calibrations = {parent: folder_calibration(parent) for parent in {path.parent for path in paths}}
     depths_m = np.linspace(0, max_depth / 100, slices)
     band_names = tuple(f"{100 * depth_m:.4g} cm" for depth_m in depths_m)
@@ -100,7 +111,7 @@ def focus_holograms(
     skipped = []
     other_media = []
     for done, path in enumerate(paths):
-        progress.update(done / len(paths), f"Focusing scans: {done} of {len(paths)}")
+        progress.update(done / len(paths), tr("Focusing scans: {done} of {paths}", done=done, paths=len(paths)))
         try:
             scan = read_scan(path)
         except InputError as error:
@@ -117,7 +128,7 @@ def focus_holograms(
         write_scan(out / source.with_name(f"{source.stem}_stack.tif"), focused, band_names)
         depths.append(depth_of(source.as_posix(), sounding.echo))
     if not depths:
-        raise InputError("\n".join(["No scan could be focused.", *skipped[:LISTED]]))
+        raise InputError("\n".join([tr("No scan could be focused."), *skipped[:LISTED]]))
     write_whole(out / TABLE, _as_csv(depths))
 
     summary = [

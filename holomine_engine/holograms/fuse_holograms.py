@@ -13,6 +13,7 @@ import shapely
 from ..errors import InputError
 from ..files.disk import beside, check_empty, write_whole
 from ..files.geopackage import record_of
+from ..language import tr
 from ..results.holograms import FuseResult
 from ..work.progress import Progress
 from . import focusing
@@ -34,11 +35,15 @@ def _fit(library: Library, buried: Path, object_name: str | None, soil_name: str
     object_name, soil_name = (Path(name or "").name.removesuffix(".tif") for name in (object_name, soil_name))
     if object_name not in library.air_names or soil_name not in library.soil_names:
         raise InputError(
-            "To fit alpha, name the scan of the same object in air and that of the same patch without it, "
-            f"such as {library.air_names[0]} and {library.soil_names[0]}. Both must be among the scans."
+            tr(
+                "To fit alpha, name the scan of the same object in air and that of the same patch without it, such as "
+                "{air_names} and {soil_names}. Both must be among the scans.",
+                air_names=library.air_names[0],
+                soil_names=library.soil_names[0],
+            )
         )
     if (field := in_frame(read_scan(buried).values, library.shape)) is None:
-        raise InputError(f"{buried.name} differs in size from the other scans.")
+        raise InputError(tr("{buried} differs in size from the other scans.", buried=buried.name))
     fit = fit_alpha(
         field,
         library.air[library.air_names.index(object_name)],
@@ -47,18 +52,36 @@ def _fit(library: Library, buried: Path, object_name: str | None, soil_name: str
     )
     if fit.score < MIN_SCORE:
         raise InputError(
-            f"No mixture of {object_name} and {soil_name} is like {buried.name}: the best scores {fit.score:.2f}."
+            tr(
+                "No mixture of {object_name} and {soil_name} is like {buried}: the best scores {score:.2f}.",
+                object_name=object_name,
+                soil_name=soil_name,
+                buried=buried.name,
+                score=fit.score,
+            )
         )
     if not fit.beats_soil:
         raise InputError(
-            f"Alpha cannot be fitted: the mixture explains {buried.name} no better than soil alone. With {object_name} "
-            f"it scores {fit.score:.2f}. {soil_name} scores {fit.soil_score:.2f} by itself, and {fit.decoy_score:.2f} "
-            "with another patch of soil in the object's place. Check the three scans, or give alpha."
+            tr(
+                "Alpha cannot be fitted: the mixture explains {buried} no better than soil alone. With {object_name} "
+                "it scores {score:.2f}. {soil_name} scores {soil_score:.2f} by itself, and {decoy_score:.2f} with "
+                "another patch of soil in the object's place. Check the three scans, or give alpha.",
+                buried=buried.name,
+                object_name=object_name,
+                score=fit.score,
+                soil_name=soil_name,
+                soil_score=fit.soil_score,
+                decoy_score=fit.decoy_score,
+            )
         )
     if not fit.is_its_soil:
         raise InputError(
-            f"Alpha cannot be fitted: another patch of soil explains {buried.name} as well as {soil_name} does. "
-            "Name the scan of the same patch, at the same heading, or give alpha."
+            tr(
+                "Alpha cannot be fitted: another patch of soil explains {buried} as well as {soil_name} does. Name "
+                "the scan of the same patch, at the same heading, or give alpha.",
+                buried=buried.name,
+                soil_name=soil_name,
+            )
         )
     return fit
 
@@ -95,7 +118,13 @@ def _pairs(library: Library, count: int | None, rng: np.random.Generator) -> tup
     total = (len(library.air) + 1) * len(library.soil)
     wanted = min(count or total, total)
     if wanted > MAX_SAMPLES:
-        raise InputError(f"These scans make {total:,} samples, and the limit is {MAX_SAMPLES:,}. Ask for fewer.")
+        raise InputError(
+            tr(
+                "These scans make {total:,} samples, and the limit is {max_samples:,}. Ask for fewer.",
+                total=total,
+                max_samples=MAX_SAMPLES,
+            )
+        )
     scans, soils = np.divmod(np.sort(rng.choice(total, wanted, replace=False)), len(library.soil))
     scans[scans == len(library.air)] = BARE
     return scans, soils
@@ -146,10 +175,18 @@ def _write_samples(out: Path, volumes: bool, progress: Progress) -> None:
     bytes_a_pixel = 10 + (5 * len(focusing.DEPTHS_M) if volumes else 0)
     needed = len(samples) * samples[0].field.size * bytes_a_pixel
     if needed > shutil.disk_usage(out).free:
-        raise InputError(f"The samples need {needed / 1e9:.1f} GB, which {out} lacks. The set is usable without them.")
+        raise InputError(
+            tr(
+                "The samples need {needed:.1f} GB, which {out} lacks. The set is usable without them.",
+                needed=needed / 1000000000.0,
+                out=out,
+            )
+        )
     record = Record(samples.info["frequency_ghz"], job="fuse-holograms", parameters=samples.info["parameters"])
     for done, sample in enumerate(samples):
-        progress.update(done / len(samples), f"Writing samples: {done} of {len(samples)}")
+        progress.update(
+            done / len(samples), tr("Writing samples: {done} of {samples}", done=done, samples=len(samples))
+        )
         write_scan(out / "samples" / f"{sample.name}.tif", Scan(sample.field, record))
         if volumes:
             path = out / "volumes" / f"{sample.name}.npz"
@@ -179,7 +216,7 @@ def fuse_holograms(
     record = record_of("fuse-holograms", locals(), format=FORMAT)
     check_empty(out)
     if alpha and buried:
-        raise InputError("Give alpha, or a buried scan to fit it to, but not both.")
+        raise InputError(tr("Give alpha, or a buried scan to fit it to, but not both."))
     library, warnings = read_library(scans, objects)
     origin = "as given" if alpha else f"from a permittivity of {permittivity:g}"
     if buried:
@@ -199,11 +236,24 @@ def fuse_holograms(
     made = len(coco["images"])
     splits = _split_sizes(coco["images"])
     summary = [
-        f"{made:,} samples, {made - len(coco['annotations']):,} of them bare soil, from {len(library.air)} scans of "
-        f"{len(library.items)} {'listed' if objects else 'published'} objects and {len(library.soil)} of soil.",
-        f"Alpha is {alpha:.3f}, {origin}.",
+        tr(
+            "{made:,} samples, {made2:,} of them bare soil, from {air} scans of {items} {value} objects and {soil} of "
+            "soil.",
+            made=made,
+            made2=made - len(coco["annotations"]),
+            air=len(library.air),
+            items=len(library.items),
+            value="listed" if objects else "published",
+            soil=len(library.soil),
+        ),
+        tr("Alpha is {alpha:.3f}, {origin}.", alpha=alpha, origin=origin),
         *(
-            f"Split '{name}': {sizes[TRAIN]:,} to train on, {sizes[TEST]:,} to test on."
+            tr(
+                "Split '{name}': {sizes:,} to train on, {sizes2:,} to test on.",
+                name=name,
+                sizes=sizes[TRAIN],
+                sizes2=sizes[TEST],
+            )
             for name, sizes in splits.items()
         ),
     ]

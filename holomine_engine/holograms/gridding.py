@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from .logs import Gantry, Radar
 from .record import SPACING_M, check_size
 
@@ -77,8 +78,11 @@ def _check_clocks(gantry: Gantry, level: np.ndarray, radar: Radar, offset_s: flo
         cures = [lag for lag, left in zip(_LAGS_S, tried, strict=True) if left < min(rough / 3, 2 * min(tried))]
         if cures:
             raise InputError(
-                "Its lines do not match, so the radar's clock differs from the gantry's. "
-                f"They match with a clock offset of {offset_s + min(cures, key=abs):.1f} s."
+                tr(
+                    "Its lines do not match, so the radar's clock differs from the gantry's. They match with a clock "
+                    "offset of {offset_s:.1f} s.",
+                    offset_s=offset_s + min(cures, key=abs),
+                )
             )
 
 
@@ -86,20 +90,28 @@ def on_grid(gantry: Gantry, radar: Radar, offset_s: float = 0.0) -> np.ndarray:
     """The field at 5 mm. `offset_s` is added to the radar's times."""
     level = abs(gantry.places_m[:, 2] - scan_height_m(gantry)) <= LEVEL_M
     if level.mean() < 0.5:
-        raise InputError("The gantry did not keep to one height.")
+        raise InputError(tr("The gantry did not keep to one height."))
     if level[-1] and not level[0]:
-        raise InputError("The gantry file is cut short: it ends before the gantry left the scan.")
+        raise InputError(tr("The gantry file is cut short: it ends before the gantry left the scan."))
     late_s = radar.times_s[0] - gantry.times_s[0]
     if radar.times_s[0] + offset_s > gantry.times_s[-1] or radar.times_s[-1] + offset_s < gantry.times_s[0]:
         raise InputError(
-            f"The two files' times do not overlap: the radar log starts {abs(late_s):,.0f} s "
-            f"{'after' if late_s > 0 else 'before'} the gantry's. If they are of one scan, give a clock offset."
+            tr(
+                "The two files' times do not overlap: the radar log starts {late_s:,.0f} s {value} the gantry's. If "
+                "they are of one scan, give a clock offset.",
+                late_s=abs(late_s),
+                value="after" if late_s > 0 else "before",
+            )
         )
     field = _grid(gantry, level, radar, offset_s)
     if missing := np.isnan(field).mean():
         raise InputError(
-            f"{missing:.1%} of the scan has no readings. A log is cut short or has gaps, the clocks differ, "
-            f"or the lines are more than {1000 * MAX_STEP_PX * SPACING_M:.0f} mm apart."
+            tr(
+                "{missing:.1%} of the scan has no readings. A log is cut short or has gaps, the clocks differ, or the "
+                "lines are more than {max_step_px:.0f} mm apart.",
+                missing=missing,
+                max_step_px=1000 * MAX_STEP_PX * SPACING_M,
+            )
         )
     _check_clocks(gantry, level, radar, offset_s, field)
     return field

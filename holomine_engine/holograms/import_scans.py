@@ -12,8 +12,9 @@ import rasterio
 from ..errors import InputError
 from ..files.disk import walk
 from ..files.geopackage import record_of
+from ..language import tr
 from ..results.holograms import ImportScansResult
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from . import footprints as listing
 from .gridding import on_grid, scan_height_m
 from .logs import is_gantry_log, read_gantry, read_radar
@@ -45,13 +46,21 @@ def _sources(folder: Path) -> dict[str, _Source]:
         if ".log" in kinds or ".npy" in kinds or (".csv" in kinds and is_gantry_log(kinds[".csv"]))
     }
     if not found:
-        raise InputError(f"{folder} holds no scans: no pairs of NAME.csv and NAME.log, and no NAME.npy.")
+        raise InputError(
+            tr("{folder} holds no scans: no pairs of NAME.csv and NAME.log, and no NAME.npy.", folder=folder)
+        )
     uses = Counter(key_of(stem.name) for stem in found)
     names = {stem: stem.name if uses[key_of(stem.name)] == 1 else "_".join(stem.parts) for stem in found}
     taken: dict[str, Path] = {}
     for stem, name in names.items():
         if taken.setdefault(key_of(name), stem) != stem:
-            raise InputError(f"The scans {taken[key_of(name)]} and {stem} have names too alike. Rename one.")
+            raise InputError(
+                tr(
+                    "The scans {taken} and {stem} have names too alike. Rename one.",
+                    taken=taken[key_of(name)],
+                    stem=stem,
+                )
+            )
     return {names[stem]: source for stem, source in found.items()}
 
 
@@ -69,11 +78,13 @@ def _from_array(path: Path, spacing_mm: float) -> np.ndarray:
 
 def _read(source: _Source, record: Record, offset_s: float, spacing_mm: float) -> Scan:
     if source.array and source.radar:
-        raise InputError("It has both an array and raw logs. Move one of them away.")
+        raise InputError(tr("It has both an array and raw logs. Move one of them away."))
     if source.array:
         return Scan(_from_array(source.array, spacing_mm), record)
     if not source.gantry or not source.radar:
-        raise InputError(f"Its {'radar log (.log)' if source.gantry else 'gantry file (.csv)'} is missing.")
+        raise InputError(
+            tr("Its {value} is missing.", value="radar log (.log)" if source.gantry else "gantry file (.csv)")
+        )
     gantry = read_gantry(source.gantry)
     radar = read_radar(source.radar)
     record = replace(record, frequency_ghz=radar.frequency_ghz, gantry_z_mm=round(1000 * scan_height_m(gantry), 1))
@@ -89,7 +100,9 @@ def _already_in(out: Path, names: list[str]) -> dict[str, Scan]:
             scans[path.name] = read_scan(path)
         except InputError as error:
             if path.stem.casefold() in wanted:
-                raise InputError(f"{error} Importing would replace it: move it, or choose another folder.") from None
+                raise InputError(
+                    tr("{error} Importing would replace it: move it, or choose another folder.", error=error)
+                ) from None
     return scans
 
 
@@ -123,7 +136,11 @@ def _list_folder(
 
 def _warnings(scans: dict[str, Scan], skipped: dict[str, str], table: dict[str, Position]) -> list[str]:
     names = [*scans, *skipped]
-    warnings = [f"SKIPPED: {len(skipped)} of {count(len(names), 'scan')}.", *_causes(skipped)] if skipped else []
+    warnings = (
+        [tr("SKIPPED: {skipped} of {scans:# scan|# scans}.", skipped=len(skipped), scans=len(names)), *_causes(skipped)]
+        if skipped
+        else []
+    )
     warnings += _odd_heights(scans)
     unplaced = [name for name, scan in scans.items() if not scan.crs]
     if table and unplaced:
@@ -135,7 +152,9 @@ def _warnings(scans: dict[str, Scan], skipped: dict[str, str], table: dict[str, 
 
 def _summary(scans: dict[str, Scan], earlier: dict[str, Scan]) -> list[str]:
     on_map = sum(bool(scan.crs) for scan in scans.values())
-    summary = [f"Imported {count(len(scans), 'scan')}, of which {on_map} are on the map."]
+    summary = [
+        tr("Imported {scans:# scan|# scans}, of which {on_map} are on the map.", scans=len(scans), on_map=on_map)
+    ]
     if replaced := [name for name in scans if f"{name}.tif" in earlier]:
         summary.append(f"Replaced the earlier import of {_some(replaced)}")
     return summary
@@ -159,7 +178,7 @@ def import_scans(
     table = read_positions(positions, crs, position_error) if positions else {}
     sources = _sources(folder)
     if positions and not table.keys() & set(map(key_of, sources)):
-        raise InputError(f"The positions name none of the scans, which are {_some(list(sources))}")
+        raise InputError(tr("The positions name none of the scans, which are {sources}", sources=_some(list(sources))))
     footprints = footprints or out / listing.FILE
     layers = list(dict.fromkeys([out / listing.FILE, footprints]))
     for path in layers:
@@ -171,7 +190,9 @@ def import_scans(
     with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"):
         earlier = _already_in(out, list(sources))
         for done, (name, source) in enumerate(sources.items()):
-            progress.update(done / len(sources), f"Importing scans: {done} of {len(sources)}")
+            progress.update(
+                done / len(sources), tr("Importing scans: {done} of {sources}", done=done, sources=len(sources))
+            )
             position = table.get(key_of(name))
             try:
                 scan = _read(source, record, _offset_s(position, clock_offset), spacing)
@@ -181,7 +202,7 @@ def import_scans(
             scans[name] = placed(scan, position) if position else scan
             write_scan(out / f"{name}.tif", scans[name])
     if not scans:
-        raise InputError("\n".join(["No scan could be imported.", *_causes(skipped)[:LISTED]]))
+        raise InputError("\n".join([tr("No scan could be imported."), *_causes(skipped)[:LISTED]]))
 
     present = earlier | {f"{name}.tif": scan for name, scan in scans.items()}
     kept_edits = _list_folder(layers, out, present, skipped, made)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from .calibration import common_background
 from .focusing import relative
 from .objects import PUBLISHED, Item, read_objects
@@ -137,7 +138,9 @@ def read_alike(paths: Sequence[Path]) -> tuple[np.ndarray, float]:
     for path, scan in zip(paths, scans, strict=True):
         framed = in_frame(scan.values, shape)
         if framed is None or not same_frequency(scan.record.frequency_ghz, frequency_ghz):
-            raise InputError(f"The scans must be alike in size and frequency, but {path.name} differs from another.")
+            raise InputError(
+                tr("The scans must be alike in size and frequency, but {file} differs from another.", file=path.name)
+            )
         fields.append(framed)
     return np.array(fields), frequency_ghz
 
@@ -149,15 +152,20 @@ def read_library(folder: Path, objects: Path | None) -> tuple[Library, list[str]
     numbers = {path: pose.number for path in paths if (pose := pose_of(path.stem))}
     soil = [path for path in paths if _SOIL.fullmatch(path.stem)]
     if unknown := [path.name for path, number in numbers.items() if number not in listed]:
-        raise InputError(f"{unknown[0]} shows an object that is not listed. Give a table of objects that has it.")
+        raise InputError(
+            tr("{unknown} shows an object that is not listed. Give a table of objects that has it.", unknown=unknown[0])
+        )
     air = [path for path, number in numbers.items() if listed[number]]
     if not air or not soil:
         raise InputError(
-            f"{folder} must hold scans of objects in air, named like in_bas_01_A or in_low_01_B_20, "
-            "and scans of bare soil, named like 12_25 for patch 12 at a heading of 25 degrees."
+            tr(
+                "{folder} must hold scans of objects in air, named like in_bas_01_A or in_low_01_B_20, and scans of "
+                "bare soil, named like 12_25 for patch 12 at a heading of 25 degrees.",
+                folder=folder,
+            )
         )
     if twice := [stem for stem, uses in Counter(path.stem for path in (*air, *soil)).items() if uses > 1]:
-        raise InputError(f"{folder} holds two scans called {twice[0]}. Keep one.")
+        raise InputError(tr("{folder} holds two scans called {twice}. Keep one.", folder=folder, twice=twice[0]))
 
     fields, frequency_ghz = read_alike([*air, *soil])
     library = Library(
@@ -169,4 +177,4 @@ def read_library(folder: Path, objects: Path | None) -> tuple[Library, list[str]
         soil=fields[len(air) :],
     )
     unused = ", ".join([path.name for path in paths if path not in numbers and path not in soil][:10])
-    return library, [f"Not used, as their names give no object or patch: {unused}."] if unused else []
+    return library, [tr("Not used, as their names give no object or patch: {unused}.", unused=unused)] if unused else []

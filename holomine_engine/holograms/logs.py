@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.disk import read_text
+from ..language import tr
 
 NO_SIGNAL = 20  # In the radar's counts. A working one gives over 1,000, and one that is off about 3.
 _RADAR_COLUMNS = {"DATE": "S32", "FREQUENCY_TX": "f8", "MOD_I": "f4", "PHASE_I": "f4", "MOD_Q": "f4", "PHASE_Q": "f4"}
@@ -41,9 +42,9 @@ def is_gantry_log(path: Path) -> bool:
 
 def _rising(times_s: np.ndarray, path: Path) -> np.ndarray:
     if len(times_s) < 2:
-        raise InputError(f"{path.name} holds no readings.")
+        raise InputError(tr("{file} holds no readings.", file=path.name))
     if (back := np.flatnonzero(~(np.diff(times_s) >= 0))).size:
-        raise InputError(f"The time in {path.name} runs backwards at reading {back[0] + 2}.")
+        raise InputError(tr("The time in {file} runs backwards at reading {back}.", file=path.name, back=back[0] + 2))
     return times_s
 
 
@@ -52,12 +53,14 @@ def read_gantry(path: Path) -> Gantry:
     text = read_text(path)
     if not (first := _GANTRY_ROW.search(text)):
         cause = "has no rows like 1657730468453;10004;127006;60000" if text.strip() else "is empty"
-        raise InputError(f"The gantry file {path.name} {cause}.")
+        raise InputError(tr("The gantry file {file} {cause}.", file=path.name, cause=cause))
     try:
         lines = text[first.start() :].translate(_SPACED).split("\n")
         rows = np.loadtxt(lines[:-1] or lines, np.int64, comments=None, ndmin=2)  # The last may be unfinished.
     except ValueError as error:
-        raise InputError(f"The gantry file {path.name} is damaged: {str(error).partition(';')[0]}") from None
+        raise InputError(
+            tr("The gantry file {file} is damaged: {partition}", file=path.name, partition=str(error).partition(";")[0])
+        ) from None
     return Gantry(_rising(rows[:, 0] / 1e3, path), rows[:, 1:] / 1e6)
 
 
@@ -84,23 +87,25 @@ def read_radar(path: Path) -> Radar:
     content = path.read_bytes()
     # A logger that is stopped may leave its last line unfinished.
     if (whole_rows := content.count(b"\n") - 1) < 2:
-        raise InputError(f"The radar log {path.name} is empty.")
+        raise InputError(tr("The radar log {file} is empty.", file=path.name))
     header = content[: content.index(b"\n")].decode("utf-8-sig", "replace").upper().split()
     if missing := [name for name in _RADAR_COLUMNS if name not in header]:
-        raise InputError(f"{path.name} is not a radar log: its first line lacks {', '.join(missing)}.")
+        raise InputError(
+            tr("{file} is not a radar log: its first line lacks {missing}.", file=path.name, missing=", ".join(missing))
+        )
     layout: dict[str, Any] = {"usecols": list(map(header.index, _RADAR_COLUMNS)), "skiprows": 1, "comments": None}
     try:
         most = None if content.endswith(b"\n") else whole_rows
         rows = np.loadtxt(path, list(_RADAR_COLUMNS.items()), encoding="latin-1", max_rows=most, ndmin=1, **layout)
         times_s = _rising(_seconds(rows["DATE"]), path)
     except ValueError as error:
-        raise InputError(f"The radar log {path.name} is damaged: {error}") from None
+        raise InputError(tr("The radar log {file} is damaged: {error}", file=path.name, error=error)) from None
     channels = np.array([rows[name] for name in ("MOD_I", "PHASE_I", "MOD_Q", "PHASE_Q")])
     level = np.sqrt(channels[0] ** 2 + channels[2] ** 2)
     frequency = rows["FREQUENCY_TX"]
     live = (level >= NO_SIGNAL) & np.isfinite(channels).all(axis=0)
     if live.mean() < 0.5:
-        raise InputError(f"The radar recorded no signal: its level is about {np.median(level):.0f}.")
+        raise InputError(tr("The radar recorded no signal: its level is about {level:.0f}.", level=np.median(level)))
     if not 0 < np.ptp(frequency) + 1 < 1e-3 * frequency[0]:
-        raise InputError(f"{path.name} is not at one frequency. Split it into one log a frequency.")
+        raise InputError(tr("{file} is not at one frequency. Split it into one log a frequency.", file=path.name))
     return Radar(times_s[live], unfolded(*channels.compress(live, axis=1)), float(frequency[0]) / 1e9)

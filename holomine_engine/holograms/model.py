@@ -13,6 +13,7 @@ from scipy.special import expit, logit, logsumexp, softmax
 
 from ..errors import InputError
 from ..files.formats import check_format
+from ..language import tr
 from .fingerprints import is_among
 from .focusing import relative
 
@@ -147,7 +148,7 @@ class Classifier:
         except InputError:
             raise
         except Exception:  # ONNX Runtime's errors share no base class.
-            raise InputError(f"{path.name} is not a model from train-holograms, or is damaged.") from None
+            raise InputError(tr("{file} is not a model from train-holograms, or is damaged.", file=path.name)) from None
 
     def run(self, field: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The evidence (objects, stances), and each pixel's chance (rows, columns) of lying over the object."""

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..files.layers import as_text, read_layer
 from ..files.spreadsheets import folded
+from ..language import tr
 
 KINDS = ("mine", "clutter", "pottery")
 _SPELLINGS = {**{kind: kind for kind in KINDS}, "archeology": "pottery", "archaeology": "pottery"}
@@ -50,12 +51,20 @@ def _item(name: str, kind: str, size_mm: list[float], where: str) -> Item | None
     if kind == _EMPTY:
         return None
     if kind not in _SPELLINGS:
-        raise InputError(f"{where}: its class must be {', '.join(KINDS)} or {_EMPTY}, not '{kind}'.")
+        raise InputError(
+            tr(
+                "{where}: its class must be {kinds} or {empty}, not '{kind}'.",
+                where=where,
+                kinds=", ".join(KINDS),
+                empty=_EMPTY,
+                kind=kind,
+            )
+        )
     published = next((item for item in PUBLISHED.values() if item and folded(item.name) == folded(name)), None)
     if published and np.isnan(size_mm).all():
         size_mm = [published.length_mm, published.width_mm, published.height_mm]
     if not all(1 <= side <= 1000 for side in size_mm):
-        raise InputError(f"{where}: it needs a length_mm, width_mm and height_mm from 1 to 1,000.")
+        raise InputError(tr("{where}: it needs a length_mm, width_mm and height_mm from 1 to 1,000.", where=where))
     return Item(name, _SPELLINGS[kind], *size_mm)
 
 
@@ -72,6 +81,6 @@ def read_objects(path: Path) -> dict[int, Item | None]:
     for number, name, kind, size_mm in zip(numbers, names, kinds, sizes_mm.tolist(), strict=True):
         where = f"{layer.name}, object {name or number}"
         if number % 1 != 0 or number in items or not name or name in (item.name for item in items.values() if item):
-            raise InputError(f"{where}: each object needs a whole number and a name of its own.")
+            raise InputError(tr("{where}: each object needs a whole number and a name of its own.", where=where))
         items[int(number)] = _item(name, folded(kind or ""), size_mm, where)
     return items

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..files.layers import Layer, as_text, read_layer
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
+from ..language import tr
 from .record import SPACING_M
 from .scans import Scan
 
@@ -42,7 +43,14 @@ def key_of(name: str) -> str:
 def required_column(layer: Layer, patterns: tuple[str, ...], called: str) -> str:
     """The column whose name fits one of the patterns. The error says what it should be `called`."""
     if not (found := layer.guess(*patterns)):
-        raise InputError(f"{layer.name} has no column called '{called}'. Its columns are: {', '.join(layer.columns)}.")
+        raise InputError(
+            tr(
+                "{layer} has no column called '{called}'. Its columns are: {columns}.",
+                layer=layer.name,
+                called=called,
+                columns=", ".join(layer.columns),
+            )
+        )
     return found
 
 
@@ -51,7 +59,7 @@ def _places(layer: Layer, crs: str | None) -> np.ndarray:
     shapes, crs = layer.shapes(crs)
     present = shapely.is_geometry(shapes)
     if (shapely.get_num_coordinates(shapes[present]) != 1).any():
-        raise InputError(f"{layer.name} must hold one point for each scan: its centre.")
+        raise InputError(tr("{layer} must hold one point for each scan: its centre.", layer=layer.name))
     places = np.full((len(shapes), 2), np.nan)
     places[present] = convert(shapely.get_coordinates(shapes[present]), crs, WGS84)
     return places
@@ -62,11 +70,20 @@ def _check(position: Position, where: str) -> None:
     lat = position.lat
     is_placed = not math.isnan(lon)
     if is_placed and not (abs(lon) <= 360 and abs(lat) <= 84 and (lon or lat)):
-        raise InputError(f"{where}: longitude {lon:g}, latitude {lat:g} is not a place that can be mapped.")
+        raise InputError(
+            tr(
+                "{where}: longitude {lon:g}, latitude {lat:g} is not a place that can be mapped.",
+                where=where,
+                lon=lon,
+                lat=lat,
+            )
+        )
     if (is_placed or position.patch) and not abs(position.heading_deg) <= 360:
-        raise InputError(f"{where}: it needs a heading from 0 to 360 degrees, clockwise from true north.")
+        raise InputError(
+            tr("{where}: it needs a heading from 0 to 360 degrees, clockwise from true north.", where=where)
+        )
     if position.error_m <= 0:
-        raise InputError(f"{where}: its position error must be more than 0 m.")
+        raise InputError(tr("{where}: its position error must be more than 0 m.", where=where))
 
 
 def read_positions(path: Path, crs: str | None, error_m: float) -> dict[str, Position]:
@@ -90,7 +107,7 @@ def read_positions(path: Path, crs: str | None, error_m: float) -> dict[str, Pos
         where = f"{layer.name}, scan {position.name}"
         _check(position, where)
         if key_of(position.name) in positions:
-            raise InputError(f"{where}: it is listed twice. Keep one row.")
+            raise InputError(tr("{where}: it is listed twice. Keep one row.", where=where))
         positions[key_of(position.name)] = position
     return positions
 

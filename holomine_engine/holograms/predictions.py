@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.spreadsheets import folded
+from ..language import tr
 from .dataset import FusedSet
 from .outlines import mask_of
 
@@ -90,7 +91,9 @@ def read_predictions(path: Path, samples: FusedSet) -> dict[int, list[Prediction
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path.name} is not JSON: {error}") from None
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise InputError(f'{path.name} must hold a list of entries like {{"image_id": 1, "class": "mine"}}.')
+        raise InputError(
+            tr('{file} must hold a list of entries like {{"image_id": 1, "class": "mine"}}.', file=path.name)
+        )
 
     labels = _labels(samples)
     ids = set(samples.ids)
@@ -101,7 +104,11 @@ def read_predictions(path: Path, samples: FusedSet) -> dict[int, list[Prediction
                 raise ValueError(f"the data set has no sample with the image_id {json.dumps(entry.get('image_id'))}")
             predictions[entry["image_id"]].append(_prediction(entry, labels, samples.shape))
         except ValueError as cause:
-            raise InputError(f"{path.name}, entry {number}: {cause}.") from None
+            raise InputError(
+                tr("{file}, entry {number}: {cause}.", file=path.name, number=number, cause=cause)
+            ) from None
         except (TypeError, KeyError):
-            raise InputError(f"{path.name}, entry {number}: it is not in the form of COCO's results.") from None
+            raise InputError(
+                tr("{file}, entry {number}: it is not in the form of COCO's results.", file=path.name, number=number)
+            ) from None
     return {sample: sorted(own, key=lambda each: -each.score) for sample, own in predictions.items()}

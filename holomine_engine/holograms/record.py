@@ -10,6 +10,7 @@ import numpy as np
 from .. import __version__
 from ..errors import InputError
 from ..files.formats import check_format
+from ..language import tr
 
 FORMAT = 1
 TAG = "HOLOMINE"
@@ -45,7 +46,7 @@ class Record:
             values.pop("version", None)
             return cls(**values)
         except (ValueError, TypeError, AttributeError):
-            raise InputError(f"The description inside {file_name} is damaged.") from None
+            raise InputError(tr("The description inside {file_name} is damaged.", file_name=file_name)) from None
 
 
 def check_size(shape: Sequence[int], file_name: str) -> None:
@@ -54,8 +55,15 @@ def check_size(shape: Sequence[int], file_name: str) -> None:
     if min(rows, columns) < MIN_SIDE_PX or max(rows, columns) > MAX_SIDE_PX:
         cm = 100 * SPACING_M
         raise InputError(
-            f"{file_name} covers {columns * cm:,.1f} x {rows * cm:,.1f} cm. "
-            f"A scan's sides must be from {MIN_SIDE_PX * cm:g} to {MAX_SIDE_PX * cm:g} cm."
+            tr(
+                "{file_name} covers {columns:,.1f} x {rows:,.1f} cm. A scan's sides must be from {min_side_px:g} to "
+                "{max_side_px:g} cm.",
+                file_name=file_name,
+                columns=columns * cm,
+                rows=rows * cm,
+                min_side_px=MIN_SIDE_PX * cm,
+                max_side_px=MAX_SIDE_PX * cm,
+            )
         )
 
 

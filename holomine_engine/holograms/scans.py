@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..files.disk import walk, write_whole
 from ..files.rasters import is_placed, open_raster
 from ..geometry.geodesy import convert
+from ..language import tr
 from .record import SPACING_M, Record, check_size
 
 SUFFIXES = (".tif", ".tiff", ".npy")
@@ -49,12 +50,19 @@ class Scan:
 def checked(values: np.ndarray, file_name: str) -> np.ndarray:
     """The values as a field (rows, columns), or an error that says why they are none."""
     if values.ndim != 2 or values.dtype.kind != "c":
-        raise InputError(f"{file_name} holds {values.dtype} of shape {values.shape}, not one plane of complex numbers.")
+        raise InputError(
+            tr(
+                "{file_name} holds {dtype} of shape {values}, not one plane of complex numbers.",
+                file_name=file_name,
+                dtype=values.dtype,
+                values=values.shape,
+            )
+        )
     check_size(values.shape, file_name)
     if not np.isfinite(values := np.array(values, np.complex64, order="C")).all():
-        raise InputError(f"{file_name} holds values that are missing or infinite.")
+        raise InputError(tr("{file_name} holds values that are missing or infinite.", file_name=file_name))
     if (values == values.flat[0]).all():
-        raise InputError(f"{file_name} holds no signal: all its values are the same.")
+        raise InputError(tr("{file_name} holds no signal: all its values are the same.", file_name=file_name))
     return values
 
 
@@ -72,17 +80,19 @@ def read_scan(path: Path) -> Scan:
         return Scan(checked(read_array(path), path.name))
     with open_raster(path) as dataset:
         if dataset.count != 1 or not dataset.dtypes[0].startswith("complex"):
-            raise InputError(f"{path.name} is not a scan: it does not hold one band of complex numbers.")
+            raise InputError(tr("{file} is not a scan: it does not hold one band of complex numbers.", file=path.name))
         check_size(dataset.shape, path.name)
         record = Record.from_tags(dataset.tags(), path.name)
         try:
             values = checked(dataset.read(1), path.name)
         except RasterioError:
-            raise InputError(f"{path.name} is damaged or cut short.") from None
+            raise InputError(tr("{file} is damaged or cut short.", file=path.name)) from None
         if not is_placed(dataset):
             return Scan(values, record)
         if not dataset.crs.is_projected or not np.allclose(dataset.res, SPACING_M, rtol=0.2):
-            raise InputError(f"{path.name} does not have pixels of 5 mm. Use the scan as import-scans wrote it.")
+            raise InputError(
+                tr("{file} does not have pixels of 5 mm. Use the scan as import-scans wrote it.", file=path.name)
+            )
         return Scan(values, record, dataset.crs.to_string(), dataset.transform)
 
 
@@ -105,4 +115,6 @@ def list_scans(folder: Path) -> list[Path]:
     if scans := [path for path in files if path.suffix.lower() in SUFFIXES]:
         return scans
     instead = ", only raw logs" if any(path.suffix.lower() == ".log" for path in files) else ""
-    raise InputError(f"{folder} holds no scans{instead}. Give the folder that import-scans wrote.")
+    raise InputError(
+        tr("{folder} holds no scans{instead}. Give the folder that import-scans wrote.", folder=folder, instead=instead)
+    )

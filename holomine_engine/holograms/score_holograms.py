@@ -7,8 +7,9 @@ from typing import Any
 from ..errors import InputError
 from ..files import report
 from ..files.geopackage import record_of
+from ..language import tr
 from ..results.holograms import BenchmarkResult, BenchmarkScores
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .benchmark import PAPER, Truth, guess_from, scores_of, truths_of
 from .dataset import FusedSet
 from .predictions import read_predictions
@@ -31,11 +32,13 @@ def _shortcuts(samples: FusedSet, split: str) -> list[str]:
     parameters = samples.info["parameters"]
     shortcuts = []
     if split != "strict":
-        shortcuts.append("Training and test share their soils, so a model can score by memory. Report 'strict' too.")
+        shortcuts.append(
+            tr("Training and test share their soils, so a model can score by memory. Report 'strict' too.")
+        )
     if not parameters.get("randomise"):
-        shortcuts.append("The set was made without --randomise, so a scan's gain can give its object away.")
+        shortcuts.append(tr("The set was made without --randomise, so a scan's gain can give its object away."))
     if not parameters.get("move"):
-        shortcuts.append("The set was made without --move, so every object lies at one place, in one room's echo.")
+        shortcuts.append(tr("The set was made without --move, so every object lies at one place, in one room's echo."))
     return shortcuts
 
 
@@ -51,7 +54,13 @@ def _summary(
     split: str, samples: int, objects: list[str], scores: BenchmarkScores, guess: BenchmarkScores
 ) -> list[str]:
     lines = [
-        f"Split '{split}': {count(samples, 'test sample')} of {count(len(objects), 'object')} ({', '.join(objects)})."
+        tr(
+            "Split '{split}': {samples:# test sample|# test samples} of {objects:# object|# objects} ({objects2}).",
+            split=split,
+            samples=samples,
+            objects=len(objects),
+            objects2=", ".join(objects),
+        )
     ]
     for name, value in asdict(scores).items():
         if value is not None:
@@ -71,19 +80,21 @@ def _page(result: BenchmarkResult, record: dict[str, Any]) -> str:
         *(report.paragraph(warning, "verdict alarm") for warning in result.warnings),
         table("Model", {"These predictions": result.scores, "Guessing": result.guessing}),
         report.paragraph(
-            "Classes are scored by accuracy, which equals micro-F1. Guessing never looks at a scan.", "note"
+            tr("Classes are scored by accuracy, which equals micro-F1. Guessing never looks at a scan."), "note"
         ),
-        report.heading("By object"),
+        report.heading(tr("By object")),
         report.paragraph(
-            "Samples of one object are much alike. The spread between objects shows how sure a figure is."
+            tr("Samples of one object are much alike. The spread between objects shows how sure a figure is.")
         ),
         table("Object", result.by_object),
     ]
     published = [[name, f"{tasks[result.split] / 100:.3f}"] for name, tasks in PAPER.items() if result.split in tasks]
     if published:
         parts += [
-            report.heading("As published"),
-            report.paragraph("By Vivoli, Capineri and Bertini, on their own draw of this split and with more scans."),
+            report.heading(tr("As published")),
+            report.paragraph(
+                tr("By Vivoli, Capineri and Bertini, on their own draw of this split and with more scans.")
+            ),
             report.table(["Model", TITLES[result.split]], published),
         ]
     return report.page("Hologram benchmark", [*parts, report.paragraph(report.made_by(record), "note")])
@@ -96,16 +107,24 @@ def score_holograms(
     record = record_of("score-holograms", locals())
     samples = FusedSet(data)
     answers = read_predictions(predictions, samples)
-    progress.update(0.3, "Scoring")
+    progress.update(0.3, tr("Scoring"))
     training, test = samples.split(split)
     truths = truths_of(test)
     known = truths_of(training[index] for index in range(0, len(training), 1 + len(training) // GUESSED_FROM))
     objects = _by_object(truths)
     if not objects or not _by_object(known):
-        raise InputError(f"The split '{split}' of this set lacks objects to train or to test on. Fuse more scans.")
+        raise InputError(
+            tr("The split '{split}' of this set lacks objects to train or to test on. Fuse more scans.", split=split)
+        )
     tested = answers.keys() & set(test.ids)
     if not tested:
-        raise InputError(f"{predictions.name} has no prediction for a test sample of the split '{split}'.")
+        raise InputError(
+            tr(
+                "{predictions} has no prediction for a test sample of the split '{split}'.",
+                predictions=predictions.name,
+                split=split,
+            )
+        )
 
     name_objects = split == "object"  # The other splits test objects that a model has never seen.
     scores = scores_of(truths, answers, name_objects)
@@ -114,9 +133,17 @@ def score_holograms(
     missing = len(set(holding) - tested)
     warnings = []
     if missing:
-        warnings.append(f"No prediction for {missing:,} of {count(len(holding), 'test sample')}. They count as wrong.")
+        warnings.append(
+            tr(
+                "No prediction for {missing:,} of {samples:# test sample|# test samples}. They count as wrong.",
+                missing=missing,
+                samples=len(holding),
+            )
+        )
     if ignored := len(answers) - len(tested):
-        warnings.append(f"Not scored, as they are not in this split's test part: {count(ignored, 'sample')}.")
+        warnings.append(
+            tr("Not scored, as they are not in this split's test part: {samples:# sample|# samples}.", samples=ignored)
+        )
 
     result = BenchmarkResult(
         summary=_summary(split, len(holding), list(objects), scores, guessing),

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.disk import SCRATCH, folder_beside, read_text
+from ..language import tr
 from ..results.upkeep import SetUpResult
 from ..work.launching import PINS_FILE, engine_command, engine_environment, python_in, start
 from ..work.progress import Progress
@@ -20,7 +21,7 @@ from .platforms import BUNDLE_FORMAT, NAME, PLATFORMS, PYTHON, REQUIREMENTS, dat
 
 FREE_GB = {False: 1.5, True: 12 if sys.platform == "linux" else 4}  # Without and with the training libraries.
 _PIP = ("--disable-pip-version-check", "--no-input", "--only-binary=:all:", "--progress-bar=off", "--retries=2")
-_OFFLINE = "If this computer has no network, or one that blocks downloads, choose a bundle."
+_OFFLINE = tr("If this computer has no network, or one that blocks downloads, choose a bundle.")
 
 
 def _run(
@@ -51,7 +52,7 @@ def _own_pip() -> list[Any]:
     bundled = importlib.util.find_spec("ensurepip")
     for wheel in Path(bundled.origin).parent.glob("_bundled/pip-*.whl") if bundled and bundled.origin else ():
         return [sys.executable, wheel / "pip"]
-    raise InputError("This Python has no pip. Install python3-pip, or choose a bundle.")
+    raise InputError(tr("This Python has no pip. Install python3-pip, or choose a bundle."))
 
 
 def conda_python(name: str, path: list[str], channel: str, cache: Path, prefix: Path | None) -> str:
@@ -67,17 +68,23 @@ def conda_python(name: str, path: list[str], channel: str, cache: Path, prefix: 
 
 def _check_bundle(bundle: Path, name: str, wanted: list[str]) -> None:
     if not (bundle / "bundle.json").is_file():
-        raise InputError(f"{bundle} holds no bundle.json. Choose the folder that make bundle wrote.")
+        raise InputError(tr("{bundle} holds no bundle.json. Choose the folder that make bundle wrote.", bundle=bundle))
     facts = json.loads(read_text(bundle / "bundle.json"))
     if facts["format"] > BUNDLE_FORMAT or not set(pins("engine")) <= set(facts["pins"]):
-        raise InputError("The bundle is for another version of HoloMine. Install the plugin's zip that is in it.")
+        raise InputError(tr("The bundle is for another version of HoloMine. Install the plugin's zip that is in it."))
     if facts["platform"] != name:
-        raise InputError(f"The bundle is for {facts['platform']}, and this computer needs the one for {name}.")
+        raise InputError(
+            tr(
+                "The bundle is for {platform}, and this computer needs the one for {name}.",
+                platform=facts["platform"],
+                name=name,
+            )
+        )
     if not set(wanted) <= set(facts["pins"]):
-        raise InputError("The bundle was made without the extra libraries. Untick them, or make one with EXTRAS.")
+        raise InputError(tr("The bundle was made without the extra libraries. Untick them, or make one with EXTRAS."))
     for file, expected in facts["sha256"].items():
         if not (bundle / file).is_file() or hashlib.sha256((bundle / file).read_bytes()).hexdigest() != expected:
-            raise InputError(f"{file} is missing from the bundle, or damaged. Copy the bundle again.")
+            raise InputError(tr("{file} is missing from the bundle, or damaged. Copy the bundle again.", file=file))
 
 
 def _install_python(name: str, bundle: Path | None, scratch: Path, prefix: Path) -> None:
@@ -105,14 +112,14 @@ def set_up_engine(
 ) -> SetUpResult:
     """Install Python and the libraries in a folder of their own, test them, and only then replace an earlier engine."""
     if not REQUIREMENTS.is_dir():
-        raise InputError("This HoloMine was installed with pip, which has set its engine up already.")
+        raise InputError(tr("This HoloMine was installed with pip, which has set its engine up already."))
     name = this_platform()
     target = (folder or data_folder()) / NAME
     wanted = pins("engine", *["train"] * training, *["cluster"] * dask)
     if target.exists() and not (target / PINS_FILE).is_file():
-        raise InputError(f"{target} exists, and is not HoloMine's engine. Choose another folder.")
+        raise InputError(tr("{target} exists, and is not HoloMine's engine. Choose another folder.", target=target))
     if bundle:
-        progress.update(0, "Checking the bundle")
+        progress.update(0, tr("Checking the bundle"))
         _check_bundle(bundle, name, wanted)
     for interrupted in (target.parent / f"{NAME}-work").glob(f"{SCRATCH}*"):
         shutil.rmtree(interrupted, ignore_errors=True)
@@ -120,11 +127,15 @@ def set_up_engine(
     with folder_beside(target.parent / f"{NAME}-work" / "new") as scratch:
         if shutil.disk_usage(scratch).free < FREE_GB[training] * 1e9:
             raise InputError(
-                f"Set-up needs {FREE_GB[training]:g} GB free in {target.parent}. Free some, or choose another folder."
+                tr(
+                    "Set-up needs {free_gb:g} GB free in {parent}. Free some, or choose another folder.",
+                    free_gb=FREE_GB[training],
+                    parent=target.parent,
+                )
             )
         prefix = scratch / "env"
         seen = set()
-        progress.update(0.05, "Installing Python")
+        progress.update(0.05, tr("Installing Python"))
         _install_python(name, bundle, scratch, prefix)
         python = python_in(prefix) or prefix
         environment = engine_environment(python)
@@ -132,14 +143,16 @@ def set_up_engine(
         def heard(line: str) -> None:
             if line.startswith(("Collecting", "Processing")):
                 seen.add(line)
-                progress.update(0.25 + 0.4 * min(1, len(seen) / len(wanted)), f"Fetching libraries: {line}")
+                progress.update(
+                    0.25 + 0.4 * min(1, len(seen) / len(wanted)), tr("Fetching libraries: {line}", line=line)
+                )
             elif line.startswith("Installing"):
-                progress.update(0.7, "Installing libraries")
+                progress.update(0.7, tr("Installing libraries"))
 
         source = ["--isolated", "--no-index", "--find-links", (bundle / "wheels").as_uri()] if bundle else []
         pip = [python, "-I", "-X", "utf8", "-m", "pip", "install", *_PIP, "--no-warn-script-location", *source, *wanted]
         _run(pip, f"The libraries could not be installed. {'' if bundle else _OFFLINE}", environment, heard)
-        progress.update(0.9, "Testing the engine")
+        progress.update(0.9, tr("Testing the engine"))
         _run([*engine_command(python), "doctor"], "The new engine does not work.", environment)
         (prefix / PINS_FILE).write_text("\n".join(wanted), encoding="utf-8")
         if target.exists():
@@ -147,6 +160,13 @@ def set_up_engine(
         prefix.rename(target)
     shutil.rmtree(scratch.parent, ignore_errors=True)
     return SetUpResult(
-        [f"The engine is set up in {target}, with Python {PYTHON} and {len(wanted)} libraries."],
+        [
+            tr(
+                "The engine is set up in {target}, with Python {python} and {wanted} libraries.",
+                target=target,
+                python=PYTHON,
+                wanted=len(wanted),
+            )
+        ],
         engine=str(target),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
+from ..language import tr
 
 REQUIREMENTS = Path(__file__).parents[2] / "requirements"
 NAME = "holomine-engine"  # Of the environment's folder.
@@ -44,7 +45,10 @@ def this_platform() -> str:
     if sys.platform in ("win32", "linux") and platform.machine().lower() in ("amd64", "x86_64"):
         return "windows" if sys.platform == "win32" else "linux"
     raise InputError(
-        f"The engine runs on 64-bit Windows and Linux, and on Apple Silicon, not on {platform.platform()}."
+        tr(
+            "The engine runs on 64-bit Windows and Linux, and on Apple Silicon, not on {platform}.",
+            platform=platform.platform(),
+        )
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.disk import SCRATCH
+from ..language import tr
 from ..results import Result
 from ..work.libraries import missing_library
 from ..work.progress import Event, Progress
@@ -35,7 +36,13 @@ def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = No
     except ModuleNotFoundError as error:
         raise InputError(missing_library(error.name or "")) from None
     except OSError as error:
-        raise InputError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from None
+        raise InputError(
+            tr(
+                "{filename} cannot be used: {strerror}.",
+                filename=error.filename or "A file",
+                strerror=error.strerror or error,
+            )
+        ) from None
     return result
 
 
@@ -95,7 +102,11 @@ def _refuse_unknown(job: Job, values: Mapping[str, Any], error: type[Exception] 
     for name in values:
         if name not in known:
             nearest = difflib.get_close_matches(name, known, n=1)
-            advice = f"Did you mean '{nearest[0]}'?" if nearest else f"Its options are: {', '.join(known)}."
+            advice = (
+                tr("Did you mean '{nearest}'?", nearest=nearest[0])
+                if nearest
+                else tr("Its options are: {known}.", known=", ".join(known))
+            )
             raise error(f"{job.name} has no option '{name}'. {advice}")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.batches import Share, new_names, share_out, without_later_days
 from ..survey.naming import flight_name_for
@@ -18,7 +19,7 @@ from ..survey.observations import Batch
 from ..survey.opening import holds_survey, reading
 from ..survey.records import Flight, Source
 from ..work.identity import content_digest
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from ..work.watch import watch
 from .loading import engine_function
 from .spec import HOW_TO_RUN, Job
@@ -69,7 +70,12 @@ class _Runner:
             )
             self._in_parts = self._in_parts | {share.flight} if done else self._in_parts - {share.flight}
         notes = [
-            f"{count(len(each.known), 'file')} in the flight {each.flight} already, and left there." for each in left
+            tr(
+                "{files:# file|# files} in the flight {flight} already, and left there.",
+                files=len(each.known),
+                flight=each.flight,
+            )
+            for each in left
         ]
         return replace(
             results[-1],
@@ -122,7 +128,9 @@ class _Runner:
         settings = {each.name: arguments[each.name] for each in self._job.settings if each.name in chosen}
         batch = replace(batch, settings=settings_to_store(settings, self._out))
         used = ", ".join(each.flag for each in self._job.settings if each.name in stored)
-        notes = [f"Used the flight's stored {used}. To run it without, give --new-settings."] if used else []
+        notes = (
+            [tr("Used the flight's stored {used}. To run it without, give --new-settings.", used=used)] if used else []
+        )
         try:
             result: SurveyResult = engine_function(self._job.function)(**arguments, batch=batch, progress=progress)
         except InputError as error:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from .. import __version__
 from ..errors import InputError
+from ..language import tr
 from ..work.progress import Event, Progress
 from . import JOBS
 from .api import run_job
@@ -17,7 +18,9 @@ from .spec import Kind
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("holomine", description="Humanitarian mine action: imagery, risk and priorities.")
+    parser = argparse.ArgumentParser(
+        "holomine", description=tr("Humanitarian mine action: imagery, risk and priorities.")
+    )
     parser.add_argument("--version", action="version", version=f"holomine {__version__}")
     commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
     for job in JOBS.values():
@@ -30,12 +33,16 @@ def _parser() -> argparse.ArgumentParser:
             elif parameter.kind is Kind.FLAG:
                 command.add_argument(parameter.flag, action="store_true", help=text)
             elif parameter.repeated:
-                command.add_argument(parameter.flag, action="append", help=f"{text} Repeat it for each.")
+                command.add_argument(parameter.flag, action="append", help=tr("{text} Repeat it for each.", text=text))
             elif parameter.multiple:
-                command.add_argument(parameter.flag, action="extend", nargs="+", help=f"{text} One or more.")
+                command.add_argument(
+                    parameter.flag, action="extend", nargs="+", help=tr("{text} One or more.", text=text)
+                )
             else:
                 command.add_argument(parameter.flag, required=parameter.required, help=text)
-        command.add_argument("--json-lines", action="store_true", help="Print progress and the result as JSON lines.")
+        command.add_argument(
+            "--json-lines", action="store_true", help=tr("Print progress and the result as JSON lines.")
+        )
     return parser
 
 
@@ -83,13 +90,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         send({"type": "error", "text": "Cancelled."})
         return 130
     except MemoryError:
-        send({"type": "error", "text": "There is not enough memory. Close other programs, or split the input."})
+        send({"type": "error", "text": tr("There is not enough memory. Close other programs, or split the input.")})
         return 1
     except Exception as error:
         if os.environ.get("HOLOMINE_DEBUG"):
             raise
         cause = f"{type(error).__name__}: {error}"
-        send({"type": "error", "text": f"HoloMine has a fault ({cause}). Set HOLOMINE_DEBUG=1 to see where it is."})
+        send(
+            {
+                "type": "error",
+                "text": tr("HoloMine has a fault ({cause}). Set HOLOMINE_DEBUG=1 to see where it is.", cause=cause),
+            }
+        )
         return 70
     send({"type": "result", "summary": result.summary, "warnings": result.warnings, "figures": result.figures})
     return 0

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.layer_paths import split_layer_path
+from ..language import tr
 from ..results import Result
 
 
@@ -105,12 +106,19 @@ class Parameter:
     def _one(self, value: Any) -> Any:
         if value is None or value == "":
             if self.required:
-                raise InputError(f"{self.label}: a value is needed.")
+                raise InputError(tr("{label}: a value is needed.", label=self.label))
             return False if self.kind is Kind.FLAG else self.default
         if self.kind in (Kind.NUMBER, Kind.INTEGER):
             return self._number(value)
         if self.kind is Kind.CHOICE and value not in self.choices:
-            raise InputError(f"{self.label}: choose one of {', '.join(self.choices)}, not '{value}'.")
+            raise InputError(
+                tr(
+                    "{label}: choose one of {choices}, not '{value}'.",
+                    label=self.label,
+                    choices=", ".join(self.choices),
+                    value=value,
+                )
+            )
         if self.kind in (Kind.TEXT, Kind.FIELD, Kind.CHOICE, Kind.FLAG):
             return value
         return self._path(Path(value).expanduser().absolute())
@@ -120,11 +128,25 @@ class Parameter:
         try:
             number = float(value)
         except ValueError:
-            raise InputError(f"{self.label}: '{value}' is not a number. Write it like 12.5, with no unit.") from None
+            raise InputError(
+                tr(
+                    "{label}: '{value}' is not a number. Write it like 12.5, with no unit.",
+                    label=self.label,
+                    value=value,
+                )
+            ) from None
         if not low <= number <= high:
-            raise InputError(f"{self.label}: {value} is not between {low:.10g} and {high:.10g}.")
+            raise InputError(
+                tr(
+                    "{label}: {value} is not between {low:.10g} and {high:.10g}.",
+                    label=self.label,
+                    value=value,
+                    low=low,
+                    high=high,
+                )
+            )
         if self.kind is Kind.INTEGER and number % 1:
-            raise InputError(f"{self.label}: {value} is not a whole number.")
+            raise InputError(tr("{label}: {value} is not a whole number.", label=self.label, value=value))
         return int(number) if self.kind is Kind.INTEGER else number
 
     def _path(self, path: Path) -> Path:
@@ -132,11 +154,25 @@ class Parameter:
         file = split_layer_path(path)[0] if layered else path
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
-            raise InputError(f"{self.label}: {file} does not exist.")
+            raise InputError(tr("{label}: {file} does not exist.", label=self.label, file=file))
         if file.exists() and file.is_dir() != wants_folder and self.kind is not Kind.FILE_OR_FOLDER:
-            raise InputError(f"{self.label}: {file} is not a {'folder' if wants_folder else 'file'}.")
+            raise InputError(
+                tr(
+                    "{label}: {file} is not a {value}.",
+                    label=self.label,
+                    file=file,
+                    value="folder" if wants_folder else "file",
+                )
+            )
         if self.suffixes and file.suffix.lower() not in self.suffixes:
-            raise InputError(f"{self.label}: the name {file.name} must end in {' or '.join(self.suffixes)}.")
+            raise InputError(
+                tr(
+                    "{label}: the name {file} must end in {suffixes}.",
+                    label=self.label,
+                    file=file.name,
+                    suffixes=" or ".join(self.suffixes),
+                )
+            )
         return file if self.kind is Kind.SURVEY else path
 
 
@@ -192,7 +228,13 @@ class Job:
         for output in (each for each in self.parameters if each.kind in (Kind.FILE_OUT, Kind.RASTER_OUT)):
             for other in (each for each in self.parameters if each is not output and checked[output.name]):
                 if checked[other.name] == checked[output.name]:
-                    raise InputError(f"{output.label} and {other.label} are the same file. Choose another name.")
+                    raise InputError(
+                        tr(
+                            "{label} and {other_label} are the same file. Choose another name.",
+                            label=output.label,
+                            other_label=other.label,
+                        )
+                    )
         return checked
 
 

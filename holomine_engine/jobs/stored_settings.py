@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import InputError
 from ..files.disk import relative_to_folder
 from ..files.layer_paths import split_layer_path
+from ..language import tr
 from ..survey.records import Flight
 from .spec import Kind, Parameter
 
@@ -56,8 +57,13 @@ def _found(parameter: Parameter, stored: dict[str, Any] | str, flight: Flight, s
     if found or parameter.name == "boundary":  # The survey holds the boundary's shape itself.
         return found
     raise InputError(
-        f"The flight {flight.name} was run with {parameter.flag} {places[0].name}, which is no longer there. "
-        "Give it again, or give --new-settings to run without it."
+        tr(
+            "The flight {flight} was run with {flag} {places}, which is no longer there. Give it again, or give "
+            "--new-settings to run without it.",
+            flight=flight.name,
+            flag=parameter.flag,
+            places=places[0].name,
+        )
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert
+from ..language import tr
 from ..survey.control_text import lines_of, parse_point
 from ..survey.records import DRAWS
 from .alignment.adjustment import standard_draws
@@ -61,7 +62,13 @@ def read_control(texts: list[str], photos: list[Photo], priors: list[Prior], eps
     lines = lines_of(texts)
     sources = [photo.source for photo in photos]
     if len(lines) > MAX_POINTS:
-        raise InputError(f"There are {len(lines)} control points, and the limit is {MAX_POINTS}.")
+        raise InputError(
+            tr(
+                "There are {lines} control points, and the limit is {max_points}.",
+                lines=len(lines),
+                max_points=MAX_POINTS,
+            )
+        )
     names = [f"Control point {number + 1}" for number in range(len(lines))] if len(lines) > 1 else ["The control point"]
     return [_read_point(line, name, sources, priors, epsg) for line, name in zip(lines, names, strict=False)]
 
@@ -72,18 +79,31 @@ def _read_point(text: str, name: str, sources: list[str], priors: list[Prior], e
     named = [sources.index(source) for source in picked.named_among(sources)]
     if len(named) != 1:
         cause = "is in several sub-folders: give its path" if named else "is not among the photos that have a position"
-        raise InputError(f"{name}'s photo, {photo}, {cause}.")
+        raise InputError(tr("{name}'s photo, {photo}, {cause}.", name=name, photo=photo, cause=cause))
     view = priors[named[0]].view
     width, height = view.camera.size
     pixel = np.array([picked.x_px, picked.y_px])
     if not ((pixel >= 0) & (pixel <= (width, height))).all():
         raise InputError(
-            f"{name}'s pixel ({pixel[0]:g}, {pixel[1]:g}) is outside {photo}, which is {width} x {height}."
+            tr(
+                "{name}'s pixel ({pixel:g}, {pixel2:g}) is outside {photo}, which is {width} x {height}.",
+                name=name,
+                pixel=pixel[0],
+                pixel2=pixel[1],
+                photo=photo,
+                width=width,
+                height=height,
+            )
         )
     position = convert([picked.lon, picked.lat], WGS84, epsg)
     if not (away_m := np.hypot(*(position - view.centre[:2]))) < 2000:
         raise InputError(
-            f"{name} is {away_m / 1000:,.0f} km from where {photo} was taken. Give longitude first, then latitude."
+            tr(
+                "{name} is {away_m:,.0f} km from where {photo} was taken. Give longitude first, then latitude.",
+                name=name,
+                away_m=away_m / 1000,
+                photo=photo,
+            )
         )
     return ControlPoint(name, named[0], pixel, position)
 
@@ -105,11 +125,17 @@ def fit_control(points: list[ControlPoint], views: list[View], rng: np.random.Ge
     for point, shift in zip(points, shifts, strict=True):
         view = views[point.photo]
         if not (view.has_height and view.has_heading and np.isfinite(shift).all()):
-            raise InputError(f"{point.name} cannot be used: the height or heading of its photo is not known.")
+            raise InputError(
+                tr("{point} cannot be used: the height or heading of its photo is not known.", point=point.name)
+            )
         draws, own_m = view.ground_errors(view.to_ground(point.pixel))
         if (shift_m := float(np.hypot(*shift))) > MAX_SHIFT_M + 3 * draws.std():
             raise InputError(
-                f"{point.name} is {shift_m:.0f} m from where its pixel lands. Check the pixel and the coordinates."
+                tr(
+                    "{point} is {shift_m:.0f} m from where its pixel lands. Check the pixel and the coordinates.",
+                    point=point.name,
+                    shift_m=shift_m,
+                )
             )
         landings.append(draws[0])
         errors += [math.hypot(CONTROL_M, own_m[0])] * 2
@@ -131,8 +157,13 @@ def fit_control(points: list[ControlPoint], views: list[View], rng: np.random.Ge
         if used.sum() == 2:
             first, second = (points[index].name for index in np.flatnonzero(used))
             raise InputError(
-                f"{first} and {second.lower()} disagree by {checks_m[used].min():.1f} m. "
-                "Check their pixels and coordinates, or add a third."
+                tr(
+                    "{first} and {second} disagree by {checks_m:.1f} m. Check their pixels and coordinates, or add a "
+                    "third.",
+                    first=first,
+                    second=second.lower(),
+                    checks_m=checks_m[used].min(),
+                )
             )
         used[np.flatnonzero(used)[surprises.argmax()]] = False
     noisy = (landed + standard_draws(len(errors), rng).T * errors)[:, rows]
@@ -149,17 +180,35 @@ def control_report(fit: ControlFit, views: list[View]) -> tuple[list[str], list[
     """Lines for the summary, with each point's residual in the final `views`; and warnings."""
     east, north = fit.shifts_m[fit.used].mean(axis=0)
     subject = "control point moved its" if len(fit.points) == 1 else "control points moved their"
-    notes = [f"The {subject} flight {east:+.2f} m east and {north:+.2f} m north."]
+    notes = [
+        tr("The {subject} flight {east:+.2f} m east and {north:+.2f} m north.", subject=subject, east=east, north=north)
+    ]
     warnings = []
     if fit.doubt is not None:
         warnings.append(
-            f"CHECK THE CONTROL POINT: it is {math.hypot(east, north):.1f} m from where GPS puts it, which is more "
-            "than GPS usually errs. The error circles hold both places until a second mark bears it out."
+            tr(
+                "CHECK THE CONTROL POINT: it is {east:.1f} m from where GPS puts it, which is more than GPS usually "
+                "errs. The error circles hold both places until a second mark bears it out.",
+                east=math.hypot(east, north),
+            )
         )
     for point, used, check_m in zip(fit.points, fit.used, fit.checks_m, strict=True):
         residual_m = np.hypot(*miss_of(point, views[point.photo]))
         if not used:
-            warnings.append(f"{point.name} was LEFT OUT: it is {residual_m:.2f} m from where the others put it.")
+            warnings.append(
+                tr(
+                    "{point} was LEFT OUT: it is {residual_m:.2f} m from where the others put it.",
+                    point=point.name,
+                    residual_m=residual_m,
+                )
+            )
         elif len(fit.points) > 1:
-            notes.append(f"{point.name}: residual {residual_m:.2f} m, or {check_m:.2f} m if only the others are used.")
+            notes.append(
+                tr(
+                    "{point}: residual {residual_m:.2f} m, or {check_m:.2f} m if only the others are used.",
+                    point=point.name,
+                    residual_m=residual_m,
+                    check_m=check_m,
+                )
+            )
     return notes, warnings

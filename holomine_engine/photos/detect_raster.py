@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..files.areas import outline_of, read_area
 from ..files.rasters import anchor_pixels, gdal_settings, open_raster
 from ..geometry.shapes import polygons_of
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
 from ..survey.observations import Batch, Observations, Run
@@ -102,7 +103,7 @@ def _ground_shown(
         return {(Status.POOR_IMAGE, "Blurred."): with_data}
     return {
         (Status.IMAGED, ""): polygons_of(outline_of(usable, bounds).intersection(with_data)),
-        (Status.POOR_IMAGE, "Black, burnt out or blank."): outline_of((present > 0.98) & ~usable, bounds),
+        (Status.POOR_IMAGE, tr("Black, burnt out or blank.")): outline_of((present > 0.98) & ~usable, bounds),
     }
 
 
@@ -112,9 +113,15 @@ def _coverage(
     """One row for each state that some of the raster is in."""
     merged = merged_patches(parts)
     if not merged:
-        raise InputError(f"{mosaic.path.name} holds only no-data{' within the boundary' if boundary else ''}.")
+        raise InputError(
+            tr(
+                "{file} holds only no-data{value}.",
+                file=mosaic.path.name,
+                value=" within the boundary" if boundary else "",
+            )
+        )
     if all(status is Status.UNREADABLE for status, _ in merged):
-        raise InputError(f"{mosaic.path.name} is damaged or cut short: no part of it can be read.")
+        raise InputError(tr("{file} is damaged or cut short: no part of it can be read.", file=mosaic.path.name))
     rows = []
     for state, shapes in merged.items():
         status, reason = state
@@ -123,7 +130,7 @@ def _coverage(
             footprint = shapely.make_valid(footprint).intersection(boundary)
         if status is Status.IMAGED and not mosaic.crs:
             status = Status.NO_POSITION
-            reason = "The raster has no coordinate system."
+            reason = tr("The raster has no coordinate system.")
         elif status is Status.IMAGED and gsd_cm and gsd_cm / 100 > target.coarsest_m:
             status = Status.TOO_COARSE
             reason = target.too_coarse(gsd_cm / 100)
@@ -153,7 +160,7 @@ def _tasks(mosaic: Orthomosaic, pixel_m: np.ndarray | None, searcher: Searcher, 
         reach = area.buffer(target.longest_m)  # An object is kept if any part of it can lie within the boundary.
         windows = [bounds for bounds in windows if reach.intersects(mosaic.shape_to_map(shapely.box(*bounds)))]
         if not windows:
-            raise InputError(f"The boundary does not touch {mosaic.path.name}.")
+            raise InputError(tr("The boundary does not touch {file}.", file=mosaic.path.name))
     lengths = (length, length) if length and card.sizes else None
     judged_px = length if length and length >= target.min_px else None
     return [_Task(mosaic, bounds, scale, judged_px, lengths, searcher) for bounds in windows]
@@ -192,12 +199,14 @@ def detect_raster(
 ) -> SurveyResult:
     """Search an orthomosaic window by window, and store what is found in the survey."""
     if out.resolve() == raster.resolve():
-        raise InputError("The survey must be another file than the orthomosaic.")
+        raise InputError(tr("The survey must be another file than the orthomosaic."))
     check_destination(out)
     searcher = Searcher.of(model, min_score, classes, progress)
     mosaic = open_orthomosaic(raster)
     if boundary and not mosaic.crs:
-        raise InputError(f"{raster.name} has no coordinate system, so the boundary cannot be laid on it.")
+        raise InputError(
+            tr("{raster} has no coordinate system, so the boundary cannot be laid on it.", raster=raster.name)
+        )
     area = read_area(boundary).in_crs(mosaic.epsg) if boundary else None
     pixel_m = np.full(2, gsd / 100) if gsd and mosaic.pixel_m is None else mosaic.pixel_m
 

@@ -11,6 +11,7 @@ from .. import __version__
 from ..errors import InputError
 from ..files import images
 from ..files.disk import beside, put_in_place
+from ..language import tr
 from ..results import Result
 from ..survey.opening import reading
 from ..survey.pixel_map import PixelMap
@@ -34,14 +35,20 @@ def drape_photo(
     if anchors is None:
         raise InputError(f"{source} cannot be draped, as the ground that it shows is not known. {image.reason}")
     if not PixelMap.possible(anchors):
-        raise InputError(f"{source} shows too little ground to be draped.")
+        raise InputError(tr("{source} shows too little ground to be draped.", source=source))
     picture = open_source(flown, image, folder)
     if picture.size[0] * picture.size[1] > images.MAX_PIXELS or max(picture.size) > MAX_SOURCE_PX:
-        raise InputError(f"{source} is too large to be draped. Open it, or its mosaic, as a layer.")
+        raise InputError(tr("{source} is too large to be draped. Open it, or its mosaic, as a layer.", source=source))
     draped, transform = _draped(picture.read(0, 0, *picture.size), anchors)
     _write(out, draped, transform, epsg, {"HOLOMINE_VERSION": __version__, "SOURCE": source, "SURVEY": survey.name})
     return Result(
-        [f"Draped {source} at {100 * transform.a:.2f} cm a pixel. It has the same position error as its contacts."]
+        [
+            tr(
+                "Draped {source} at {a:.2f} cm a pixel. It has the same position error as its contacts.",
+                source=source,
+                a=100 * transform.a,
+            )
+        ]
     )
 
 

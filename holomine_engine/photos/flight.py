@@ -9,12 +9,13 @@ from ..detection.boxes import Boxes
 from ..detection.sightings import sightings_of
 from ..files.areas import read_area
 from ..geometry.geodesy import WGS84, utm_epsg, within_reach
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
 from ..survey.observations import Observations, Run
 from ..survey.records import Coverage, Status
 from ..survey.store import check_destination
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from ..work.run import Work, work_for
 from .alignment.features import NO_FEATURES, Features
 from .control import read_control
@@ -88,7 +89,7 @@ def survey_photos(
         twins = [_twin_row(twin, photo) for photo in photos for twin in photo.twins]
         if not (photos := [photo for photo in photos if not looks[photo.source].error]):
             raise no_readable_photo(options.folder, aside)
-        progress.update(0.97, "Fusing sightings")
+        progress.update(0.97, tr("Fusing sightings"))
         looks = settled(looks, finder.boxes_in(photos[0].source))
         examined = [_examined(photo, looks[photo.source], placements.get(photo.source), finder) for photo in photos]
         contacts, coverage = map_photos(examined, finder.target, epsg, options.gsd)
@@ -98,7 +99,12 @@ def survey_photos(
         )
         notes = work.notes() + placing.notes
         if twins:
-            notes.append(f"{count(len(twins), 'file')} with the same exposure as another. Each exposure counts once.")
+            notes.append(
+                tr(
+                    "{files:# file|# files} with the same exposure as another. Each exposure counts once.",
+                    files=len(twins),
+                )
+            )
         result = finish(observed, options.out, "photo", notes, options.json)
         if options.yolo:
             write_yolo_folder(options.yolo, [(photo, looks[photo.source].boxes) for photo in photos], finder.classes)
@@ -184,12 +190,14 @@ def _is_rescaled(before: Lengths | None, after: Lengths | None) -> bool:
 def _examined(photo: Photo, look: Look, placement: Placement | None, finder: Finder) -> Examined:
     fault = look.fault
     if photo.tags.band not in (None, "grey") and isinstance(finder.boxes_in(photo.source), Searcher):
-        fault = "One band of a multispectral camera, with no colour photo. The search needs colour."
-    unsearched = "No label file. If it was searched and shows nothing, give it an empty one."
+        fault = tr("One band of a multispectral camera, with no colour photo. The search needs colour.")
+    unsearched = tr("No label file. If it was searched and shows nothing, give it an empty one.")
     condition = Condition(look.usable, fault, unsearched if photo.source in finder.unlabelled else None)
     return Examined(photo, placement, condition, sightings_of(photo.source, look.boxes, finder.classes, look.crops))
 
 
 def _twin_row(twin: Photo, photo: Photo) -> Coverage:
     kind = "A band file" if twin.tags.band != photo.tags.band else "A copy"
-    return Coverage(twin.source, Status.DUPLICATE, f"{kind} of {photo.source}, which counts once.")
+    return Coverage(
+        twin.source, Status.DUPLICATE, tr("{kind} of {source}, which counts once.", kind=kind, source=photo.source)
+    )

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import images
 from ..files.disk import walk
+from ..language import tr
 from ..survey.records import Coverage, Status
 from .copies import exposures
 from .tags import Tags, read_tags
@@ -40,7 +41,12 @@ def list_photos(folder: Path, files: list[Path] | None = None) -> tuple[list[Pho
     pictures = {path.with_suffix("") for path in paths if path.suffix.lower() in images.SUFFIXES}
     if len(pictures) > MAX_PHOTOS:
         raise InputError(
-            f"{folder} holds {len(pictures):,} photos, and a survey at most {MAX_PHOTOS:,}. Run it in parts."
+            tr(
+                "{folder} holds {pictures:,} photos, and a survey at most {max_photos:,}. Run it in parts.",
+                folder=folder,
+                pictures=len(pictures),
+                max_photos=MAX_PHOTOS,
+            )
         )
     photos = []
     aside = []
@@ -55,9 +61,9 @@ def list_photos(folder: Path, files: list[Path] | None = None) -> tuple[list[Pho
                 aside.append(found)
         elif suffix in _RAW | _VIDEO and path.with_suffix("") not in pictures:
             advice = (
-                "Convert it to JPEG or TIFF."
+                tr("Convert it to JPEG or TIFF.")
                 if suffix in _RAW
-                else "Videos are not searched. Save its frames as photos."
+                else tr("Videos are not searched. Save its frames as photos.")
             )
             aside.append(Coverage(source, Status.UNREADABLE, f"A {suffix} file. {advice}"))
     groups = exposures([photo.path for photo in photos], [photo.tags for photo in photos])
@@ -70,7 +76,7 @@ def _read_photo(path: Path, source: str) -> Photo | Coverage:
     except InputError as error:
         return Coverage(source, Status.UNREADABLE, str(error))
     if tags.thermal:
-        return Coverage(source, Status.POOR_IMAGE, "A thermal image: skipped, as the search needs colour.")
+        return Coverage(source, Status.POOR_IMAGE, tr("A thermal image: skipped, as the search needs colour."))
     return Photo(path, source, tags)
 
 

@@ -10,6 +10,7 @@ import shapely
 from ..detection.fusion import NORMAL_95, radius_95
 from ..geometry.geodesy import WGS84, convert, grid_factors
 from ..geometry.shapes import polygons_of
+from ..language import tr
 from ..survey.records import Coverage, Status
 from .placing import Placement
 from .tags import Tags
@@ -76,16 +77,21 @@ def describe_unplaced(
     """The row of a photo that has no mesh."""
     if placement and placement.view:
         causes = [
-            "No height above ground: its contacts are placed at the camera. Give a flight height or a terrain model."
+            tr(
+                "No height above ground: its contacts are placed at the camera. Give a flight height or a terrain "
+                "model."
+            )
         ]
         if tags.altitudes.absolute_m is not None:
-            causes.append("Or give the take-off point's elevation as the drone measures it.")
+            causes.append(tr("Or give the take-off point's elevation as the drone measures it."))
     elif placement:
-        causes = ["Its position is not known.", *placement.prior.remarks]
+        causes = [tr("Its position is not known."), *placement.prior.remarks]
     elif tags.lon_lat:
-        causes = ["Its GPS position is thousands of kilometres from the other photos. Run it in a survey of its own."]
+        causes = [
+            tr("Its GPS position is thousands of kilometres from the other photos. Run it in a survey of its own.")
+        ]
     else:
-        causes = ["No GPS position."]
+        causes = [tr("No GPS position.")]
     if fault:
         causes.append(fault)
     if gsd_cm and gsd_cm / 100 > target.coarsest_m:
@@ -102,7 +108,10 @@ def describe(
     reasons += placement.prior.remarks
     if details.get("turned", 0) > WRONG_YAW_DEG and placement.prior.view.has_heading:
         reasons.append(
-            f"Its yaw tag was {details['turned']:.0f} degrees off, and was corrected from overlapping photos."
+            tr(
+                "Its yaw tag was {turned:.0f} degrees off, and was corrected from overlapping photos.",
+                turned=details["turned"],
+            )
         )
     if status in (Status.IMAGED, Status.TOO_COARSE) and cells.any():
         details |= target.coverage_details(float(mesh.pixel_m[cells].max()))
@@ -113,7 +122,7 @@ def describe(
     if view.has_heading:
         row = replace(row, anchors=mesh.anchors(), error_m=worst_error_m(view, footprint) if cells.any() else None)
     else:
-        reasons.append("No heading: its contacts are placed at the camera.")
+        reasons.append(tr("No heading: its contacts are placed at the camera."))
         # Whichever way it faced, it shows the circle that fits inside its footprint.
         below = shapely.Point(view.centre[:2])
         footprint = below.buffer(below.distance(footprint.boundary)) if footprint.contains(below) else shapely.Polygon()
@@ -133,18 +142,21 @@ def _judge(mesh: Mesh, condition: Condition, doubt: str | None, target: Target) 
     fine = mesh.pixel_m <= target.coarsest_m
     cells = fine & condition.usable
     if not shown.any():
-        return Status.TOO_COARSE, shown, ["The camera does not point at the ground.", *faults]
+        return Status.TOO_COARSE, shown, [tr("The camera does not point at the ground."), *faults]
     if not fine.any():
         nearest_m = mesh.centre_m if target.coarsest_m < mesh.centre_m < math.inf else float(mesh.pixel_m.min())
         return Status.TOO_COARSE, shown, [target.too_coarse(nearest_m), *faults]
     if faults or not cells.any():
-        return Status.POOR_IMAGE, shown, faults or ["Badly exposed where it is fine enough."]
+        return Status.POOR_IMAGE, shown, faults or [tr("Badly exposed where it is fine enough.")]
     if condition.unsearched:
         return Status.NOT_SEARCHED, shown, [condition.unsearched]
     reasons = [doubt] if doubt else []
     if not cells.all():
         reasons.append(
-            f"{1 - cells.mean():.0%} of it is too coarse, black or burnt out, and is left out of its footprint."
+            tr(
+                "{cells:.0%} of it is too coarse, black or burnt out, and is left out of its footprint.",
+                cells=1 - cells.mean(),
+            )
         )
     return Status.NOT_VERIFIED if doubt else Status.IMAGED, cells, reasons
 
@@ -164,7 +176,7 @@ def _open_ground(footprint: shapely.Geometry, placement: Placement) -> tuple[Sta
         rest = polygons_of(left.difference(shape))
         share = (left.area - rest.area) / footprint.area
         if share >= 0.005:
-            remarks.append(f"{share:.0%} of its ground {cause}.")
+            remarks.append(tr("{share:.0%} of its ground {cause}.", share=share, cause=cause))
         if rest.area < 0.01 * footprint.area:
             return status, footprint, remarks
         left = rest

@@ -11,11 +11,12 @@ from ..detection.boxes import Boxes, join
 from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, split_names
 from ..errors import InputError
 from ..files.disk import walk
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.observations import Batch, Run
 from ..survey.opening import reading
 from ..survey.records import Status
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .flight import Finder, Options, recorded, survey_photos
 from .folder import Photo, list_photos, no_readable_photo
 from .target import Target
@@ -95,25 +96,37 @@ def _label_files(labels: Path, sources: list[str]) -> LabelFiles:
         owners = by_path.get(key) or by_name.get(key[-1:], [])
         if len(owners) > 1:
             raise InputError(
-                f"{path.name} could belong to {' or '.join(owners)}. "
-                "Give the labels the same sub-folders as the photos."
+                tr(
+                    "{file} could belong to {owners}. Give the labels the same sub-folders as the photos.",
+                    file=path.name,
+                    owners=" or ".join(owners),
+                )
             )
         if owners:
             own = files.get(owners[0], [])
             if alike := [other for other in own if other.suffix.lower() == path.suffix.lower()]:
-                raise InputError(f"{owners[0]} has two label files: {alike[0]} and {path}.")
+                raise InputError(
+                    tr("{owners} has two label files: {alike} and {path}.", owners=owners[0], alike=alike[0], path=path)
+                )
             files[owners[0]] = sorted([*own, path], key=lambda file: file.suffix.lower())
         elif path.stat().st_size:
             strays.append(path.name)
     if strays:
         raise InputError(
-            f"No photo matches {count(len(strays), 'label file')} ({', '.join(strays[:5])}), "
-            "so their boxes would be lost. "
-            "Add the photos or move those files away."
+            tr(
+                "No photo matches {files:# label file|# label files} ({strays}), so their boxes would be lost. Add "
+                "the photos or move those files away.",
+                files=len(strays),
+                strays=", ".join(strays[:5]),
+            )
         )
     if not files:
         raise InputError(
-            f"{labels} holds no label file. Each is named after its photo, ending in .txt (YOLO) or .xml (Pascal VOC)."
+            tr(
+                "{labels} holds no label file. Each is named after its photo, ending in .txt (YOLO) or .xml (Pascal "
+                "VOC).",
+                labels=labels,
+            )
         )
     return files
 
@@ -125,7 +138,7 @@ def locate_boxes(*, labels: Path, classes: str | None, batch: Batch, progress: P
     if not photos:
         raise no_readable_photo(options.folder, aside)
     if options.yolo and options.yolo.resolve() == labels.resolve():
-        raise InputError("The YOLO output would replace the labels that are read. Choose another folder.")
+        raise InputError(tr("The YOLO output would replace the labels that are read. Choose another folder."))
     sources = [file.source for photo in photos for file in (photo, *photo.twins)]
     files = _label_files(labels, sources + [item.source for item in aside])
     if batch.files:
@@ -143,5 +156,7 @@ def locate_boxes(*, labels: Path, classes: str | None, batch: Batch, progress: P
         unread = {each.source for each in survey.coverage(result.flight) if each.status is Status.UNREADABLE}
     skipped = [item.source for item in aside for path in files.get(item.source, []) if path.stat().st_size]
     if skipped or any(len(by_source.get(source, ())) for source in unread):
-        warnings.append("BOXES LEFT OUT: some label files belong to photos that are listed as unreadable or thermal.")
+        warnings.append(
+            tr("BOXES LEFT OUT: some label files belong to photos that are listed as unreadable or thermal.")
+        )
     return replace(result, warnings=warnings)

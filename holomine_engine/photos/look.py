@@ -12,6 +12,7 @@ from ..detection.sightings import crops_of
 from ..detection.site import learn_site, score_to_keep
 from ..errors import InputError
 from ..files import images
+from ..language import tr
 from ..work.progress import Progress
 from . import quality
 from .alignment.features import FEATURE_WIDTH_PX, NO_FEATURES, Features, find_features
@@ -35,7 +36,14 @@ class Searcher:
         model = Model.at(path, PHOTOS)
         detector = model.detector
         min_score = min_score or detector.card.threshold
-        progress.info(f"Model {detector.name} on {detector.device}, minimum score {min_score:g}.")
+        progress.info(
+            tr(
+                "Model {detector} on {device}, minimum score {min_score:g}.",
+                detector=detector.name,
+                device=detector.device,
+                min_score=min_score,
+            )
+        )
         if warning := detector.threshold_warning(min_score):
             progress.warn(warning)
         return cls(model, min_score, classes)

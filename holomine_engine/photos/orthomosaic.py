@@ -19,6 +19,7 @@ from ..files.raster_bands import colour_bands
 from ..files.raster_values import blank_margins, has_data, undeclared_voids
 from ..files.rasters import grid_of, is_placed, misfit_px, open_raster, to_zone
 from ..geometry.geodesy import WGS84
+from ..language import tr
 
 MAX_PIXELS = 10**11
 Bounds = tuple[int, int, int, int]  # Left, top, right and bottom, in the raster's pixels.
@@ -83,13 +84,25 @@ def open_orthomosaic(path: Path) -> Orthomosaic:
     """Check that the raster is a picture, and find its colour bands, its brightness and its place."""
     with open_raster(path) as dataset:
         if dataset.width * dataset.height > MAX_PIXELS:
-            raise InputError(f"{path.name} has more than {MAX_PIXELS // 10**9} gigapixels. Cut it into parts.")
+            raise InputError(
+                tr(
+                    "{file} has more than {max_pixels} gigapixels. Cut it into parts.",
+                    file=path.name,
+                    max_pixels=MAX_PIXELS // 10**9,
+                )
+            )
         if dataset.colorinterp[0] == ColorInterp.palette:
-            raise InputError(f"{path.name} has a colour table. Convert it to RGB (Raster > Conversion > PCT to RGB).")
+            raise InputError(
+                tr("{file} has a colour table. Convert it to RGB (Raster > Conversion > PCT to RGB).", file=path.name)
+            )
         bands = colour_bands(dataset, path.name)
         if len(bands) == 1 and not dataset.dtypes[0].startswith("uint"):
             raise InputError(
-                f"{path.name} has one band of {dataset.dtypes[0]}: it looks like a terrain model, not a picture."
+                tr(
+                    "{file} has one band of {dtypes}: it looks like a terrain model, not a picture.",
+                    file=path.name,
+                    dtypes=dataset.dtypes[0],
+                )
             )
         try:
             white = None if dataset.dtypes[0] == "uint8" else _white(dataset, bands)

@@ -10,6 +10,7 @@ from rasterio.errors import RasterioError
 from ..errors import InputError
 from ..files import images
 from ..files.rasters import open_raster
+from ..language import tr
 from .orthomosaic import Orthomosaic, open_orthomosaic
 
 
@@ -26,7 +27,7 @@ class _Orthophoto:
             with open_raster(self.mosaic.path) as dataset:
                 return self.mosaic.read(dataset, (left, top, right, bottom), np.ones(2))[0]
         except RasterioError:
-            raise InputError(f"This part of {self.mosaic.path.name} is damaged or cut short.") from None
+            raise InputError(tr("This part of {file} is damaged or cut short.", file=self.mosaic.path.name)) from None
 
 
 def open_photo(path: Path, parameters: dict[str, Any]) -> images.Picture:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..language import tr
 from ..work.progress import Progress, count
 from .alignment.adjustment import Shared, standard_draws
 from .alignment.features import Features
@@ -76,7 +77,7 @@ def place_photos(
         laid, grounds = measure_ground({index: views[index] for index in alignment.views}, alignment.pairs, priors)
         return [laid.get(index, view) for index, view in enumerate(views)], grounds
 
-    progress.update(0.9, "Measuring the ground")
+    progress.update(0.9, tr("Measuring the ground"))
     laid, grounds = on_measured_ground(views)
     notes = [_aligned_note(len(alignment.views), len(priors))] if features_of else []
     warnings: list[str] = []
@@ -201,14 +202,16 @@ def _alone(prior: Prior, view: View, unmatched: bool) -> Placement:
     if basis in (Basis.USER, Basis.RANGE_FINDER) or (basis.is_evidence and not unmatched):
         return Placement(prior, view)
     if unmatched:
-        doubt = (
+        doubt = tr(
             "Not verified: by its tags it overlaps other photos, but it matches none. The ground may be much nearer "
-            f"than {prior.height.value_m:.1f} m, with gaps between the photos."
+            "than {value_m:.1f} m, with gaps between the photos.",
+            value_m=prior.height.value_m,
         )
     else:
-        doubt = (
-            f"Not verified: nothing bears out its height of {view.height_m:.1f} m. "
-            "Give overlapping photos, the flight height, or a terrain model and the take-off elevation."
+        doubt = tr(
+            "Not verified: nothing bears out its height of {height_m:.1f} m. Give overlapping photos, the flight "
+            "height, or a terrain model and the take-off elevation.",
+            height_m=view.height_m,
         )
     return Placement(prior, view, doubt, may_be_nearer=unmatched)
 
@@ -229,6 +232,11 @@ def _height_note(placements: list[Placement]) -> list[str]:
         return []
     measured_m, stated_m = np.median(wrong, axis=0)
     return [
-        f"Matches corrected the height of {count(len(wrong), 'photo')}, "
-        f"typically from {stated_m:.1f} m to {measured_m:.1f} m."
+        tr(
+            "Matches corrected the height of {photos:# photo|# photos}, typically from {stated_m:.1f} m to "
+            "{measured_m:.1f} m.",
+            photos=len(wrong),
+            stated_m=stated_m,
+            measured_m=measured_m,
+        )
     ]

@@ -18,6 +18,7 @@ from ..files.areas import read_area
 from ..files.disk import write_whole
 from ..geometry.geodesy import WGS84, convert, convert_shape
 from ..geometry.shapes import polygons_of
+from ..language import tr
 from ..results.flights import FlightPlanResult
 from ..survey.opening import reading
 from ..survey.task import MIN_GAP_M2, imaged_ground
@@ -67,14 +68,14 @@ def plan_flight(
     target, pattern = _pattern_for(detector, classes, lens, views, shutter, interval)
     polygons = read_area(area)
     if out.resolve() == area.resolve():
-        raise InputError("The flight lines would replace the area's file. Choose another name.")
+        raise InputError(tr("The flight lines would replace the area's file. Choose another name."))
     task = polygons.in_crs(polygons.epsg)
     wanted = _not_imaged(task, polygons.epsg, gaps_of) if gaps_of else task
     low_ground = task.buffer(pattern.reach_m)
     shapely.prepare(low_ground)
     lines = flight_lines(wanted, low_ground, pattern)
     if not lines:
-        raise InputError(f"The polygons in {polygons.name} have no area.")
+        raise InputError(tr("The polygons in {polygons} have no area.", polygons=polygons.name))
     result = _lines_result(pattern, lines, target, shutter, wanted.area, out)
 
     if out.suffix.lower() == ".kml":
@@ -86,7 +87,7 @@ def plan_flight(
 
     home = _takeoff_point(takeoff, task, polygons.epsg) if takeoff else None
     ground = _ground(dem, relief, home, polygons.epsg, pattern.height_m)
-    progress.update(0.3, "Following the ground")
+    progress.update(0.3, tr("Following the ground"))
     route = plan_route(lines, low_ground, pattern, ground, home, 60 * battery, return_height)
     taken_with = _model_of(photo) if photo else None
     aircraft = drone or (taken_with if taken_with in AIRCRAFT else None) or USUAL_AIRCRAFT
@@ -100,20 +101,26 @@ def plan_flight(
 
 def _camera(photo: Path | None, text: str | None) -> Camera:
     if bool(photo) == bool(text):
-        raise InputError("Give either a photo from the camera, or its width, height and focal length.")
+        raise InputError(tr("Give either a photo from the camera, or its width, height and focal length."))
     if photo:
         camera = read_tags(photo).camera
         if camera.focal_error > 0.1:
             raise InputError(
-                f"{photo.name} has no focal length, or was taken with digital zoom. Give an unedited, unzoomed photo."
+                tr(
+                    "{photo} has no focal length, or was taken with digital zoom. Give an unedited, unzoomed photo.",
+                    photo=photo.name,
+                )
             )
         return camera
     match = re.fullmatch(r"\s*(\d+)[\s,;x*\u00d7]+(\d+)[\s,;]+(\d+(?:[.,]\d+)?)\s*(?:mm)?\s*", text or "")
     width, height, focal_mm = (float(value.replace(",", ".")) for value in match.groups()) if match else (0, 0, 0)
     if min(width, height) < 100 or not 12 <= focal_mm <= 1000:
         raise InputError(
-            "The camera must be pixels across, pixels down and the 35 mm equivalent focal length, such as '5280, "
-            f"3956, 24', not '{text}'."
+            tr(
+                "The camera must be pixels across, pixels down and the 35 mm equivalent focal length, such as '5280, "
+                "3956, 24', not '{text}'.",
+                text=text,
+            )
         )
     size = (int(width), int(height))
     return Camera(size, focal_from_35mm(focal_mm, size))
@@ -125,8 +132,11 @@ def _pattern_for(
     card = detector.card
     if not card.sizes or not card.object_px:
         raise InputError(
-            f"{detector.name} does not record its object's size. Train it with the object's length, "
-            "or use the shipped model."
+            tr(
+                "{detector} does not record its object's size. Train it with the object's length, or use the shipped "
+                "model.",
+                detector=detector.name,
+            )
         )
     target = Target.of(card, classes)
     # A class with a higher limit than the usual gets as much to spare.
@@ -140,7 +150,7 @@ def _not_imaged(task: shapely.MultiPolygon, epsg: int, survey: Path) -> shapely.
         imaged = convert_shape(imaged_ground(file), file.epsg, epsg)
     gaps = [gap for gap in polygons_of(task - shapely.make_valid(imaged)).geoms if gap.area > MIN_GAP_M2]
     if not gaps:
-        raise InputError(f"{survey.name} has imaged all of the area, so there is no gap to fly.")
+        raise InputError(tr("{survey} has imaged all of the area, so there is no gap to fly.", survey=survey.name))
     return polygons_of(shapely.MultiPolygon(gaps).buffer(GPS_SHIFT_M, quad_segs=2) & task)
 
 
@@ -149,7 +159,10 @@ def _takeoff_point(text: str, task: shapely.Geometry, epsg: int) -> np.ndarray:
     match = re.fullmatch(r"\s*([-+]?\d+(?:[.,]\d+)?)(?:\s*[,;]\s*|\s+)([-+]?\d+(?:[.,]\d+)?)\s*", text)
     if not match:
         raise InputError(
-            f"The take-off point must be longitude and latitude, such as '36.230112, 49.990321', not '{text}'."
+            tr(
+                "The take-off point must be longitude and latitude, such as '36.230112, 49.990321', not '{text}'.",
+                text=text,
+            )
         )
     typed = [float(value.replace(",", ".")) for value in match.groups()]
     point, swapped = convert([typed, typed[::-1]], WGS84, epsg)
@@ -158,17 +171,26 @@ def _takeoff_point(text: str, task: shapely.Geometry, epsg: int) -> np.ndarray:
     )
     if distance_m > MAX_TAKEOFF_DISTANCE_M:
         raise InputError(
-            f"The take-off point is more than {MAX_TAKEOFF_DISTANCE_M // 1000} km from the area. "
-            "Give its longitude first, and then its latitude."
+            tr(
+                "The take-off point is more than {max_takeoff_distance_m} km from the area. Give its longitude first, "
+                "and then its latitude.",
+                max_takeoff_distance_m=MAX_TAKEOFF_DISTANCE_M // 1000,
+            )
         )
     # Where longitude and latitude are nearly equal, as in the north of Syria, a swap moves the point only a little.
     if distance_m > max(NEAR_TAKEOFF_M, 2 * swapped_m):
         raise InputError(
-            f"The take-off point is {distance_m:,.0f} m from the area, but {swapped_m:,.0f} m with its numbers "
-            "swapped. Give its longitude first, and then its latitude."
+            tr(
+                "The take-off point is {distance_m:,.0f} m from the area, but {swapped_m:,.0f} m with its numbers "
+                "swapped. Give its longitude first, and then its latitude.",
+                distance_m=distance_m,
+                swapped_m=swapped_m,
+            )
         )
     if distance_m == 0:
-        raise InputError("The take-off point is inside the area. The drone lands there too: choose ground outside it.")
+        raise InputError(
+            tr("The take-off point is inside the area. The drone lands there too: choose ground outside it.")
+        )
     return point
 
 
@@ -176,26 +198,41 @@ def _ground(dem: Path | None, relief_m: float | None, takeoff: np.ndarray | None
     """What is known of the ground. A drone that comes down in a minefield is lost, so too little is refused."""
     if dem:
         if takeoff is None:
-            raise InputError("Give the take-off point. The drone measures its height above the terrain from there.")
+            raise InputError(tr("Give the take-off point. The drone measures its height above the terrain from there."))
         ground = ModelledGround(dem, epsg, takeoff)
         if ground.cell_m > MAX_CELL_M and height_m < LOW_FLIGHT_M:
             raise InputError(
-                f"The cells of {dem.name} are {ground.cell_m:,.0f} m wide, and can hide ground that a drone at "
-                f"{height_m:.0f} m would hit. Give a terrain model with cells of at most {MAX_CELL_M:g} m."
+                tr(
+                    "The cells of {dem} are {cell_m:,.0f} m wide, and can hide ground that a drone at {height_m:.0f} "
+                    "m would hit. Give a terrain model with cells of at most {max_cell_m:g} m.",
+                    dem=dem.name,
+                    cell_m=ground.cell_m,
+                    height_m=height_m,
+                    max_cell_m=MAX_CELL_M,
+                )
             )
         return ground
     # Over higher ground than this, the photos lose their spare overlap.
     level_m = _tenths(height_m * (1 - 1 / SPARE))
     if relief_m is None and height_m < LOW_FLIGHT_M:
         raise InputError(
-            f"The drone would fly only {height_m:.0f} m above its take-off point, and could hit rising ground. Give "
-            f"a terrain model and the take-off point. Or, if all the ground is within {level_m:g} m of the take-off "
-            "point's level, give that difference as the relief."
+            tr(
+                "The drone would fly only {height_m:.0f} m above its take-off point, and could hit rising ground. "
+                "Give a terrain model and the take-off point. Or, if all the ground is within {level_m:g} m of the "
+                "take-off point's level, give that difference as the relief.",
+                height_m=height_m,
+                level_m=level_m,
+            )
         )
     if relief_m is not None and relief_m > level_m:
         raise InputError(
-            f"At {height_m:.0f} m the drone can fly level over {level_m:g} m of relief, but not over {relief_m:g} m. "
-            "Give a terrain model and the take-off point."
+            tr(
+                "At {height_m:.0f} m the drone can fly level over {level_m:g} m of relief, but not over {relief_m:g} "
+                "m. Give a terrain model and the take-off point.",
+                height_m=height_m,
+                level_m=level_m,
+                relief_m=relief_m,
+            )
         )
     return LevelGround(level_m if relief_m is None else relief_m)
 
@@ -210,15 +247,23 @@ def _doubts(ground: Ground, pattern: FlightPattern, taken_with: str | None, airc
     warnings = []
     if isinstance(ground, ModelledGround) and ground.cell_m > pattern.height_m:
         warnings.append(
-            f"COARSE TERRAIN MODEL: its cells are {ground.cell_m:.0f} m wide, and the drone flies at "
-            f"{pattern.height_m:.0f} m. Such a model hides banks and mounds, and can be several metres wrong. "
-            "Look at the ground from higher up first."
+            tr(
+                "COARSE TERRAIN MODEL: its cells are {cell_m:.0f} m wide, and the drone flies at {height_m:.0f} m. "
+                "Such a model hides banks and mounds, and can be several metres wrong. Look at the ground from higher "
+                "up first.",
+                cell_m=ground.cell_m,
+                height_m=pattern.height_m,
+            )
         )
     if taken_with and taken_with != aircraft:
         warnings.append(
-            f"ANOTHER AIRCRAFT: the height and overlap suit the camera '{taken_with}', but the missions are for "
-            f"a DJI {aircraft}. Plan with a photo from the aircraft that will fly. For one that cannot take these "
-            "missions, such as a Mini or an Air, write a .kml."
+            tr(
+                "ANOTHER AIRCRAFT: the height and overlap suit the camera '{taken_with}', but the missions are for a "
+                "DJI {aircraft}. Plan with a photo from the aircraft that will fly. For one that cannot take these "
+                "missions, such as a Mini or an Air, write a .kml.",
+                taken_with=taken_with,
+                aircraft=aircraft,
+            )
         )
     return warnings
 
@@ -234,14 +279,38 @@ def _lines_result(
     route_m = shapely.LineString(np.vstack(lines)).length
     photos = pattern.photos_on(lines)
     summary = [
-        f"Fly at most {_tenths(pattern.height_m)} m above the ground ({pattern.gsd_cm:.2f} cm a pixel), "
-        f"at up to {_tenths(pattern.speed_m_s)} m/s, with the camera straight down and its shutter at 1/{shutter:g} s.",
-        f"Above {pattern.limit_m:.1f} m the photos are too coarse for a {target.name}. Follow the terrain, "
-        f"and check for trees and wires, in the area and {math.ceil(pattern.reach_m)} m round it.",
-        f"Overlap {pattern.forward_overlap:.0%} forward and {pattern.side_overlap:.0%} sideways: "
-        f"a photo every {pattern.photo_spacing_m:.1f} m, on lines {pattern.line_spacing_m:.1f} m apart.",
-        f"{area_m2 / 10_000:.2f} ha: {count(len(lines), 'line')}, {route_m / 1000:.1f} km, {photos:,} photos, "
-        f"about {count(max(1, round(route_m / pattern.speed_m_s / 60)), 'minute')} on the lines.",
+        tr(
+            "Fly at most {height_m} m above the ground ({gsd_cm:.2f} cm a pixel), at up to {speed_m_s} m/s, with the "
+            "camera straight down and its shutter at 1/{shutter:g} s.",
+            height_m=_tenths(pattern.height_m),
+            gsd_cm=pattern.gsd_cm,
+            speed_m_s=_tenths(pattern.speed_m_s),
+            shutter=shutter,
+        ),
+        tr(
+            "Above {limit_m:.1f} m the photos are too coarse for a {target}. Follow the terrain, and check for trees "
+            "and wires, in the area and {reach_m} m round it.",
+            limit_m=pattern.limit_m,
+            target=target.name,
+            reach_m=math.ceil(pattern.reach_m),
+        ),
+        tr(
+            "Overlap {forward_overlap:.0%} forward and {side_overlap:.0%} sideways: a photo every "
+            "{photo_spacing_m:.1f} m, on lines {line_spacing_m:.1f} m apart.",
+            forward_overlap=pattern.forward_overlap,
+            side_overlap=pattern.side_overlap,
+            photo_spacing_m=pattern.photo_spacing_m,
+            line_spacing_m=pattern.line_spacing_m,
+        ),
+        tr(
+            "{area_m2:.2f} ha: {lines:# line|# lines}, {route_m:.1f} km, {photos:,} photos, about "
+            "{minutes:# minute|# minutes} on the lines.",
+            area_m2=area_m2 / 10000,
+            lines=len(lines),
+            route_m=route_m / 1000,
+            photos=photos,
+            minutes=max(1, round(route_m / pattern.speed_m_s / 60)),
+        ),
     ]
     figures = {name: round(value, 3) for name, value in asdict(pattern).items()}
     return FlightPlanResult(summary, **figures, lines=len(lines), photos=photos, files=[str(out)])
@@ -255,21 +324,32 @@ def _with_missions(
     summary = [
         f"{count(len(paths), 'mission')} for a DJI {aircraft}, each for one full battery:",
         *(f"  {path.name}: about {math.ceil(time)} minutes." for path, time in zip(paths, minutes, strict=True)),
-        f"Take off {place}: all heights are measured from there.",
-        f"At the end, and if the link is lost, the drone flies home {transit_m:g} m above the take-off point.",
+        tr("Take off {place}: all heights are measured from there.", place=place),
+        tr(
+            "At the end, and if the link is lost, the drone flies home {transit_m:g} m above the take-off point.",
+            transit_m=transit_m,
+        ),
     ]
     warnings = [
-        "No aircraft has flown these missions yet. Check each in DJI Pilot 2, and try one over safe land first.",
-        f"Set the shutter to 1/{shutter:g} s on the camera. A mission file cannot set it.",
+        tr("No aircraft has flown these missions yet. Check each in DJI Pilot 2, and try one over safe land first."),
+        tr("Set the shutter to 1/{shutter:g} s on the camera. A mission file cannot set it.", shutter=shutter),
     ]
     if route.too_high_m:
         warnings.append(
-            f"For {math.ceil(route.too_high_m):,} m of the lines the drone flies too high for the detector, "
-            "to keep clear of steep ground. Expect gaps there."
+            tr(
+                "For {too_high_m:,} m of the lines the drone flies too high for the detector, to keep clear of steep "
+                "ground. Expect gaps there.",
+                too_high_m=math.ceil(route.too_high_m),
+            )
         )
     lowest_m = min(waypoint.point[2] for mission in route.missions for waypoint in mission.waypoints) - result.height_m
     if (above_ground_m := transit_m - min(lowest_m, 0)) > CEILING_M:
-        warnings.append(f"The way home is up to {above_ground_m:.0f} m above the ground. Check your height limit.")
+        warnings.append(
+            tr(
+                "The way home is up to {above_ground_m:.0f} m above the ground. Check your height limit.",
+                above_ground_m=above_ground_m,
+            )
+        )
     return replace(
         result,
         summary=result.summary + summary,

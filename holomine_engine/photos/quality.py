@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ..files.images import cut_out
+from ..language import tr
 
 # Judged on a copy in which the object is this long.
 OBJECT_PX = 24
@@ -49,7 +50,11 @@ def sharpness(picture: np.ndarray, object_px: float) -> float:
 def fault(picture: np.ndarray, usable: np.ndarray, object_px: float | None) -> str | None:
     """Why the picture cannot be relied on, if it cannot. Blur can be judged only where the scale is known."""
     if usable.mean() < MIN_USABLE_SHARE:
-        return f"Badly exposed: {1 - usable.mean():.0%} of it is black, burnt out or blank."
+        return tr("Badly exposed: {usable:.0%} of it is black, burnt out or blank.", usable=1 - usable.mean())
     if object_px and (value := sharpness(picture, object_px)) < MIN_SHARPNESS:
-        return f"Blurred: its sharpness is {value:.2f}, and {MIN_SHARPNESS} is needed."
+        return tr(
+            "Blurred: its sharpness is {value:.2f}, and {min_sharpness} is needed.",
+            value=value,
+            min_sharpness=MIN_SHARPNESS,
+        )
     return None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from ..survey.file import SurveyFile
 from ..survey.pixel_map import PixelMap
 from ..survey.records import Coverage, Flight, Status
@@ -47,9 +48,12 @@ def surveyed_photos(survey: SurveyFile) -> list[SurveyedPhoto]:
                 sets[image.status in _LAST_RESORT, not image.details.get("aligned"), number].append(image)
     if not sets:
         raise InputError(
-            f"{survey.path.name} has no sharp photo with a place on the map. Its coverage layer gives the reasons."
+            tr(
+                "{file} has no sharp photo with a place on the map. Its coverage layer gives the reasons.",
+                file=survey.path.name,
+            )
             if flights
-            else f"{survey.path.name} was not made from drone photos."
+            else tr("{file} was not made from drone photos.", file=survey.path.name)
         )
     gsd_cm = {key: float(np.median([image.gsd_cm or math.inf for image in images])) for key, images in sets.items()}
     finest_cm = min(gsd_cm.values())

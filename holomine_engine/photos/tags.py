@@ -10,6 +10,7 @@ import numpy as np
 from PIL.ExifTags import GPS, IFD, Base
 
 from ..files import images
+from ..language import tr
 from .camera import Camera, attitude
 from .geotag import Geotag, read_geotag
 from .lens import read_lens, usual_lens
@@ -92,12 +93,12 @@ def read_tags(path: Path) -> Tags:
     remarks = []
     if not (camera := read_lens(exif, xmp, size, orientation)):
         camera = usual_lens(size, orientation)
-        remarks.append("No focal length: a usual lens is assumed.")
+        remarks.append(tr("No focal length: a usual lens is assumed."))
     device = f"{exif_text(exif.get(Base.Make))} {exif_text(exif.get(Base.Model))}".strip()
     flying = any(key.startswith(("drone", "camera:yaw")) for key in xmp) or device.upper().startswith(("DJI", "AUTEL"))
     pointing = _attitude(xmp, gps, camera, device, flying)
     if pointing.tilt_error_deg >= ASSUMED_TILT_DEG:
-        remarks.append("No camera tilt: straight down is assumed.")
+        remarks.append(tr("No camera tilt: straight down is assumed."))
 
     geotag = read_geotag(gps, xmp, flying)
     band = _named_band(path, xmp)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ..detection.card import Card, ClassSize
 from ..detection.labels import split_names
 from ..errors import InputError
+from ..language import tr
 
 # Pictures a little too coarse are still searched. Below this share of the limit, a search finds only larger things.
 SEARCHED_SHARE = 0.6
@@ -65,9 +66,14 @@ class Target:
     def too_coarse(self, pixel_m: float) -> str:
         """Why ground at this resolution does not count as imaged."""
         article = "an" if self.name[0].upper() in "AEIOU" else "a"
-        return (
-            f"Too coarse: at {100 * pixel_m:.2f} cm a pixel {article} {self.name} is "
-            f"{self.length_m / pixel_m:.1f} px long, and {self.min_px:g} px is needed."
+        return tr(
+            "Too coarse: at {pixel_m:.2f} cm a pixel {article} {name} is {length_m:.1f} px long, and {min_px:g} px is "
+            "needed.",
+            pixel_m=100 * pixel_m,
+            article=article,
+            name=self.name,
+            length_m=self.length_m / pixel_m,
+            min_px=self.min_px,
         )
 
 
@@ -77,5 +83,11 @@ def chosen_classes(card: Card, chosen: str | None) -> list[str]:
     wanted = [name for name in split_names(chosen) or [] if name] or card.classes
     for name in wanted:
         if name.casefold() not in known:
-            raise InputError(f"The model has no class '{name}'. Its classes are: {', '.join(card.classes)}.")
+            raise InputError(
+                tr(
+                    "The model has no class '{name}'. Its classes are: {classes}.",
+                    name=name,
+                    classes=", ".join(card.classes),
+                )
+            )
     return [name for name in card.classes if name.casefold() in {each.casefold() for each in wanted}]

@@ -16,6 +16,7 @@ from ..files.raster_bands import elevation_band
 from ..files.raster_values import Band
 from ..files.rasters import is_placed, open_raster
 from ..geometry.geodesy import convert
+from ..language import tr
 from .surface import Terrain
 
 BLOCK_M = 200  # Photos in one such square share a piece of the model,
@@ -31,13 +32,16 @@ def _metres_per_unit(dataset: Any, band: int, name: str) -> float:
         for start, metres in _METRES_PER.items():
             if unit == start or (len(start) > 1 and unit.startswith(start)):
                 return metres
-        raise InputError(f"The elevations in {name} are in '{unit}'. Convert them to metres.")
+        raise InputError(tr("The elevations in {name} are in '{unit}'. Convert them to metres.", name=name, unit=unit))
     if len(axes) > 2:
         return float(axes[2].unit_conversion_factor)
     if "foot" in axes[0].unit_name:
         raise InputError(
-            f"{name} is mapped in feet but does not say whether its elevations are. "
-            "Set its band's unit to 'ft' or 'm' (gdal_edit -units)."
+            tr(
+                "{name} is mapped in feet but does not say whether its elevations are. Set its band's unit to 'ft' or "
+                "'m' (gdal_edit -units).",
+                name=name,
+            )
         )
     return 1.0
 
@@ -46,19 +50,25 @@ def load_terrains(path: Path, epsg: int, positions: np.ndarray) -> list[Terrain]
     """The terrain round each of (n, 2) positions in the UTM zone `epsg`."""
     with open_raster(path) as dataset:
         if not is_placed(dataset):
-            raise InputError(f"The terrain model {path.name} has no coordinate system.")
+            raise InputError(tr("The terrain model {file} has no coordinate system.", file=path.name))
         if dataset.count >= 3 and dataset.dtypes[0] == "uint8":
-            raise InputError(f"{path.name} is a colour picture, not a terrain model.")
+            raise InputError(tr("{file} is a colour picture, not a terrain model.", file=path.name))
         blocks = [tuple(block) for block in (positions // BLOCK_M).tolist()]
         try:
             pieces = {block: _piece(dataset, path.name, epsg, np.array(block) * BLOCK_M) for block in set(blocks)}
         except RasterioError as error:
-            raise InputError(f"The terrain model {path.name} cannot be read: {error.__cause__ or error}") from None
+            raise InputError(
+                tr("The terrain model {file} cannot be read: {cause}", file=path.name, cause=error.__cause__ or error)
+            ) from None
     found = [piece for block in blocks if (piece := pieces[block])]
     if len(found) < len(blocks):
         raise InputError(
-            f"The terrain model {path.name} has no elevations near {len(blocks) - len(found)} of the "
-            f"{len(blocks)} photos."
+            tr(
+                "The terrain model {file} has no elevations near {blocks} of the {blocks2} photos.",
+                file=path.name,
+                blocks=len(blocks) - len(found),
+                blocks2=len(blocks),
+            )
         )
     return found
 

@@ -8,8 +8,8 @@ from ..detection.labels import yolo_text
 from ..errors import InputError
 from ..files.disk import read_text, write_whole
 from ..files.own_files import not_ours, note_written
+from ..language import tr
 from ..work.identity import content_digest
-from ..work.progress import count
 from .folder import Photo
 
 CLASSES = "classes.txt"
@@ -30,8 +30,13 @@ def check_yolo_folder(folder: Path, photos: Sequence[Photo], classes: list[str])
         taken.append(CLASSES)
     if taken:
         raise InputError(
-            f"{folder} holds {count(len(taken), 'label file')} that would be lost, such as {taken[0]}: made or "
-            "changed by someone else, or for another photo of that name. Choose another folder."
+            tr(
+                "{folder} holds {files:# label file|# label files} that would be lost, such as {taken}: made or "
+                "changed by someone else, or for another photo of that name. Choose another folder.",
+                folder=folder,
+                files=len(taken),
+                taken=taken[0],
+            )
         )
 
 

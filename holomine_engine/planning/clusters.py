@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..errors import InputError
 from ..grids.cells import Grid
+from ..language import tr
 from . import search
 from .problem import ROUNDING, Choice, Problem
 
@@ -19,7 +20,13 @@ class NoTaskFits(InputError):
 
     def __init__(self, budget: float, has_required: bool) -> None:
         what = "the required areas and shares" if has_required else "one task"
-        super().__init__(f"A budget of {budget:g} cannot pay for {what}, given the move cost and smallest task.")
+        super().__init__(
+            tr(
+                "A budget of {budget:g} cannot pay for {what}, given the move cost and smallest task.",
+                budget=budget,
+                what=what,
+            )
+        )
 
 
 @dataclass(frozen=True)

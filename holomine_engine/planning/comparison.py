@@ -9,6 +9,7 @@ from scipy.spatial import Delaunay
 
 from ..geometry.geodesy import on_sphere, over_ground
 from ..grids.cells import Grid
+from ..language import tr
 from .clusters import touching
 from .planner import Plan, WorkPlan
 
@@ -102,8 +103,13 @@ def price_of_compactness(results: dict[str, Yardsticks], is_ranking: bool) -> st
     theirs = results[RISKIEST]
     change = ours.risk / theirs.risk - 1 if theirs.risk else 0
     covered = "The plan covers" if is_ranking else f"The plan covers {ours.risk:,.1f} expected mined cells. That is"
-    return (
-        f"{covered} {abs(change):.1%} {'more' if change > 0 else 'less'} {'score' if is_ranking else 'risk'} than "
-        f"taking the riskiest cells first, wherever they lie. Travel between clusters is {ours.travel_km:,.0f} km, "
-        f"against {theirs.travel_km:,.0f} km."
+    return tr(
+        "{covered} {change:.1%} {value} {value2} than taking the riskiest cells first, wherever they lie. Travel "
+        "between clusters is {travel_km:,.0f} km, against {theirs_travel_km:,.0f} km.",
+        covered=covered,
+        change=abs(change),
+        value="more" if change > 0 else "less",
+        value2="score" if is_ranking else "risk",
+        travel_km=ours.travel_km,
+        theirs_travel_km=theirs.travel_km,
     )

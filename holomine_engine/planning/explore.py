@@ -27,8 +27,9 @@ from ..errors import InputError
 from ..grids.outlines import outlines_of
 from ..grids.overlays import cells_met
 from ..grids.status import OPEN_HAZARDS, Work
+from ..language import tr
 from ..results import Result
-from ..work.progress import Event, Progress, count
+from ..work.progress import Event, Progress
 from .comparison import measure
 from .job import plan_warnings
 from .land import Land, Sources, read_land
@@ -119,7 +120,12 @@ class Explorer:
     def _why(self, plan: Plan, at: list[float]) -> Event:
         (cell,) = self._land.grid.cells_at(np.array([at], float))
         if cell < 0:
-            return {"lines": ["Not in the plan.", "The risk map has no cell here, so nothing is known of this land."]}
+            return {
+                "lines": [
+                    tr("Not in the plan."),
+                    tr("The risk map has no cell here, so nothing is known of this land."),
+                ]
+            }
         outline = shapely.from_wkb(self._land.grid.outlines(np.array([cell]))[0])
         return {"lines": self._reasons.of_cell(plan, cell), "rank": int(plan.ranks[cell]), "shape": outline.wkt}
 
@@ -145,6 +151,12 @@ def explore_plans(*, requests: Path | None, progress: Progress, **sources: Any) 
             try:
                 request = json.loads(line)
             except ValueError:
-                raise InputError(f"Request {answered} is not a line of JSON.") from None
-            progress.send({"type": "reply", "text": f"Answered request {answered}.", **explorer.answer(request)})
-    return Result([f"Answered {count(answered, 'request')}."], warnings)
+                raise InputError(tr("Request {answered} is not a line of JSON.", answered=answered)) from None
+            progress.send(
+                {
+                    "type": "reply",
+                    "text": tr("Answered request {answered}.", answered=answered),
+                    **explorer.answer(request),
+                }
+            )
+    return Result([tr("Answered {requests:# request|# requests}.", requests=answered)], warnings)

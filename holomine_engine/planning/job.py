@@ -14,8 +14,9 @@ from ..files.layers import read_layer
 from ..files.report import write_report
 from ..grids.overlays import cells_met, shapes_on
 from ..grids.status import OPEN_HAZARDS, LandStatus, Work
+from ..language import tr
 from ..results.risk import PlanResult
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from . import comparison, plan_report
 from .land import Land, Sources, read_land
 from .plan_file import LAYERS, Blanks, blanks_of, left_out_km2, write_plan
@@ -37,9 +38,22 @@ def _marked(land: Land, paths: list[Path], crs: str | None, is_required: bool, w
         met = grid.sample(cells_met(grid.lattice, shapes))
         if len(shapes) and not met.any():
             kind = "required" if is_required else "excluded"
-            raise InputError(f"The {kind} area {layer.name} meets no cell of {grid.layer.name}.")
+            raise InputError(
+                tr(
+                    "The {kind} area {layer} meets no cell of {layer_name}.",
+                    kind=kind,
+                    layer=layer.name,
+                    layer_name=grid.layer.name,
+                )
+            )
         if is_required and not shapely.contains(extent, shapes).all():
-            warnings.append(f"Part of {layer.name} lies beyond {grid.layer.name}, and is not in the plan.")
+            warnings.append(
+                tr(
+                    "Part of {layer} lies beyond {layer_name}, and is not in the plan.",
+                    layer=layer.name,
+                    layer_name=grid.layer.name,
+                )
+            )
         marked |= met
     return marked
 
@@ -49,10 +63,15 @@ def plan_warnings(plan: Plan) -> list[str]:
     land = plan.land
     warnings = []
     if finished := int((plan.marks.required & (plan.ranks == 0)).sum()):
-        warnings.append(f"Left out of the required land, as released or in progress: {count(finished, 'cell')}.")
+        warnings.append(
+            tr("Left out of the required land, as released or in progress: {cells:# cell|# cells}.", cells=finished)
+        )
     if small := int((plan.by_cluster(land.areas_km2) * ROUNDING < (plan.terms.min_task or 0)).sum()):
         warnings.append(
-            f"{small} clusters are under the smallest task: they are required, or whole cells do not allow it."
+            tr(
+                "{small} clusters are under the smallest task: they are required, or whole cells do not allow it.",
+                small=small,
+            )
         )
     return warnings
 
@@ -62,8 +81,11 @@ def _blank_warnings(land: Land, blanks: Blanks) -> list[str]:
     if cells < 1:
         return []
     return [
-        f"NO DATA: {cells:,.0f} cells within the mapped land have no risk. They are not low risk: "
-        "the no_data layer shows them."
+        tr(
+            "NO DATA: {cells:,.0f} cells within the mapped land have no risk. They are not low risk: the no_data "
+            "layer shows them.",
+            cells=cells,
+        )
     ]
 
 
@@ -78,30 +100,49 @@ def _spending(plan: Plan) -> list[str]:
         if work in plan.parts:
             total = plan.total(work)
             lines.append(
-                f"{what}: {count(total.clusters, 'cluster')}, {total.area_km2:,.6g} km2, "
-                f"costing {plan.amount(total.cost)}."
+                tr(
+                    "{what}: {clusters:# cluster|# clusters}, {area_km2:,.6g} km2, costing {cost}.",
+                    what=what,
+                    clusters=total.clusters,
+                    area_km2=total.area_km2,
+                    cost=plan.amount(total.cost),
+                )
             )
     spent = sum(plan.total(work).cost for work in Work)
     lines.append(
-        f"In all {len(plan.chosen):,} cells, costing {plan.amount(spent)} of {plan.amount(plan.terms.budget)}."
+        tr(
+            "In all {chosen:,} cells, costing {spent} of {budget}.",
+            chosen=len(plan.chosen),
+            spent=plan.amount(spent),
+            budget=plan.amount(plan.terms.budget),
+        )
     )
     if waiting := int((np.isin(land.status, OPEN_HAZARDS) & (plan.ranks == 0)).sum()):
-        lines.append(f"Recorded hazards that the plan does not reach: {count(waiting, 'cell')}.")
+        lines.append(tr("Recorded hazards that the plan does not reach: {cells:# cell|# cells}.", cells=waiting))
     if finished := int((land.is_released | (land.status == LandStatus.IN_PROGRESS)).sum()):
-        lines.append(f"Never planned, as released or in progress: {count(finished, 'cell')}.")
+        lines.append(tr("Never planned, as released or in progress: {cells:# cell|# cells}.", cells=finished))
     if land.is_ranking:
-        lines.append("The risk map is only a ranking, so the plan gives no expected finds for survey.")
-    return [*lines, "The layer left_out has the hazards and high-risk cells outside the plan, each with the reason."]
+        lines.append(tr("The risk map is only a ranking, so the plan gives no expected finds for survey."))
+    return [
+        *lines,
+        tr("The layer left_out has the hazards and high-risk cells outside the plan, each with the reason."),
+    ]
 
 
 def _proof(plan: Plan, objective: float, bound: float, gap: float) -> list[str]:
     terms = plan.terms
     lines = [
-        f"Objective {objective:,.6g}, with a decay of {terms.decay_per_km(plan.land):.3g} a km. With the budget so "
-        f"divided, no plan can exceed {bound:,.6g}, so this one is within {gap:.2%} of the best."
+        tr(
+            "Objective {objective:,.6g}, with a decay of {land:.3g} a km. With the budget so divided, no plan can "
+            "exceed {bound:,.6g}, so this one is within {gap:.2%} of the best.",
+            objective=objective,
+            land=terms.decay_per_km(plan.land),
+            bound=bound,
+            gap=gap,
+        )
     ]
     if terms.district_share or terms.move_cost or terms.min_task:
-        lines.append("The bound leaves out district shares, task sizes and all moves but one, so it is loose here.")
+        lines.append(tr("The bound leaves out district shares, task sizes and all moves but one, so it is loose here."))
     return lines
 
 
@@ -121,7 +162,7 @@ def plan_clearance(
     terms = Terms(**{each.name: options[each.name] for each in fields(Terms)})
     check_replaceable(out, LAYERS, ("plan-clearance",))
     report = report or out.with_name(f"{out.stem}_report.html")
-    progress.update(0, "Reading the risk")
+    progress.update(0, tr("Reading the risk"))
     warnings: list[str] = []
     land = read_land(sources, bool(include), warnings)
     marks = Marks(*(_marked(land, paths, sources.crs, paths is include, warnings) for paths in (include, exclude)))
@@ -130,7 +171,7 @@ def plan_clearance(
     started = time.perf_counter()
     plan = make_plan(land, terms, marks, progress.part(0.05, 0.8))
     solving_s = time.perf_counter() - started
-    progress.update(0.8, "Finding routes")
+    progress.update(0.8, tr("Finding routes"))
     routes = find_routes(land, plan.ranks, on_roads)
     results = comparison.compare(plan)
     ours = results[comparison.PLAN]
@@ -142,11 +183,13 @@ def plan_clearance(
         *_spending(plan),
         comparison.price_of_compactness(results, land.is_ranking),
         *_proof(plan, ours.objective, bound, gap),
-        f"{count(len(routes.ends), 'route')}. Routes are land to survey, not safe lanes, "
-        "and are not paid from the budget.",
+        tr(
+            "{routes:# route|# routes}. Routes are land to survey, not safe lanes, and are not paid from the budget.",
+            routes=len(routes.ends),
+        ),
     ]
 
-    progress.update(0.9, "Writing the plan")
+    progress.update(0.9, tr("Writing the plan"))
     facts: dict[str, Any] = {
         "bound": bound,
         "gap": gap,
@@ -163,7 +206,7 @@ def plan_clearance(
     warnings += write_plan(out, plan, routes, blanks, record)
     warnings += write_report(report, plan_report.page(plan, results, summary, warnings, record))
     return PlanResult(
-        [*summary, f"The report is {report}."],
+        [*summary, tr("The report is {report}.", report=report)],
         warnings,
         **asdict(ours),
         **facts,

@@ -15,7 +15,7 @@ from ..grids.land_records import SURVEYED_SHARE, read_records
 from ..grids.overlays import cells_within, district_names, raster_values, shapes_on, skipped_shapes
 from ..grids.risk_raster import ESTIMATE_FIELD, RISK_FIELD, numbered, read_risk_raster
 from ..grids.status import OPEN_FIELD, OPEN_HAZARDS, RELEASED, STATUS_FIELD, LandStatus, Work
-from ..work.progress import count
+from ..language import tr
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.
@@ -92,7 +92,7 @@ def _areas_km2(grid: Grid) -> np.ndarray:
     on_map = float(grid.size.prod() * km_per_unit(grid.crs) ** 2)
     sample = on_ground(grid.centres[:: 1 + len(grid.centres) // 5000])
     if not np.isfinite(sample).all():
-        raise InputError(f"The coordinates of {grid.layer.name} do not fit its coordinate system.")
+        raise InputError(tr("The coordinates of {layer} do not fit its coordinate system.", layer=grid.layer.name))
     if km_per_unit(grid.crs) < 1 and abs(sample / on_map - 1).max() < MAP_AREA_ERROR:
         return np.full(len(grid.centres), round(on_map, 12))
     if min(grid.lattice.shape) < AREA_SAMPLES:
@@ -106,7 +106,7 @@ def _areas_km2(grid: Grid) -> np.ndarray:
 
 def _amounts(grid: Grid, raster: Path | None, field: str | None, needed: np.ndarray, noun: str) -> np.ndarray | None:
     if raster and field:
-        raise InputError(f"Give a {noun} raster or a {noun} field, not both.")
+        raise InputError(tr("Give a {noun} raster or a {noun} field, not both.", noun=noun))
     if raster:
         amounts = next(iter(raster_values(grid, raster, categories=False).values()))
     elif field:
@@ -115,9 +115,24 @@ def _amounts(grid: Grid, raster: Path | None, field: str | None, needed: np.ndar
         return None
     where = raster.name if raster else f"The field '{field}'"
     if negative := int((amounts < 0).sum()):
-        raise InputError(f"{where} has a negative {noun} in {negative:,} cells, down to {np.nanmin(amounts):g}.")
+        raise InputError(
+            tr(
+                "{where} has a negative {noun} in {negative:,} cells, down to {amounts:g}.",
+                where=where,
+                noun=noun,
+                negative=negative,
+                amounts=np.nanmin(amounts),
+            )
+        )
     if gaps := int((needed & ~np.isfinite(amounts)).sum()):
-        raise InputError(f"{where} has no {noun} for {gaps:,} cells that have a risk. Fill its gaps.")
+        raise InputError(
+            tr(
+                "{where} has no {noun} for {gaps:,} cells that have a risk. Fill its gaps.",
+                where=where,
+                noun=noun,
+                gaps=gaps,
+            )
+        )
     # Seven digits, so that a 32-bit 0.1 is not a little more than a tenth.
     amounts = np.where(np.isfinite(amounts), amounts, 0)
     digits = 10.0 ** (6 - np.floor(np.log10(np.maximum(amounts, 1e-30), dtype=float)))
@@ -128,11 +143,16 @@ def _risks(grid: Grid, field: str) -> np.ndarray:
     risk = grid.layer.numbers(grid.layer.named(field)).astype(float)
     if len(odd := risk[(risk < 0) | (risk > 1)]):
         raise InputError(
-            f"Risk must lie in 0..1, but {len(odd):,} cells of {grid.layer.name} lie outside, such as {odd[0]:g}. "
-            "Rescale it or, if that value means 'no data', mark it so."
+            tr(
+                "Risk must lie in 0..1, but {odd:,} cells of {layer} lie outside, such as {odd2:g}. Rescale it or, if "
+                "that value means 'no data', mark it so.",
+                odd=len(odd),
+                layer=grid.layer.name,
+                odd2=odd[0],
+            )
         )
     if not (risk > 0).any():
-        raise InputError(f"No cell of {grid.layer.name} has a risk above 0.")
+        raise InputError(tr("No cell of {layer} has a risk above 0.", layer=grid.layer.name))
     return risk
 
 
@@ -145,7 +165,10 @@ def _statuses(grid: Grid, is_raster: bool) -> tuple[np.ndarray, np.ndarray]:
     status = np.nan_to_num(columns[STATUS_FIELD])
     if not np.isin(status, list(LandStatus)).all():
         raise InputError(
-            f"The land status in {grid.layer.name} has been blurred. Warp the raster with nearest-neighbour resampling."
+            tr(
+                "The land status in {layer} has been blurred. Warp the raster with nearest-neighbour resampling.",
+                layer=grid.layer.name,
+            )
         )
     return status.astype(np.int8), np.nan_to_num(columns.get(OPEN_FIELD, np.ones(len(status))), nan=1)
 
@@ -156,12 +179,15 @@ def _released(grid: Grid, sources: Sources, status: np.ndarray, warnings: list[s
     shapes = np.concatenate([shapes_on(grid.lattice, layer, warnings, only_polygons=True) for layer in layers])
     released = grid.sample(cells_within(grid.lattice, shapes))
     if not released.any():
-        warnings.append("No cell lies wholly in the released land, so none is left out.")
+        warnings.append(tr("No cell lies wholly in the released land, so none is left out."))
     is_open = np.isin(status, OPEN_HAZARDS)
     if disputed := int((released & is_open).sum()):
         warnings.append(
-            f"The risk map has an open hazard in {count(disputed, 'cell')} of the released land, and it stays open. "
-            "If that work is finished, record it in the grid and predict the risk again."
+            tr(
+                "The risk map has an open hazard in {cells:# cell|# cells} of the released land, and it stays open. "
+                "If that work is finished, record it in the grid and predict the risk again.",
+                cells=disputed,
+            )
         )
     return np.asarray(released & ~is_open)
 
@@ -186,7 +212,7 @@ def read_land(sources: Sources, keep_blanks: bool, warnings: list[str]) -> Land:
         status[_released(grid, sources, status, warnings)] = LandStatus.CANCELLED
     needed = np.isfinite(risk) & ~np.isin(status, RELEASED)
     if not needed.any():
-        raise InputError("All the land that has a risk is released.")
+        raise InputError(tr("All the land that has a risk is released."))
 
     # Every confirmed hazard is certain. Those with more evidence of danger round them come first.
     confirmed = status == LandStatus.CONFIRMED

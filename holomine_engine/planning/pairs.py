@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from ..errors import InputError
 from ..geometry.geodesy import over_ground
+from ..language import tr
 from ..work.progress import Progress
 from ..work.threads import in_parallel
 
@@ -48,8 +49,12 @@ class Pairs:
         self._touching = self._within(1)
         if sizes @ (self._touching @ sizes) > MAX_PAIRS:
             raise InputError(
-                f"With a decay of {decay:g} a km, too many pairs of these {len(values):,} cells affect each other. "
-                "Give a larger decay, or use larger cells."
+                tr(
+                    "With a decay of {decay:g} a km, too many pairs of these {values:,} cells affect each other. Give "
+                    "a larger decay, or use larger cells.",
+                    decay=decay,
+                    values=len(values),
+                )
             )
         self._around = [
             np.concatenate([members[other] for other in row])

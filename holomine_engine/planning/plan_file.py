@@ -14,6 +14,7 @@ from ..grids.cells import DISTRICT_FIELD, kind_of
 from ..grids.land_records import status_texts
 from ..grids.outlines import outlines_of
 from ..grids.status import OPEN_HAZARDS, STATUS_FIELD, WORK_FIELD, LandStatus, Work
+from ..language import tr
 from .land import RASTER_SUFFIXES, Land
 from .planner import Plan
 from .reasons import LeftOut, Reasons, why_left_out
@@ -106,14 +107,14 @@ def _route_layer(land: Land, routes: Routes) -> tuple[Columns, np.ndarray]:
         "area_km2": along(land.areas_km2, land.areas_km2.mean()),
         "exp_mined": along(np.where(land.is_released, 0, expected_mined(land)), np.nan),
         "no_data": along(np.isnan(land.risk) & ~land.is_released, 1).round().astype(np.int32),
-        "use": np.full(len(routes.ends), "Land to survey. Not a safe lane.", object),
+        "use": np.full(len(routes.ends), tr("Land to survey. Not a safe lane."), object),
     }
     return columns, outlines_of(grid.lattice, routes.pixels)[1]
 
 
 def _blank_layer(land: Land, blanks: Blanks) -> tuple[Columns, np.ndarray]:
     numbers, shapes = outlines_of(land.grid.lattice, blanks.gaps + 2 * blanks.margin)
-    meanings = np.array(["Risk not known.", "Beyond the mapped land. Risk not known."], object)
+    meanings = np.array([tr("Risk not known."), tr("Beyond the mapped land. Risk not known.")], object)
     return {"meaning": meanings[numbers - 1]}, shapes
 
 

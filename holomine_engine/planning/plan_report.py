@@ -6,10 +6,11 @@ import numpy as np
 
 from ..files import report
 from ..grids.status import Work
+from ..language import tr
 from .comparison import PLAN, RISKIEST, Yardsticks
 from .planner import Plan, WorkPlan
 
-_METHOD = (
+_METHOD = tr(
     "The objective rewards risk and compactness together. Risk covered is the sum of the cells' risks: the expected "
     "number of mined cells, unless the map is only a ranking. Travel is the shortest tree of straight lines between "
     "the clusters. The two simpler ways ignore move costs, task sizes and district shares. Land outside the plan is "
@@ -45,7 +46,7 @@ def _returns(plan: Plan, part: WorkPlan) -> list[str]:
         (name, *(f"{share:.1%}" for share in np.interp(budgets / all_cost, *curve.T))) for name, curve in curves.items()
     ]
     return [
-        report.heading("Risk covered against the budget for survey"),
+        report.heading(tr("Risk covered against the budget for survey")),
         report.unit_chart(
             {**curves, PLAN: [(min(part.total.cost / all_cost, 1), risk @ part.choice.chosen)]},
             f"Share of the cost of surveying everything ({plan.amount(all_cost)})",

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.geodesy import on_sphere
 from ..grids.status import Work
+from ..language import tr
 from ..results.risk import WorkTotal
 from ..work.progress import Progress
 from .clusters import Ground, Limits, NoTaskFits, tasks, workable
@@ -122,8 +123,11 @@ def _offers(land: Land, terms: Terms, marks: Marks) -> list[Offer]:
             offers.append(Offer(work, cells, costs, marks.required[cells], terms.limits(land, work)))
     if not offers:
         raise InputError(
-            f"No land is left to plan with {terms.survey_share:g} % of the budget for survey. The rest is released, "
-            "in progress or excluded."
+            tr(
+                "No land is left to plan with {survey_share:g} % of the budget for survey. The rest is released, in "
+                "progress or excluded.",
+                survey_share=terms.survey_share,
+            )
         )
     return offers
 
@@ -133,7 +137,9 @@ def _district_needs(land: Land, terms: Terms) -> np.ndarray:
     if not terms.district_share:
         return np.zeros(0)
     if not land.district_names:
-        raise InputError("A share for each district needs districts: give a layer of them, or a field of the cells.")
+        raise InputError(
+            tr("A share for each district needs districts: give a layer of them, or a field of the cells.")
+        )
     return np.full(len(land.district_names), terms.budget * terms.district_share / 100)
 
 
@@ -192,7 +198,13 @@ def _work_plans(land: Land, terms: Terms, offers: list[Offer], effort: Effort, p
     if len(needs):
         served = np.count_nonzero(sum(_by_district(land, offer, np.ones(len(offer.cells))) for offer in offers))
         if served * needs[0] > terms.budget * ROUNDING:
-            raise InputError(f"{served} districts cannot each have {terms.district_share:g} % of the budget.")
+            raise InputError(
+                tr(
+                    "{served} districts cannot each have {district_share:g} % of the budget.",
+                    served=served,
+                    district_share=terms.district_share,
+                )
+            )
     if len(offers) == 1:
         return list(filter(None, [_solve(land, terms, offers[0], terms.budget, needs, effort, progress)]))
     clearance, survey = offers
@@ -213,7 +225,13 @@ def _work_plans(land: Land, terms: Terms, offers: list[Offer], effort: Effort, p
 def _refuse(terms: Terms, offers: list[Offer]) -> InputError:
     cheapest = min(offer.costs.min() + offer.limits.move_cost for offer in offers)
     if cheapest > terms.budget * ROUNDING:
-        return InputError(f"The budget of {terms.budget:g} pays for no cell: the cheapest costs {cheapest:,.6g}.")
+        return InputError(
+            tr(
+                "The budget of {budget:g} pays for no cell: the cheapest costs {cheapest:,.6g}.",
+                budget=terms.budget,
+                cheapest=cheapest,
+            )
+        )
     return NoTaskFits(terms.budget, has_required=False)
 
 
@@ -221,7 +239,13 @@ def make_plan(land: Land, terms: Terms, marks: Marks, progress: Progress, prove:
     """The plan is the same whether or not it is asked to `prove` a bound."""
     offers = _offers(land, terms, marks)
     if (required := sum(offer.least_cost for offer in offers)) > terms.budget * ROUNDING:
-        raise InputError(f"The required areas cost {required:,.6g}, which is more than the budget of {terms.budget:g}.")
+        raise InputError(
+            tr(
+                "The required areas cost {required:,.6g}, which is more than the budget of {budget:g}.",
+                required=required,
+                budget=terms.budget,
+            )
+        )
     effort = Effort(is_thorough=np.isfinite(land.risk).sum() <= THOROUGH_CELLS, proves=prove)
     if not (parts := _work_plans(land, terms, offers, effort, progress)):
         raise _refuse(terms, offers)

@@ -14,7 +14,7 @@ from ..files.layers import NO_VALUE, Layer, read_layer
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import CELLS_LAYER
 from ..grids.status import OPEN_HAZARDS, LandStatus, Work
-from ..work.progress import count
+from ..language import tr
 from .land import Land
 from .planner import Plan
 
@@ -43,17 +43,17 @@ class LeftOut(IntEnum):
 
 
 _LEFT_OUT = {
-    LeftOut.RELEASED: "It is recorded as released, and released land is never planned.",
-    LeftOut.IN_PROGRESS: "Work there is in progress. It is planned again only if a result opens it.",
-    LeftOut.EXCLUDED: "The planner excluded it.",
-    LeftOut.NO_RISK: "Its risk is not known. That is not a low risk.",
-    LeftOut.REMNANT: "Most of it is released. The rest is not, and is planned only if it is required.",
-    LeftOut.HAZARD_WAITS: "It holds a confirmed hazard, but the budget for clearance did not reach it.",
-    LeftOut.SUSPECT_WAITS: "It holds a suspected hazard, but the budget for survey did not reach it.",
-    LeftOut.NO_SURVEY: "None of the budget is for survey.",
-    LeftOut.SCATTERED: "Its risk is as high as that of planned land, but other risky land lies closer together.",
-    LeftOut.LOWER: "Land with a higher risk for its cost would fill the budget. That does not make it safe.",
-    LeftOut.HAZARD_EXCLUDED: "It holds a recorded hazard, but the planner excluded it.",
+    LeftOut.RELEASED: tr("It is recorded as released, and released land is never planned."),
+    LeftOut.IN_PROGRESS: tr("Work there is in progress. It is planned again only if a result opens it."),
+    LeftOut.EXCLUDED: tr("The planner excluded it."),
+    LeftOut.NO_RISK: tr("Its risk is not known. That is not a low risk."),
+    LeftOut.REMNANT: tr("Most of it is released. The rest is not, and is planned only if it is required."),
+    LeftOut.HAZARD_WAITS: tr("It holds a confirmed hazard, but the budget for clearance did not reach it."),
+    LeftOut.SUSPECT_WAITS: tr("It holds a suspected hazard, but the budget for survey did not reach it."),
+    LeftOut.NO_SURVEY: tr("None of the budget is for survey."),
+    LeftOut.SCATTERED: tr("Its risk is as high as that of planned land, but other risky land lies closer together."),
+    LeftOut.LOWER: tr("Land with a higher risk for its cost would fill the budget. That does not make it safe."),
+    LeftOut.HAZARD_EXCLUDED: tr("It holds a recorded hazard, but the planner excluded it."),
 }
 
 
@@ -101,9 +101,13 @@ class Reasons:
         higher = 1 - self._unknown_risks.searchsorted(risk, "right") / len(self._unknown_risks)
         place = f"in the top {max(math.ceil(100 * higher), 1)} %" if higher < 0.5 else "in the lower half"
         if self.land.is_ranking:
-            return f"It ranks {place} of the unknown land."
+            return tr("It ranks {place} of the unknown land.", place=place)
         chance = "under 1" if risk < 0.01 else f"about {100 * risk:.0f}"
-        return f"The chance of mines is {chance} % a cell, which is {place} of the unknown land."
+        return tr(
+            "The chance of mines is {chance} % a cell, which is {place} of the unknown land.",
+            chance=chance,
+            place=place,
+        )
 
     def of_clusters(self, plan: Plan) -> np.ndarray:
         """A short text for each cluster, by rank. None gives a position or a distance."""
@@ -119,16 +123,16 @@ class Reasons:
         )
         texts = []
         for index, mean_risk in enumerate((plan.by_cluster(land.risk) / sizes).tolist()):
-            lines = ["The planner required land in it."] if required[index] else []
+            lines = [tr("The planner required land in it.")] if required[index] else []
             if confirmed[index]:
-                lines.append("Records confirm a hazard here.")
+                lines.append(tr("Records confirm a hazard here."))
             elif suspected[index]:
-                lines.append(f"A suspected hazard is recorded in {count(suspected[index], 'cell')}.")
+                lines.append(tr("A suspected hazard is recorded in {cells:# cell|# cells}.", cells=suspected[index]))
             else:
                 lines.append(self._standing(mean_risk))
             if index in causes:
                 common = causes[index].most_common(2)
-                lines.append(f"What raises the risk: {'; '.join(cause for cause, _ in common)}.")
+                lines.append(tr("What raises the risk: {common}.", common="; ".join((cause for cause, _ in common))))
             texts.append(" ".join(filter(None, lines)))
         return np.array(texts, object)
 
@@ -141,18 +145,22 @@ class Reasons:
             own = plan.ranks == rank
             cost = plan.amount(plan.costs[own].sum() + (plan.terms.move_cost or 0))
             lines = [
-                f"In the plan: cluster {rank}, for {work.value}.",
-                f"The cluster covers {land.areas_km2[own].sum():.4g} km2 and costs {cost}.",
+                tr("In the plan: cluster {rank}, for {value}.", rank=rank, value=work.value),
+                tr(
+                    "The cluster covers {areas_km2:.4g} km2 and costs {cost}.",
+                    areas_km2=land.areas_km2[own].sum(),
+                    cost=cost,
+                ),
                 self.of_clusters(plan)[rank - 1],
             ]
             if not (plan.is_high_risk[cell] or plan.marks.required[cell] or work is Work.CLEARANCE):
-                lines.append("By its own risk this cell would not be chosen. It keeps the planned land together.")
+                lines.append(tr("By its own risk this cell would not be chosen. It keeps the planned land together."))
         else:
-            lines = ["Not in the plan.", LeftOut(why_left_out(plan)[cell]).text]
+            lines = [tr("Not in the plan."), LeftOut(why_left_out(plan)[cell]).text]
         standing = self._standing(land.risk[cell]) if status is LandStatus.UNKNOWN else ""
         lines.append(f"This cell's land status is '{status.text}'. {standing}".strip())
         if land.is_weighted:
-            lines.append("Each cell's risk is multiplied by its weight.")
+            lines.append(tr("Each cell's risk is multiplied by its weight."))
         return lines + [text for field in _MODEL_FIELDS if (text := self._model_says(field, np.array([cell]))[0])]
 
 

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..files.layers import read_layer
 from ..grids.cells import Lattice
 from ..grids.overlays import shapes_on
+from ..language import tr
 from .land import Land
 
 STEP = 0.002  # What any cell costs, in expected hazards, so that a corridor does not wander to save almost nothing.
@@ -35,11 +36,13 @@ def road_pixels(lattice: Lattice, paths: list[Path], crs: str | None, warnings: 
         own = lattice.burn(shapes, touched=True) > 0
         if not own.any():
             if not len(points := shapely.get_coordinates(shapes)):
-                raise InputError(f"{layer.name} holds no road or base.")
+                raise InputError(tr("{layer} holds no road or base.", layer=layer.name))
             pixels = np.transpose(lattice.pixels(points))
             inside = pixels.clip(0, np.subtract(lattice.shape, 1))
             own[tuple(inside[np.hypot(*(pixels - inside).T).argmin()])] = True
-            warnings.append(f"{layer.name} lies beyond the risk map. The route to it ends at the map's edge.")
+            warnings.append(
+                tr("{layer} lies beyond the risk map. The route to it ends at the map's edge.", layer=layer.name)
+            )
         marked |= own
     return marked
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from ..work.progress import Progress
 from . import search
 from .bound import SLACK, bounds
@@ -59,13 +60,13 @@ def _heuristic(problem: Problem, progress: Progress, effort: Effort) -> Solution
     def climbed(priority: np.ndarray) -> Choice:
         return search.climb(problem, Choice.of(pairs, problem.fill(priority)), least_gain)
 
-    progress.update(0, "Dropping the weakest cells")
+    progress.update(0, tr("Dropping the weakest cells"))
     peeling = search.peel(problem, effort.is_thorough)
-    progress.update(0.35, "Improving the plan")
+    progress.update(0.35, tr("Improving the plan"))
     starts = [peeling.rounds, *([problem.per_cost(pairs.values), *_round_seeds(problem)] if effort.is_thorough else [])]
     plan = max(map(climbed, starts), key=lambda each: each.worth)
     bound = np.inf
-    progress.update(0.5, "Proving a bound")
+    progress.update(0.5, tr("Proving a bound"))
     for tighter, favour in bounds(problem, peeling, plan, work) if effort.proves or effort.is_thorough else ():
         bound = min(bound, tighter)
         if effort.is_thorough:
@@ -100,9 +101,12 @@ def _with_quotas(problem: Problem, quotas: Sequence[Quota]) -> Problem:
     met = replace(problem, required=_meeting(problem, quotas))
     if met.spare < 0:
         raise InputError(
-            f"The districts' shares, in whole cells and with the required areas, cost "
-            f"{problem.costs @ met.required:g}, "
-            f"which is more than the budget of {problem.budget:g}. Lower the share."
+            tr(
+                "The districts' shares, in whole cells and with the required areas, cost {costs:g}, which is more "
+                "than the budget of {budget:g}. Lower the share.",
+                costs=problem.costs @ met.required,
+                budget=problem.budget,
+            )
         )
     return met
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..grids.status import Work
+from ..language import tr
 from .clusters import Limits
 from .land import Land
 from .problem import ROUNDING
@@ -34,9 +35,9 @@ class Terms:
 
     def __post_init__(self) -> None:
         if self.budget <= 0:
-            raise InputError(f"The budget must be more than 0, not {self.budget:g}.")
+            raise InputError(tr("The budget must be more than 0, not {budget:g}.", budget=self.budget))
         if self.unit == AREA_UNIT and (self.survey_cost or self.clearance_cost):
-            raise InputError("A cost for each km2 needs a budget in team-days or money. Choose that unit.")
+            raise InputError(tr("A cost for each km2 needs a budget in team-days or money. Choose that unit."))
 
     def unit_name(self, land: Land) -> str:
         """As it stands after an amount."""
@@ -55,7 +56,9 @@ class Terms:
         if land.costs is not None:
             return land.costs
         if self.unit != AREA_UNIT:
-            raise InputError(f"For a budget in {self.unit}, give the cost of a km2 of {work.value}.")
+            raise InputError(
+                tr("For a budget in {unit}, give the cost of a km2 of {value}.", unit=self.unit, value=work.value)
+            )
         return land.areas_km2
 
     def limits(self, land: Land, work: Work) -> Limits:
@@ -65,7 +68,10 @@ class Terms:
         most_km2 = max(TASK_KM2[work], smallest_limit) if self.max_task is None else self.max_task or math.inf
         if most_km2 * ROUNDING < smallest_limit:
             raise InputError(
-                f"The largest task must be at least one cell ({land.areas_km2.max():.4g} km2) and twice the smallest, "
-                "so that any cluster can be cut into tasks."
+                tr(
+                    "The largest task must be at least one cell ({areas_km2:.4g} km2) and twice the smallest, so that "
+                    "any cluster can be cut into tasks.",
+                    areas_km2=land.areas_km2.max(),
+                )
             )
         return Limits(self.move_cost or 0, least_km2, most_km2)

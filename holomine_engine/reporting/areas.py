@@ -15,6 +15,7 @@ from ..files.layers import read_layer, record_of_layers
 from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2
 from ..grids.status import OPEN_HAZARDS, LandStatus
 from ..grids.status_words import status_meant
+from ..language import tr
 from ..results.report import AreaRow, CornerRow
 from ..survey.places import degree_fields
 from ..survey.records import Contact
@@ -39,7 +40,9 @@ def read_areas(path: Path, epsg: int, surveyed: shapely.Geometry) -> list[Propos
         path = Path(layer_path(file, "areas"))
     layer = read_layer(path)
     if epsg == WGS84:
-        raise InputError(f"Nothing in the survey has a position, so it holds no evidence for {layer.name}.")
+        raise InputError(
+            tr("Nothing in the survey has a position, so it holds no evidence for {layer}.", layer=layer.name)
+        )
     shapes, crs = polygons_in(layer)
     ids = layer.texts(next((layer.named(field) for field in _ID_FIELDS if layer.has(field)), None))
     statuses = layer.texts(layer.named("status") if layer.has("status") else None)
@@ -47,13 +50,19 @@ def read_areas(path: Path, epsg: int, surveyed: shapely.Geometry) -> list[Propos
     for index, (area_id, status) in enumerate(zip(ids, statuses, strict=True)):
         shape = Area(layer.name, shapes[index : index + 1], crs).in_crs(epsg)
         if shape.is_empty:
-            raise InputError(f"{layer.row(index)} has no area. Remove or redraw it.")
+            raise InputError(tr("{index} has no area. Remove or redraw it.", index=layer.row(index)))
         if shape.distance(surveyed) > MAX_DISTANCE_M:
-            raise InputError(f"{layer.row(index)} lies more than {MAX_DISTANCE_M // 1000} km from the survey.")
+            raise InputError(
+                tr(
+                    "{index} lies more than {max_distance_m} km from the survey.",
+                    index=layer.row(index),
+                    max_distance_m=MAX_DISTANCE_M // 1000,
+                )
+            )
         said = status_meant(status)
         areas.append(ProposedArea(area_id or str(index + 1), shape, said if said in OPEN_HAZARDS else None))
     if len({area.area_id for area in areas}) < len(areas):
-        raise InputError(f"Two areas in {layer.name} have the same id. Give each its own.")
+        raise InputError(tr("Two areas in {layer} have the same id. Give each its own.", layer=layer.name))
     return areas
 
 

@@ -11,6 +11,7 @@ import shapely
 from .. import __version__
 from ..files.database import now
 from ..geometry.shapes import polygons_of
+from ..language import tr
 from ..results.report import ContactRow, FlightRow, PersonRow, ReportGround, SoughtRow, SurveyReportResult, TaskRow
 from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
@@ -192,10 +193,19 @@ def _for_maps(ground: _Ground, areas: Sequence[shapely.Geometry]) -> ReportGroun
 def _summary(report: SurveyReportResult) -> list[str]:
     task = report.task
     return [
-        f"Reported {count(len(report.flights), 'flight')}, {count(task.contacts, 'contact')} and "
-        f"{count(len(report.areas), 'proposed area')}: {task.imaged_m2:,.0f} m2 imaged, {task.by_eye_m2:,.0f} m2 "
-        "inspected by eye. Ground with no contact is not known to be safe.",
-        f"Approved by {task.approver}." if task.approver else "It is a draft, as nobody is named as approving it.",
+        tr(
+            "Reported {flights:# flight|# flights}, {contacts:# contact|# contacts} and "
+            "{areas:# proposed area|# proposed areas}: {imaged_m2:,.0f} m2 imaged, {by_eye_m2:,.0f} m2 inspected by "
+            "eye. Ground with no contact is not known to be safe.",
+            flights=len(report.flights),
+            contacts=task.contacts,
+            areas=len(report.areas),
+            imaged_m2=task.imaged_m2,
+            by_eye_m2=task.by_eye_m2,
+        ),
+        tr("Approved by {approver}.", approver=task.approver)
+        if task.approver
+        else tr("It is a draft, as nobody is named as approving it."),
     ]
 
 
@@ -209,7 +219,9 @@ def _warnings(report: SurveyReportResult) -> list[str]:
     }
     warnings = [text.format(count(number, "contact")) for text, number in numbers.items() if number]
     if task.task_m2 is None:
-        warnings.append("The survey has no boundary, so the report cannot say what was not imaged.")
+        warnings.append(tr("The survey has no boundary, so the report cannot say what was not imaged."))
     elif task.gaps_m2:
-        warnings.append(f"GAPS: {task.gaps_m2:,.1f} m2 of the task area was not imaged well enough.")
+        warnings.append(
+            tr("GAPS: {gaps_m2:,.1f} m2 of the task area was not imaged well enough.", gaps_m2=task.gaps_m2)
+        )
     return warnings

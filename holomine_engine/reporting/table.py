@@ -9,6 +9,7 @@ import xlsxwriter
 from ..errors import InputError
 from ..files.disk import write_whole
 from ..files.signatures import is_signed, signed
+from ..language import tr
 from ..results.report import LISTS, SurveyReportResult, TaskRow
 
 SIGNATURE = "HoloMine survey report"
@@ -18,7 +19,7 @@ MAX_CELL_CHARACTERS = 32_767
 def check_replaceable(out: Path) -> None:
     """An earlier report is replaced, unless a person has worked in it."""
     if out.exists() and not is_signed(out, SIGNATURE):
-        raise InputError(f"{out.name} has been edited, or is not a survey report. Choose another name.")
+        raise InputError(tr("{out} has been edited, or is not a survey report. Choose another name.", out=out.name))
 
 
 def write_table(out: Path, report: SurveyReportResult) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from ..results.survey import ContactResult
 from ..survey.carry import Boxes, image_of, same_box, with_sightings
 from ..survey.decisions import Step, step
@@ -51,7 +52,16 @@ def add_contact(
         error_m = _error_m(file, image)
     picture = open_source(flown, image, folder)
     if (centre > picture.size).any():
-        raise InputError(f"The pixel {x:g}, {y:g} is outside {source}, which is {picture.size[0]} x {picture.size[1]}.")
+        raise InputError(
+            tr(
+                "The pixel {x:g}, {y:g} is outside {source}, which is {picture} x {picture2}.",
+                x=x,
+                y=y,
+                source=source,
+                picture=picture.size[0],
+                picture2=picture.size[1],
+            )
+        )
     clicked = boxed(picture, image, anchors, centre, np.array([width or usual_px, height or usual_px]), class_name)
     sightings = [clicked, *_in_other_images(clicked, spots, flown, folder, progress)]
     estimate = Estimate(clicked.position, clicked.position and error_m, None, len(sightings), max(len(spots), 1))
@@ -62,9 +72,9 @@ def add_contact(
         contact = _confirmed(made, known, sightings) if known else _added(made, flown, sightings)
     views = count(contact.views, "image")
     summary = f"That is {contact.contact_id}" if known else f"Added {contact.contact_id}"
-    unplaced = f"The ground at that pixel of {source} is not known, so the contact is not on the map."
+    unplaced = tr("The ground at that pixel of {source} is not known, so the contact is not on the map.", source=source)
     return ContactResult(
-        [f"{summary}, {contact.status} and marked in {views}."],
+        [tr("{summary}, {status} and marked in {views}.", summary=summary, status=contact.status, views=views)],
         [unplaced] if contact.position is None else [],
         contact_id=contact.contact_id,
     )
@@ -96,7 +106,7 @@ def _in_other_images(
         return None
 
     others = [spot for spot in spots if spot is not own][:MAX_VIEWS] if own else []
-    return list(filter(None, in_parallel(look, others, progress, "Looking in the other images")))
+    return list(filter(None, in_parallel(look, others, progress, tr("Looking in the other images"))))
 
 
 def _known_contact(survey: SurveyFile, sightings: list[Sighting]) -> Contact | None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ..language import tr
 from ..survey.contents import Contents
 from ..survey.pairing import Places, candidates, nearest_first, shared_shift
 from ..survey.places import UNSTATED_ERROR_M
@@ -14,10 +15,10 @@ from ..survey.schema import REAL, TEXT
 from ..survey.task import imaged_in
 
 CHANGE_FIELDS = {"change": TEXT, "reason": TEXT, "old_id": TEXT, "old_status": TEXT, "moved_m": REAL}
-_UNPLACED = {"change": "unplaced", "reason": "It has no position, so it was not compared."}
-_NOT_SEEN = {"change": "not_seen", "reason": "The spot was imaged again. The object may still be there."}
-_NOT_IMAGED = {"change": "not_imaged", "reason": "The new survey did not image all of this spot."}
-_FIRST_LOOK = "The earlier survey did not image all of this spot."
+_UNPLACED = {"change": "unplaced", "reason": tr("It has no position, so it was not compared.")}
+_NOT_SEEN = {"change": "not_seen", "reason": tr("The spot was imaged again. The object may still be there.")}
+_NOT_IMAGED = {"change": "not_imaged", "reason": tr("The new survey did not image all of this spot.")}
+_FIRST_LOOK = tr("The earlier survey did not image all of this spot.")
 
 
 @dataclass(frozen=True)
@@ -132,10 +133,13 @@ def _unchanged(contact: Contact, earlier: Contact, moved_m: float) -> Contact:
 
 def _method(shift: np.ndarray, gate_m: float | None) -> str:
     if not gate_m:
-        return (
+        return tr(
             "Too few contacts agree to align the surveys, so contacts within their error circles are taken to be one."
         )
-    return (
-        f"The new survey lies {shift[0]:+.2f} m east and {shift[1]:+.2f} m north of the old. "
-        f"With that taken out, contacts within {gate_m:.2f} m are one."
+    return tr(
+        "The new survey lies {shift:+.2f} m east and {shift2:+.2f} m north of the old. With that taken out, contacts "
+        "within {gate_m:.2f} m are one.",
+        shift=shift[0],
+        shift2=shift[1],
+        gate_m=gate_m,
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84
+from ..language import tr
 from ..results.survey import ComparisonResult
 from ..survey.contents import Contents, contents_of, write_contents
 from ..survey.editor import SurveyEditor, change_survey
@@ -26,21 +27,28 @@ _NOT_COMPARED = {"not_imaged": "on ground that was not imaged again", "unplaced"
 def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> ComparisonResult:
     """Write a survey of the later one's contacts and the earlier ones that have no match, each with its change."""
     if old.samefile(new) or (out.exists() and (out.samefile(old) or out.samefile(new))):
-        raise InputError("The two surveys and the comparison must be three different files.")
+        raise InputError(tr("The two surveys and the comparison must be three different files."))
     check_destination(out)
     with reading(new) as survey:
         later = contents_of(survey)
     if later.epsg == WGS84:
-        raise InputError(f"Nothing in {new.name} has a position, so it cannot be compared.")
+        raise InputError(tr("Nothing in {new} has a position, so it cannot be compared.", new=new.name))
     with reading(old) as survey:
         earlier = contents_of(survey).in_zone(later.epsg)
     changes = changes_between(earlier, later)
     tally = Counter(each.details["change"] for each in changes.later + changes.missing if each.status.is_live)
     summary = [
-        f"Compared {new.name} with {old.name}: {tally['new']:,} new, {tally['unchanged']:,} unchanged and "
-        f"{tally['not_seen']:,} not seen again, leaving out rejected contacts.",
+        tr(
+            "Compared {new} with {old}: {new2:,} new, {unchanged:,} unchanged and {not_seen:,} not seen again, "
+            "leaving out rejected contacts.",
+            new=new.name,
+            old=old.name,
+            new2=tally["new"],
+            unchanged=tally["unchanged"],
+            not_seen=tally["not_seen"],
+        ),
         changes.method,
-        "A contact that was not seen again may still be there.",
+        tr("A contact that was not seen again may still be there."),
     ]
     warnings = [
         f"NOT COMPARED: {count(tally[change], 'contact')} {cause}."
@@ -69,9 +77,11 @@ def _check_replaceable(survey: SurveyFile) -> None:
         return
     name = survey.path.name
     if not (written := json.loads(survey.last_run["parameters"]).get("compared")):
-        raise InputError(f"{name} is not a comparison, and writing one would replace it. Choose another name.")
+        raise InputError(
+            tr("{name} is not a comparison, and writing one would replace it. Choose another name.", name=name)
+        )
     if written != _digest(survey):
-        raise InputError(f"{name} holds decisions that would be lost. Choose another name.")
+        raise InputError(tr("{name} holds decisions that would be lost. Choose another name.", name=name))
 
 
 def _comparison(earlier: Contents, later: Contents, changes: Changes) -> Contents:

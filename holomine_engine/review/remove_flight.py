@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.carry import with_sightings
 from ..survey.editor import SurveyEditor, editing
@@ -15,7 +16,7 @@ from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, Flight
 from ..survey.store import log_run, marks_for
 from ..survey.task import boundary_rows, ground_of, update_ground
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,23 @@ class _Removal:
     def summary(self, verb: str) -> list[str]:
         staying = len(self.decided) + len(self.seen_elsewhere)
         lines = [
-            f"{verb} the flight {self.flight.name}, from {self.flight.folder}: the coverage of "
-            f"{count(len(self.images), 'image')}, and {count(len(self.stored) - staying, 'unreviewed contact')} "
-            "that only it saw.",
-            f"Staying: {count(len(self.decided), 'contact')} that people decided on or wrote on, and "
-            f"{len(self.seen_elsewhere):,} more that other flights saw too. No image file is deleted.",
+            tr(
+                "{verb} the flight {flight}, from {folder}: the coverage of {images:# image|# images}, and "
+                "{contacts:# unreviewed contact|# unreviewed contacts} that only it saw.",
+                verb=verb,
+                flight=self.flight.name,
+                folder=self.flight.folder,
+                images=len(self.images),
+                contacts=len(self.stored) - staying,
+            ),
+            tr(
+                "Staying: {contacts:# contact|# contacts} that people decided on or wrote on, and {seen_elsewhere:,} "
+                "more that other flights saw too. No image file is deleted.",
+                contacts=len(self.decided),
+                seen_elsewhere=len(self.seen_elsewhere),
+            ),
         ]
-        boundary = "Its boundary stays part of the task. To withdraw that, delete it in the layer survey_boundary."
+        boundary = tr("Its boundary stays part of the task. To withdraw that, delete it in the layer survey_boundary.")
         return [*lines, boundary] if self.has_boundary else lines
 
 
@@ -47,7 +58,7 @@ def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progres
     if dry_run:
         with reading(survey) as file:
             removal = _removal(file, flight)
-            summary = [*removal.summary("This would take out"), "Nothing was changed."]
+            summary = [*removal.summary("This would take out"), tr("Nothing was changed.")]
             return survey_result(file, ground_of(file), summary, [], removal.flight.name)
     with editing(survey) as editor:
         removal = _removal(editor, flight)
@@ -62,7 +73,7 @@ def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progres
 def _removal(survey: SurveyFile, name: str) -> _Removal:
     flight = survey.flight(name)
     if flight.removed:
-        raise InputError(f"The flight {flight.name} has been taken out already.")
+        raise InputError(tr("The flight {flight} has been taken out already.", flight=flight.name))
     stored = survey.contacts_of(flight.name)
     marks = marks_for(survey, stored)
     removal = _Removal(flight, {image.source for image in survey.coverage(flight.name)}, stored, [], [])

@@ -11,13 +11,14 @@ from ..detection.datasets import MANIFEST, MANIFEST_FORMAT
 from ..errors import InputError
 from ..files.disk import folder_beside, walk
 from ..files.own_files import not_ours, note_written
+from ..language import tr
 from ..results.survey import TrainingSetResult
 from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Coverage, Flight
 from ..survey.sources import open_source
 from ..survey.task import coverage_of
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from ..work.threads import in_parallel
 from .tiles import Lesson, Tile, TileCutter
 
@@ -37,9 +38,16 @@ def export_training_set(*, survey: Path, folder: Path | None, out: Path, progres
     for key in (key for key in cutter.decided if key in images):
         by_sensor[_SENSORS.get(flights[key[0]].job, "")].append(images[key])
     if cutter.decided and not by_sensor:
-        raise InputError(f"The contacts that were decided on in {survey.name} are in images that it no longer lists.")
+        raise InputError(
+            tr(
+                "The contacts that were decided on in {survey} are in images that it no longer lists.",
+                survey=survey.name,
+            )
+        )
     if not by_sensor:
-        raise InputError(f"No contact in {survey.name} is confirmed or rejected yet. Review it first.")
+        raise InputError(
+            tr("No contact in {survey} is confirmed or rejected yet. Review it first.", survey=survey.name)
+        )
     sites = {sensor: out / (f"{name}-{sensor}" if sensor and len(by_sensor) > 1 else name) for sensor in by_sensor}
     for site in sites.values():
         _check_replaceable(site)
@@ -49,19 +57,31 @@ def export_training_set(*, survey: Path, folder: Path | None, out: Path, progres
 
     tally: Counter[Lesson | None] = Counter()
     for sensor, own in by_sensor.items():
-        tiles = (tile for tiles in in_parallel(cut, own, progress, "Cutting tiles") for tile in tiles)
+        tiles = (tile for tiles in in_parallel(cut, own, progress, tr("Cutting tiles")) for tile in tiles)
         manifest = _manifest(survey, sensor, flights[own[-1].flight])
         tally += _write_site(sites[sensor], tiles, cutter.classes, manifest)
     objects = tally[Lesson.OBJECT]
     negatives = tally[Lesson.GROUND]
     summary = [
-        f"Wrote {count(objects, 'tile')} of confirmed objects and {count(negatives, 'hard negative')} "
-        f"to {', '.join(site.name for site in sites.values())}."
+        tr(
+            "Wrote {tiles:# tile|# tiles} of confirmed objects and {negatives:# hard negative|# hard negatives} to "
+            "{sites}.",
+            tiles=objects,
+            negatives=negatives,
+            sites=", ".join(site.name for site in sites.values()),
+        )
     ]
     if tally[None]:
-        summary.append(f"Left out {count(tally[None], 'tile')} that may show a contact without a box in that image.")
+        summary.append(
+            tr(
+                "Left out {tiles:# tile|# tiles} that may show a contact without a box in that image.",
+                tiles=tally[None],
+            )
+        )
     if gone := sum(number for key, number in cutter.decided.items() if key not in images):
-        summary.append(f"Left out {count(gone, 'sighting')} in images that the survey no longer lists.")
+        summary.append(
+            tr("Left out {sightings:# sighting|# sightings} in images that the survey no longer lists.", sightings=gone)
+        )
     return TrainingSetResult(summary, objects=objects, negatives=negatives)
 
 
@@ -72,8 +92,12 @@ def _names_in(site: Path) -> list[str]:
 def _check_replaceable(site: Path) -> None:
     if site.exists() and (changed := not_ours(site, _names_in(site))):
         raise InputError(
-            f"{site} holds files that may have been changed or added by hand, such as {changed[0]}, "
-            "and would be lost. Choose another folder, or delete that one."
+            tr(
+                "{site} holds files that may have been changed or added by hand, such as {changed}, and would be "
+                "lost. Choose another folder, or delete that one.",
+                site=site,
+                changed=changed[0],
+            )
         )
 
 

@@ -10,13 +10,14 @@ from PIL import Image
 from ..errors import InputError
 from ..files.disk import beside, put_in_place, write_whole
 from ..files.images import window_round
+from ..language import tr
 from ..results import Result
 from ..results.survey import WindowResult
 from ..survey.file import SurveyFile
 from ..survey.opening import reading
 from ..survey.records import Contact, Flight, Sighting
 from ..survey.sources import open_source
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from ..work.threads import in_parallel
 from .views import MAX_VIEWS, OtherView, Spot, spots_of, view_at
 
@@ -48,7 +49,9 @@ def show_source(
     with beside(out) as draft:
         Image.fromarray(picture.read(left, top, right, bottom)).save(draft, quality=95, subsampling=0)
         put_in_place(draft, out)
-    summary = f"Cut columns {left} to {right} and rows {top} to {bottom}."
+    summary = tr(
+        "Cut columns {left} to {right} and rows {top} to {bottom}.", left=left, right=right, top=top, bottom=bottom
+    )
     return WindowResult([summary], left=left, top=top, width=width, height=height)
 
 
@@ -62,7 +65,7 @@ def show_views(*, survey: Path, contact: str, folder: Path | None, out: Path, pr
             return view_at(*search, folder)
         return None
 
-    views = list(filter(None, in_parallel(look, searches, progress, "Cutting the other views")))
+    views = list(filter(None, in_parallel(look, searches, progress, tr("Cutting the other views"))))
     if searches and not views:
         view_at(*searches[0], folder)  # It says why.
     names = ("flight", "source", "x_px", "y_px", "w_px", "h_px", "kind", "gsd_cm")
@@ -72,7 +75,7 @@ def show_views(*, survey: Path, contact: str, folder: Path | None, out: Path, pr
         for view in views
     ]
     write_whole(out, json.dumps(rows))
-    return Result([f"Cut {count(len(rows), 'other view')} of {contact}."])
+    return Result([tr("Cut {views:# other view|# other views} of {contact}.", views=len(rows), contact=contact)])
 
 
 def _searches(survey: SurveyFile, contact: Contact) -> list[_Search]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.spreadsheets import listed
+from ..language import tr
 from .labelled import Labelled
 from .models import KINDS, Model
 from .models.combined import PARTS, Combined
@@ -60,9 +61,11 @@ def kinds_wanted(named: list[str], neural: bool, no_neural: bool) -> list[type[M
     """The models that the user named, or else all but the neural ones."""
     keys = [part.lower() for part in listed(named)]
     if unknown := [key for key in keys if key not in KINDS]:
-        raise InputError(f"There is no model '{unknown[0]}'. Choose from: {', '.join(KINDS)}.")
+        raise InputError(
+            tr("There is no model '{unknown}'. Choose from: {kinds}.", unknown=unknown[0], kinds=", ".join(KINDS))
+        )
     if neural and no_neural:
-        raise InputError("The neural models cannot be both added and left out.")
+        raise InputError(tr("The neural models cannot be both added and left out."))
 
     def is_wanted(kind: type[Model]) -> bool:
         if issubclass(kind, Neural):
@@ -80,11 +83,11 @@ def trainable(kinds: list[type[Model]], has_events: bool) -> tuple[list[type[Mod
         "torch or pytorch-tabnet is not installed": [kind for kind in kinds if issubclass(kind, Neural) > has_torch],
     }
     warnings = [
-        f"Left out, as {cause}: {', '.join(kind.title for kind in unfit)}."
+        tr("Left out, as {cause}: {unfit}.", cause=cause, unfit=", ".join(kind.title for kind in unfit))
         for cause, unfit in obstacles.items()
         if unfit
     ]
     left = [kind for kind in kinds if not any(kind in unfit for unfit in obstacles.values())]
     if not left:
-        raise InputError(" ".join(["No model is left to train.", *warnings]))
+        raise InputError(" ".join([tr("No model is left to train."), *warnings]))
     return left, warnings

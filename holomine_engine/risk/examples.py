@@ -10,7 +10,8 @@ from ..errors import InputError
 from ..files.spreadsheets import folded, listed
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import Grid
-from ..work.progress import Progress, count
+from ..language import tr
+from ..work.progress import Progress
 from . import names
 from .features.event_features import event_features
 from .features.events import Events
@@ -66,7 +67,9 @@ class Records:
     def held_events(self) -> Events:
         """The events, or an error if the grid does not hold them."""
         if self.events is None:
-            raise TooFewExamples(f"{self.grid.layer.name} does not hold its events. Run add-features with them.")
+            raise TooFewExamples(
+                tr("{layer} does not hold its events. Run add-features with them.", layer=self.grid.layer.name)
+            )
         return self.events
 
     def cells_of(self, events: Events) -> np.ndarray:
@@ -101,7 +104,13 @@ def accident_types(events: Events | None, wanted: list[str]) -> list[str]:
     present = {folded(kind): kind for kind in ([] if events is None else set(events.event_type)) if kind}
     asked = listed(wanted, present)
     if unknown := [kind for kind in asked if folded(kind) not in present]:
-        raise InputError(f"The grid has no event of the type '{unknown[0]}'. It has: {'; '.join(present.values())}.")
+        raise InputError(
+            tr(
+                "The grid has no event of the type '{unknown}'. It has: {present}.",
+                unknown=unknown[0],
+                present="; ".join(present.values()),
+            )
+        )
     return sorted(
         {present[folded(kind)] for kind in asked} or {present[key] for key in filter(_ACCIDENT.match, present)}
     )
@@ -121,7 +130,9 @@ def _against_background(records: Records, mined: np.ndarray, usable: np.ndarray)
     """The `mined` cells, and a random sample of the other `usable` ones."""
     others = np.flatnonzero(usable & ~mined)
     if len(others) < MIN_OF_EACH:
-        raise TooFewExamples(f"Nearly every cell of {records.grid.layer.name} is mined. Make a grid of a wider area.")
+        raise TooFewExamples(
+            tr("Nearly every cell of {layer} is mined. Make a grid of a wider area.", layer=records.grid.layer.name)
+        )
     sample = np.random.default_rng(0).permutation(others)[: max(BACKGROUND_CELLS, 10 * int(mined.sum()))]
     rows = np.union1d(np.flatnonzero(mined & usable), sample)
     return in_districts(records.grid, rows, mined[rows], records.block)
@@ -154,8 +165,13 @@ def _from_events(records: Records) -> Examples:
     if mined.sum() < MIN_TARGETS or hidden.all():
         places = len(np.unique(events.place[accidents]))
         raise TooFewExamples(
-            f"{records.grid.layer.name} has too few {'accidents' if records.accident_types else 'events'} in its cells "
-            f"to learn from: {count(places, 'place')}, not counting piles. A wider area may have enough."
+            tr(
+                "{layer} has too few {value} in its cells to learn from: {places:# place|# places}, not counting "
+                "piles. A wider area may have enough.",
+                layer=records.grid.layer.name,
+                value="accidents" if records.accident_types else "events",
+                places=places,
+            )
         )
     return Examples(Evidence.EVENTS, _against_background(records, mined, np.ones(len(mined), bool)), events[~hidden])
 

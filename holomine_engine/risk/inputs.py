@@ -13,6 +13,7 @@ from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert
 from ..grids.cells import Grid
 from ..grids.status import OPEN_FIELD, STATUS_FIELD
+from ..language import tr
 from ..scores.ranking import roc_auc
 from . import names
 
@@ -45,14 +46,16 @@ class Selection:
     def leaks(self) -> list[str]:
         """A warning for each column that gives the label away."""
         return [
-            f"{name} is not a feature: it gives the label away (ROC-AUC {auc:.3f} by itself)."
+            tr("{name} is not a feature: it gives the label away (ROC-AUC {auc:.3f} by itself).", name=name, auc=auc)
             for name, auc in self.leak_aucs.items()
         ]
 
     @property
     def notes(self) -> list[str]:
         """A sentence for each column that is left out."""
-        return [f"{name} is not a feature: {cause}." for name, cause in self.faults.items()] + self.leaks
+        return [
+            tr("{name} is not a feature: {cause}.", name=name, cause=cause) for name, cause in self.faults.items()
+        ] + self.leaks
 
 
 def _dummy_groups(layer: Layer, free: list[str]) -> dict[str, list[str]]:

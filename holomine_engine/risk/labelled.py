@@ -9,6 +9,7 @@ from scipy.cluster.vq import kmeans2
 from ..errors import InputError
 from ..files.layers import as_text
 from ..grids.cells import DISTRICT_FIELD, Grid
+from ..language import tr
 from .inputs import Columns, take
 
 SPATIAL_BLOCKS = 10
@@ -62,5 +63,11 @@ def in_districts(grid: Grid, rows: np.ndarray, labels: np.ndarray, block: str | 
         return cells
     lack = f"in {layer.name} have cells of both labels, and validation needs {MIN_SCORED}."
     if block:
-        raise InputError(f"{scored} of the districts {lack} Leave out the district field to use spatial blocks.")
+        raise InputError(
+            tr(
+                "{scored} of the districts {lack} Leave out the district field to use spatial blocks.",
+                scored=scored,
+                lack=lack,
+            )
+        )
     raise TooFewExamples(f"{scored} of the spatial blocks {lack}")

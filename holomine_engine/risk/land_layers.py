@@ -13,6 +13,7 @@ from ..grids.cells import Lattice
 from ..grids.land_records import LandRecords, read_statuses
 from ..grids.overlays import cells_met, cells_within, shapes_on, share_covered, sliver_width
 from ..grids.status import OPEN_HAZARDS, STATUS_FIELD, LandStatus
+from ..language import tr
 
 _STATUS_NAMES = (STATUS_FIELD.replace("_", "[ _]"), "land[ _]status", "status|estado|статус|стан")
 
@@ -47,7 +48,7 @@ def read_shapes(layers: LandLayers, lattice: Lattice, inside: np.ndarray, warnin
         layer = read_layer(path, lambda name: False)
         shapes = shapes_on(lattice, layer, warnings, only_polygons)
         if len(shapes) and not lattice.burn(shapes, touched=True)[inside].any():
-            warnings.append(f"Nothing in {layer.name} meets the area. Check its coordinate system.")
+            warnings.append(tr("Nothing in {layer} meets the area. Check its coordinate system.", layer=layer.name))
         return shapes
 
     parts = {
@@ -57,10 +58,22 @@ def read_shapes(layers: LandLayers, lattice: Lattice, inside: np.ndarray, warnin
     for layer in map(read_layer, layers.mixed):
         field = layers.status_field or layer.guess(*_STATUS_NAMES)
         if not field:
-            raise InputError(f"Name the field of {layer.name} that holds the land status: {', '.join(layer.columns)}.")
+            raise InputError(
+                tr(
+                    "Name the field of {layer} that holds the land status: {columns}.",
+                    layer=layer.name,
+                    columns=", ".join(layer.columns),
+                )
+            )
         statuses = read_statuses(layer, field)
         if unstated := int((statuses == LandStatus.UNKNOWN).sum()):
-            warnings.append(f"{unstated:,} features of {layer.name} have no known status, and count as suspected.")
+            warnings.append(
+                tr(
+                    "{unstated:,} features of {layer} have no known status, and count as suspected.",
+                    unstated=unstated,
+                    layer=layer.name,
+                )
+            )
             statuses[statuses == LandStatus.UNKNOWN] = LandStatus.SUSPECTED
         shapes = shapes_on(lattice, layer, warnings)
         for status, own in parts.items():

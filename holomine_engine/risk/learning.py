@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..files.spreadsheets import listed
 from ..grids.cells import DISTRICT_FIELD
+from ..language import tr
 from ..scores.ranking import roc_auc
 from ..work.progress import Progress
 from . import metrics, names, validation
@@ -77,7 +78,9 @@ def _select(records: Records, cells: Labelled, wishes: Wishes) -> Selection:
     selection = select_features(records.grid, cells.rows, cells.labels, cells.districts, barred, *chosen)
     selection = replace(selection, forms=selection.forms | (wishes.start.forms if wishes.start else {}))
     if not selection.forms:
-        raise InputError(" ".join([f"{layer.name} has no features. Run add-features on it.", *selection.notes]))
+        raise InputError(
+            " ".join([tr("{layer} has no features. Run add-features on it.", layer=layer.name), *selection.notes])
+        )
     return selection
 
 
@@ -86,8 +89,11 @@ def _check_direction(cells: Labelled) -> None:
     aucs = values_of(by_district(cells, -np.nan_to_num(cells.columns[names.NEAREST])), "roc_auc")
     if aucs.mean() + 2 * metrics.standard_error(aucs) < 0.5 or aucs.mean() < AGAINST_AUC:
         raise TooFewExamples(
-            f"The labels run against the events: cells labelled 0 lie nearer to them than mined cells do (the distance "
-            f"rule's ROC-AUC is {aucs.mean():.2f}). Cleared land that is given as surveyed does that."
+            tr(
+                "The labels run against the events: cells labelled 0 lie nearer to them than mined cells do (the "
+                "distance rule's ROC-AUC is {aucs:.2f}). Cleared land that is given as surveyed does that.",
+                aucs=aucs.mean(),
+            )
         )
 
 
@@ -133,7 +139,8 @@ def run_contest(records: Records, examples: Examples, wishes: Wishes, progress: 
     if has_events:
         against = [key for key in offered if _runs_against_events(offered[key].fit(cells), records, selection.forms)]
         warnings += [
-            f"Not saved, as its risk rises with the distance from events: {shown[key].title}." for key in against
+            tr("Not saved, as its risk rises with the distance from events: {title}.", title=shown[key].title)
+            for key in against
         ]
         eligible = {key: each for key, each in eligible.items() if key not in against} or {BASELINE: shown[BASELINE]}
     choices = validation.nested_choices(eligible, cells, progress.part(0.6, 1))
@@ -142,7 +149,13 @@ def run_contest(records: Records, examples: Examples, wishes: Wishes, progress: 
     trial = Trial("One district left out at a time", cells, scores, titles).with_default(choices, best)
     aucs = {key: own["roc_auc"] for key, own in trial.means().items()}
     if aucs[best] < aucs.get(BASELINE, 0.5):
-        warnings.append(f"{titles[best]} ranks land worse than {'the distance rule' if has_events else 'chance'} does.")
+        warnings.append(
+            tr(
+                "{titles} ranks land worse than {value} does.",
+                titles=titles[best],
+                value="the distance rule" if has_events else "chance",
+            )
+        )
     return Contest(examples, cells, selection, shown, trial, best, warnings + selection.leaks)
 
 

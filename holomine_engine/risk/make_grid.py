@@ -16,8 +16,9 @@ from ..grids.grid_file import GRID_JOBS
 from ..grids.land_records import LandRecords, stored_results, with_results
 from ..grids.overlays import cells_met, district_names, skipped_shapes
 from ..grids.status import OPEN_HAZARDS, RELEASED, LandStatus
+from ..language import tr
 from ..results.risk import GridResult
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .land_layers import LandLayers, read_shapes, records_of
 
 UTM_WIDTH_DEG = 4  # Of longitude. Wider areas get an equal-area projection of their own.
@@ -35,12 +36,18 @@ def _crs_for(area: Area) -> str:
 def _cover(area: Area, cell_m: float, crs: str) -> tuple[Lattice, np.ndarray]:
     """A lattice over the area, and the mask of its pixels that meet the area."""
     if km_per_unit(crs) != 0.001:
-        raise InputError(f"The grid's coordinate system must be in metres, and {crs} is not.")
+        raise InputError(tr("The grid's coordinate system must be in metres, and {crs} is not.", crs=crs))
     placed = convert_bending(area.shapes, area.crs, crs)
     if not np.isfinite(shapely.get_coordinates(placed)).all():
-        raise InputError(f"{area.name} lies outside the coordinate system {crs}.")
+        raise InputError(tr("{area} lies outside the coordinate system {crs}.", area=area.name, crs=crs))
     if (wanted := shapely.area(placed).sum() / cell_m**2) > MAX_CELLS:
-        raise InputError(f"That is about {wanted:,.0f} cells, and the limit is {MAX_CELLS:,}. Use larger cells.")
+        raise InputError(
+            tr(
+                "That is about {wanted:,.0f} cells, and the limit is {max_cells:,}. Use larger cells.",
+                wanted=wanted,
+                max_cells=MAX_CELLS,
+            )
+        )
     west, south, east, north = np.floor(shapely.total_bounds(placed) / cell_m) + np.array([0, 0, 1, 1])
     placing = Affine(cell_m, 0, west * cell_m, 0, -cell_m, north * cell_m)
     lattice = Lattice(placing, (int(north - south), int(east - west)), crs)
@@ -53,17 +60,30 @@ def _closed_hazards(before: LandRecords, after: LandRecords, name: str) -> list[
     if not closed:
         return []
     return [
-        f"The results in {name} release {count(closed, 'cell')} where your layers have an open hazard. If a hazard was "
-        "recorded after that work, import its area again with the outcome suspected or confirmed."
+        tr(
+            "The results in {name} release {cells:# cell|# cells} where your layers have an open hazard. If a hazard "
+            "was recorded after that work, import its area again with the outcome suspected or confirmed.",
+            name=name,
+            cells=closed,
+        )
     ]
 
 
 def _result(records: LandRecords, cell_m: float, warnings: list[str]) -> GridResult:
     _, negative, positive = np.bincount(records.labels + 1, minlength=3).tolist()
     summary = [
-        f"{len(records.status):,} cells of {cell_m:g} m. Land status: {records.tally()}.",
-        f"To learn from: {positive:,} meet a recorded hazard (label 1), and {negative:,} were surveyed without a find "
-        "(label 0).",
+        tr(
+            "{status:,} cells of {cell_m:g} m. Land status: {tally}.",
+            status=len(records.status),
+            cell_m=cell_m,
+            tally=records.tally(),
+        ),
+        tr(
+            "To learn from: {positive:,} meet a recorded hazard (label 1), and {negative:,} were surveyed without a "
+            "find (label 0).",
+            positive=positive,
+            negative=negative,
+        ),
     ]
     statuses = {status.text: int((records.status == status).sum()) for status in LandStatus}
     return GridResult(
@@ -98,7 +118,7 @@ def make_grid(
     warnings = skipped_shapes(outline.name, outline.skipped)
     lattice, inside = _cover(outline, cell_size, checked_crs(crs) if crs else _crs_for(outline))
 
-    progress.update(0.1, "Labelling cells")
+    progress.update(0.1, tr("Labelling cells"))
     by_status = {
         LandStatus.SUSPECTED: suspected,
         LandStatus.CONFIRMED: confirmed,
@@ -109,7 +129,9 @@ def make_grid(
     shapes = read_shapes(LandLayers(hazard, by_status, land_status, status_field), lattice, inside, warnings)
     records = records_of(shapes, lattice, inside, surveyed_share)
     if surveyed and not (records.labels == 0).any():
-        warnings.append(f"No cell is {surveyed_share:.0%} surveyed, so none is labelled 0.")
+        warnings.append(
+            tr("No cell is {surveyed_share:.0%} surveyed, so none is labelled 0.", surveyed_share=surveyed_share)
+        )
     centres = lattice.centres(*np.nonzero(inside))
     if results:
         owner = np.where(inside, np.cumsum(inside).reshape(inside.shape) - 1, -1)
@@ -121,9 +143,9 @@ def make_grid(
     if districts or district_field:
         columns[DISTRICT_FIELD] = district_names(lattice, districts or area, district_field, warnings)[inside]
         if nameless := int(blanks(columns[DISTRICT_FIELD]).sum()):
-            warnings.append(f"{nameless:,} cells lie in no named district.")
+            warnings.append(tr("{nameless:,} cells lie in no named district.", nameless=nameless))
 
-    progress.update(0.4, "Writing the grid")
+    progress.update(0.4, tr("Writing the grid"))
     outlines = squares(centres, lattice.size)
     record = record_of("make-grid", parameters, columns=list(columns))
     warnings += write_cells(out, columns, outlines, lattice.crs, "land_status", record)

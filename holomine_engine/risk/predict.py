@@ -15,6 +15,7 @@ from ..grids.land_records import LandRecords, read_records, status_texts
 from ..grids.overlays import skipped_shapes
 from ..grids.risk_raster import write_risk_raster
 from ..grids.status import OPEN_FIELD, RELEASED, STATUS_FIELD, Band, LandStatus
+from ..language import tr
 from ..results.risk import RiskMapResult
 from ..work.progress import Progress
 from ..work.threads import in_parallel
@@ -65,13 +66,23 @@ def _mismatches(grid: Grid, model: RiskModel) -> list[str]:
     if absent := [kind for kind in kinds if not grid.layer.has(names.of_type(names.NEAREST, kind))]:
         if len(absent) == len(kinds) and not model.whole.model.needs_events:
             raise InputError(
-                f"{grid.layer.name} has none of the event types that the model needs: {'; '.join(absent)}."
+                tr(
+                    "{layer} has none of the event types that the model needs: {absent}.",
+                    layer=grid.layer.name,
+                    absent="; ".join(absent),
+                )
             )
-        warnings.append(f"The grid has no events of these types, which the model knows: {'; '.join(absent)}.")
+        warnings.append(
+            tr("The grid has no events of these types, which the model knows: {absent}.", absent="; ".join(absent))
+        )
     if not 1 / CELL_SIZE_RATIO < grid.cell_km / model.cell_km < CELL_SIZE_RATIO:
         warnings.append(
-            f"The model learnt on cells of {1000 * model.cell_km:,.0f} m and these are {1000 * grid.cell_km:,.0f} m. "
-            "The order of the risks holds better than their values."
+            tr(
+                "The model learnt on cells of {cell_km:,.0f} m and these are {cell_km2:,.0f} m. The order of the "
+                "risks holds better than their values.",
+                cell_km=1000 * model.cell_km,
+                cell_km2=1000 * grid.cell_km,
+            )
         )
     return warnings
 
@@ -97,7 +108,9 @@ def _bands(cells: _Cells, model: RiskModel, progress: Progress) -> dict[Band, np
         unlike = np.any(list(model.unlike(own).values()), axis=0)
         return np.array([*model.predict(own, cells.holding[part]), unlike], np.float32)
 
-    estimate, error, unlike = np.hstack(list(in_parallel(predict, _parts(len(cells.holding)), progress, "Predicting")))
+    estimate, error, unlike = np.hstack(
+        list(in_parallel(predict, _parts(len(cells.holding)), progress, tr("Predicting")))
+    )
     risk = risk_now(estimate, cells.records)
     return {
         Band.RISK: risk,
@@ -118,7 +131,7 @@ def _explained(
         rows = top[part]
         return reasons(model, take(cells.columns, rows), cells.holding[rows], cells.records.status[rows])
 
-    parts = list(in_parallel(explain, _parts(len(top)), progress, "Finding reasons"))
+    parts = list(in_parallel(explain, _parts(len(top)), progress, tr("Finding reasons")))
     unlike = np.full(len(top), None)
     for name, odd in reversed(model.unlike(take(cells.columns, top)).items()):
         unlike[odd] = f"Unlike the training data in: {names.in_words(names.group_of(name))}"
@@ -154,7 +167,7 @@ def predict_risk(
     parameters = dict(locals())
     check_replaceable(cells, [CELLS_LAYER], ("predict-risk",))
     trained = read_model(model)
-    progress.update(0, "Reading the grid")
+    progress.update(0, tr("Reading the grid"))
     source = _read_cells(grid, crs, label, trained)
     warnings = skipped_shapes(source.grid.layer.name, source.grid.skipped) + _mismatches(source.grid, trained)
     bands = _bands(source, trained, progress.part(0.2, 0.8))
@@ -172,16 +185,29 @@ def predict_risk(
 
     count = len(source.holding)
     if unlike := int(bands[Band.UNLIKE].sum()):
-        warnings.append(f"{unlike:,} of the {count:,} cells are unlike the training data. Band 3 marks them.")
+        warnings.append(
+            tr(
+                "{unlike:,} of the {count:,} cells are unlike the training data. Band 3 marks them.",
+                unlike=unlike,
+                count=count,
+            )
+        )
     if disputed := int((source.holding & (source.records.status == LandStatus.CANCELLED)).sum()):
         warnings.append(
-            f"Cancelled cells that hold an event, and have a risk of 0: {disputed:,}. "
-            "If an event came after the survey, record its land as suspected."
+            tr(
+                "Cancelled cells that hold an event, and have a risk of 0: {disputed:,}. If an event came after the "
+                "survey, record its land as suspected.",
+                disputed=disputed,
+            )
         )
     summary = [
-        f"Risk for {count:,} cells, by the model '{trained.whole.model.title}'. A low risk does not make land safe.",
-        f"Land status: {source.records.tally()}.",
-        f"The riskiest {len(top):,} are in {cells}, with reasons.",
+        tr(
+            "Risk for {count:,} cells, by the model '{title}'. A low risk does not make land safe.",
+            count=count,
+            title=trained.whole.model.title,
+        ),
+        tr("Land status: {tally}.", tally=source.records.tally()),
+        tr("The riskiest {top:,} are in {cells}, with reasons.", top=len(top), cells=cells),
     ]
     warnings += [RANKING_NOTE] * trained.is_ranking
     return RiskMapResult(summary, warnings, count=count, unlike=unlike, cells=str(cells), ranking=trained.is_ranking)

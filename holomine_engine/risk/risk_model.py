@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..files.formats import check_format
 from ..files.spreadsheets import folded
+from ..language import tr
 from . import names
 from .event_cells import scaled_risks, types_held
 from .inputs import Columns, Form
@@ -21,7 +22,7 @@ from .models.logistic import calibrated
 FORMAT = 2
 MARK = "holomine-risk-model"
 MARGIN = 0.1  # Of a feature's range in training: how far past that range a value is unlike it.
-RANKING_NOTE = (
+RANKING_NOTE = tr(
     "RANKING ONLY: the records hold too little land where survey found nothing. The scores say which land comes "
     "first. They are not the chance that it is mined."
 )
@@ -126,4 +127,4 @@ def read_model(path: Path) -> RiskModel:
         facts = {name: stored[name] for name in ("seen", "event_risks", "cell_km", "is_ranking", "record")}
         return RiskModel(whole, members, forms, **facts, sha256=hashlib.sha256(content).hexdigest())
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path.name} is not a risk model from train-risk, or is damaged.") from None
+        raise InputError(tr("{file} is not a risk model from train-risk, or is damaged.", file=path.name)) from None

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from ..results.risk import TimeTest
 from . import names
 from .candidates import Candidate
@@ -32,7 +33,7 @@ def _tested(
     cells = records.cells_of(events)
     accidents = records.accidents() & (cells >= 0) & np.isfinite(events.year)
     if not accidents.any() or names.NEAREST not in forms:
-        raise TooFewExamples("No accident in the grid has a date.")
+        raise TooFewExamples(tr("No accident in the grid has a date."))
     if year is None:
         year = int(min(np.quantile(events.year[accidents], EARLIER_SHARE), events.year[accidents].max() - 1))
     later = np.flatnonzero(accidents & (events.year > year))
@@ -40,8 +41,14 @@ def _tested(
     known = events[events.year <= year]
     if len(later) < MIN_LATER or not len(known):
         raise TooFewExamples(
-            f"The grid has {len(known):,} events up to {year}, and accidents at {len(later)} places after it. "
-            f"A test needs some events and {MIN_LATER} places."
+            tr(
+                "The grid has {known:,} events up to {year}, and accidents at {later} places after it. A test needs "
+                "some events and {min_later} places.",
+                known=len(known),
+                year=year,
+                later=len(later),
+                min_later=MIN_LATER,
+            )
         )
     if examples.evidence is Evidence.EVENTS:
         examples = examples_from(replace(records, events=known), Evidence.EVENTS)
@@ -71,13 +78,18 @@ def back_in_time(
     except TooFewExamples as cause:
         if year is None:
             return None
-        raise InputError(f"The test back in time cannot be made. {cause}") from None
+        raise InputError(tr("The test back in time cannot be made. {cause}", cause=cause)) from None
 
 
 def in_words(test: TimeTest) -> str:
     """The test's result in one sentence."""
-    return (
-        f"Back in time: with only the events up to {test.year}, the top {TOP_SHARE:.0%} of land held "
-        f"{test.share:.0%} of the {test.accidents:,} places of later {'accidents' if test.types else 'events'}. "
-        f"By the distance rule it held {test.distance_share:.0%}."
+    return tr(
+        "Back in time: with only the events up to {year}, the top {top_share:.0%} of land held {share:.0%} of the "
+        "{accidents:,} places of later {value}. By the distance rule it held {distance_share:.0%}.",
+        year=test.year,
+        top_share=TOP_SHARE,
+        share=test.share,
+        accidents=test.accidents,
+        value="accidents" if test.types else "events",
+        distance_share=test.distance_share,
     )

@@ -14,6 +14,7 @@ from ..files.report import write_report
 from ..grids.cells import DISTRICT_FIELD, read_grid
 from ..grids.grid_file import stored_events
 from ..grids.overlays import skipped_shapes
+from ..language import tr
 from ..results.risk import RiskModelResult
 from ..work.progress import Progress
 from . import time_test, training_report
@@ -39,8 +40,13 @@ def _refuse_hidden_labels(layer: Layer) -> None:
         *layer.matching("|".join((*X_NAMES, *Y_NAMES, DISTRICT_FIELD))),
     }:
         raise InputError(
-            f"{layer.name} has no field '{USUAL_LABEL}'. Name the label field, or choose to learn from events "
-            f"(--learn-from events). Its fields are: {', '.join(layer.columns)}."
+            tr(
+                "{layer} has no field '{usual_label}'. Name the label field, or choose to learn from events "
+                "(--learn-from events). Its fields are: {columns}.",
+                layer=layer.name,
+                usual_label=USUAL_LABEL,
+                columns=", ".join(layer.columns),
+            )
         )
 
 
@@ -101,13 +107,23 @@ def _elsewhere(contest: Contest, region: Records, invariance: float, progress: P
 def _summary(records: Records, contest: Contest, trials: list[Trial]) -> list[str]:
     labels = contest.cells.labels
     lines = [
-        f"Saved: {contest.trial.titles[contest.best]}, the simplest model within one standard error of the best.",
-        f"Learnt from {contest.examples.evidence.in_words}: {len(labels):,} labelled cells, {labels.sum():,} of them "
-        f"mined, and {len(contest.selection.forms)} features.",
+        tr(
+            "Saved: {titles}, the simplest model within one standard error of the best.",
+            titles=contest.trial.titles[contest.best],
+        ),
+        tr(
+            "Learnt from {in_words}: {labels:,} labelled cells, {labels2:,} of them mined, and {forms} features.",
+            in_words=contest.examples.evidence.in_words,
+            labels=len(labels),
+            labels2=labels.sum(),
+            forms=len(contest.selection.forms),
+        ),
     ]
     aside = int((records.set_aside & (records.labels >= 0)).sum())
     if aside and contest.examples.evidence is not Evidence.EVENTS:
-        lines.append(f"{aside:,} cells that hold an event are left out, as it may have caused their label.")
+        lines.append(
+            tr("{aside:,} cells that hold an event are left out, as it may have caused their label.", aside=aside)
+        )
     return lines + [trial.headline(DEFAULT if trial is contest.trial else contest.best) for trial in trials]
 
 
@@ -147,7 +163,9 @@ def train_risk(*, grid: Path, out: Path, report: Path | None, progress: Progress
         findings = _findings(records, contest, wishes, options, progress.part(0.7, 0.9))
         model = final_model(records, contest, wishes.start, progress.part(0.9, 0.98))
     else:
-        findings = Findings(["Saved: Kernel rule. It is not trained or tested: the nearer more events, the higher."])
+        findings = Findings(
+            [tr("Saved: Kernel rule. It is not trained or tested: the nearer more events, the higher.")]
+        )
         model = untrained_model(records)
     warnings += [RANKING_NOTE] * model.is_ranking
 
@@ -165,7 +183,11 @@ def train_risk(*, grid: Path, out: Path, report: Path | None, progress: Progress
     page = training_report.page(records.grid.layer.name, findings, model.is_ranking, warnings, record, text)
     warnings += write_report(report, page)
     return RiskModelResult(
-        [*findings.summary, *(line for line in findings.left_out if line not in warnings), f"The report is {report}."],
+        [
+            *findings.summary,
+            *(line for line in findings.left_out if line not in warnings),
+            tr("The report is {report}.", report=report),
+        ],
         warnings,
         model=contest.best if contest else model.whole.model.key,
         report=str(report),

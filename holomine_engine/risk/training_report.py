@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..files import report
+from ..language import tr
 from ..results.risk import TimeTest
 from . import metrics, names
 from .time_test import TOP_SHARE
@@ -59,8 +60,10 @@ def _gains(trial: Trial) -> list[str]:
     shares = (0.05, 0.1, 0.2, 0.3, 0.5)
     found = [(title, *(f"{value:.0%}" for value in np.interp(shares, *curve.T))) for title, curve in gains.items()]
     return [
-        report.heading("Mined cells found against land surveyed"),
-        report.paragraph("All labelled cells together, riskiest first, each scored by a model that had not seen it."),
+        report.heading(tr("Mined cells found against land surveyed")),
+        report.paragraph(
+            tr("All labelled cells together, riskiest first, each scored by a model that had not seen it.")
+        ),
         report.unit_chart(gains, "Share of land surveyed", "Share of mined cells found"),
         report.table(("Land surveyed", *(f"{share:.0%}" for share in shares)), found),
     ]
@@ -73,10 +76,12 @@ def _calibration(trial: Trial) -> list[str]:
     points = np.array([(risk[own].mean(), trial.cells.labels[own].mean()) for own in bands])
     diagonal = np.array([(0, 0), (1, 1)])
     return [
-        report.heading("Calibration of the default"),
+        report.heading(tr("Calibration of the default")),
         report.paragraph(
-            "The risk is the chance that a cell like the labelled ones is mined. Where surveys went mostly to "
-            "suspected land, or mostly to quiet land, it is too high or too low elsewhere; the order holds better."
+            tr(
+                "The risk is the chance that a cell like the labelled ones is mined. Where surveys went mostly to "
+                "suspected land, or mostly to quiet land, it is too high or too low elsewhere; the order holds better."
+            )
         ),
         report.unit_chart({"Perfect": diagonal, "The default choice": points}, "Predicted risk", "Share found mined"),
         report.table(
@@ -97,31 +102,32 @@ def _importance(importance: dict[str, dict[str, float]]) -> list[str]:
         (names.in_words(group), *(f"{own[group]:.0%}" if group in own else "" for own in shares.values()))
         for group in ranked
     ]
-    method = (
-        "Each feature's share of how far a model's scores move when features take their usual values. "
-        "For RELand and TabNet it is the share of their masks."
+    method = tr(
+        "Each feature's share of how far a model's scores move when features take their usual values. For RELand and "
+        "TabNet it is the share of their masks."
     )
-    return [report.heading("Feature importance"), report.paragraph(method), report.table(("", *shares), rows)]
+    return [report.heading(tr("Feature importance")), report.paragraph(method), report.table(("", *shares), rows)]
 
 
 def _time_test(test: TimeTest) -> list[str]:
-    method = (
-        f"The model was learnt again with only the events up to {test.year}. It was then asked where "
-        f"{'the accidents (' + '; '.join(test.types) + ')' if test.types else 'the events'} after that year would be. "
-        "Each place counts once, and stand-in points do not count. Hazards and surveys have no dates here, so the "
-        "model may have learnt from later ones."
+    method = tr(
+        "The model was learnt again with only the events up to {year}. It was then asked where {types} after that "
+        "year would be. Each place counts once, and stand-in points do not count. Hazards and surveys have no dates "
+        "here, so the model may have learnt from later ones.",
+        year=test.year,
+        types="the accidents (" + "; ".join(test.types) + ")" if test.types else "the events",
     )
     rows = [("This model", test.share), ("Distance rule", test.distance_share), ("Land picked by chance", TOP_SHARE)]
     header = ("", f"Share of {test.accidents:,} later places in the top {TOP_SHARE:.0%} of land")
     return [
-        report.heading("Back in time"),
+        report.heading(tr("Back in time")),
         report.paragraph(method),
         report.table(header, [(title, f"{share:.0%}") for title, share in rows]),
     ]
 
 
 def _tests(findings: Findings, is_ranking: bool) -> list[str]:
-    method = (
+    method = tr(
         "Figures are means over districts, with their standard errors. PR-AUC is average precision. Mean rHeight is "
         "the visits to unmined cells made before the average mined cell is reached; mean Height is the mined cells "
         "still unvisited at the average unmined one. Lower is better for both. For 'The default choice', the model "
@@ -143,12 +149,16 @@ def page(
     name: str, findings: Findings, is_ranking: bool, warnings: list[str], record: dict[str, Any], model: str
 ) -> str:
     """The report for the grid called `name`. `model` is the text of the model's file."""
-    made_by = f"{report.made_by(record)}. Model SHA-256 {hashlib.sha256(model.encode()).hexdigest()}."
+    made_by = tr(
+        "{record}. Model SHA-256 {hexdigest}.",
+        record=report.made_by(record),
+        hexdigest=hashlib.sha256(model.encode()).hexdigest(),
+    )
     parts = [
         report.paragraph(findings.summary[0], "verdict"),
         *(report.paragraph(line, "verdict alarm") for line in warnings),
         *map(report.paragraph, findings.summary[1:]),
-        report.paragraph("A low risk does not make land safe."),
+        report.paragraph(tr("A low risk does not make land safe.")),
         *(_tests(findings, is_ranking) if findings.trials else []),
         report.paragraph(" ".join(findings.left_out), "note"),
         report.paragraph(made_by, "note"),

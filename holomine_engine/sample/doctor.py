@@ -11,21 +11,22 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
+from ..language import tr
 from ..results import Result
 from ..work.libraries import ENGINE, EXTRAS, TICKS
 from ..work.progress import Progress
 
-AGAIN = "Run HoloMine > Set up engine again, or install requirements/engine.txt."
+AGAIN = tr("Run HoloMine > Set up engine again, or install requirements/engine.txt.")
 LEAST_MEMORY_GB = 4
 LEAST_FREE_GB = 2
 # Words in an error, and what to do about it.
 _ADVICE = {
-    "libgomp": "Install the system's OpenMP library, libgomp1, or use Set up engine, which brings it.",
-    "libomp": "Install the OpenMP library, libomp, or use Set up engine, which brings it.",
-    "DLL": "Install Microsoft's Visual C++ runtime, and ask whether an antivirus blocks the engine's folder.",
-    "WinError": "Ask whether an antivirus or a policy blocks the engine's folder, or set it up in another.",
-    "proj.db": "Unset PROJ_DATA and PROJ_LIB, which lead to another program's files.",
-    "disk is full": "Free some space in the temporary folder.",
+    "libgomp": tr("Install the system's OpenMP library, libgomp1, or use Set up engine, which brings it."),
+    "libomp": tr("Install the OpenMP library, libomp, or use Set up engine, which brings it."),
+    "DLL": tr("Install Microsoft's Visual C++ runtime, and ask whether an antivirus blocks the engine's folder."),
+    "WinError": tr("Ask whether an antivirus or a policy blocks the engine's folder, or set it up in another."),
+    "proj.db": tr("Unset PROJ_DATA and PROJ_LIB, which lead to another program's files."),
+    "disk is full": tr("Free some space in the temporary folder."),
 }
 
 
@@ -42,7 +43,7 @@ def _extra(name: str) -> str:
     if not any(versions.values()):
         return f"not installed; tick {TICKS[name]} in Set up engine if you need it"
     if missing := [package for package, version in versions.items() if not version]:
-        raise InputError(f"{', '.join(missing)} is missing.")
+        raise InputError(tr("{missing} is missing.", missing=", ".join(missing)))
     first: Any = importlib.import_module(next(iter(EXTRAS[name])))
     listed = ", ".join(f"{package} {version}" for package, version in versions.items())
     if name != "train":
@@ -79,7 +80,7 @@ def doctor(*, progress: Progress) -> Result:
     lines = [f"HoloMine {__version__}, Python {platform.python_version()} on {platform.platform()}"]
     failures = []
     for number, (title, check) in enumerate(checks.items()):
-        progress.update(number / len(checks), f"Checking: {title}")
+        progress.update(number / len(checks), tr("Checking: {title}", title=title))
         try:
             lines.append(f"{title}: {check()}")
         except Exception as error:  # A broken library can raise anything.
@@ -89,4 +90,4 @@ def doctor(*, progress: Progress) -> Result:
         for line in lines:
             progress.info(line)
         raise InputError("\n".join(failures))
-    return Result([*lines, "Every check passed."])
+    return Result([*lines, tr("Every check passed.")])

@@ -14,6 +14,7 @@ from ..files.disk import write_whole
 from ..files.layer_paths import layer_path
 from ..holograms.sample import write_sample
 from ..jobs.api import run_job
+from ..language import tr
 from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
 from ..results import Result
 from ..survey.handle import open_survey
@@ -114,12 +115,12 @@ def _risk(out: Path, run: Run) -> list[Part]:
 def make_sample(*, out: Path, progress: Progress) -> Result:
     """Make up an input of each kind, and run the jobs on it."""
     if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty. Choose a new folder.")
+        raise InputError(tr("{out} is not empty. Choose a new folder.", out=out))
     makers = (_flights, _field_pack, _holograms, _sonar, _risk)
     parts = []
     for number, make in enumerate(makers):
-        progress.update(number / len(makers), "Making the sample")
+        progress.update(number / len(makers), tr("Making the sample"))
         parts += make(out, lambda job, **values: run_job(job, values))
     parts.append(_part("Base map", True, ("ground.tif", "Ground")))
     write_whole(out / "contents.json", json.dumps(parts, indent=1))
-    return Result([f"Made a sample of each kind of input and output in {out}. All of it is made up."])
+    return Result([tr("Made a sample of each kind of input and output in {out}. All of it is made up.", out=out)])

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 
 
 def _expect(holds: bool, failure: str) -> None:
@@ -21,8 +22,8 @@ def coordinates() -> str:
 
     # Where a zone's central meridian meets the equator. pyproj and rasterio each have their own database.
     points = [convert((33, 0), WGS84, 32636), np.ravel(transform("EPSG:4326", "EPSG:32636", [33], [0]))]
-    _expect(np.allclose(points, (500_000, 0), rtol=0, atol=0.001), "A point was projected to the wrong place.")
-    _expect(mgrs_of(33.000001, 0.000001) == "36NWF0000000000", "A point was given the wrong MGRS square.")
+    _expect(np.allclose(points, (500_000, 0), rtol=0, atol=0.001), tr("A point was projected to the wrong place."))
+    _expect(mgrs_of(33.000001, 0.000001) == "36NWF0000000000", tr("A point was given the wrong MGRS square."))
     return "passed"
 
 
@@ -55,7 +56,7 @@ def detection() -> str:
         run_job("detect-photos", {"folder": Path(name, "photos"), "out": Path(name, "test.gpkg")})
         found = shapely.MultiPoint([contact.position for contact in open_survey(Path(name, "test.gpkg")).contacts()])
     misses_m = shapely.distance(found, shapely.points(field.on_grid(field.mines)))
-    _expect(bool((misses_m < 0.3).all()), "The two rendered mines were not found where they lie.")
+    _expect(bool((misses_m < 0.3).all()), tr("The two rendered mines were not found where they lie."))
     return f"two rendered mines found within {misses_m.max():.2f} m, on the {PHOTOS.detector().device}"
 
 
@@ -67,7 +68,7 @@ def risk() -> str:
     model = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(values, values[:, 0] > 0.5), 10)
     _expect(
         bool((np.asarray(model.predict(np.array([[0.1], [0.9]]))).round() == (0, 1)).all()),
-        "A plain rule was not learnt.",
+        tr("A plain rule was not learnt."),
     )
     return "passed"
 
@@ -77,5 +78,7 @@ def planning() -> str:
     from ..planning.exact import optimum
 
     best = optimum(np.diag([4.0, 3, 3]), np.array([3.0, 2, 2]), 4, np.zeros(3, bool))
-    _expect(best is not None and best[0].tolist() == [False, True, True], "The best of three cells were not chosen.")
+    _expect(
+        best is not None and best[0].tolist() == [False, True, True], tr("The best of three cells were not chosen.")
+    )
     return "passed"

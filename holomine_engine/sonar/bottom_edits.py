@@ -9,6 +9,7 @@ from .. import __version__
 from ..errors import InputError
 from ..files.disk import read_text, write_whole
 from ..files.formats import check_format
+from ..language import tr
 
 FORMAT = 1
 SUFFIX = ".bottom.json"
@@ -31,7 +32,9 @@ def read_strokes(line: Path) -> list[Stroke]:
         check_format(content["format"], FORMAT, path.name)
         return [checked_stroke(points) for points in content["strokes"]]
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path.name} is damaged: {error}. Delete it to use the automatic bottom track.") from None
+        raise InputError(
+            tr("{file} is damaged: {error}. Delete it to use the automatic bottom track.", file=path.name, error=error)
+        ) from None
 
 
 def checked_stroke(points: object) -> Stroke:

@@ -11,6 +11,7 @@ from rasterio import Affine, features
 
 from ..detection.search import Bounds
 from ..detection.windows import Patches
+from ..language import tr
 from ..survey.records import Status
 from .levelling import SEABED
 from .line import NADIR, SonarLine
@@ -46,13 +47,13 @@ class Cell(IntEnum):
 
 
 REASONS = {
-    Cell.SHADOW: "In a shadow, or too dark to show an object.",
-    Cell.NOISE: "The echo is lost in noise.",
-    Cell.REPEATED: "The same values are repeated, so it shows nothing of the seabed.",
-    Cell.CLIPPED: "The samples are clipped, so no echo stands out. Lower the sonar's gain.",
-    Cell.TURN: "In a turn, where the picture is folded or smeared.",
-    Cell.GUESSED: "Far from any position fix, so its place is a guess.",
-    Cell.NADIR: "Under the vehicle, where sidescan sees too little.",
+    Cell.SHADOW: tr("In a shadow, or too dark to show an object."),
+    Cell.NOISE: tr("The echo is lost in noise."),
+    Cell.REPEATED: tr("The same values are repeated, so it shows nothing of the seabed."),
+    Cell.CLIPPED: tr("The samples are clipped, so no echo stands out. Lower the sonar's gain."),
+    Cell.TURN: tr("In a turn, where the picture is folded or smeared."),
+    Cell.GUESSED: tr("Far from any position fix, so its place is a guess."),
+    Cell.NADIR: tr("Under the vehicle, where sidescan sees too little."),
 }
 
 

@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..files.areas import read_area
 from ..files.rasters import gdal_settings
 from ..geometry.geodesy import WGS84, central_meridian, convert, within_reach
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
 from ..survey.observations import Batch, Observations, Run
@@ -70,7 +71,14 @@ def detect_sonar(
     listing = list_records(records, SUFFIXES, RECORDS, out)
     detector = chosen.detector
     threshold = min_score or detector.card.threshold
-    progress.info(f"Model {detector.name} on {detector.device}, minimum score {threshold:g}.")
+    progress.info(
+        tr(
+            "Model {detector} on {device}, minimum score {threshold:g}.",
+            detector=detector.name,
+            device=detector.device,
+            threshold=threshold,
+        )
+    )
     if warning := detector.threshold_warning(threshold):
         progress.warn(warning)
     tasks = [
@@ -135,7 +143,7 @@ def _in_zone(found: Findings, epsg: int) -> Findings:
     if not (own := found.epsg) or own == epsg:
         return found
     if not within_reach(epsg, central_meridian(own)):
-        reason = "It lies far from the other files. Give it a survey of its own."
+        reason = tr("It lies far from the other files. Give it a survey of its own.")
         lost = Coverage(found.coverage[0].source, Status.NO_POSITION, reason, found.coverage[0].gsd_cm)
         return Findings([lost], [replace(seen, fix=None) for seen in found.sightings])
     sightings = [

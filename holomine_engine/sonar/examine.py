@@ -19,8 +19,9 @@ from ..detection.site import score_to_keep
 from ..detection.windows import DAMAGED, WindowResult, anchored, merged_boxes, merged_patches
 from ..errors import InputError
 from ..files.images import rescale
+from ..language import tr
 from ..survey.records import Coverage, Sighting, Status
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from ..work.threads import WORKERS, in_parallel
 from .coverage import Cell, state_of
 from .describing import described, spread_m, water_sighting
@@ -83,7 +84,7 @@ def examine(task: FileTask, progress: Progress | None = None) -> Findings:
     with _SEARCHING:
         other = open_source(task.path, replace(task.settings, shadows=source.other_shadows))
     for each in (source, other):
-        each.remarks += ("It is pale and may be a negative, so it was searched both ways. --shadows chooses one.",)
+        each.remarks += (tr("It is pale and may be a negative, so it was searched both ways. --shadows chooses one."),)
     return _both_ways(_findings(source, task, progress), _findings(other, task, None))
 
 
@@ -97,7 +98,12 @@ def _findings(source: Source, task: FileTask, progress: Progress | None) -> Find
         heard = listening.result()
         echoes = [echo for echo in heard if echo.score >= task.min_score]
         if weaker := sum(task.min_score / 2 <= echo.score < task.min_score for echo in heard):
-            source.remarks += (f"The water column has {count(weaker, 'weak return')} below the minimum score.",)
+            source.remarks += (
+                tr(
+                    "The water column has {returns:# weak return|# weak returns} below the minimum score.",
+                    returns=weaker,
+                ),
+            )
         sightings += [water_sighting(echo, task.source, source, task.position_error_m) for echo in echoes]
     return Findings(_coverage(source, results, task), sightings, source.epsg, small, join(searching.weak))
 
@@ -133,7 +139,9 @@ class _FileSearch:
         self._in_parts = len(self._windows) > 1 and task.model.detector.card.sensor is not None
 
     def results(self, progress: Progress) -> list[WindowResult]:
-        results = list(in_parallel(self._window, self._windows, progress, f"Searching {self._task.source}"))
+        results = list(
+            in_parallel(self._window, self._windows, progress, tr("Searching {source}", source=self._task.source))
+        )
         if self._in_parts:
             height, width = self._overview.shape
             overlap = round(LONGEST_PX / OVERVIEW_SHRINK)
@@ -228,7 +236,10 @@ def _sightings(source: Source, results: list[WindowResult], task: FileTask) -> t
     parts = parts_of_wrecks(outlines, boxes, scale)
     if parts.any():
         source.remarks += (
-            f"Counted as parts of a wreck, with no contact of their own: {count(int(parts.sum()), 'find')}.",
+            tr(
+                "Counted as parts of a wreck, with no contact of their own: {finds:# find|# finds}.",
+                finds=int(parts.sum()),
+            ),
         )
     kept = ~(tails(outlines, boxes.sizes.min(axis=1)) | parts)
     small = kept & (scale * boxes.sizes.max(axis=1) <= WRECK_PX)
@@ -249,11 +260,13 @@ def _coverage(source: Source, results: list[WindowResult], task: FileTask) -> li
             status = Status.NO_POSITION
         elif status is Status.IMAGED and source.resolution_m and source.resolution_m > COARSEST_M:
             status = Status.TOO_COARSE
-            reason = (
-                f"It resolves {100 * source.resolution_m:.0f} cm, and small objects need {100 * COARSEST_M:.0f} cm."
+            reason = tr(
+                "It resolves {resolution_m:.0f} cm, and small objects need {coarsest_m:.0f} cm.",
+                resolution_m=100 * source.resolution_m,
+                coarsest_m=100 * COARSEST_M,
             )
         rows.append(Coverage(task.source, status, reason, gsd_cm, shape and shape.simplify(0.03)))
-    rows = rows or [Coverage(task.source, Status.POOR_IMAGE, "It shows no echoes.", gsd_cm)]
+    rows = rows or [Coverage(task.source, Status.POOR_IMAGE, tr("It shows no echoes."), gsd_cm)]
     rows[0] = replace(rows[0], reason=" ".join([rows[0].reason, *source.remarks]).strip())
     if isinstance(source, Placed) and source.epsg:
         pixels = source.anchor_pixels()

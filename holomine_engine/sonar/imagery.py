@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..files.images import read_rgb
 from ..files.raster_values import blank_margins
 from ..files.rasters import anchor_pixels, grid_of, open_raster, to_zone
+from ..language import tr
 from .coverage import is_even, mosaic_cells, patches_of
 from .levelling import level, scale_for, seabed_level, to_grey
 from .palettes import palette_of
@@ -35,7 +36,7 @@ class Plain(Source):
         self.size = self._levelled.grey.shape[1::-1]
         self.scale = np.full(2, self._levelled.scale(settings.gsd))
         self.other_shadows = self._levelled.other_shadows
-        self.remarks = ("The picture has no coordinate system.",)
+        self.remarks = (tr("The picture has no coordinate system."),)
         if settings.gsd:
             self.resolution_m = settings.gsd / 100
             self.pixel_m = self.sample_m = np.full(2, self.resolution_m)
@@ -77,7 +78,7 @@ class Mosaic(Placed):
             if self._bytes and not self._masked:
                 self._fills += _corner_fills(values)
         if not valid.any():
-            raise InputError(f"{path.name} holds only no-data.")
+            raise InputError(tr("{file} holds only no-data.", file=path.name))
         if (echoes := valid & ~is_even(values)).any():
             valid = echoes
         self._palette = palette_of(values, settings.shadows, valid) if self._bytes else None

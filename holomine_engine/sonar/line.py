@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from .bottom import altitudes, oriented
 from .bottom_edits import corrected, read_strokes
 from .gain import Gain, evened, fit_gains
@@ -40,7 +41,7 @@ class SonarLine:
         """It is placed in the UTM zone `epsg`, or in its own."""
         self.recording = oriented(read_xtf(path, settings.frequency))
         if len(self.recording) < 2:
-            raise InputError(f"{path.name} holds only one ping.")
+            raise InputError(tr("{file} holds only one ping.", file=path.name))
         self.track = track_of(self.recording, settings, epsg)
         sides = self.recording.sides.values()
         self.far_m = max(float(np.quantile(side.far_m, 0.999, method="lower")) for side in sides)
@@ -54,13 +55,19 @@ class SonarLine:
         steps = np.hypot(*np.diff(self.track.positions, axis=0).T)
         self.ping_m = float(np.median(steps))
         if self.ping_m > MAX_STEP_M:
-            raise InputError(f"The pings of {name} lie {self.ping_m:,.0f} m apart. Check its coordinate system.")
+            raise InputError(
+                tr(
+                    "The pings of {name} lie {ping_m:,.0f} m apart. Check its coordinate system.",
+                    name=name,
+                    ping_m=self.ping_m,
+                )
+            )
         self._gap_m = max(GAP_M, 4 * self.ping_m)
         self.along_m = np.r_[0, np.cumsum(np.minimum(steps, 3 * self._gap_m))] + self.step_m / 2
         # Pings closer together than half a pixel add little, and a hovering vehicle makes thousands.
         self.used = self._one_ping_every(self.step_m / 2)
         if len(self.used) < 2:
-            raise InputError(f"The sonar does not move in {name}.")
+            raise InputError(tr("The sonar does not move in {name}.", name=name))
         self.size = (8 * math.ceil(self.far_m / self.step_m / 4), int(self.along_m[-1] / self.step_m + 0.5))
         length_m = self.along_m[-1]
         self.sampled = self._one_ping_every(max(SAMPLE_M, length_m / MAX_SAMPLED) if length_m > 10 else self.step_m)
@@ -87,13 +94,18 @@ class SonarLine:
         remarks = list(self.track.remarks)
         if self.recording.lost_bytes:
             remarks.append(
-                f"It is cut short or damaged: {len(self.recording):,} whole pings were kept, "
-                f"and {self.recording.lost_bytes:,} bytes lost."
+                tr(
+                    "It is cut short or damaged: {recording:,} whole pings were kept, and {lost_bytes:,} bytes lost.",
+                    recording=len(self.recording),
+                    lost_bytes=self.recording.lost_bytes,
+                )
             )
         if not self.has_altitude:
             remarks.append(
-                "It shows no first echo and states no altitude within its range, so the seabed may be out of range. "
-                "The height is taken as a tenth of the range."
+                tr(
+                    "It shows no first echo and states no altitude within its range, so the seabed may be out of "
+                    "range. The height is taken as a tenth of the range."
+                )
             )
         return remarks
 

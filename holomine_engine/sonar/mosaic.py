@@ -19,8 +19,9 @@ from .. import __version__
 from ..errors import InputError
 from ..files.disk import beside, put_in_place
 from ..files.rasters import gdal_settings
+from ..language import tr
 from ..results.sonar import SonarMosaicResult
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from ..work.threads import in_parallel
 from .levelling import to_soft_grey
 from .line import STRIP_PX, SonarLine
@@ -108,7 +109,7 @@ def _open_lines(
     lines = list[SonarLine]()
     warnings = []
     for done, path in enumerate(listing.paths):
-        progress.update(done / len(listing.paths), f"Reading {path.name}")
+        progress.update(done / len(listing.paths), tr("Reading {file}", file=path.name))
         try:
             if path.suffix.lower() in FOREIGN_SUFFIXES:
                 open_source(path, settings)
@@ -141,8 +142,12 @@ class _Canvas:
         self.height = math.ceil((self.corner[1] - south) / pixel_m)
         if self.width * self.height > MAX_PIXELS:
             raise InputError(
-                f"The lines span {(east - west) / 1000:,.0f} by {(north - south) / 1000:,.0f} km, which is too much "
-                "for one mosaic. Make one for each site, or give a coarser ground resolution."
+                tr(
+                    "The lines span {east:,.0f} by {north:,.0f} km, which is too much for one mosaic. Make one for "
+                    "each site, or give a coarser ground resolution.",
+                    east=(east - west) / 1000,
+                    north=(north - south) / 1000,
+                )
             )
         columns, rows = (np.arange(0, side, BLOCK_PX) for side in (self.width, self.height))
         self._starts = np.dstack(np.meshgrid(columns, rows)).reshape(-1, 2)
@@ -174,10 +179,10 @@ def _write(path: Path, canvas: _Canvas, parameters: dict[str, Any], progress: Pr
         compress="deflate", zlevel=1, **layout,
     ) as dataset:  # fmt: skip
         dataset.update_tags(HOLOMINE=json.dumps({"format": FORMAT, "version": __version__, "parameters": parameters}))
-        for grey, window in in_parallel(canvas.draw, canvas.blocks, progress.part(0, 0.85), "Drawing"):
+        for grey, window in in_parallel(canvas.draw, canvas.blocks, progress.part(0, 0.85), tr("Drawing")):
             dataset.write(grey, 1, window=window)
             pixels += int(np.count_nonzero(grey))
-        progress.update(0.85, "Making overviews")
+        progress.update(0.85, tr("Making overviews"))
         longest = max(canvas.width, canvas.height)
         dataset.build_overviews([4**level for level in range(1, 8) if longest > 256 * 4**level], Resampling.average)
     return pixels
@@ -194,16 +199,20 @@ def mosaic_sonar(
     with beside(out) as draft, gdal_settings():
         pixels = _write(draft, _Canvas(lines, pixel_m), {**asdict(settings), "gsd": gsd}, progress.part(0.15, 1))
         if not pixels:
-            raise InputError("The files hold no echoes: every sample is zero.")
+            raise InputError(tr("The files hold no echoes: every sample is zero."))
         put_in_place(draft, out)
     out.with_name(f"{out.name}.aux.xml").unlink(missing_ok=True)  # QGIS's statistics of the mosaic that was there.
     area_m2 = pixels * pixel_m**2
     pings = sum(len(line.recording) for line in lines)
     frequency_khz = lines[0].recording.frequency_khz
     frequency = f" at {frequency_khz:g} kHz" if frequency_khz else ""
-    summary = (
-        f"{count(len(lines), 'line')} of {count(pings, 'ping')}{frequency}: "
-        f"{area_m2:,.0f} m2 at {100 * pixel_m:.3g} cm a pixel."
+    summary = tr(
+        "{lines:# line|# lines} of {pings:# ping|# pings}{frequency}: {area_m2:,.0f} m2 at {pixel_m:.3g} cm a pixel.",
+        lines=len(lines),
+        pings=pings,
+        frequency=frequency,
+        area_m2=area_m2,
+        pixel_m=100 * pixel_m,
     )
     return SonarMosaicResult(
         [summary], warnings + listing.warnings("XTF files"), lines=len(lines), pings=pings, area_m2=area_m2

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert, grid_factors, utm_epsg, within_reach
+from ..language import tr
 from .recording import Recording
 from .settings import ReadSettings
 
@@ -143,10 +144,10 @@ def _zone(recording: Recording, points: np.ndarray, crs: str | int, epsg: int | 
     name = recording.path.name
     lon, lat = convert(points[np.argmin(abs(points - np.median(points, axis=0)).sum(axis=1))], crs, WGS84)
     if not abs(lat) <= 90:
-        raise InputError(f"The positions in {name} do not fit {crs}.")
+        raise InputError(tr("The positions in {name} do not fit {crs}.", name=name, crs=crs))
     epsg = epsg or utm_epsg([(lon, lat)])
     if not within_reach(epsg, lon):
-        raise InputError(f"{name} lies far from the other files.")
+        raise InputError(tr("{name} lies far from the other files.", name=name))
     return epsg, grid_factors(epsg, lon, lat)[0]
 
 
@@ -172,7 +173,12 @@ def _jumps_m(ticks: np.ndarray, times: np.ndarray, points: np.ndarray, remarks: 
     jumps_m = np.zeros(len(ticks))
     np.maximum.at(jumps_m, np.searchsorted(ticks, times[1:][jumped]), off_m[jumped])
     if jumped.any():
-        remarks.append(f"Its position jumps by up to {jumps_m.max():,.0f} m, so contacts near there are less certain.")
+        remarks.append(
+            tr(
+                "Its position jumps by up to {jumps_m:,.0f} m, so contacts near there are less certain.",
+                jumps_m=jumps_m.max(),
+            )
+        )
     return np.asarray(maximum_filter1d(jumps_m, round(2 * MAX_GAP_S / TICK_S)))
 
 
@@ -199,10 +205,12 @@ def _compass(
     crab = float(np.median(crabs))
     off = f"Its compass is {np.degrees(crab):.0f} degrees off its course"
     if np.degrees(crab) > MAX_CRAB_DEG:
-        remarks.append(f"{off}, so the course was used.")
+        remarks.append(tr("{off}, so the course was used.", off=off))
         return None, np.zeros(len(ticks))
     if np.degrees(crab) > NOTED_CRAB_DEG:
-        remarks.append(f"{off}. If no current explains that, take the heading from the course (--heading course).")
+        remarks.append(
+            tr("{off}. If no current explains that, take the heading from the course (--heading course).", off=off)
+        )
     moving = np.hypot(*np.gradient(_smooth(path, COURSE_S), TICK_S, axis=0).T) > LEAST_SPEED_M_S
     return compass, (crabs * moving).clip(crab, np.pi / 2)
 
@@ -217,7 +225,7 @@ def _laybacks(recording: Recording, apart_m: float | None, remarks: list[str]) -
         return layback * (apart_m is None or apart_m < np.median(abs(layback)) / 2)
     cable = median_filter(recording.cable_m, 5, mode="mirror")
     if np.median(cable) > 1 and apart_m is not None and apart_m < 1:
-        remarks.append("Its layback was worked out from the cable's length and the sonar's depth.")
+        remarks.append(tr("Its layback was worked out from the cable's length and the sonar's depth."))
         return np.asarray(np.sqrt((cable**2 - np.nan_to_num(recording.depth_m).clip(0, cable) ** 2).clip(0)))
     return np.zeros(count)
 
@@ -238,7 +246,7 @@ def track_of(recording: Recording, settings: ReadSettings, epsg: int | None = No
     points = recording.sonar_xy if _given(recording.sonar_xy).sum() >= has_ship.sum() / 2 else ship
     valid = _given(points)
     if not valid.any():
-        return _unplaced(recording, "It holds no positions.")
+        return _unplaced(recording, tr("It holds no positions."))
     remarks = []
     north_deg = 0.0
     if crs := _system(recording, points[valid], settings):
@@ -248,11 +256,11 @@ def track_of(recording: Recording, settings: ReadSettings, epsg: int | None = No
     else:
         epsg = None
         remarks.append(
-            "Its positions are in metres, on a grid that it does not name. Give the coordinate system (--crs)."
+            tr("Its positions are in metres, on a grid that it does not name. Give the coordinate system (--crs).")
         )
     fixes = _screened(points, valid)
     if len(fixes) < 2:
-        return _unplaced(recording, "Its position never changes.")
+        return _unplaced(recording, tr("Its position never changes."))
 
     ticks = np.arange(0, seconds[-1] + 2 * TICK_S, TICK_S)
     times = seconds[fixes] - np.clip(recording.latency_s, 0, 5)

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..files import images
 from ..files.disk import walk
 from ..files.rasters import is_placed, open_raster
+from ..language import tr
 from . import bottom_edits
 from .imagery import Mosaic, Plain
 from .settings import ReadSettings
@@ -44,7 +45,7 @@ class Listing:
             return []
         names = ", ".join(self.name(path) for path in self.skipped[:LISTED])
         rest = f", and {len(self.skipped) - LISTED} more" if len(self.skipped) > LISTED else ""
-        return [f"SKIPPED, as this job reads only {what}: {names}{rest}."]
+        return [tr("SKIPPED, as this job reads only {what}: {names}{rest}.", what=what, names=names, rest=rest)]
 
 
 def list_records(records: Path, suffixes: frozenset[str], what: str, out: Path | None = None) -> Listing:
@@ -54,7 +55,7 @@ def list_records(records: Path, suffixes: frozenset[str], what: str, out: Path |
     files = [path for path in walk(records) if not (out and str(path).startswith(str(out)))]
     paths = [path for path in files if path.suffix.lower() in suffixes]
     if not paths:
-        raise InputError(f"{records} holds no {what}.")
+        raise InputError(tr("{records} holds no {what}.", records=records, what=what))
     skipped = [
         path for path in files if path.suffix.lower() not in suffixes and not path.name.lower().endswith(COMPANIONS)
     ]
@@ -84,7 +85,7 @@ def open_source(path: Path, settings: ReadSettings) -> Source:
     if suffix == XTF:
         return Waterfall(path, settings)
     if suffix in FOREIGN_SUFFIXES:
-        raise InputError(f"{path.name} is in a sonar maker's own format. Export it as XTF.")
+        raise InputError(tr("{file} is in a sonar maker's own format. Export it as XTF.", file=path.name))
     return Mosaic(path, settings) if _is_mosaic(path) else Plain(path, settings)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pyproj
 
 from ..errors import InputError
+from ..language import tr
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class ReadSettings:
         try:
             system = pyproj.CRS(self.crs) if self.crs else None
         except pyproj.exceptions.CRSError:
-            raise InputError(f"'{self.crs}' is not a coordinate system. Write it like EPSG:32619.") from None
+            raise InputError(
+                tr("'{crs}' is not a coordinate system. Write it like EPSG:32619.", crs=self.crs)
+            ) from None
         if system and not (system.is_projected or system.is_geographic):
-            raise InputError(f"{self.crs} is not a system for positions on a map.")
+            raise InputError(tr("{crs} is not a system for positions on a map.", crs=self.crs))

@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..files.disk import write_whole
 from ..files.images import to_jpeg
+from ..language import tr
 from ..results import Result
 from ..results.sonar import ShadowResult
 from ..survey.decisions import step
@@ -37,11 +38,13 @@ def _line_of(survey: Path, contact: str, sighting: int | None, folder: Path | No
         sightings = [seen for seen in file.contact(contact).sightings if seen.source.lower().endswith(XTF)]
         seen = next((seen for seen in sightings if sighting in (None, seen.fid)), None)
         if seen is None:
-            raise InputError(f"{contact} has no such sighting in an XTF file, so it has no waterfall.")
+            raise InputError(
+                tr("{contact} has no such sighting in an XTF file, so it has no waterfall.", contact=contact)
+            )
         flight = file.flight(seen.flight)
     source = open_source(flight, seen, folder)
     if not isinstance(source, Waterfall):
-        raise InputError(f"{seen.source} is not an XTF file.")
+        raise InputError(tr("{source} is not an XTF file.", source=seen.source))
     return source.line, seen
 
 
@@ -79,7 +82,9 @@ def show_waterfall(
         "box": np.c_[half_px + slant_m / cell_m, box_rows].ravel().tolist(),
     }
     write_whole(out, json.dumps(content))
-    return Result([f"Cut pings {pings[0]} to {pings[-1]} of {seen.source}."])
+    return Result(
+        [tr("Cut pings {pings} to {pings2} of {source}.", pings=pings[0], pings2=pings[-1], source=seen.source)]
+    )
 
 
 def correct_bottom(
@@ -90,21 +95,30 @@ def correct_bottom(
     path = line.recording.path
     if not points:
         if not line.strokes:
-            raise InputError(f"The bottom track of {seen.source} has no correction to take back.")
+            raise InputError(tr("The bottom track of {source} has no correction to take back.", source=seen.source))
         write_strokes(path, line.strokes[:-1])
-        return Result([f"Took back the latest correction to the bottom track of {seen.source}."])
+        return Result([tr("Took back the latest correction to the bottom track of {source}.", source=seen.source)])
     try:
         stroke = checked_stroke([pair.split() for pair in points.split(";")])
     except ValueError:
         raise InputError(
-            "Give two or more points, each a ping and a range in metres, like '120 4.5; 180 4.75'."
+            tr("Give two or more points, each a ping and a range in metres, like '120 4.5; 180 4.75'.")
         ) from None
     if stroke[:, 1].max() >= line.far_m:
-        raise InputError(f"The seabed must lie within the sonar's range, which is {line.far_m:.0f} m.")
+        raise InputError(tr("The seabed must lie within the sonar's range, which is {far_m:.0f} m.", far_m=line.far_m))
     if stroke[0, 0] < 0 or stroke[-1, 0] >= len(line.recording):
-        raise InputError(f"{seen.source} has the pings 0 to {len(line.recording) - 1}.")
+        raise InputError(
+            tr("{source} has the pings 0 to {recording}.", source=seen.source, recording=len(line.recording) - 1)
+        )
     write_strokes(path, [*line.strokes, stroke])
-    return Result([f"Saved in {edits_path(path).name}. Run the detection and the mosaic again to apply it to the map."])
+    return Result(
+        [
+            tr(
+                "Saved in {file}. Run the detection and the mosaic again to apply it to the map.",
+                file=edits_path(path).name,
+            )
+        ]
+    )
 
 
 def measure_shadow(
@@ -122,18 +136,26 @@ def measure_shadow(
     """Give the contact the height that a shadow between these two ranges implies."""
     line, seen = _line_of(survey, contact, sighting, folder)
     if ping >= len(line.recording):
-        raise InputError(f"{seen.source} has the pings 0 to {len(line.recording) - 1}.")
+        raise InputError(
+            tr("{source} has the pings 0 to {recording}.", source=seen.source, recording=len(line.recording) - 1)
+        )
     if not line.has_altitude:
-        raise InputError(f"The altitude in {seen.source} is not known. Draw its bottom track first.")
+        raise InputError(tr("The altitude in {source} is not known. Draw its bottom track first.", source=seen.source))
     altitude_m = float(line.altitude_m[ping])
     near_m, far_m = sorted(math.hypot(each, altitude_m * _is_corrected(line)) for each in (start, end))
     if far_m <= altitude_m or max(start, end) > line.far_m:
-        raise InputError("A shadow must end on the seabed: beyond the bottom track, and within the sonar's range.")
+        raise InputError(tr("A shadow must end on the seabed: beyond the bottom track, and within the sonar's range."))
     if far_m - near_m < line.sample_m:
-        raise InputError(f"That is less than one sample, which is {100 * line.sample_m:.0f} cm long.")
+        raise InputError(
+            tr("That is less than one sample, which is {sample_m:.0f} cm long.", sample_m=100 * line.sample_m)
+        )
     shadow_m, height_m = shadow_and_height(altitude_m, near_m, far_m, line.sample_m)
     sizes = {"shadow_m": round(shadow_m, 2), "height_m": round(height_m * math.cos(line.track.pitches[ping]), 2)}
-    said = f"The shadow is {sizes['shadow_m']:g} m long, so the object is {sizes['height_m']:g} m high."
+    said = tr(
+        "The shadow is {shadow_m:g} m long, so the object is {height_m:g} m high.",
+        shadow_m=sizes["shadow_m"],
+        height_m=sizes["height_m"],
+    )
     with step(survey, who) as made:
         before = made.survey.contact(contact)
         made.change("measure", before, replace(before, details=before.details | sizes), said)

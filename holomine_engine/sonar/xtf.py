@@ -15,6 +15,7 @@ import pyxtf
 from scipy.ndimage import median_filter
 
 from ..errors import InputError
+from ..language import tr
 from .recording import PORT, STARBOARD, Channel, Coding, Recording, spread_pings
 
 SOUND_M_S = 1500.0
@@ -121,10 +122,19 @@ def _seconds(clock: np.ndarray) -> np.ndarray:
 def _channel(path: Path, info: Any, pings: np.ndarray, records: np.ndarray, places: np.ndarray) -> Channel:
     if info.SampleFormat == _IBM_FLOAT or info.BytesPerSample not in (1, 2, 4):
         raise InputError(
-            f"{path.name} stores its samples in a form that cannot be read. Export it with 16-bit samples."
+            tr(
+                "{file} stores its samples in a form that cannot be read. Export it with 16-bit samples.",
+                file=path.name,
+            )
         )
     if places[:, 1].max() > MAX_SAMPLES:
-        raise InputError(f"{path.name} has more than {MAX_SAMPLES:,} samples a ping. Export it with fewer.")
+        raise InputError(
+            tr(
+                "{file} has more than {max_samples:,} samples a ping. Export it with fewer.",
+                file=path.name,
+                max_samples=MAX_SAMPLES,
+            )
+        )
     floating = info.SampleFormat == _IEEE_FLOAT and info.BytesPerSample == 4
     # The field holds the speed of sound, or half of it, or nothing.
     stated = pings["SoundVelocity"].astype(float)
@@ -137,7 +147,13 @@ def _channel(path: Path, info: Any, pings: np.ndarray, records: np.ndarray, plac
     far_m = np.where((far_m > 0) & ~((near_m > 0) & (timed_m > near_m)), far_m, timed_m)
     usable = (far_m > near_m) & (far_m <= MAX_RANGE_M) & (places[:, 1] > 1)
     if not usable.any():
-        raise InputError(f"The pings of {path.name} state no range, or one above {MAX_RANGE_M} m.")
+        raise InputError(
+            tr(
+                "The pings of {file} state no range, or one above {max_range_m} m.",
+                file=path.name,
+                max_range_m=MAX_RANGE_M,
+            )
+        )
     channel = Channel(
         path,
         np.dtype("<f4" if floating else f"<u{info.BytesPerSample}"),
@@ -155,7 +171,13 @@ def _channel(path: Path, info: Any, pings: np.ndarray, records: np.ndarray, plac
 def _offset(path: Path, starboard_m: float, ahead_m: float) -> tuple[float, float]:
     if not (abs(starboard_m) < MAX_RANGE_M and abs(ahead_m) < MAX_RANGE_M):
         farthest = np.abs([starboard_m, ahead_m]).max()
-        raise InputError(f"The header of {path.name} is damaged: it puts the sonar {farthest:.3g} m off the ship.")
+        raise InputError(
+            tr(
+                "The header of {file} is damaged: it puts the sonar {farthest:.3g} m off the ship.",
+                file=path.name,
+                farthest=farthest,
+            )
+        )
     return starboard_m, ahead_m
 
 
@@ -195,7 +217,7 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[Any, list[Any]]:
     slots = range(_INFO_AT, len(start) - _INFO_BYTES + 1, _INFO_BYTES)
     infos = [pyxtf.XTFChanInfo.from_buffer_copy(start, at) for at in slots]
     if not any(info.TypeOfChannel in _SIDES for info in infos):
-        raise InputError(f"{path.name} holds no sidescan data: it has no port or starboard channel.")
+        raise InputError(tr("{file} holds no sidescan data: it has no port or starboard channel.", file=path.name))
     return header, infos
 
 
@@ -235,7 +257,7 @@ def read_xtf(path: Path, frequency_khz: float | None = None) -> Recording:
         pings, records, places, lost = _index(file, file.tell(), path.stat().st_size, infos)
     frequencies = _frequencies(infos, records, places[:, 1])
     if not frequencies:
-        raise InputError(f"{path.name} holds no sidescan data: it has no whole sidescan ping.")
+        raise InputError(tr("{file} holds no sidescan data: it has no whole sidescan ping.", file=path.name))
     ranked = sorted(frequencies, key=lambda slot: abs(frequencies[slot] - (frequency_khz or 1e9)))
     slot_of = {_SIDES[infos[slot].TypeOfChannel]: slot for slot in reversed(ranked)}
     chosen = np.flatnonzero(np.isin(places[:, 1], list(slot_of.values())))

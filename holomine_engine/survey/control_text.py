@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ..errors import InputError
+from ..language import tr
 
 NO_POINTS = "none"  # Drops the points that a flight was last run with.
 _NUMBER = r"\s*[,;\t]\s*([-+]?\d+(?:\.\d*)?)"
@@ -41,5 +42,5 @@ def parse_point(line: str, name: str = "The control point") -> Picked:
     plain = re.sub(r"(?<=\d),(?=\d)", ".", line) if ";" in line else line
     match = re.fullmatch(r"(.+?)" + 4 * _NUMBER, plain)
     if not match or re.search(_NUMBER + "$", match[1]):
-        raise InputError(f"{name} must read 'photo, x, y, longitude, latitude', not '{line}'.")
+        raise InputError(tr("{name} must read 'photo, x, y, longitude, latitude', not '{line}'.", name=name, line=line))
     return Picked(match[1].strip().replace("\\", "/"), *map(float, match.groups()[1:]))

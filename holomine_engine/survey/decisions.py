@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files.database import now
+from ..language import tr
 from .editor import SurveyEditor, editing
 from .naming import code_for
 from .records import Contact, ContactStatus, Decision
@@ -98,7 +99,7 @@ _ONLY_LETTERS = str.maketrans("3479", "ACEF")
 def step(path: Path, who: str, wait_s: float | None = None) -> Iterator[Step]:
     """One step by one person. It is saved whole when the block ends, or not at all."""
     if not (who or "").strip():
-        raise InputError("Give the reviewer's name: every decision is recorded with it.")
+        raise InputError(tr("Give the reviewer's name: every decision is recorded with it."))
     with editing(path, wait_s) as survey:
         survey.inverse = []
         made = Step(survey, who.strip())
@@ -110,9 +111,18 @@ def check_unchanged(contact: Contact, shown: Contact) -> None:
     """Refuse a decision on a contact that someone, or a new run, changed since it was shown."""
     if (contact.status, contact.decided_on) != (shown.status, shown.decided_on):
         by = f" by {contact.decided_by}" if contact.decided_by else ""
-        raise ChangedError(f"{contact.contact_id} was set to {contact.status}{by} since it was shown.")
+        raise ChangedError(
+            tr(
+                "{contact_id} was set to {status}{by} since it was shown.",
+                contact_id=contact.contact_id,
+                status=contact.status,
+                by=by,
+            )
+        )
     if (contact.kind, contact.views) != (shown.kind, shown.views):
-        raise ChangedError(f"{contact.contact_id} has another class or other views since it was shown.")
+        raise ChangedError(
+            tr("{contact_id} has another class or other views since it was shown.", contact_id=contact.contact_id)
+        )
 
 
 def overruled_by_rejecting(made: Step, contact: Contact) -> str | None:
@@ -145,10 +155,16 @@ def set_status(
     reason = (reason or "").strip() or None
     if is_contradiction(contact, status):
         decided = replace(contact, disputed=True)
-        reason = reason or "It was reported as not ordnance."
+        reason = reason or tr("It was reported as not ordnance.")
     elif status is ContactStatus.REJECTED and (other := overruled_by_rejecting(made, contact)):
         if not reason:
-            raise ReasonNeededError(f"{contact.contact_id} was confirmed by {other}. Give a reason to reject it.")
+            raise ReasonNeededError(
+                tr(
+                    "{contact_id} was confirmed by {other}. Give a reason to reject it.",
+                    contact_id=contact.contact_id,
+                    other=other,
+                )
+            )
         decided = replace(decided, disputed=not contact.disputed)
     return made.change(action, contact, decided, reason)
 
@@ -178,14 +194,18 @@ def undo(made: Step) -> list[str]:
     survey = made.survey
     last = survey.last_undoable(made.who)
     if not last or last.run != survey.revision[0]:
-        raise InputError("You have nothing to undo since the detector last ran.")
+        raise InputError(tr("You have nothing to undo since the detector last ran."))
     since = survey.decisions_since(last.fid - 1)
     touched = list(dict.fromkeys(decision.contact_id for decision in since if decision.step == last.step))
     undone = {decision.step for decision in since if decision.action == "undo"}
     for later in since:
         if later.contact_id in touched and later.who != made.who and later.step not in undone:
             raise InputError(
-                f"The latest decision on {later.contact_id} is {later.who}'s. Decide on it again to change it."
+                tr(
+                    "The latest decision on {contact_id} is {who}'s. Decide on it again to change it.",
+                    contact_id=later.contact_id,
+                    who=later.who,
+                )
             )
     before = {contact.contact_id: contact for contact in survey.contacts_called(touched)}
     survey.take_back(last.inverse)

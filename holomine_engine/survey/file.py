@@ -12,6 +12,7 @@ from typing import Any
 from ..errors import InputError
 from ..files.database import columns_of, tables_of
 from ..files.shape_blobs import wkb_of
+from ..language import tr
 from .naming import drawn_id
 from .records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, ScoredContact, Sighting, Source
 from .rows import contact_from, coverage_from, decision_from, flight_from, inspection_from, sighting_from
@@ -91,7 +92,14 @@ class SurveyFile:
             if flight.name.casefold() == name.strip().casefold():
                 return flight
         names = ", ".join(flight.name for flight in self.flights()) or "none"
-        raise InputError(f"{self.path.name} has no flight called {name}. Its flights are: {names}.")
+        raise InputError(
+            tr(
+                "{file} has no flight called {name}. Its flights are: {names}.",
+                file=self.path.name,
+                name=name,
+                names=names,
+            )
+        )
 
     def imaged_by_flight(self) -> dict[str, bytes | None]:
         """The ground that each flight imaged, as WKB. None where that has not been worked out yet."""
@@ -123,7 +131,7 @@ class SurveyFile:
         """The contact with this id, or an InputError."""
         if found := self.contacts_called([contact_id], crops):
             return found[0]
-        raise InputError(f"The survey has no contact called {contact_id}.")
+        raise InputError(tr("The survey has no contact called {contact_id}.", contact_id=contact_id))
 
     def contacts_within(self, west: float, south: float, east: float, north: float) -> list[Contact]:
         """Those that lie in this rectangle."""
@@ -254,9 +262,15 @@ class SurveyFile:
         query = "SELECT * FROM coverage WHERE flight IN (SELECT name FROM survey_flights) AND source = ? ORDER BY fid"
         found = [each for each in _coverage(self._rows(query, source), bytes) if not name or each.flight == name]
         if not found:
-            raise InputError(f"{self.path.name} lists no image called {source}.")
+            raise InputError(tr("{file} lists no image called {source}.", file=self.path.name, source=source))
         if len(flights := sorted({each.flight for each in found})) > 1:
-            raise InputError(f"The flights {', '.join(flights)} each have an image called {source}. Name the flight.")
+            raise InputError(
+                tr(
+                    "The flights {flights} each have an image called {source}. Name the flight.",
+                    flights=", ".join(flights),
+                    source=source,
+                )
+            )
         return found[0]
 
     def anchors(self, flight: str, source: str) -> list[list[float]] | None:

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..files.database import LockedError
 from ..files.disk import write_whole
 from ..geometry.geodesy import WGS84, convert_shape
+from ..language import tr
 from ..results.survey import SurveyResult
 from ..work.progress import count
 from . import schema
@@ -59,7 +60,9 @@ def finish(
     except LockedError as error:
         spare = out.with_stem(f"{out.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S}")
         change_survey(spare, store)
-        raise InputError(f"{error} The flight is in {spare.name}: run the job again, or merge the two.") from None
+        raise InputError(
+            tr("{error} The flight is in {spare}: run the job again, or merge the two.", error=error, spare=spare.name)
+        ) from None
     if json_path:
         write_whole(json_path, _as_json(out, observed))
     return result
@@ -86,7 +89,14 @@ def _warnings(observed: Observations, stored: Stored, noun: str) -> list[str]:
     if failed := [each for each in observed.coverage if each.status in _WORDS]:
         statuses = Counter(each.status for each in failed)
         causes = ", ".join(f"{statuses[status]} {word}" for status, word in _WORDS.items() if statuses[status])
-        warnings.append(f"NOT IMAGED: {len(failed)} of {count(len(observed.coverage), noun)} ({causes}).")
+        warnings.append(
+            tr(
+                "NOT IMAGED: {failed} of {coverage} ({causes}).",
+                failed=len(failed),
+                coverage=count(len(observed.coverage), noun),
+                causes=causes,
+            )
+        )
         warnings += [f"  {each.source}: {each.reason}" for each in failed[:LISTED]]
         if len(failed) > LISTED:
             warnings.append(f"  The coverage layer lists the other {len(failed) - LISTED}.")
@@ -98,7 +108,13 @@ def gap_warning(ground: TaskGround) -> list[str]:
     if not (ground.gaps_m2 and ground.task_m2):
         return []
     share = ground.gaps_m2 / ground.task_m2
-    return [f"GAPS: {ground.gaps_m2:,.1f} m2 ({share:.1%}) of the task area was not imaged well enough."]
+    return [
+        tr(
+            "GAPS: {gaps_m2:,.1f} m2 ({share:.1%}) of the task area was not imaged well enough.",
+            gaps_m2=ground.gaps_m2,
+            share=share,
+        )
+    ]
 
 
 def _summary(observed: Observations, imaged_m2: float, noun: str) -> list[str]:
@@ -108,32 +124,70 @@ def _summary(observed: Observations, imaged_m2: float, noun: str) -> list[str]:
         decimals = 2 if imaged_m2 < 10 else 0
         summary = [f"{found}; {imaged_m2:,.{decimals}f} m2 imaged. Ground with no contact is not known to be safe."]
     else:
-        summary = [f"No mapped ground was imaged well enough, so the {found} say nothing of what else lies there."]
+        summary = [
+            tr(
+                "No mapped ground was imaged well enough, so the {found} say nothing of what else lies there.",
+                found=found,
+            )
+        ]
     if left_out := observed.run.left_out:
-        summary.append(f"Not searched for: {', '.join(left_out)}. The ground counts as imaged only for the others.")
+        summary.append(
+            tr(
+                "Not searched for: {left_out}. The ground counts as imaged only for the others.",
+                left_out=", ".join(left_out),
+            )
+        )
     if unplaced := sum(contact.position is None for contact in observed.contacts):
-        summary.append(f"{count(unplaced, 'contact')} without a position: in the contacts table, but not on the map.")
+        summary.append(
+            tr(
+                "{contacts:# contact|# contacts} without a position: in the contacts table, but not on the map.",
+                contacts=unplaced,
+            )
+        )
     if remarks := sum(bool(each.reason) for each in observed.coverage if each.status is Status.IMAGED):
-        summary.append(f"{count(remarks, 'imaged ' + noun)} with a remark in the coverage layer's reason field.")
+        summary.append(
+            tr(
+                "{remarks} with a remark in the coverage layer's reason field.",
+                remarks=count(remarks, "imaged " + noun),
+            )
+        )
     return summary
 
 
 def _changes(survey: SurveyEditor, observed: Observations, stored: Stored) -> list[str]:
     """What the flight did to the survey."""
     name = stored.flight.name
-    done = f"Added the flight {name}." if stored.is_new else f"Ran the flight {name} again."
+    done = tr("Added the flight {name}.", name=name) if stored.is_new else tr("Ran the flight {name} again.", name=name)
     totals = f"{count(len(survey.flights()), 'flight')} and {count(survey.tally().total(), 'contact')}"
-    lines = [f"{done} The survey holds {totals}."]
+    lines = [tr("{done} The survey holds {totals}.", done=done, totals=totals)]
     if stored.tally.joined:
-        lines.append(f"{count(stored.tally.joined, 'contact')} of other flights seen again, and not counted twice.")
+        lines.append(
+            tr(
+                "{contacts:# contact|# contacts} of other flights seen again, and not counted twice.",
+                contacts=stored.tally.joined,
+            )
+        )
     if stored.absent and not observed.run.batch.done:
-        lines.append(f"{count(stored.absent, 'image')} of the flight not in this run, and left as they were.")
+        lines.append(
+            tr("{images:# image|# images} of the flight not in this run, and left as they were.", images=stored.absent)
+        )
     if stored.tally.dropped:
-        lines.append(f"Dropped {count(stored.tally.dropped, 'unreviewed contact')} that this run did not find.")
+        lines.append(
+            tr(
+                "Dropped {contacts:# unreviewed contact|# unreviewed contacts} that this run did not find.",
+                contacts=stored.tally.dropped,
+            )
+        )
     if stored.tally.kept:
         kept = count(stored.tally.kept, "earlier contact")
         unsought = "did not search for, or " if observed.run.left_out else ""
-        lines.append(f"Kept {kept} that this run {unsought}did not find but people had recorded on.")
+        lines.append(
+            tr(
+                "Kept {kept} that this run {unsought}did not find but people had recorded on.",
+                kept=kept,
+                unsought=unsought,
+            )
+        )
     return lines
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.layer_paths import split_layer_path
+from ..language import tr
 from . import decisions
 from .decisions import Step
 from .editor import editing
@@ -165,7 +166,9 @@ def open_survey(path: str | os.PathLike[str], wait_s: float | None = None) -> Su
 def _status(text: str) -> ContactStatus:
     if status := ContactStatus.named(text):
         return status
-    raise InputError(f"'{text}' is not a status. Choose one of {', '.join([*ContactStatus, FOUND])}.")
+    raise InputError(
+        tr("'{text}' is not a status. Choose one of {value}.", text=text, value=", ".join([*ContactStatus, FOUND]))
+    )
 
 
 def _engine(module: str) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.database import allow_shape_edits, columns_of, connect, tables_of
 from ..files.formats import check_format
+from ..language import tr
 from .file import SurveyFile, epsg_of
 from .migration import needs_upgrade, upgrade
 from .schema import COLUMNS, FORMAT, Row
@@ -25,7 +26,10 @@ def last_run_of(database: sqlite3.Connection, name: str) -> Row:
         return dict(run)
     if tables & COLUMNS.keys() or (tables and "gpkg_contents" not in tables):
         raise InputError(
-            f"{name} is not a HoloMine survey, and writing one would replace its data. Choose another name."
+            tr(
+                "{name} is not a HoloMine survey, and writing one would replace its data. Choose another name.",
+                name=name,
+            )
         )
     return {}
 
@@ -41,9 +45,9 @@ def holds_survey(path: Path, wait_s: float | None = None) -> bool:
 def check_survey(path: Path, database: sqlite3.Connection | None = None) -> None:
     """Refuse a file that is missing, or is no survey."""
     if not path.is_file():
-        raise InputError(f"{path} does not exist.")
+        raise InputError(tr("{path} does not exist.", path=path))
     if database and not _is_survey(database):
-        raise InputError(f"{path.name} is not a HoloMine survey.")
+        raise InputError(tr("{file} is not a HoloMine survey.", file=path.name))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import pyproj
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, central_meridian, convert, convert_shape, mgrs_of, within_reach
+from ..language import tr
 from ..work.progress import count
 from .editor import SurveyEditor
 from .records import Contact, ContactStatus, Coverage, Sighting
@@ -74,13 +75,19 @@ def move_warning(before: Iterable[Contact], after: Iterable[Contact]) -> list[st
     if not (far_m := [move_m for move_m in moves_m if move_m >= TOLD_MOVE_M]):
         return []
     moved = count(len(far_m), "confirmed contact")
-    return [f"MOVED: {moved}, by up to {max(far_m):.1f} m. A field pack that holds one is out of date."]
+    return [
+        tr(
+            "MOVED: {moved}, by up to {far_m:.1f} m. A field pack that holds one is out of date.",
+            moved=moved,
+            far_m=max(far_m),
+        )
+    ]
 
 
 def check_within_reach(source: int, target: int, name: str) -> None:
     """Refuse to bring a flight from the UTM zone `source` into the survey called `name`, if its zone is too far off."""
     if WGS84 not in (source, target) and not within_reach(target, central_meridian(source)):
-        raise InputError(f"A flight lies far from those in {name}. Give it a survey of its own.")
+        raise InputError(tr("A flight lies far from those in {name}. Give it a survey of its own.", name=name))
 
 
 def contact_in_zone(contact: Contact, source: int, target: int) -> Contact:

@@ -9,6 +9,7 @@ from scipy.spatial import Delaunay, QhullError
 from ..errors import InputError
 from ..files.disk import walk
 from ..files.images import Picture
+from ..language import tr
 from ..work.identity import content_digest, size_in
 from .file import SurveyFile
 from .records import Coverage, Flight, Sighting
@@ -38,8 +39,14 @@ def find_source(flight: Flight, image: Coverage | Sighting, folder: Path | None 
             return path
     namesake = " The file of that name there is another image." if (places[0] / image.source).is_file() else ""
     raise InputError(
-        f"{image.source} of the flight {flight.name} is not in {places[0]}.{namesake} "
-        "If the images have moved, give their folder."
+        tr(
+            "{source} of the flight {flight} is not in {places}.{namesake} If the images have moved, give their "
+            "folder.",
+            source=image.source,
+            flight=flight.name,
+            places=places[0],
+            namesake=namesake,
+        )
     )
 
 

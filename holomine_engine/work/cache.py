@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..language import tr
 from .codec import decode, encode
 
 APPLICATION_ID = 0x484D5743
@@ -27,7 +28,9 @@ class Cache:
         self._run("BEGIN EXCLUSIVE")
         if self._run("PRAGMA application_id") != [(APPLICATION_ID,)] and self._run("SELECT 1 FROM sqlite_master"):
             self._database.close()
-            raise InputError(f"{self.path} is not HoloMine's cache. Move it, or choose another name for the survey.")
+            raise InputError(
+                tr("{path} is not HoloMine's cache. Move it, or choose another name for the survey.", path=self.path)
+            )
         self._run(f"PRAGMA application_id = {APPLICATION_ID}")
         self._run("CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, tree TEXT, data BLOB)")
         self._run("COMMIT")
@@ -40,10 +43,12 @@ class Cache:
                 code = getattr(error, "sqlite_errorcode", 0)
                 if code == sqlite3.SQLITE_BUSY:
                     self._database.close()
-                    raise CacheBusyError(f"Another job is using {self.path.name}. Wait for it to end.") from None
-                advice = "Delete it and run the job again."
+                    raise CacheBusyError(
+                        tr("Another job is using {file}. Wait for it to end.", file=self.path.name)
+                    ) from None
+                advice = tr("Delete it and run the job again.")
                 if code == sqlite3.SQLITE_FULL:
-                    advice = "Free some space and run the job again: it goes on from here."
+                    advice = tr("Free some space and run the job again: it goes on from here.")
                 raise InputError(f"{self.path.name} cannot be used: {error}. {advice}") from None
 
     def keys(self) -> set[str]:

@@ -11,6 +11,7 @@ from distributed import Client, KilledWorker
 
 from .. import __version__
 from ..errors import InputError
+from ..language import tr
 from .identity import engine_digest, sample_of
 
 CONNECT_S = 15
@@ -21,7 +22,7 @@ IN_FLIGHT = 3  # Tasks for each of the cluster's threads.
 def _run_if_same(digest: str, work: Callable[[Any], Any], task: Any) -> Any:
     """Workers may join after the first check."""
     if digest != engine_digest():
-        raise InputError("A worker that joined the cluster has another HoloMine. Install the same one everywhere.")
+        raise InputError(tr("A worker that joined the cluster has another HoloMine. Install the same one everywhere."))
     return work(task)
 
 
@@ -33,7 +34,9 @@ class Cluster:
         try:
             self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+            raise InputError(
+                tr("No Dask scheduler answers at {address}: {error}", address=address, error=error)
+            ) from None
 
     def close(self) -> None:
         """Disconnect from the scheduler."""
@@ -60,15 +63,21 @@ class Cluster:
 
         answers = self._client.run(describe, [str(path) for path in files])
         if not answers:
-            raise InputError(f"The scheduler at {self._address} has no workers.")
+            raise InputError(tr("The scheduler at {address} has no workers.", address=self._address))
         samples = [sample_of(path) for path in files]
         for worker, (version, digest, theirs) in answers.items():
             if digest != engine_digest():
                 has = "no HoloMine" if digest is None else f"another HoloMine ({version}; this is {__version__})"
-                raise InputError(f"The worker {worker} has {has}. Install the same one everywhere.")
+                raise InputError(
+                    tr("The worker {worker} has {has}. Install the same one everywhere.", worker=worker, has=has)
+                )
             for path in (path for path, own, other in zip(files, samples, theirs, strict=True) if own != other):
                 raise InputError(
-                    f"The worker {worker} does not see {path} as this computer does. Share it under that name."
+                    tr(
+                        "The worker {worker} does not see {path} as this computer does. Share it under that name.",
+                        worker=worker,
+                        path=path,
+                    )
                 )
 
     def map(self, work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:
@@ -86,11 +95,13 @@ class Cluster:
             try:
                 return future.result(timeout=2)
             except KilledWorker:
-                raise InputError("One input killed every worker that tried it. They may lack memory.") from None
+                raise InputError(tr("One input killed every worker that tried it. They may lack memory.")) from None
             except TimeoutError:
                 if self._client.nthreads():
                     last_worker = time.monotonic()
                 elif time.monotonic() - last_worker > NO_WORKER_S:
-                    raise InputError("The cluster has no workers left. Run the job again to go on from here.") from None
+                    raise InputError(
+                        tr("The cluster has no workers left. Run the job again to go on from here.")
+                    ) from None
             except CancelledError:
-                raise InputError("The scheduler has stopped. Run the job again to go on from here.") from None
+                raise InputError(tr("The scheduler has stopped. Run the job again to go on from here.")) from None

@@ -2,6 +2,8 @@
 
 import sys
 
+from ..language import tr
+
 ENGINE = {
     "numpy": "numpy", "scipy": "scipy", "cv2": "opencv-python-headless", "PIL": "pillow", "pillow_heif": "pillow-heif",
     "onnxruntime": "onnxruntime", "rasterio": "rasterio", "pyogrio": "pyogrio", "pyproj": "pyproj", "mgrs": "mgrs",
@@ -25,7 +27,11 @@ def missing_library(module: str) -> str:
     """What to do about a library that is not installed."""
     extra = next((name for name, modules in EXTRAS.items() if module.partition(".")[0] in modules), None)
     tick = f" with {TICKS[extra]} ticked" if extra else ""
-    return (
-        f"{sys.executable} lacks the library {module}. In QGIS, run HoloMine > Set up engine{tick}. "
-        f"Elsewhere, install requirements/{extra or 'engine'}.txt."
+    return tr(
+        "{executable} lacks the library {module}. In QGIS, run HoloMine > Set up engine{tick}. Elsewhere, install "
+        "requirements/{extra}.txt.",
+        executable=sys.executable,
+        module=module,
+        tick=tick,
+        extra=extra or "engine",
     )

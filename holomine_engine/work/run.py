@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..language import tr
 from .cache import Cache, CacheBusyError
 from .codec import encode
 from .identity import engine_digest, stamp_of
@@ -77,7 +78,11 @@ class Work:
 
     def notes(self) -> list[str]:
         """For the job's summary."""
-        return [f"Reused {self.recalled:,} searches from {self._cache.path.name}."] if self.recalled else []
+        return (
+            [tr("Reused {recalled:,} searches from {file}.", recalled=self.recalled, file=self._cache.path.name)]
+            if self.recalled
+            else []
+        )
 
 
 def _free_cache(survey: Path) -> tuple[Cache, bool]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InputError
+from ..language import tr
 from ..results import Result
 from .progress import Progress
 
@@ -37,11 +38,11 @@ def watch(
     """
     since: dict[Path, tuple[tuple[int, int], float]] = {}
     searched: dict[Path, tuple[int, int]] = {}
-    latest: Outcome | InputError = InputError(f"No photo arrived in {folder}.")
+    latest: Outcome | InputError = InputError(tr("No photo arrived in {folder}.", folder=folder))
     active = time.monotonic()
     behind = False
     went_idle = True
-    progress.info(f"Watching {folder}. Cancel, or press Ctrl+C, to stop.")
+    progress.info(tr("Watching {folder}. Cancel, or press Ctrl+C, to stop.", folder=folder))
     try:
         while not idle_minutes or behind or time.monotonic() - active < 60 * idle_minutes:
             time.sleep(POLL_S)
@@ -63,7 +64,7 @@ def watch(
                 active = time.monotonic()
                 behind = len(whole) < len(states)
                 if isinstance(latest, InputError):
-                    progress.warn(f"{latest} It will be tried again when a photo arrives.")
+                    progress.warn(tr("{latest} It will be tried again when a photo arrives.", latest=latest))
                 else:
                     progress.info(" ".join([*latest.warnings[:1], latest.summary[0]]))
     except KeyboardInterrupt:

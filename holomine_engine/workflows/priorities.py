@@ -10,6 +10,7 @@ from ..files.layers import read_layer
 from ..grids.land_records import FINDS_LAYER
 from ..jobs import JOBS
 from ..jobs.api import run_job
+from ..language import tr
 from ..planning.terms import AREA_UNIT
 from ..results.risk import PrioritiesResult
 from ..work.progress import Progress
@@ -29,7 +30,9 @@ _STEPS = {
 def _check_budget(options: Mapping[str, Any]) -> None:
     """Before the long steps, not after them."""
     if options["unit"] != AREA_UNIT and not (options["budget"] and options["survey_cost"]):
-        raise InputError(f"For a plan in {options['unit']}, give the budget and the cost of a km2 of survey.")
+        raise InputError(
+            tr("For a plan in {unit}, give the budget and the cost of a km2 of survey.", unit=options["unit"])
+        )
 
 
 def _finds(results: Path | None) -> list[str]:
@@ -64,7 +67,13 @@ def prioritise_land(
     budget = options["budget"]
     if budget is None:
         budget = max(round(DEFAULT_SHARE * cells), 2) * (options["cell_size"] / 1000) ** 2
-        summary.append(f"No budget was given, so the plan is for {budget:,.6g} km2: {DEFAULT_SHARE:.0%} of the area.")
+        summary.append(
+            tr(
+                "No budget was given, so the plan is for {budget:,.6g} km2: {default_share:.0%} of the area.",
+                budget=budget,
+                default_share=DEFAULT_SHARE,
+            )
+        )
     # The risk raster carries the districts.
     plan = run("plan-clearance", risk=risk, budget=budget, out=out, districts=None, district_field=None)
     run("write-brief", plan=out, out=brief)

@@ -16,8 +16,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...holomine_engine.errors import InputError
+from ...holomine_engine.language import tr
 from ..review.panel import WHO_KEY, reviewer_name
-from ..settings import tr
 
 UNKNOWN_CLASS = "unknown"
 

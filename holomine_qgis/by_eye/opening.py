@@ -8,10 +8,10 @@ from qgis import core
 from qgis.PyQt.QtWidgets import QInputDialog
 
 from ...holomine_engine.errors import InputError
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.opening import reading
 from ...holomine_engine.survey.schema import INSPECTED
 from ..project_layers import add_under_points, layers_of, named_layer, refresh, surveys_in_project
-from ..settings import tr
 from .window import EyeSearchWindow
 
 

@@ -9,8 +9,8 @@ from qgis.core import QgsGeometry, QgsProcessingUtils
 from qgis.PyQt.QtCore import QObject, QPoint, QRect, QRectF, QSize, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QPainter, QPainterPath, QPixmap
 
+from ...holomine_engine.language import tr
 from ...holomine_engine.results.flights import Screen
-from ..settings import tr
 from ..tasks import Tasks
 
 AHEAD = 2  # Photos that are held beside the one on show.
@@ -90,7 +90,7 @@ class Photos(QObject):
             whole = QRect(0, 0, int(results["WIDTH"]), int(results["HEIGHT"]))
             self._fetched.append(_Fetched(screen.flight, screen.source, picture, place, whole))
             if not self._serving(screen):
-                self.failures[screen.flight, screen.source] = tr("{} cannot be shown.").format(screen.source)
+                self.failures[screen.flight, screen.source] = tr("{source} cannot be shown.", source=screen.source)
             self.arrived.emit()
 
         def fail(cause: str) -> None:

@@ -8,10 +8,10 @@ from qgis.core import QgsGeometry
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.files.database import now
 from ...holomine_engine.files.shape_blobs import shape_blob
+from ...holomine_engine.language import tr
 from ...holomine_engine.results.flights import Screen
 from ...holomine_engine.survey.editor import editing
 from ...holomine_engine.survey.records import Inspection
-from ..settings import tr
 
 LOCK_WAIT_S = 3  # The window is frozen meanwhile.
 

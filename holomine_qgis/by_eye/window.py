@@ -13,13 +13,13 @@ from qgis.PyQt.QtGui import QCloseEvent, QKeyEvent, QPixmap, QResizeEvent
 from qgis.PyQt.QtWidgets import QFileDialog, QFrame, QVBoxLayout, QWidget
 
 from ...holomine_engine.errors import InputError
+from ...holomine_engine.language import tr
 from ...holomine_engine.results.flights import Screen
 from ...holomine_engine.survey.decisions import step, undo_adding
 from ...holomine_engine.survey.handle import open_survey
 from ..review.picture import PictureView
 from ..review.screen import marks_in
 from ..review.words import headline
-from ..settings import tr
 from ..tasks import Tasks
 from .bar import Alarm, Bar
 from .photos import Photos
@@ -71,7 +71,7 @@ class EyeSearchWindow(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.view, 1)
         layout.addWidget(self.bar)
-        self.setWindowTitle(tr("Search {} by eye").format(survey.stem))
+        self.setWindowTitle(tr("Search {survey} by eye", survey=survey.stem))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFocus()
 
@@ -224,7 +224,9 @@ class EyeSearchWindow(QWidget):
 
         def failed(cause: str) -> None:
             self.bar.say("")
-            self.alarm.raise_alarm(tr("The object in {} was NOT saved. {}").format(screen.source, cause))
+            self.alarm.raise_alarm(
+                tr("The object in {source} was NOT saved. {cause}", source=screen.source, cause=cause)
+            )
 
         self.bar.say(tr("Saving…"))
         self._adding.start("add_contact", {**photo, **spot, "CLASS_NAME": self.bar.kind, "WHO": who}, added, failed)
@@ -234,7 +236,7 @@ class EyeSearchWindow(QWidget):
         with step(self._survey.path, who, LOCK_WAIT_S) as made:
             is_undone = undo_adding(made, contact_id)
         if is_undone:
-            self.bar.say(tr("Undone: {}.").format(contact_id))
+            self.bar.say(tr("Undone: {contact_id}.", contact_id=contact_id))
         else:
             stays = tr("Adding {} is no longer your latest step, so nothing was undone. Use the review panel.")
             self.alarm.raise_alarm(stays.format(contact_id))

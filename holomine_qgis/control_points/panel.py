@@ -14,10 +14,10 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QPen, QPixmap
 
 from ...holomine_engine.errors import InputError
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.control_text import Picked
 from ..project_layers import refresh, surveys_in_project
 from ..review.picture import PictureView
-from ..settings import tr
 from ..tasks import Tasks
 from .on_map import MARK, PlaceTool
 from .points import FlightPoints, photo_flights

@@ -8,7 +8,7 @@ from qgis.PyQt.QtGui import QPixmap, QResizeEvent
 from qgis.PyQt.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from ...holomine_engine.holograms.colours import AMPLITUDE, PHASE
-from ..settings import tr
+from ...holomine_engine.language import tr
 from .caption import depth_words
 from .drawing import ColourBar, Scale, View, with_small_font
 from .hologram import Hologram
@@ -85,8 +85,10 @@ class Sheet(QWidget):
         above, along_x, along_y = _marks(hologram)
         depth_cm = depth * PIXEL_CM
         phase = np.degrees(np.angle(hologram.stack[depth]))
-        self.amplitude.present(tr("Amplitude at {:g} cm").format(depth_cm), amplitude[depth], scale, (x, y), above)
-        self.phase.present(tr("Phase at {:g} cm").format(depth_cm), phase, PHASE_SCALE, (x, y))
+        self.amplitude.present(
+            tr("Amplitude at {depth_cm:g} cm", depth_cm=depth_cm), amplitude[depth], scale, (x, y), above
+        )
+        self.phase.present(tr("Phase at {depth_cm:g} cm", depth_cm=depth_cm), phase, PHASE_SCALE, (x, y))
         cut = tr("Cut at {} = {:.1f} cm")
         self.along_x.present(cut.format("y", (y + 0.5) * PIXEL_CM), amplitude[:, y], scale, (x, depth), along_x)
         self.along_y.present(cut.format("x", (x + 0.5) * PIXEL_CM), amplitude[..., x], scale, (y, depth), along_y)
@@ -152,7 +154,9 @@ class Board(QWidget):
         self._bars[0].scale = self.scale
         self._redraw()
         for sheet, hologram, verdict in zip(self.sheets, holograms, verdicts, strict=False):
-            title = tr("{}, permittivity {:g}.").format(hologram.path.stem, hologram.permittivity)
+            title = tr(
+                "{file}, permittivity {permittivity:g}.", file=hologram.path.stem, permittivity=hologram.permittivity
+            )
             sheet.caption.setText(f"{title} {depth_words(hologram.sounding)}\n{verdict}")
             sheet.tiles.show_only(sheet.views if len(holograms) == 1 else sheet.pages[page])
         for place, sheet in enumerate(self.sheets):

@@ -1,9 +1,9 @@
 """The words above a scan's views: its depth and its verdict, each with what it is worth."""
 
 from ...holomine_engine.holograms.depth import Doubt, Sounding
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.records import Sighting
 from ...holomine_engine.survey.worth import Worth, worth_of
-from ..settings import tr
 
 
 def depth_words(sounding: Sounding) -> str:
@@ -19,10 +19,16 @@ def depth_words(sounding: Sounding) -> str:
         }
         return reasons[echo.doubt or Doubt.NO_POINT]
     if not sounding.calibration:
-        return tr("Strongest echo {:.1f} cm deep, by geometry alone.").format(100 * echo.depth_m)
-    words = tr("Strongest echo {:.1f} ± {:.1f} cm deep.").format(100 * echo.depth_m, 100 * sounding.calibration.error_m)
+        return tr("Strongest echo {depth_m:.1f} cm deep, by geometry alone.", depth_m=100 * echo.depth_m)
+    words = tr(
+        "Strongest echo {depth_m:.1f} ± {error_m:.1f} cm deep.",
+        depth_m=100 * echo.depth_m,
+        error_m=100 * sounding.calibration.error_m,
+    )
     if not sounding.is_in_its_medium:
-        words += " " + tr("Set the permittivity to {:g} to see it there.").format(sounding.calibration.permittivity)
+        words += " " + tr(
+            "Set the permittivity to {permittivity:g} to see it there.", permittivity=sounding.calibration.permittivity
+        )
     return words
 
 
@@ -37,12 +43,14 @@ def verdict_words(sighting: Sighting | None) -> str:
         words = tr("{}: chance of a mine {:.0%}. In tests the model's ROC-AUC is {:.2f}, where chance is 0.50.")
         words = words.format(verdict, details["p_mine"], details["auc"])
         if details["object"]:
-            words += " " + tr("Most like {}, which is right in {:.0%} of such scans.").format(
-                details["object"], details["p_object"]
+            words += " " + tr(
+                "Most like {object}, which is right in {p_object:.0%} of such scans.",
+                object=details["object"],
+                p_object=details["p_object"],
             )
         return words
     if worth is Worth.CHANCE:
-        return tr("UNDECIDED: the model is no better than chance (ROC-AUC {:.2f}).").format(details["auc"])
+        return tr("UNDECIDED: the model is no better than chance (ROC-AUC {auc:.2f}).", auc=details["auc"])
     if worth is Worth.LEARNT:
         return tr("UNDECIDED: the model learnt from this scan, so it cannot judge it.")
     if worth is Worth.UNLIKE:

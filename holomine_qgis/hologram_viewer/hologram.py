@@ -12,7 +12,7 @@ from ...holomine_engine.errors import InputError
 from ...holomine_engine.holograms.calibration import DepthCalibration, folder_calibration
 from ...holomine_engine.holograms.depth import Sounding, sound
 from ...holomine_engine.holograms.record import Record, check_size
-from ..settings import tr
+from ...holomine_engine.language import tr
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +65,13 @@ def read_hologram(path: Path, permittivity: float) -> Hologram:
         try:
             file = gdal.OpenEx(str(path), gdal.OF_RASTER, ["GTiff"])
             if file.RasterCount != 1 or not gdal.DataTypeIsComplex(file.GetRasterBand(1).DataType):
-                raise InputError(tr("{} is not a scan from Import radar scans.").format(path.name))
+                raise InputError(tr("{file} is not a scan from Import radar scans.", file=path.name))
             check_size((file.RasterYSize, file.RasterXSize), path.name)
             values = np.frombuffer(file.ReadRaster(buf_type=gdal.GDT_CFloat32), np.complex64)
         except RuntimeError:
-            raise InputError(tr("{} is missing or damaged.").format(path)) from None
+            raise InputError(tr("{path} is missing or damaged.", path=path)) from None
     if not np.isfinite(values).all() or (values == values[0]).all():
-        raise InputError(tr("{} holds no usable signal.").format(path.name))
+        raise InputError(tr("{file} holds no usable signal.", file=path.name))
     return Hologram(
         path=path,
         field=values.reshape(file.RasterYSize, file.RasterXSize),

@@ -15,8 +15,8 @@ from qgis.utils import OverrideCursor
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.holograms.focusing import DEPTHS_M
 from ...holomine_engine.jobs.holograms import PERMITTIVITY
+from ...holomine_engine.language import tr
 from ..project_layers import add_under_points
-from ..settings import tr
 from .board import Board, amplitude_scale
 from .caption import verdict_words
 from .draping import NEIGHBOURHOOD_M, as_layer, mosaic_of, neighbours_of
@@ -214,7 +214,7 @@ class HologramViewer(gui.QgsDockWidget):
     def _drape(self) -> None:
         depth_m = DEPTHS_M[self.depth.value()]
         for hologram in (each for each in self._shown if each.wkt):
-            title = tr("{} at {:g} cm").format(hologram.path.stem, 100 * depth_m)
+            title = tr("{file} at {depth_m:g} cm", file=hologram.path.stem, depth_m=100 * depth_m)
             self._add_drape(as_layer(mosaic_of([hologram], depth_m), self.board.scale, title), [hologram])
 
     def _drape_all(self) -> None:
@@ -224,11 +224,22 @@ class HologramViewer(gui.QgsDockWidget):
             near, unread = neighbours_of(next(each for each in self._shown if each.wkt))
             mosaic = mosaic_of(near, depth_m)
         scale = amplitude_scale([np.nan_to_num(mosaic.amplitude)])
-        title = tr("{} scans at {:g} cm, 0 to {:.2g} %").format(len(near), 100 * depth_m, scale.high)
+        title = tr(
+            "{near} scans at {depth_m:g} cm, 0 to {high:.2g} %", near=len(near), depth_m=100 * depth_m, high=scale.high
+        )
         self._add_drape(as_layer(mosaic, scale, title), near)
-        said = tr("Scans draped: {}. These are all of this folder within {:g} m.").format(len(near), NEIGHBOURHOOD_M)
+        said = tr(
+            "Scans draped: {near}. These are all of this folder within {neighbourhood_m:g} m.",
+            near=len(near),
+            neighbourhood_m=NEIGHBOURHOOD_M,
+        )
         if unread:
-            said = tr("Scans draped: {}. Files that cannot be read: {}. {}").format(len(near), len(unread), unread[0])
+            said = tr(
+                "Scans draped: {near}. Files that cannot be read: {unread}. {unread2}",
+                near=len(near),
+                unread=len(unread),
+                unread2=unread[0],
+            )
         self._say(said)
 
     def _add_drape(self, layer: core.QgsRasterLayer, holograms: list[Hologram]) -> None:
@@ -256,4 +267,4 @@ class HologramViewer(gui.QgsDockWidget):
         dialog.setDefaultSuffix("png")
         dialog.selectFile(f"{self._shown[0].path.stem}.png")
         if dialog.exec() and not self.board.picture().save(name := dialog.selectedFiles()[0], "PNG"):
-            self._say(tr("{} could not be written.").format(name))
+            self._say(tr("{name} could not be written.", name=name))

@@ -7,7 +7,7 @@ from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from ...holomine_engine.holograms.record import SPACING_M
-from ..settings import tr
+from ...holomine_engine.language import tr
 from .drawing import ARROWS, MARK, Scale, View, as_image, label_on_picture, ticks
 
 PIXEL_CM = 100 * SPACING_M  # Slices are as far apart as pixels.

@@ -6,7 +6,7 @@ import numpy as np
 from qgis.PyQt.QtCore import QPoint, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 
-from ..settings import tr
+from ...holomine_engine.language import tr
 from .drawing import ARROWS, MARK, Scale, View, as_image, label, ticks
 from .plot import PIXEL_CM
 

@@ -8,8 +8,9 @@ from qgis.PyQt.QtCore import QObject, QProcess, QProcessEnvironment, pyqtSignal
 
 from ...holomine_engine.jobs import JOBS
 from ...holomine_engine.jobs.spec import command_line
+from ...holomine_engine.language import tr
 from ...holomine_engine.work.launching import engine_command, engine_environment
-from ..settings import engine_python, tr
+from ..settings import engine_python
 
 Reply = dict[str, Any]
 Listener = Callable[[Reply], None]

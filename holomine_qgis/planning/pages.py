@@ -6,7 +6,7 @@ from typing import Any
 from qgis.PyQt import QtWidgets
 from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
 
-from ..settings import tr
+from ...holomine_engine.language import tr
 from .on_map import swatch
 from .terms_form import row_of
 
@@ -31,9 +31,9 @@ def totals_in_words(totals: Totals) -> str:
     for work, title in (("clearance", tr("Clearance")), ("survey", tr("Survey"))):
         own = totals[work]
         cost = "" if totals["unit"] == "km2" else f"; {figure(own['cost'])} {escape(unit_of(totals))}"
-        size = tr("{} km², clusters: {:,}").format(figure(own["area_km2"]), own["clusters"])
+        size = tr("{area_km2} km², clusters: {clusters:,}", area_km2=figure(own["area_km2"]), clusters=own["clusters"])
         lines.append(f"<b>{swatch(work, title)}</b> {size}{cost}")
-    waiting = tr("hazards: {} km²").format(figure(totals["waiting_km2"]))
+    waiting = tr("hazards: {waiting_km2} km²", waiting_km2=figure(totals["waiting_km2"]))
     return "<br>".join([*lines, f"{swatch('left_out', tr('Left out: risky land, and'))} {waiting}"])
 
 
@@ -91,7 +91,7 @@ class ClusterPage(QtWidgets.QSplitter):
         """The reasons of the earlier plan go."""
         self._model.beginResetModel()
         self._model.rows = clusters
-        self._model.titles = [tr("No."), tr("Work"), tr("Cost ({})").format(unit), tr("Finds"), tr("District")]
+        self._model.titles = [tr("No."), tr("Work"), tr("Cost ({unit})", unit=unit), tr("Finds"), tr("District")]
         self._model.endResetModel()
         self.table.resizeColumnsToContents()
         self.why.clear()

@@ -10,9 +10,9 @@ from qgis.core import Qgis
 from qgis.PyQt import QtWidgets
 
 from ...holomine_engine.jobs import JOBS
+from ...holomine_engine.language import tr
 from ...processing_algorithms.layer_files import raster_file
 from ..project_layers import source_of
-from ..settings import tr
 from .engine_link import EngineLink, Reply
 from .on_map import COMPARED, PLANNED, Drawing, LandPicker
 from .pages import ClusterPage, ScenarioPage, totals_in_words, unit_of
@@ -238,7 +238,9 @@ class PlanningPanel(gui.QgsDockWidget):
         self.clusters.explain(reply.get("lines") or [reply["refusal"]])
 
     def _show_cluster(self, cluster: dict[str, Any]) -> None:
-        self._explain({"shape": cluster["shape"], "lines": [tr("Cluster {}").format(cluster["rank"]), cluster["why"]]})
+        self._explain(
+            {"shape": cluster["shape"], "lines": [tr("Cluster {rank}", rank=cluster["rank"]), cluster["why"]]}
+        )
         self.drawing.bring_into_view("chosen")
 
     def _kept(self) -> dict[str, Scenario]:

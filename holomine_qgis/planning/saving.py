@@ -10,8 +10,8 @@ from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QPushButton
 
 from ...holomine_engine.files.layer_paths import layer_path
+from ...holomine_engine.language import tr
 from ..project_layers import add_group, named_layer, refresh
-from ..settings import tr
 from ..tasks import Tasks
 from .scenarios import Scenario
 
@@ -61,7 +61,7 @@ class Saver:
 
     def _written(self, path: Path, brief: Path) -> None:
         message = self._bar.createMessage(
-            "HoloMine", tr("Saved {}, with its brief as a web page and a PDF.").format(path.name)
+            "HoloMine", tr("Saved {file}, with its brief as a web page and a PDF.", file=path.name)
         )
         button = QPushButton(tr("Open the brief"))
         button.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(brief))))

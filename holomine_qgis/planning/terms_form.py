@@ -6,7 +6,7 @@ from typing import Any
 from qgis.PyQt import QtWidgets
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 
-from ..settings import tr
+from ...holomine_engine.language import tr
 
 AREA_UNIT = "km2"
 BUDGET_STEPS = 200  # From the cost of two cells to that of all open land, by equal ratios.
@@ -149,5 +149,5 @@ class TermsForm(QtWidgets.QWidget):
             self.budget_slider.setValue(round(BUDGET_STEPS * math.log(ratio) / math.log(most / least)))
         self._cost_row.setVisible(self.unit.currentData() != AREA_UNIT)
         self.currency.setVisible(self.unit.currentData() == "money")
-        self._share_label.setText(tr("Survey: {} %").format(self.survey_share.value()))
+        self._share_label.setText(tr("Survey: {value} %", value=self.survey_share.value()))
         self._is_setting = False

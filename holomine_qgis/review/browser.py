@@ -8,8 +8,8 @@ from qgis.PyQt.QtCore import QPointF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QPixmap
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.records import Sighting, Source
-from ..settings import tr
 from ..tasks import Tasks
 from .picture import PictureView
 
@@ -73,7 +73,7 @@ class Browser(QWidget):
             self.fetch(self._sources.index((sighting.flight, sighting.source)), sighting.x_px, sighting.y_px)
         else:
             self.stop()
-            self.failed.emit(tr("The survey no longer lists the image {}.").format(sighting.source))
+            self.failed.emit(tr("The survey no longer lists the image {source}.", source=sighting.source))
 
     def fetch(self, index: int, x: float = 0, y: float = 0) -> None:
         """Show an image of the list, or the part of a very large one that holds this pixel."""

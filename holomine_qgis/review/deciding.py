@@ -10,10 +10,10 @@ from qgis.PyQt.QtCore import QRectF
 
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.files.database import LockedError
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.decisions import ChangedError, ReasonNeededError
 from ...holomine_engine.survey.handle import FOUND
 from ...holomine_engine.survey.records import ContactStatus, Decision
-from ..settings import tr
 from ..tasks import Tasks
 from .screen import Mode, Screen
 from .session import Session
@@ -71,7 +71,7 @@ class Deciding:
     def _ask_again(self, error: ChangedError) -> None:
         self._session.reload()
         self._screen.show(self._session)
-        self._form.say(tr("Nothing was saved. {} Look again, and then decide.").format(error), alarm=True)
+        self._form.say(tr("Nothing was saved. {error} Look again, and then decide.", error=error), alarm=True)
 
     def _saved(self, message: str) -> None:
         self._screen.map.changed(self._session.path)
@@ -89,7 +89,7 @@ class Deciding:
             raise  # So that the key that led here does not move on.
         self._read_again()
         self._form.show_class(name)
-        self._form.say(tr("Class {}: {}.").format(name, listed(names)))
+        self._form.say(tr("Class {name}: {names}.", name=name, names=listed(names)))
 
     def _read_again(self) -> None:
         """After one's own change to the contacts on the screen. The tiles, and the clicks on them, stay."""
@@ -121,7 +121,7 @@ class Deciding:
         """The reviewer's own latest step."""
         touched = self._session.survey.undo(self._who)
         self._session.go_to(touched)
-        self._saved(tr("Undone: {}.").format(listed(touched)))
+        self._saved(tr("Undone: {touched}.", touched=listed(touched)))
 
     def split(self) -> None:
         """Make a new contact of the views that the reviewer has clicked."""
@@ -151,7 +151,7 @@ class Deciding:
             algorithm,
             {"INPUT": str(self._session.path), "WHO": self._who, **parameters},
             partial(self._guard, self._edited),
-            lambda cause: self._form.say(tr("Nothing was saved. {}").format(cause), alarm=True),
+            lambda cause: self._form.say(tr("Nothing was saved. {cause}", cause=cause), alarm=True),
         )
 
     def _edited(self, results: dict[str, Any]) -> None:
@@ -196,5 +196,10 @@ class Deciding:
 def _told(decision: Decision) -> str:
     status = ContactStatus.named(decision.changed.get("status"))
     if status:
-        return tr("{} set {} to {}.").format(decision.who, decision.contact_id, status_name(status))
-    return tr("{} changed {}.").format(decision.who, decision.contact_id)
+        return tr(
+            "{who} set {contact_id} to {status}.",
+            who=decision.who,
+            contact_id=decision.contact_id,
+            status=status_name(status),
+        )
+    return tr("{who} changed {contact_id}.", who=decision.who, contact_id=decision.contact_id)

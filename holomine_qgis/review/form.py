@@ -20,10 +20,10 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ...holomine_engine.language import tr
 from ...holomine_engine.scores.review_order import Outlook
 from ...holomine_engine.survey.handle import FOUND
 from ...holomine_engine.survey.records import Contact, ContactStatus
-from ..settings import tr
 from .browser import Browser
 from .overview import OverviewPage
 from .session import DISPUTED, HIGH_REJECTED
@@ -223,7 +223,7 @@ class Form(QWidget):
         reviewed = total - tally[ContactStatus.UNREVIEWED]
         self.progress.setRange(0, max(total, 1))
         self.progress.setValue(reviewed)
-        self.progress.setFormat(tr("{:,} of {:,} reviewed").format(reviewed, total))
+        self.progress.setFormat(tr("{reviewed:,} of {total:,} reviewed", reviewed=reviewed, total=total))
         self.progress.setToolTip(", ".join(f"{status_name(status)}: {number:,}" for status, number in tally.items()))
 
     def show_outlook(self, outlook: Outlook | None) -> None:

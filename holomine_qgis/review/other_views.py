@@ -8,8 +8,8 @@ from typing import Any
 from qgis.core import QgsProcessingUtils
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.records import Contact, Sighting
-from ..settings import tr
 from ..tasks import Tasks
 from .tiles import Tile
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QTextBrowser
 
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.overview import Overview
 from ...holomine_engine.survey.records import ContactStatus
-from ..settings import tr
 from .words import status_name
 
 
@@ -29,7 +29,11 @@ class OverviewPage(QTextBrowser):
 
 
 def _area(area_m2: float) -> str:
-    return tr("{:,.2f} ha").format(area_m2 / 1e4) if area_m2 >= 1e4 else tr("{:,.0f} m²").format(area_m2)
+    return (
+        tr("{area_m2:,.2f} ha", area_m2=area_m2 / 10000.0)
+        if area_m2 >= 1e4
+        else tr("{area_m2:,.0f} m²", area_m2=area_m2)
+    )
 
 
 def _ground(overview: Overview) -> list[str]:
@@ -38,17 +42,21 @@ def _ground(overview: Overview) -> list[str]:
         share = int(1000 * overview.share_imaged) / 1000
         text = tr("Imaged: {:.1%} of the task's {}. Gaps: {}.")
         return [text.format(share, _area(overview.task_m2), _area(overview.gaps_m2 or 0))]
-    lines = [] if overview.imaged_m2 is None else [tr("Imaged: {}.").format(_area(overview.imaged_m2))]
+    lines = [] if overview.imaged_m2 is None else [tr("Imaged: {imaged_m2}.", imaged_m2=_area(overview.imaged_m2))]
     if overview.gaps_m2 is None:
         return [*lines, tr("The survey has no task boundary, so its gaps are not known.")]
-    return [*lines, tr("Gaps: {}.").format(_area(overview.gaps_m2))]
+    return [*lines, tr("Gaps: {gaps_m2}.", gaps_m2=_area(overview.gaps_m2))]
 
 
 def _inspected(overview: Overview) -> str:
-    text = tr("Inspected by eye: {}").format(_area(overview.inspected_m2))
+    text = tr("Inspected by eye: {inspected_m2}", inspected_m2=_area(overview.inspected_m2))
     if not overview.task_m2:
         return f"{text}."
-    return tr("{} ({:.1%} of the task).").format(text, int(1000 * overview.inspected_m2 / overview.task_m2) / 1000)
+    return tr(
+        "{text} ({inspected_m2:.1%} of the task).",
+        text=text,
+        inspected_m2=int(1000 * overview.inspected_m2 / overview.task_m2) / 1000,
+    )
 
 
 def _left(overview: Overview) -> str:

@@ -11,9 +11,9 @@ from qgis.PyQt.QtCore import QRectF, QTimer
 from qgis.PyQt.QtWidgets import QFileDialog
 
 from ...holomine_engine.errors import InputError
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.opening import holds_survey
 from ..project_layers import add_group, layers_of, named_layer, source_of, surveys_in_project
-from ..settings import tr
 from ..tasks import Tasks
 from .deciding import Deciding
 from .form import DECISIONS, Form
@@ -94,7 +94,7 @@ class ReviewPanel(QgsDockWidget):
         try:
             handle(*arguments)
         except InputError as error:
-            self.form.say(tr("Nothing was saved. {}").format(error), alarm=True)
+            self.form.say(tr("Nothing was saved. {error}", error=error), alarm=True)
 
     def _list_surveys(self, *_: Any) -> None:
         """Offer the project's surveys. A hidden panel opens none, so that it never moves the map."""
@@ -110,7 +110,7 @@ class ReviewPanel(QgsDockWidget):
     def open_survey(self, path: Path) -> None:
         """Add it to the project if it is not there, and show its first contact."""
         if not holds_survey(path):
-            raise InputError(tr("{} is not a HoloMine survey.").format(path.name))
+            raise InputError(tr("{file} is not a HoloMine survey.", file=path.name))
         if not any(source_of(layer)[1] == "contacts" for layer in layers_of(path, QgsProject.instance())):
             add_group(path.stem, [named_layer(path, name) for name in ("contacts", "coverage")])
         self.form.surveys.setCurrentIndex(self.form.surveys.findData(str(path)))

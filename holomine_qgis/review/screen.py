@@ -6,11 +6,11 @@ import numpy as np
 from qgis.PyQt.QtCore import QObject
 
 from ...holomine_engine.errors import InputError
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.anchors import to_pixels
 from ...holomine_engine.survey.file import SurveyFile
 from ...holomine_engine.survey.overview import overview_of
 from ...holomine_engine.survey.records import Contact, ContactStatus, Sighting
-from ..settings import tr
 from .form import Form
 from .map_link import MapLink
 from .other_views import OtherViews
@@ -47,7 +47,9 @@ class Screen(QObject):
         self.left_out: set[str] = set()  # The contacts that were spared a decision on their group.
         self._other_views = OtherViews(self)
         self._other_views.fetched.connect(form.tiles.add_tiles)
-        self._other_views.failed.connect(lambda cause: form.say(tr("The other views are missing. {}").format(cause)))
+        self._other_views.failed.connect(
+            lambda cause: form.say(tr("The other views are missing. {cause}", cause=cause))
+        )
 
     def shut(self) -> None:
         """Stop all work in the background."""
@@ -114,7 +116,9 @@ class Screen(QObject):
         in_image = self.mode is Mode.IMAGE and self.form.browser.view.shows(contact.contact_id)
         in_waterfall = self.mode is Mode.WATERFALL and self.form.waterfall.view.shown
         if not (in_image or in_waterfall or self.mode is Mode.VIEWS):
-            raise InputError(tr("{} is not on the screen. Press Esc to go back to it.").format(contact.contact_id))
+            raise InputError(
+                tr("{contact_id} is not on the screen. Press Esc to go back to it.", contact_id=contact.contact_id)
+            )
         return [contact]
 
     def chosen_views(self, session: Session) -> list[Sighting]:
@@ -143,7 +147,8 @@ class Screen(QObject):
         apart_m = {other.contact_id: metres for other, metres in neighbours(file, contact)[: self.form.tiles.capacity]}
         self.on_sheet = file.contacts_called(apart_m, crops=True)
         captions = [
-            name if metres is None else tr("{}, {:.1f} m").format(name, metres) for name, metres in apart_m.items()
+            name if metres is None else tr("{name}, {metres:.1f} m", name=name, metres=metres)
+            for name, metres in apart_m.items()
         ]
         tiles = list(map(_tile_of, self.on_sheet, captions))
         self.form.tiles.show_tiles(tiles, empty_text=tr("No contact is near enough to be the same object."))

@@ -8,8 +8,8 @@ from qgis.PyQt.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, 
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...holomine_engine.geometry.rounding import round_down
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.records import Sighting, crop_side_px
-from ..settings import tr
 
 SMALLEST_PX = 92  # On a sheet of many contacts. A mine is then a third of this long.
 GAP_PX = 3
@@ -29,7 +29,11 @@ class Tile:
 def scale_bar(width_cm: float) -> tuple[float, str]:
     """A round length of up to two fifths of the width: its share of the width, and its label."""
     length_cm = round_down(0.4 * width_cm)
-    label = tr("{:g} m").format(length_cm / 100) if length_cm >= 100 else tr("{:g} cm").format(length_cm)
+    label = (
+        tr("{length_cm:g} m", length_cm=length_cm / 100)
+        if length_cm >= 100
+        else tr("{length_cm:g} cm", length_cm=length_cm)
+    )
     return length_cm / width_cm, label
 
 

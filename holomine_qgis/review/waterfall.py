@@ -7,8 +7,8 @@ from qgis.core import QgsProcessingUtils
 from qgis.PyQt.QtCore import QPointF, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QButtonGroup, QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
+from ...holomine_engine.language import tr
 from ...holomine_engine.survey.records import Contact, Sighting
-from ..settings import tr
 from ..tasks import Tasks
 from .waterfall_view import Pings, Tool, WaterfallView
 

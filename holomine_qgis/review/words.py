@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...holomine_engine.language import tr
 from ...holomine_engine.scores.review_order import Outlook
 from ...holomine_engine.survey.records import Contact, ContactStatus
-from ..settings import tr
 
 
 def status_name(status: ContactStatus) -> str:
@@ -22,7 +22,9 @@ def status_name(status: ContactStatus) -> str:
 
 def listed(contact_ids: Sequence[str]) -> str:
     """One or two ids, or else their number."""
-    return ", ".join(contact_ids) if len(contact_ids) < 3 else tr("{} contacts").format(len(contact_ids))
+    return (
+        ", ".join(contact_ids) if len(contact_ids) < 3 else tr("{contact_ids} contacts", contact_ids=len(contact_ids))
+    )
 
 
 def likely_left(outlook: Outlook) -> str:
@@ -34,21 +36,25 @@ def likely_left(outlook: Outlook) -> str:
 
 def headline(contact: Contact) -> str:
     """Its id, class, score and status, and who decided that."""
-    score = tr("added by a person") if contact.score is None else tr("score {:.2f}").format(contact.score)
+    score = tr("added by a person") if contact.score is None else tr("score {score:.2f}", score=contact.score)
     status = status_name(contact.status)
     if contact.decided_by:
-        status = tr("{} by {}").format(status, contact.decided_by)
+        status = tr("{status} by {decided_by}", status=status, decided_by=contact.decided_by)
     parts = [contact.contact_id, contact.kind or "?", score, status]
     return " · ".join([*parts, tr("DISPUTED")] if contact.disputed else parts)
 
 
 def facts_of(contact: Contact) -> str:
     """Its views and error, and the sensor's and the user's columns."""
-    facts = [tr("Seen in {} of {} images").format(contact.views, contact.chances)] if contact.views else []
+    facts = (
+        [tr("Seen in {views} of {chances} images", views=contact.views, chances=contact.chances)]
+        if contact.views
+        else []
+    )
     if contact.position is None:
         facts.append(tr("no position"))
     elif contact.error_m:
-        facts.append(tr("±{:.1f} m").format(contact.error_m))
+        facts.append(tr("±{error_m:.1f} m", error_m=contact.error_m))
     facts += [
         f"{name} {value:.3g}" if isinstance(value, float) else f"{name}: {str(value)[:80]}"
         for name, value in contact.details.items()

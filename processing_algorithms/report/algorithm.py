@@ -13,11 +13,12 @@ from ...holomine_engine.errors import InputError
 from ...holomine_engine.files.report import write_report
 from ...holomine_engine.jobs import JOBS
 from ...holomine_engine.jobs.spec import Kind, Parameter
+from ...holomine_engine.language import tr
 from ...holomine_engine.results.report import SurveyReportResult
 from ...holomine_engine.survey.opening import reading
 from ...holomine_qgis import engine
 from ...holomine_qgis.project_layers import mosaic_path
-from ...holomine_qgis.settings import ROOT, tr
+from ...holomine_qgis.settings import ROOT
 from ..algorithm import JobAlgorithm
 from ..sheets.algorithm import LANGUAGES
 from .maps import contacts_map, coverage_map
@@ -72,7 +73,9 @@ class PrintReport(JobAlgorithm):
         except InputError as error:
             raise core.QgsProcessingException(str(error)) from None
         except OSError as error:
-            raise core.QgsProcessingException(tr("The report cannot be written: {}.").format(error.strerror)) from None
+            raise core.QgsProcessingException(
+                tr("The report cannot be written: {strerror}.", strerror=error.strerror)
+            ) from None
         return self._results
 
 

@@ -10,7 +10,8 @@ from qgis.PyQt.QtGui import QIcon
 from ...holomine_engine.files.disk import beside
 from ...holomine_engine.files.report import write_report
 from ...holomine_engine.jobs.fieldpack import GROUP
-from ...holomine_qgis.settings import ICON, tr
+from ...holomine_engine.language import tr
+from ...holomine_qgis.settings import ICON
 from ..algorithm import group_id
 from ..layer_files import is_of_survey
 from .community_map import community_map
@@ -85,7 +86,9 @@ class PrintSheets(core.QgsProcessingAlgorithm):
         project.addMapLayers(list(pack.layers.values()), False)
         base_maps = self.parameterAsLayerList(parameters, "BASE_MAP", context)
         for layer in filter(_shows_objects, base_maps):
-            raise core.QgsProcessingException(tr("{} would show objects on the community map.").format(layer.name()))
+            raise core.QgsProcessingException(
+                tr("{layer} would show objects on the community map.", layer=layer.name())
+            )
         if not base_maps:
             feedback.pushWarning(tr("Without a base map, the community map shows no roads or houses to go by."))
         if not pack.is_checked:
@@ -129,8 +132,10 @@ def _export(
             if pack.is_replaced():
                 raise core.QgsProcessingException(tr("The pack was exported again meanwhile. Print it again."))
             if outcome != core.QgsLayoutExporter.ExportResult.Success:
-                raise core.QgsProcessingException(tr("{} was not written.").format(path))
+                raise core.QgsProcessingException(tr("{path} was not written.", path=path))
             for warning in write_report(path, draft.read_bytes()):
                 feedback.pushWarning(warning)
     except OSError as error:
-        raise core.QgsProcessingException(tr("{} cannot be written: {}.").format(path, error.strerror)) from None
+        raise core.QgsProcessingException(
+            tr("{path} cannot be written: {strerror}.", path=path, strerror=error.strerror)
+        ) from None

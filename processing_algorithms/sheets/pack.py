@@ -11,7 +11,8 @@ from ...holomine_engine.errors import InputError
 from ...holomine_engine.fieldpack import FORMAT, GEOPACKAGE, MANIFEST
 from ...holomine_engine.files.formats import check_format
 from ...holomine_engine.files.layer_paths import layer_path
-from ...holomine_qgis.settings import ROOT, tr
+from ...holomine_engine.language import tr
+from ...holomine_qgis.settings import ROOT
 
 DEGREES = "EPSG:4326"
 _LAYERS = (
@@ -31,7 +32,7 @@ class Pack:
 
     def __init__(self, folder: Path, language: str) -> None:
         if not (folder / MANIFEST).is_file():
-            raise core.QgsProcessingException(tr("{} holds no field pack. Export one first.").format(folder))
+            raise core.QgsProcessingException(tr("{folder} holds no field pack. Export one first.", folder=folder))
         self.folder = folder
         self._manifest = (folder / MANIFEST).read_bytes()
         try:
@@ -40,7 +41,9 @@ class Pack:
         except InputError as error:
             raise core.QgsProcessingException(str(error)) from None
         except (ValueError, KeyError, TypeError):
-            raise core.QgsProcessingException(tr("{} is damaged. Export the pack again.").format(MANIFEST)) from None
+            raise core.QgsProcessingException(
+                tr("{manifest} is damaged. Export the pack again.", manifest=MANIFEST)
+            ) from None
         self.is_checked = self.facts["format"] > 1
         if not self.is_checked:
             self.facts |= _FORMAT_1 | {"surveys": len(self.facts["tests"])}
@@ -50,7 +53,9 @@ class Pack:
     def _open(self, name: str) -> core.QgsVectorLayer:
         layer = core.QgsVectorLayer(layer_path(self.folder / GEOPACKAGE, name), self.words.get(name, name))
         if not layer.isValid():
-            raise core.QgsProcessingException(tr("{} is damaged. Export the pack again.").format(GEOPACKAGE))
+            raise core.QgsProcessingException(
+                tr("{geopackage} is damaged. Export the pack again.", geopackage=GEOPACKAGE)
+            )
         return layer
 
     def is_replaced(self) -> bool:

@@ -2,7 +2,7 @@
 
 from qgis import core
 
-from ...holomine_qgis.settings import tr
+from ...holomine_engine.language import tr
 from . import items, symbols
 from .insets import View, label_columns, views_of
 from .items import MAP, PANEL, Box

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...files import images
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..boxes import Boxes, shared_area
@@ -78,7 +79,7 @@ def run_on(sensor: Sensor, detector: Detector, samples: list[Sample], progress: 
         picture = images.read_rgb(sample.path)
         return sensor.find(detector, picture, sample, score_to_keep(card, LOWEST_SCORE)), fingerprint(picture)
 
-    searched = list(in_parallel(search, samples, progress, "Testing"))
+    searched = list(in_parallel(search, samples, progress, tr("Testing")))
     outcomes = {}
     for site in dict.fromkeys(sample.site for sample in samples):
         members = [index for index, sample in enumerate(samples) if sample.site == site]

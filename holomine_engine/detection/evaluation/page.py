@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import __version__
 from ...files import images, report
+from ...language import tr
 from ..datasets import Sample
 from .matching import FALSE, Outcome, truth_of
 from .metrics import binomial
@@ -37,7 +38,7 @@ def _headline(trial: Trial) -> list[str]:
     method = (
         "A box counts if its centre lies in the true box; mAP50 asks for half their union to overlap. "
         f"{slivers} slivers at image edges are ignored. False alarms are counted in single images, before any fusion. "
-        + ("" if trial.hectares else "Give the ground resolution to get them by area.")
+        + ("" if trial.hectares else tr("Give the ground resolution to get them by area."))
     )
     return [
         report.paragraph(trial.overlap.verdict, "verdict" if trial.overlap.out_of_sample else "verdict alarm"),
@@ -56,14 +57,14 @@ def _other_thresholds(trial: Trial) -> list[str]:
     }
     counts = {score: tally.counts(score) for score in sorted({0.1, 0.2, 0.3, 0.5, 0.7, trial.threshold})}
     return [
-        report.heading("Other thresholds"),
+        report.heading(tr("Other thresholds")),
         report.paragraph(trial.reach_line()),
         report.unit_chart(series, "Recall", "Precision"),
         report.table(
             ("Minimum score", "Found", "Missed", "False alarms"),
             [(f"{score:g}", hits, tally.objects - hits, false) for score, (hits, false) in counts.items()],
         ),
-        report.heading(f"Probability of detection (PD) against false alarms {trial.unit}"),
+        report.heading(tr("Probability of detection (PD) against false alarms {unit}", unit=trial.unit)),
         report.table(
             (f"False alarms {trial.unit}, at most", "PD", "Minimum score"),
             [(f"{rate:,g}", f"{found:.2f}", f"{score:.2f}") for rate, found, score in trial.operating_points()],
@@ -109,13 +110,13 @@ def _breakdowns(outcomes: list[Outcome], found: np.ndarray, classes: list[str]) 
         ]
         if rows:
             parts += [
-                report.heading(f"Recall by {title}"),
+                report.heading(tr("Recall by {title}", title=title)),
                 report.table(("", "Objects", "Recall", "95 % interval"), rows),
             ]
         elif title == "cover":
             parts += [
-                report.heading("Recall by cover"),
-                report.paragraph("These labels do not record how much of each object is hidden."),
+                report.heading(tr("Recall by cover")),
+                report.paragraph(tr("These labels do not record how much of each object is hidden.")),
             ]
     return parts
 

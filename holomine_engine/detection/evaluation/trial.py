@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from ...errors import InputError
+from ...language import tr
 from ...work.progress import Progress
 from ..datasets import ANY_OBJECT, Dataset, Sample, as_one_class
 from ..model import Detector
@@ -85,14 +86,23 @@ class Trial:
 
     def found_line(self) -> str:
         hits, false = self.tally.counts(self.threshold)
-        return (
-            f"Found {hits} of {self.tally.objects} objects in {len(self.outcomes)} images, with {false} false alarms, "
-            f"at the score {self.threshold:g}."
+        return tr(
+            "Found {hits} of {objects} objects in {outcomes} images, with {false} false alarms, at the score "
+            "{threshold:g}.",
+            hits=hits,
+            objects=self.tally.objects,
+            outcomes=len(self.outcomes),
+            false=false,
+            threshold=self.threshold,
         )
 
     def reach_line(self) -> str:
         recall = self.tally.recall_at(GOOD_PRECISION)
-        return f"The best threshold with a precision of {GOOD_PRECISION} or more gives a recall of {recall:.2f}."
+        return tr(
+            "The best threshold with a precision of {good_precision} or more gives a recall of {recall:.2f}.",
+            good_precision=GOOD_PRECISION,
+            recall=recall,
+        )
 
 
 def run_trial(sensor: Sensor, detector: Detector, dataset: Dataset, threshold: float, progress: Progress) -> Trial:
@@ -114,7 +124,11 @@ def _in_models_terms(samples: list[Sample], classes: list[str]) -> list[Sample]:
         samples = [replace(sample, classes=[numbered[name] for name in sample.classes]) for sample in samples]
     if present and not any(len(truth_of(sample, classes)[0]) for sample in samples):
         raise InputError(
-            f"The model finds {', '.join(classes)}, but the labels are {', '.join(present)}. "
-            "Give the labels' class names in order (--classes), spelt as the model's."
+            tr(
+                "The model finds {classes}, but the labels are {present}. Give the labels' class names in order "
+                "(--classes), spelt as the model's.",
+                classes=", ".join(classes),
+                present=", ".join(present),
+            )
         )
     return samples

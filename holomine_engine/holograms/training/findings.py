@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...files import report
+from ...language import tr
 from ..benchmark import PAPER
 from ..library import Library
 from ..splits import tested_soil
@@ -21,17 +22,19 @@ _COLUMNS = {
     "auc_known": "ROC-AUC, objects known",
 }  # fmt: skip
 _TESTS = {
-    STRICT: ("Strict split: unseen soil", "No model has seen these soil patches."),
+    STRICT: ("Strict split: unseen soil", tr("No model has seen these soil patches.")),
     MOVED: (
         "Strict split, objects moved",
-        "The object lies anywhere in the scan, and the echo of the room that it was scanned in is taken out. "
-        "This is the nearest of the tests to a really buried object.",
+        tr(
+            "The object lies anywhere in the scan, and the echo of the room that it was scanned in is taken out. This "
+            "is the nearest of the tests to a really buried object."
+        ),
     ),
     SHARED: (
         "The paper's kind of split: shared soil",
-        "The same models on the soil that they were trained on. Soil look-up shows what memory alone can score.",
+        tr("The same models on the soil that they were trained on. Soil look-up shows what memory alone can score."),
     ),
-    AIR: ("The ceiling: objects in air", "Models trained and tested with no soil."),
+    AIR: ("The ceiling: objects in air", tr("Models trained and tested with no soil.")),
 }
 
 
@@ -67,11 +70,18 @@ class Findings:
         """The two strict tests, what follows from them, and the lead over the best baseline."""
         ours = self.figures[STRICT][OURS]
         guess = 100 * self.scorer.majority()["object"]
-        verdict = "That beats chance." if self.beats_chance else "That is chance, so every verdict is 'undecided'."
-        naming = "Objects are named where that beats a guess." if self.names_objects else "No object is named."
+        verdict = (
+            tr("That beats chance.") if self.beats_chance else tr("That is chance, so every verdict is 'undecided'.")
+        )
+        naming = tr("Objects are named where that beats a guess.") if self.names_objects else tr("No object is named.")
         lines = [
-            f"Strict split: ROC-AUC {spelt('auc', ours['auc'])} on mine or not. The object is named in "
-            f"{spelt('object', ours['object'])} of scenes, where chance is {guess:.1f} %.",
+            tr(
+                "Strict split: ROC-AUC {spelt} on mine or not. The object is named in {spelt2} of scenes, where "
+                "chance is {guess:.1f} %.",
+                spelt=spelt("auc", ours["auc"]),
+                spelt2=spelt("object", ours["object"]),
+                guess=guess,
+            ),
             "With the objects moved and the room's echo taken out, as in the field: ROC-AUC "
             f"{spelt('auc', self.figures[MOVED][OURS]['auc'])}. {verdict} {naming}",
         ]
@@ -79,7 +89,9 @@ class Findings:
         for key in ("auc", "object") if rivals else ():
             _, best = max((each[key].value, name) for name, each in rivals.items())
             lead = spelt(key, ours[key] - rivals[best][key])
-            lines.append(f"{_COLUMNS[key]}, less the best baseline's ({best}): {lead}.")
+            lines.append(
+                tr("{columns}, less the best baseline's ({best}): {lead}.", columns=_COLUMNS[key], best=best, lead=lead)
+            )
         return lines
 
     def numbers(self) -> dict[str, Any]:
@@ -134,12 +146,16 @@ class Findings:
         library = self.library
         strict, verdict, *rest = self.headline()
         tested = len(set(library.patch[tested_soil(library)]))
-        method = (
-            f"{len(library.air)} scans of {len(library.items)} objects. Of {len(set(library.patch))} soil patches, "
-            f"{tested} are kept for testing. Every scan gets a random gain and phase before it is fused. The first "
-            "three columns are for objects that the model never saw, and the last two for unseen headings of objects "
-            "that it knows. Per cents are accuracy, which equals micro-F1, with each object counting equally. Brackets "
-            "are 95 % intervals over objects. For four headings, each heading is judged by the model that never saw it."
+        method = tr(
+            "{air} scans of {items} objects. Of {patch} soil patches, {tested} are kept for testing. Every scan gets "
+            "a random gain and phase before it is fused. The first three columns are for objects that the model never "
+            "saw, and the last two for unseen headings of objects that it knows. Per cents are accuracy, which equals "
+            "micro-F1, with each object counting equally. Brackets are 95 % intervals over objects. For four "
+            "headings, each heading is judged by the model that never saw it.",
+            air=len(library.air),
+            items=len(library.items),
+            patch=len(set(library.patch)),
+            tested=tested,
         )
         locating = [
             [test, spelt("iou", box), spelt("iou", mask), f"{apart.value:.1f} cm"]
@@ -150,15 +166,15 @@ class Findings:
             *map(report.paragraph, [strict, *rest]),
             report.paragraph(method, "note"),
             *(part for test in _TESTS for part in self._test(test)),
-            report.heading("HoloMine's model, by object"),
+            report.heading(tr("HoloMine's model, by object")),
             self._by_object(),
-            report.heading("Calibration"),
+            report.heading(tr("Calibration")),
             report.paragraph(
-                "On the strict split with the objects moved, and each object left out of its own calibration."
+                tr("On the strict split with the objects moved, and each object left out of its own calibration.")
             ),
             self._reliability(),
-            report.heading("The locator"),
-            report.paragraph("On unseen objects. The true outline is an ellipse of the object's size."),
+            report.heading(tr("The locator")),
+            report.paragraph(tr("On unseen objects. The true outline is an ellipse of the object's size.")),
             report.table(["Test", "Box IoU", "Mask IoU", "Mean error of the centre"], locating),
             report.paragraph(report.made_by(record), "note"),
         ]

@@ -16,6 +16,7 @@ from ... import __version__
 from ...files.disk import beside, write_whole
 from ...files.geopackage import record_of
 from ...files.report import write_report
+from ...language import tr
 from ...results.holograms import HologramTrainingResult
 from ...work.progress import Progress
 from ..fingerprints import stored_fingerprints
@@ -93,7 +94,7 @@ def _test_models(experiment: _Experiment, steps: dict[str, int], progress: Progr
     evidence: dict[str, Evidence] = defaultdict(dict)
     attempts = [(name, way) for name in steps for way in (WHOLE, POSES)]
     for done, (name, way) in enumerate(attempts):
-        progress.update(done / len(attempts), f"Testing {name}")
+        progress.update(done / len(attempts), tr("Testing {name}", name=name))
         work = partial(_cross_validate, experiment, name, way, steps[name])
         evidence[name][way] = experiment.kept(f"{name} {way} {steps[name]}", work)
     return evidence
@@ -202,16 +203,16 @@ def train_holograms(
 
     baselines = dict.fromkeys(NETWORKS, baseline_steps) if baseline_steps else {}
     evidence = _test_models(experiment, {OURS: steps, **baselines, LOOK_UP: 0}, progress.part(0, 0.85))
-    progress.update(0.85, "Testing the locator")
+    progress.update(0.85, tr("Testing the locator"))
     located = experiment.kept(f"locator {steps}", partial(_test_locator, experiment, steps))
     findings = _findings(experiment, evidence, located)
 
-    progress.update(0.95, "Training on all scans")
+    progress.update(0.95, tr("Training on all scans"))
     lesson = Lesson(library, np.arange(len(library.air)), np.arange(len(library.soil)), experiment.alpha, steps, seed)
     matcher = train_matcher(lesson)
     card = _card(experiment, findings, evidence[OURS], record)
     write_whole(out, pack(matcher, train_locator(lesson, matcher.soil), card))
     warnings += write_report(report, findings.page(record))
     shutil.rmtree(experiment.checkpoints)
-    summary = [*findings.headline(), f"The report is {report}."]
+    summary = [*findings.headline(), tr("The report is {report}.", report=report)]
     return HologramTrainingResult(summary=summary, warnings=warnings, report=str(report), **findings.numbers())

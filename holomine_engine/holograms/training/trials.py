@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import InputError
+from ...language import tr
 from ..fusion import moved, random_shifts
 from ..library import HEADINGS, STANCES, Library, masks_of
 from ..splits import object_folds, tested_soil
@@ -43,10 +44,12 @@ def check_enough(library: Library) -> None:
     """Refuse a library that is too small for anything to be held out."""
     mines = sum(item.kind == "mine" for item in library.items)
     if min(mines, len(library.items) - mines) < 2 or len(set(library.patch)) < 3:
-        raise InputError("Testing on what was not trained on needs 2 mines, 2 other objects and 3 soil patches.")
+        raise InputError(tr("Testing on what was not trained on needs 2 mines, 2 other objects and 3 soil patches."))
     for index, item in enumerate(library.items):
         if len(set(library.heading[library.item == index])) < 3:
-            raise InputError(f"{item.name} needs scans at 3 headings or more, so that one can be held out.")
+            raise InputError(
+                tr("{item} needs scans at 3 headings or more, so that one can be held out.", item=item.name)
+            )
 
 
 def _buried(

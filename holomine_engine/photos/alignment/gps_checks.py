@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...detection.fusion import NORMAL_95
+from ...language import tr
 from ..priors import Prior
 from .matching import Pair, in_sequence
 
@@ -52,7 +53,7 @@ def check_gps(priors: list[Prior], pairs: list[Pair]) -> tuple[list[Prior], list
     sharing = Counter(position_of(prior) for prior in priors)
     for index, prior in enumerate(priors):
         if (step_m := prior.gps.rounding_m) > 2:
-            remark = f"Its GPS position is rounded to {step_m:.0f} m."
+            remark = tr("Its GPS position is rounded to {step_m:.0f} m.", step_m=step_m)
             priors[index] = _with_gps(prior, remark, repeats=sharing[position_of(prior)], doubted=True)
     return priors, [pair for pair in pairs if not _contradicts_gps(priors, pair)]
 
@@ -79,7 +80,7 @@ def _choose_source(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
             if take_xmp == take_exif:
                 priors[index] = _with_gps(
                     prior,
-                    f"{remark}, and its error allows for both.",
+                    tr("{remark}, and its error allows for both.", remark=remark),
                     own_m=prior.gps.own_m + max(apart_m[index] - usual_m, 0) / NORMAL_95,
                     shared_m=prior.gps.shared_m + usual_m / NORMAL_95,
                 )
@@ -151,7 +152,7 @@ def _doubt_frozen(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
         # A position that is frozen from the first photo on may be of any age, unless it is soon renewed.
         is_dated = start in has_predecessor or (lengths[start] < 4 and lengths[start] + 1 < len(priors))
         own_m = math.hypot(prior.gps.own_m, flown_m[index] / 2) if is_dated else LOST_M
-        remark = "Its GPS position is frozen: it stays the same while the drone moves."
+        remark = tr("Its GPS position is frozen: it stays the same while the drone moves.")
         priors[index] = _with_gps(prior, remark, own_m=own_m, repeats=lengths[start], doubted=True)
     return priors
 
@@ -177,7 +178,9 @@ def _doubt_jumps(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
         is_off = away_m > same_m
         for index, distance_m, off in zip(photos, away_m, is_off, strict=True):
             if off:
-                remark = f"Its GPS position jumps about {distance_m:,.0f} m off the flight's path."
+                remark = tr(
+                    "Its GPS position jumps about {distance_m:,.0f} m off the flight's path.", distance_m=distance_m
+                )
                 checked[index] = _with_gps(
                     checked[index], remark, own_m=distance_m / 1.7, repeats=is_off.sum(), doubted=True
                 )

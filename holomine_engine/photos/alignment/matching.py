@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..camera import Camera
@@ -99,7 +100,7 @@ def match_pairs(
         first, second = _alike(first_descriptors, second_descriptors)
         return _verified(both, priors, np.stack([first_rays[first], second_rays[second]], axis=1))
 
-    return [pair for pair in in_parallel(match, sorted(ends), progress, "Matching photos") if pair]
+    return [pair for pair in in_parallel(match, sorted(ends), progress, tr("Matching photos")) if pair]
 
 
 def _alike(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...language import tr
 from ...survey.records import DRAWS
 from ...work.progress import Progress
 from ..priors import Prior
@@ -47,7 +48,7 @@ def align(priors: list[Prior], pairs: list[Pair], rng: np.random.Generator, prog
     settled: set[int] = set()
     fitting: dict[tuple[int, int], Pair] = {}
     while order:
-        progress.update(1 - len(order) / len(patches), "Aligning photos")
+        progress.update(1 - len(order) / len(patches), tr("Aligning photos"))
         del order[number := max(order, key=order.__getitem__)]
         patch = set(patches[number])
         active = patch | {end for index in patch for pair in pairs_of[index] for end in _ends(pair)} - settled

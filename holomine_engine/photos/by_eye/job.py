@@ -9,11 +9,12 @@ import shapely
 from ...errors import InputError
 from ...files.disk import write_whole
 from ...geometry.shapes import polygons_of
+from ...language import tr
 from ...results.flights import EyeSearchResult, Screen
 from ...survey.inspected import INSPECTABLE, counted_ground
 from ...survey.opening import reading
 from ...survey.task import task_in
-from ...work.progress import Progress, count
+from ...work.progress import Progress
 from ..surveyed import SurveyedPhoto, surveyed_photos
 from .remaining import photo_sets
 from .screens import parts_for_screen
@@ -31,8 +32,11 @@ def plan_eye_search(
         task = task_in(file)
     if not photos:
         raise InputError(
-            f"No photo of {survey.name} shows open ground at a verified place, so none can be recorded as inspected. "
-            "The review panel shows whole images."
+            tr(
+                "No photo of {survey} shows open ground at a verified place, so none can be recorded as inspected. "
+                "The review panel shows whole images.",
+                survey=survey.name,
+            )
         )
     sets = photo_sets(photos, inspections, task)
     start = None if east is None or north is None else shapely.Point(east, north)
@@ -42,12 +46,20 @@ def plan_eye_search(
         if len(screens) >= SCREENS_A_PLAN:
             break
     left_m2 = sum(photo_set.left_m2 for photo_set in sets)
-    summary = f"{left_m2:,.0f} m2 left to look at. Planned the next {count(len(screens), 'screen')}."
+    summary = tr(
+        "{left_m2:,.0f} m2 left to look at. Planned the next {screens:# screen|# screens}.",
+        left_m2=left_m2,
+        screens=len(screens),
+    )
     unshown_m2 = 0.0
     if task is not None and not screens:
         shown = [*(photo.image.footprint for photo in photos), *(each.ground for each in inspections)]
         unshown_m2 = round((task - shapely.union_all(shapely.make_valid(shown))).area, 1)
-    warnings = [f"NOT INSPECTED: {unshown_m2:,.1f} m2 of the task is in no usable photo."] if unshown_m2 else []
+    warnings = (
+        [tr("NOT INSPECTED: {unshown_m2:,.1f} m2 of the task is in no usable photo.", unshown_m2=unshown_m2)]
+        if unshown_m2
+        else []
+    )
     result = EyeSearchResult([summary], warnings, screens=screens, left_m2=round(left_m2, 2), unshown_m2=unshown_m2)
     write_whole(out, json.dumps(result.figures))
     return result

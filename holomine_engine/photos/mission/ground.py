@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from ...errors import InputError
+from ...language import tr
 from ..surface import Terrain
 from ..terrain import BLOCK_M, load_terrains
 
@@ -96,8 +97,12 @@ class ModelledGround:
             terrain = self._blocks[block]
             if terrain.distance_from_known(inside).max() > terrain.cell_m:
                 raise InputError(
-                    f"The terrain model {self._path.name} does not cover {what}, or has holes there. "
-                    "The drone could hit ground that it does not show. Give a model that covers it."
+                    tr(
+                        "The terrain model {path} does not cover {what}, or has holes there. The drone could hit "
+                        "ground that it does not show. Give a model that covers it.",
+                        path=self._path.name,
+                        what=what,
+                    )
                 )
             elevation[numbers == number] = terrain.elevation(inside)
         return elevation

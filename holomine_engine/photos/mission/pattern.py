@@ -9,6 +9,7 @@ from shapely import affinity
 
 from ...errors import InputError
 from ...geometry.shapes import polygons_of
+from ...language import tr
 from ..camera import Camera
 from ..target import Target
 
@@ -119,7 +120,9 @@ def _lines_over(
     lines: list[np.ndarray] = []
     for number in range(count):
         if max(count, len(lines)) > most:
-            raise InputError(f"The area needs more than {MAX_LINES:,} flight lines. Plan it in parts.")
+            raise InputError(
+                tr("The area needs more than {max_lines:,} flight lines. Plan it in parts.", max_lines=MAX_LINES)
+            )
         y = (south + north) / 2 + (number - (count - 1) / 2) * pattern.line_spacing_m
         strip = level.intersection(shapely.box(west, y - pattern.swath_m / 2, east, y + pattern.swath_m / 2))
         stretches = [shapely.LineString([(start, y), (end, y)]) for start, end in _stretches(strip, pattern)]

@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from ...errors import InputError
+from ...language import tr
 from .ground import Ground
 from .pattern import FlightPattern
 
@@ -72,7 +73,13 @@ def plan_route(
     """
     length_km = sum(math.dist(*line) for line in lines) / 1000
     if length_km > MAX_ROUTE_KM:
-        raise InputError(f"The lines are {length_km:,.0f} km long, and a plan at most {MAX_ROUTE_KM:,}. Plan in parts.")
+        raise InputError(
+            tr(
+                "The lines are {length_km:,.0f} km long, and a plan at most {max_route_km:,}. Plan in parts.",
+                length_km=length_km,
+                max_route_km=MAX_ROUTE_KM,
+            )
+        )
     pieces = [piece for line in lines for piece in _cut(line, battery_s * pattern.speed_m_s / 4, pattern)]
     hull = shapely.multipoints(np.vstack([*lines, *([] if takeoff is None else [takeoff])])).convex_hull
     flown = []
@@ -166,8 +173,11 @@ def _by_battery(
                 continue
         if not waypoints:
             raise InputError(
-                f"A battery of {battery_s / 60:g} minutes is not enough to reach the lines, fly one and come back. "
-                "Take off nearer to the area, or plan it in parts."
+                tr(
+                    "A battery of {battery_s:g} minutes is not enough to reach the lines, fly one and come back. Take "
+                    "off nearer to the area, or plan it in parts.",
+                    battery_s=battery_s / 60,
+                )
             )
         duration_s = spent_s + to_or_from_home_s(waypoints[-1])
         missions.append(Mission(_climbing_gently(waypoints), transit_m, duration_s))

@@ -21,6 +21,7 @@ from ...errors import InputError
 from ...files.disk import write_whole
 from ...files.signatures import is_signed, signed
 from ...geometry.geodesy import WGS84, convert
+from ...language import tr
 from .kml import add, new_document, to_bytes
 from .route import TRANSIT_M_S, Mission, Waypoint
 
@@ -81,7 +82,9 @@ def write_missions(
     paths = [out, *(out.with_stem(f"{out.stem}-{number}") for number in range(2, len(missions) + 1))]
     for path in paths[1:]:
         if path.exists() and path not in ours:
-            raise InputError(f"{path.name} would be replaced, and it is not from this plan. Choose another name.")
+            raise InputError(
+                tr("{file} would be replaced, and it is not from this plan. Choose another name.", file=path.name)
+            )
     contents = [signed(_kmz(mission, epsg, aircraft, photo_spacing_m), signature) for mission in missions]
     # First, so that a job that is stopped never leaves missions of two plans under one name.
     for path in ours:
@@ -93,9 +96,19 @@ def write_missions(
 
 def _kmz(mission: Mission, epsg: int, aircraft: Aircraft, photo_spacing_m: float) -> bytes:
     if len(mission.waypoints) > MAX_WAYPOINTS:
-        raise InputError(f"A mission has more than {MAX_WAYPOINTS:,} waypoints. Give a shorter battery time.")
+        raise InputError(
+            tr(
+                "A mission has more than {max_waypoints:,} waypoints. Give a shorter battery time.",
+                max_waypoints=MAX_WAYPOINTS,
+            )
+        )
     if mission.transit_m > MAX_TRANSIT_M:
-        raise InputError(f"The ground rises more than {MAX_TRANSIT_M:,} m above the take-off point. Take off higher.")
+        raise InputError(
+            tr(
+                "The ground rises more than {max_transit_m:,} m above the take-off point. Take off higher.",
+                max_transit_m=MAX_TRANSIT_M,
+            )
+        )
     lon_lat = convert([waypoint.point[:2] for waypoint in mission.waypoints], epsg, WGS84)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -13,11 +13,12 @@ from ... import __version__
 from ...errors import InputError
 from ...files import images
 from ...files.rasters import open_raster
+from ...language import tr
 from ...results.flights import MosaicResult
 from ...survey.opening import reading
 from ...survey.records import Contact, ContactStatus
 from ...work.cache import Cache
-from ...work.progress import Progress, count
+from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..best_view import BestViews, Candidate
 from ..surveyed import PHOTO_JOBS, SurveyedPhoto, surveyed_photos
@@ -54,7 +55,7 @@ def mosaic_photos(
         thumbnails = Thumbnails(cache, canvas.transform.a, folder)
         read, failures = _read_photos(placed, thumbnails, progress.part(0, 0.7))
         photos = [each.photo for each in read]
-        progress.update(0.7, "Evening out the exposure")
+        progress.update(0.7, tr("Evening out the exposure"))
         exposures = even_out([each.samples for each in read], [photo.rank for photo in photos])
         shares, round_contacts = choose_views(photos, contacts)
         pixel_maps = [photo.pixel_map for photo in photos]
@@ -66,12 +67,23 @@ def mosaic_photos(
     resolution_cm = round(100 * canvas.transform.a, 3)
     area_m2 = sum(ground.area for _, ground in shares)
     summary = [
-        f"A mosaic of {area_m2:,.0f} m2 at {resolution_cm:g} cm a pixel, from {count(len(photos), 'photo')} "
-        f"({thumbnails.made:,} read now). It is for finding your way: it is too coarse to search for mines, and only "
-        "the coverage layer says which ground was imaged well enough."
+        tr(
+            "A mosaic of {area_m2:,.0f} m2 at {resolution_cm:g} cm a pixel, from {photos:# photo|# photos} ({made:,} "
+            "read now). It is for finding your way: it is too coarse to search for mines, and only the coverage layer "
+            "says which ground was imaged well enough.",
+            area_m2=area_m2,
+            resolution_cm=resolution_cm,
+            photos=len(photos),
+            made=thumbnails.made,
+        )
     ]
     if listed > len(placed):
-        summary.append(f"Left out {count(listed - len(placed), 'photo')}: of poor quality, copies or not on the map.")
+        summary.append(
+            tr(
+                "Left out {photos:# photo|# photos}: of poor quality, copies or not on the map.",
+                photos=listed - len(placed),
+            )
+        )
     return MosaicResult(
         summary,
         _warnings(photos, failures),
@@ -87,7 +99,7 @@ def _check_replaceable(out: Path) -> None:
     if out.exists():
         with open_raster(out) as earlier:
             if earlier.tags().get("HOLOMINE_JOB") != JOB:
-                raise InputError(f"{out.name} is not a mosaic that HoloMine made. Choose another name.")
+                raise InputError(tr("{out} is not a mosaic that HoloMine made. Choose another name.", out=out.name))
 
 
 def _canvas(photos: Sequence[SurveyedPhoto], resolution_cm: float | None, epsg: int) -> Canvas:
@@ -101,8 +113,14 @@ def _canvas(photos: Sequence[SurveyedPhoto], resolution_cm: float | None, epsg: 
         )
     if resolution_cm < finest_cm:
         raise InputError(
-            f"The photos span {east - west:,.0f} by {north - south:,.0f} m, which is too much for {resolution_cm:g} cm "
-            f"a pixel. Choose {finest_cm:g} cm or more."
+            tr(
+                "The photos span {east:,.0f} by {north:,.0f} m, which is too much for {resolution_cm:g} cm a pixel. "
+                "Choose {finest_cm:g} cm or more.",
+                east=east - west,
+                north=north - south,
+                resolution_cm=resolution_cm,
+                finest_cm=finest_cm,
+            )
         )
     return Canvas.over(bounds, resolution_cm / 100, epsg)
 
@@ -121,10 +139,10 @@ def _read_photos(
         picture = images.from_jpeg(thumbnail.jpeg)
         return _ReadPhoto(photo, sample(picture, thumbnail.photo_size, photo.pixel_map, spacing_m))
 
-    outcomes = list(in_parallel(read_one, photos, progress, "Reading photos"))
+    outcomes = list(in_parallel(read_one, photos, progress, tr("Reading photos")))
     failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
     if len(failures) == len(photos):
-        raise InputError(f"None of the photos can be read. {failures[0]}")
+        raise InputError(tr("None of the photos can be read. {failures}", failures=failures[0]))
     return [outcome for outcome in outcomes if isinstance(outcome, _ReadPhoto)], failures
 
 
@@ -156,9 +174,14 @@ def _marks(photos: Sequence[SurveyedPhoto], contacts: Sequence[Contact]) -> list
 def _warnings(photos: Sequence[SurveyedPhoto], failures: list[str]) -> list[str]:
     warnings = []
     if failures:
-        warnings.append(f"NOT IN THE MOSAIC: {count(len(failures), 'photo')} that cannot be read.")
+        warnings.append(tr("NOT IN THE MOSAIC: {photos:# photo|# photos} that cannot be read.", photos=len(failures)))
         warnings += [f"  {cause}" for cause in failures[:LISTED]]
     unaligned = sum(not photo.is_aligned for photo in photos)
     if unaligned and len(photos) > 1:
-        warnings.append(f"{count(unaligned, 'photo')} not aligned: ground at their edges may be missing or doubled.")
+        warnings.append(
+            tr(
+                "{photos:# photo|# photos} not aligned: ground at their edges may be missing or doubled.",
+                photos=unaligned,
+            )
+        )
     return warnings

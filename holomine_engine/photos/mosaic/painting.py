@@ -17,6 +17,7 @@ from scipy import ndimage
 from ...files import images
 from ...files.disk import folder_beside, put_in_place
 from ...files.rasters import gdal_settings
+from ...language import tr
 from ...survey.pixel_map import PixelMap
 from ...work.progress import Progress
 from ...work.threads import WORKERS, in_parallel
@@ -81,11 +82,13 @@ class Painter:
         with folder_beside(out) as scratch, gdal_settings():
             plain, finished = (scratch / name for name in ("plain.tif", "finished.tif"))
             with rasterio.open(plain, "w", "GTiff", *size, canvas.epsg, canvas.transform, "uint8", **layout) as raster:
-                painted = in_parallel(lambda each: self._paint(*each), work, progress.part(0, 0.7), "Painting tiles")
+                painted = in_parallel(
+                    lambda each: self._paint(*each), work, progress.part(0, 0.7), tr("Painting tiles")
+                )
                 for (tile, _), colours in zip(work, painted, strict=True):
                     raster.write(colours.transpose(2, 0, 1), window=tile)
                 raster.update_tags(**tags)
-            progress.update(0.7, "Making overviews")
+            progress.update(0.7, tr("Making overviews"))
             options = {"overview_resampling": "average", "bigtiff": "if_safer", "num_threads": WORKERS}
             with rasterio.Env(COG_TMP_COMPRESSION="NONE"):  # Compressing GDAL's own scratch file doubles the time.
                 rasterio.shutil.copy(plain, finished, "COG", compress="JPEG", quality=JPEG_QUALITY, **options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...grids.cells import DISTRICT_FIELD
+from ...language import tr
 from ...work.progress import count
 from ..reasons import LeftOut
 from .drawing import LEGEND, Drawing, Picture
@@ -12,21 +13,27 @@ from .stored_plan import StoredPlan
 
 MAX_LISTED = 2000  # Clusters. Any more are on the map and in the totals.
 NOT_KNOWN = "not known"
-EDITED_NOTE = (
+EDITED_NOTE = tr(
     "The clusters were changed by hand after planning. The figures by municipality, and of what the plan does not "
     "reach, are for the plan before that change."
 )
 _LEFT_OUT = {
-    LeftOut.HAZARD_WAITS: ("Confirmed hazards", "The budget for clearance does not reach them. They remain dangerous."),
-    LeftOut.SUSPECT_WAITS: ("Suspected hazards", "The budget for survey does not reach them. Treat them as dangerous."),
-    LeftOut.HAZARD_EXCLUDED: ("Excluded hazards", "The planner ruled them out. They remain dangerous."),
-    LeftOut.SCATTERED: ("High-risk land", "Other risky land lies closer together, so teams can cover more there."),
-    LeftOut.EXCLUDED: ("Excluded land", "The planner ruled it out. It may hold hazards."),
-    LeftOut.NO_SURVEY: ("Unknown land", "None of the budget is for survey."),
-    LeftOut.LOWER: ("Other unknown land", "Its risk is lower for the cost. It has not been surveyed."),
-    LeftOut.REMNANT: ("Land that is mostly released", "What remains of each square is too small for a task."),
-    LeftOut.IN_PROGRESS: ("Work in progress", "Work there has begun and is not finished."),
-    LeftOut.RELEASED: ("Released land", "Records show it as cleared, or as surveyed with nothing found."),
+    LeftOut.HAZARD_WAITS: (
+        "Confirmed hazards",
+        tr("The budget for clearance does not reach them. They remain dangerous."),
+    ),
+    LeftOut.SUSPECT_WAITS: (
+        "Suspected hazards",
+        tr("The budget for survey does not reach them. Treat them as dangerous."),
+    ),
+    LeftOut.HAZARD_EXCLUDED: ("Excluded hazards", tr("The planner ruled them out. They remain dangerous.")),
+    LeftOut.SCATTERED: ("High-risk land", tr("Other risky land lies closer together, so teams can cover more there.")),
+    LeftOut.EXCLUDED: ("Excluded land", tr("The planner ruled it out. It may hold hazards.")),
+    LeftOut.NO_SURVEY: ("Unknown land", tr("None of the budget is for survey.")),
+    LeftOut.LOWER: ("Other unknown land", tr("Its risk is lower for the cost. It has not been surveyed.")),
+    LeftOut.REMNANT: ("Land that is mostly released", tr("What remains of each square is too small for a task.")),
+    LeftOut.IN_PROGRESS: ("Work in progress", tr("Work there has begun and is not finished.")),
+    LeftOut.RELEASED: ("Released land", tr("Records show it as cleared, or as surveyed with nothing found.")),
 }
 
 
@@ -99,19 +106,36 @@ def _lead(plan: StoredPlan, people: People | None) -> list[str]:
         return f"{_figure(areas[which].sum())} km² in {count(int(which.sum()), 'cluster')}{cost}"
 
     lines = [
-        f"This plan sends teams to {count(len(areas), 'cluster')} of land. A cluster is one task for one team. It uses "
-        f"{_figure(costs.sum())} {unit} of a budget of {_figure(plan.record['parameters']['budget'])} {unit}."
+        tr(
+            "This plan sends teams to {clusters:# cluster|# clusters} of land. A cluster is one task for one team. It "
+            "uses {costs} {unit} of a budget of {budget} {unit}.",
+            clusters=len(areas),
+            costs=_figure(costs.sum()),
+            unit=unit,
+            budget=_figure(plan.record["parameters"]["budget"]),
+        )
     ]
     if plan.is_clearance.any():
-        lines.append(f"Clearance of confirmed hazards: {sized(plan.is_clearance)}.")
+        lines.append(tr("Clearance of confirmed hazards: {is_clearance}.", is_clearance=sized(plan.is_clearance)))
     if (survey := ~plan.is_clearance).any():
-        lines.append(f"Survey of unknown or suspected land: {sized(survey)}.")
+        lines.append(tr("Survey of unknown or suspected land: {survey}.", survey=sized(survey)))
         if np.isfinite(expected := finds[survey].sum()):
             lines[-1] += f" Mines are expected in about {expected:,.0f} of its {cells[survey].sum():,.0f} squares."
     if people:
-        lines.append(f"About {_people(people.total)} people live within {people.near_km:g} km of the planned land.")
+        lines.append(
+            tr(
+                "About {total} people live within {near_km:g} km of the planned land.",
+                total=_people(people.total),
+                near_km=people.near_km,
+            )
+        )
     if waiting_km2 := np.nansum(plan.districts.numbers("waits_km2")):
-        lines.append(f"The plan does not reach {_figure(waiting_km2)} km² of land with recorded hazards.")
+        lines.append(
+            tr(
+                "The plan does not reach {waiting_km2} km² of land with recorded hazards.",
+                waiting_km2=_figure(waiting_km2),
+            )
+        )
     if plan.is_edited:
         lines.append(EDITED_NOTE)
     return lines
@@ -133,11 +157,11 @@ def _cluster_table(plan: StoredPlan, listed: np.ndarray, people: People | None) 
         f"Cost ({_unit(plan)})": list(map(_figure, layer.numbers("cost"))) if _has_own_costs(plan) else [],
         "People nearby": list(map(_people, people.by_cluster)) if people else [],
         "Expected finds": list(finds),
-        "Why": [text or "Its risk is high for its cost." for text in layer.texts("why")],
+        "Why": [text or tr("Its risk is high for its cost.") for text in layer.texts("why")],
     }
     columns = {name: values for name, values in columns.items() if values}
     intro = "Within each kind of work, the first cluster does the most for its cost. "
-    intro += "Expected finds are the squares, of all in the cluster, in which survey is expected to find mines."
+    intro += tr("Expected finds are the squares, of all in the cluster, in which survey is expected to find mines.")
     if len(listed) < len(layer.shapes):
         intro += f" Only the first {len(listed):,} are listed."
     words = [index for index, name in enumerate(columns) if name in ("Work", "Municipality", "Why")]
@@ -160,7 +184,7 @@ def _district_table(plan: StoredPlan) -> Table:
         [names[index] or "In no municipality", *(_figure(own[index]) for own in columns.values())] for index in order
     ]
     rows.append(["Total", *(_figure(own.sum()) for own in columns.values())])
-    intro = "A cluster that crosses a border is divided between the municipalities here."
+    intro = tr("A cluster that crosses a border is divided between the municipalities here.")
     return Table("By municipality", intro, ["Municipality", *columns], rows, [0])
 
 
@@ -172,37 +196,51 @@ def _left_out_table(plan: StoredPlan) -> Table:
         for cause, (land, why) in _LEFT_OUT.items()
         if areas_km2.get(cause.name)
     ]
-    intro = "Being left out does not make land safe." if rows else "The plan takes all the land on the risk map."
+    intro = (
+        tr("Being left out does not make land safe.") if rows else tr("The plan takes all the land on the risk map.")
+    )
     return Table("What was left out, and why", intro, ["Land", "Area (km²)", "Why"], rows, [0, 2])
 
 
 def _notes(plan: StoredPlan, people: People | None) -> list[str]:
     notes = [
-        f"The land is divided into squares of about {float(f'{plan.cell_m:.2g}'):,.0f} m. Areas and costs are those of "
-        "whole squares, although a hazard may fill only a part of one."
+        tr(
+            "The land is divided into squares of about {float:,.0f} m. Areas and costs are those of whole squares, "
+            "although a hazard may fill only a part of one.",
+            float=float(f"{plan.cell_m:.2g}"),
+        )
     ]
     if plan.record.get("ranking"):
         notes.append(
-            "The records hold too little land where survey found nothing, so the risk is only a ranking. It says which "
-            "land comes first, not how many mines will be found."
+            tr(
+                "The records hold too little land where survey found nothing, so the risk is only a ranking. It says "
+                "which land comes first, not how many mines will be found."
+            )
         )
     else:
         notes.append(
-            "The risk of unknown land is an estimate. If earlier surveys went mostly to suspected land, fewer mines "
-            "will be found than it says."
+            tr(
+                "The risk of unknown land is an estimate. If earlier surveys went mostly to suspected land, fewer "
+                "mines will be found than it says."
+            )
         )
     if test := plan.record.get("time_test"):
         notes.append(
-            f"The method was tested on the past. Knowing only the events up to {test['year']}, it picked 5 % of the "
-            f"land, and {100 * test['share']:.0f} % of the later {'accidents' if test['types'] else 'events'} happened "
-            "there. Picking the land nearest to earlier events would have covered "
-            f"{100 * test['distance_share']:.0f} %."
+            tr(
+                "The method was tested on the past. Knowing only the events up to {year}, it picked 5 % of the land, "
+                "and {share:.0f} % of the later {value} happened there. Picking the land nearest to earlier events "
+                "would have covered {distance_share:.0f} %.",
+                year=test["year"],
+                share=100 * test["share"],
+                value="accidents" if test["types"] else "events",
+                distance_share=100 * test["distance_share"],
+            )
         )
     if people:
-        notes.append("People near two clusters are counted for both in the table, and once in the total.")
+        notes.append(tr("People near two clusters are counted for both in the table, and once in the total."))
     else:
-        notes.append("No population layer was given, so the people nearby are not counted.")
-    return [*notes, f"Planned with HoloMine {plan.record['version']}."]
+        notes.append(tr("No population layer was given, so the people nearby are not counted."))
+    return [*notes, tr("Planned with HoloMine {version}.", version=plan.record["version"])]
 
 
 def contents_of(plan: StoredPlan, title: str, people: People | None) -> Contents:
@@ -213,8 +251,10 @@ def contents_of(plan: StoredPlan, title: str, people: People | None) -> Contents
     return Contents(
         title=title,
         lead=_lead(plan, people),
-        caution="This brief shows where work should start. It does not show where it is safe to walk, and it gives "
-        "the position of no device.",
+        caution=tr(
+            "This brief shows where work should start. It does not show where it is safe to walk, and it gives the "
+            "position of no device."
+        ),
         overview=drawing.overview(),
         details=drawing.details(),
         legend=list(LEGEND.values()),

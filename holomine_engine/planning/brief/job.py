@@ -4,8 +4,9 @@ from pathlib import Path
 
 from ...files.layer_paths import split_layer_path
 from ...files.report import write_report
+from ...language import tr
 from ...results.risk import BriefResult
-from ...work.progress import Progress, count
+from ...work.progress import Progress
 from . import layout
 from .contents import EDITED_NOTE, People, contents_of
 from .people import people_near
@@ -26,19 +27,26 @@ def write_brief(
     """Write the plan's brief as a web page and as a PDF."""
     pdf = pdf or out.with_suffix(".pdf")
     stored = read_plan(split_layer_path(plan)[0])
-    warnings = [f"{EDITED_NOTE} To bring them up to date, plan again with that land required or excluded."]
+    warnings = [
+        tr(
+            "{edited_note} To bring them up to date, plan again with that land required or excluded.",
+            edited_note=EDITED_NOTE,
+        )
+    ]
     warnings *= stored.is_edited
     people = None
     if population:
-        progress.update(0.2, "Counting people")
+        progress.update(0.2, tr("Counting people"))
         counted = people_near(population, population_field, stored.clusters.shapes, stored.crs, 1000 * near, warnings)
         people = People(*counted, near)
-    progress.update(0.6, "Writing the brief")
+    progress.update(0.6, tr("Writing the brief"))
     contents = contents_of(stored, title, people)
     printed = layout.pdf(contents)
     warnings += write_report(out, layout.web_page(contents)) + write_report(pdf, printed)
     clusters = len(stored.clusters.shapes)
-    summary = [f"The brief of {count(clusters, 'cluster')} is in {out} and {pdf}."]
+    summary = [
+        tr("The brief of {clusters:# cluster|# clusters} is in {out} and {pdf}.", clusters=clusters, out=out, pdf=pdf)
+    ]
     return BriefResult(
         summary, warnings, clusters=clusters, people=round(people.total) if people else None, pdf=str(pdf)
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 import typst
 
 from ...files import report
+from ...language import tr
 from .contents import Contents, Table
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
@@ -42,14 +43,16 @@ def web_page(contents: Contents) -> str:
         '<div id="card" aria-live="polite" hidden></div></div>',
         f'<ul class="legend">{legend}</ul>',
         report.paragraph(
-            "North is up. Drag the map to move it, zoom in to see the numbers, "
-            "and click a cluster to see why it is planned.",
+            tr(
+                "North is up. Drag the map to move it, zoom in to see the numbers, and click a cluster to see why it "
+                "is planned."
+            ),
             "note",
         ),
         *(_table(contents.districts) if contents.districts else []),
         *_table(contents.left_out),
         *_table(contents.clusters, contents.listed),
-        report.heading("How to read the figures"),
+        report.heading(tr("How to read the figures")),
         *map(report.paragraph, contents.notes),
         f"<script>{(TEMPLATES / 'brief.js').read_text(encoding='utf-8')}</script>",
     ]

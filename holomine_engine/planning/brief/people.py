@@ -15,6 +15,7 @@ from ...files.rasters import is_placed, open_raster
 from ...geometry.geodesy import convert_bending
 from ...grids.cells import Lattice
 from ...grids.overlays import skipped_shapes
+from ...language import tr
 from ..land import RASTER_SUFFIXES
 
 PIXELS_ACROSS = 10  # The distance that counts as near.
@@ -29,7 +30,7 @@ def _from_raster(path: Path, zones: np.ndarray, crs: str, near_m: float) -> np.n
     lattice = Lattice(Affine(pixel_m, 0, west, 0, -pixel_m, north), shape, crs)
     with open_raster(path) as dataset:
         if not is_placed(dataset):
-            raise InputError(f"{path.name} has no coordinate system.")
+            raise InputError(tr("{file} has no coordinate system.", file=path.name))
         try:
             people = Band(dataset, 1).resample(crs, lattice.placing, shape, Resampling.sum)
         except RasterioError as error:
@@ -49,13 +50,25 @@ def _from_layer(path: Path, field: str | None, zones: np.ndarray, crs: str, warn
     layer = read_layer(path)
     name = layer.named(field) if field else layer.guess(*_PEOPLE_NAMES)
     if not name:
-        raise InputError(f"Name the field of {layer.name} that holds the people: {', '.join(layer.columns)}.")
+        raise InputError(
+            tr(
+                "Name the field of {layer} that holds the people: {columns}.",
+                layer=layer.name,
+                columns=", ".join(layer.columns),
+            )
+        )
     people = layer.numbers(name)
     shapes = convert_bending(*layer.shapes(), crs)
     warnings += skipped_shapes(layer.name, int(shapely.is_missing(shapes).sum()))
     zone, place = shapely.STRtree(shapely.make_valid(shapes)).query(zones, "intersects")
     if blank := len(np.unique(place[np.isnan(people[place])])):
-        warnings.append(f"{blank:,} places of {layer.name} near the clusters have no number of people, and count as 0.")
+        warnings.append(
+            tr(
+                "{blank:,} places of {layer} near the clusters have no number of people, and count as 0.",
+                blank=blank,
+                layer=layer.name,
+            )
+        )
     areas = shapely.area(shapes[place])
     within = shapely.area(shapely.intersection(zones[zone], shapely.make_valid(shapes[place])))
     shares = np.divide(within, areas, out=np.ones(len(areas)), where=areas > 0)
@@ -76,7 +89,7 @@ def people_near(
     else:
         totals = _from_layer(path, field, zones, crs, warnings)
     if (totals < 0).any():
-        raise InputError(f"{path.name} holds negative numbers of people.")
+        raise InputError(tr("{file} holds negative numbers of people.", file=path.name))
     if not np.nansum(totals):
-        warnings.append(f"{path.name} has nobody near any cluster. Check that it covers the area.")
+        warnings.append(tr("{file} has nobody near any cluster. Check that it covers the area.", file=path.name))
     return totals[: len(clusters)], float(np.nansum(totals[len(clusters) :]))

@@ -13,6 +13,7 @@ from ...files.layers import Layer, layer_names, read_layer
 from ...geometry.geodesy import WGS84, convert, convert_bending
 from ...grids.cells import DISTRICT_FIELD
 from ...grids.status import WORK_FIELD, Work
+from ...language import tr
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,16 @@ def read_plan(path: Path) -> StoredPlan:
     clusters = layers["clusters"]
     if clusters.record.get("job") != "plan-clearance" or not len(clusters):
         raise InputError(
-            f"{path.name} holds no clusters from plan-clearance. In QGIS, save any edits and remove any filter."
+            tr(
+                "{file} holds no clusters from plan-clearance. In QGIS, save any edits and remove any filter.",
+                file=path.name,
+            )
         )
     shapes, own_crs = clusters.shapes()
     if (empty := shapely.is_missing(shapes)).any():
-        raise InputError(f"{clusters.row(int(empty.argmax()))}: this cluster has no shape. Draw it or delete it.")
+        raise InputError(
+            tr("{argmax}: this cluster has no shape. Draw it or delete it.", argmax=clusters.row(int(empty.argmax())))
+        )
     lon, lat = convert(shapely.total_bounds(shapes).reshape(2, 2).mean(axis=0), own_crs, WGS84)
     crs = f"+proj=laea +lon_0={round(lon)} +lat_0={round(lat)} +datum=WGS84 +units=m"
     placed = {

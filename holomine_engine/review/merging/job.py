@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...geometry.geodesy import WGS84
+from ...language import tr
 from ...results.survey import MergeResult
 from ...survey.contents import Contents, contents_of, write_contents
 from ...survey.editor import SurveyEditor, change_survey
@@ -24,13 +25,13 @@ def merge_surveys(*, surveys: list[Path], out: Path, progress: Progress) -> Merg
     check_destination(out)
     others = [path for path in dict.fromkeys(surveys) if not (out.exists() and path.samefile(out))]
     if not others:
-        raise InputError(f"Name another survey to merge into {out.name}.")
+        raise InputError(tr("Name another survey to merge into {out}.", out=out.name))
     copies = []
     for index, path in enumerate(others):
-        progress.update(0.4 * index / len(others), f"Reading surveys: {path.name}")
+        progress.update(0.4 * index / len(others), tr("Reading surveys: {file}", file=path.name))
         with reading(path) as survey:
             copies.append(_without_fids(contents_of(survey)))
-    progress.update(0.4, "Merging")
+    progress.update(0.4, tr("Merging"))
 
     def merge(survey: SurveyEditor) -> MergeResult:
         own = [] if survey.is_new else [contents_of(survey)]
@@ -38,15 +39,26 @@ def merge_surveys(*, surveys: list[Path], out: Path, progress: Progress) -> Merg
         ground = write_contents(survey, whole)
         disputed = [contact.contact_id for contact in whole.contacts if contact.disputed]
         flights = count(len(survey.flights()), "flight")
-        summary = [f"{out.name} holds {flights} and {count(len(whole.contacts), 'contact')}, with every decision."]
+        summary = [
+            tr(
+                "{out} holds {flights} and {contacts:# contact|# contacts}, with every decision.",
+                out=out.name,
+                flights=flights,
+                contacts=len(whole.contacts),
+            )
+        ]
         warnings = gap_warning(ground)
         for copy in [*own, *copies]:
             moves = move_warning(copy.in_zone(whole.epsg).contacts, whole.contacts)
             warnings += [line for line in moves if line not in warnings]
         if disputed:
             warnings.append(
-                f"DISPUTED: people disagree on {count(len(disputed), 'contact')} ({', '.join(disputed[:LISTED])}). "
-                "The more cautious status stands. The review panel lists them."
+                tr(
+                    "DISPUTED: people disagree on {contacts:# contact|# contacts} ({disputed}). The more cautious "
+                    "status stands. The review panel lists them.",
+                    contacts=len(disputed),
+                    disputed=", ".join(disputed[:LISTED]),
+                )
             )
         survey.log_run(
             "merge-surveys", whole.prefix, warnings + summary, imaged_m2=ground.imaged_m2, task_m2=ground.task_m2

@@ -7,13 +7,14 @@ import numpy as np
 
 from ...errors import InputError
 from ...files.dates import meanings, readings
+from ...language import tr
 
 
 def read_last_date(text: str) -> date:
     """The day that the user gave, or the last of the year or month. The year must come first."""
     if re.match(r"\s*\d{4}\b", text) and (days := meanings(text)):
         return days["day first"]
-    raise InputError(f"Write the last date as 2019 or 2019-06-30, not '{text}'.")
+    raise InputError(tr("Write the last date as 2019 or 2019-06-30, not '{text}'.", text=text))
 
 
 def happened_by(texts: np.ndarray, last: date, where: str) -> np.ndarray:
@@ -21,7 +22,13 @@ def happened_by(texts: np.ndarray, last: date, where: str) -> np.ndarray:
     days, *others = readings(texts, where)
     for other in others:
         if unclear := [text for text in days if (days[text] <= last) != (other[text] <= last)]:
-            raise InputError(f"{where}: '{unclear[0]}' may have its day or its month first. Write it as 2019-06-30.")
+            raise InputError(
+                tr(
+                    "{where}: '{unclear}' may have its day or its month first. Write it as 2019-06-30.",
+                    where=where,
+                    unclear=unclear[0],
+                )
+            )
     return np.array([bool(text) and days[text] <= last for text in texts], bool)
 
 

@@ -9,6 +9,7 @@ from ...files.layers import Layer
 from ...geometry.geodesy import in_space, km_per_unit, over_ground
 from ...grids.cells import Grid
 from ...grids.overlays import skipped_shapes
+from ...language import tr
 from ...work.threads import CORES
 
 VERTICES_A_CELL = 5
@@ -29,7 +30,7 @@ def distance_km(grid: Grid, layer: Layer, crs: str | None, warnings: list[str]) 
     vertices = vertices[placed]
     owner = owner[placed]
     if not len(vertices):
-        raise InputError(f"{layer.name} holds nothing to measure a distance to.")
+        raise InputError(tr("{layer} holds nothing to measure a distance to.", layer=layer.name))
 
     tree = KDTree(vertices, leafsize=32, balanced_tree=False, compact_nodes=False)
     km, nearest = tree.query(grid.space, workers=CORES)

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 from ...geometry.geodesy import WGS84, convert, over_ground
 from ...grids.cells import Grid
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import CORES, in_parallel
 from .. import names
@@ -53,7 +54,7 @@ def _sums(space: np.ndarray, places: Places, progress: Progress) -> dict[str, np
                 terms = np.exp(np.maximum(scaled, -KERNEL_REACH)) * (scaled > -KERNEL_REACH)
                 kernels[index][:, cells] = own[: len(terms)].T @ terms
 
-    list(in_parallel(fill, _blocks(space), progress, "Summing events"))
+    list(in_parallel(fill, _blocks(space), progress, tr("Summing events")))
     features = {names.count(radius_m): values for radius_m, values in zip(names.RADII_M, counts, strict=True)}
     for number, kind in enumerate(kinds):
         features |= {

@@ -17,6 +17,7 @@ from ...geometry.geodesy import WGS84, convert, in_space
 from ...grids.cells import Grid
 from ...grids.overlays import skipped_shapes
 from ...grids.status import EVENT_TYPE_NAMES
+from ...language import tr
 from .dates import happened_by, read_last_date, years_of
 from .events import PILE, Events
 
@@ -60,11 +61,22 @@ def _folded_types(wanted: list[str], layers: list[Layer], kinds: list[np.ndarray
     known = {folded(kind): kind for own in kinds for kind in set(own) if kind}
     name = " or ".join(layer.name for layer in layers)
     if wanted and not known:
-        raise InputError(f"Name the field of {name} that holds the event's type: {', '.join(layers[0].columns)}.")
+        raise InputError(
+            tr(
+                "Name the field of {name} that holds the event's type: {columns}.",
+                name=name,
+                columns=", ".join(layers[0].columns),
+            )
+        )
     asked = listed(wanted, known)
     if unknown := [kind for kind in asked if folded(kind) not in known]:
         raise InputError(
-            f"{name} has no event of the type '{unknown[0]}'. It has: {'; '.join(sorted(known.values()))}."
+            tr(
+                "{name} has no event of the type '{unknown}'. It has: {known}.",
+                name=name,
+                unknown=unknown[0],
+                known="; ".join(sorted(known.values())),
+            )
         )
     return set(map(folded, asked))
 
@@ -73,11 +85,17 @@ def _dated(layer: Layer, choice: EventChoice, used: np.ndarray, warnings: list[s
     """Each event's year or NaN, and which of the `used` events happened by the last date."""
     field = _field(layer, choice.date_field, _DATE_NAMES, is_needed=bool(choice.last_date))
     if choice.last_date and not field:
-        raise InputError(f"Name the field of {layer.name} that holds the event's date: {', '.join(layer.columns)}.")
+        raise InputError(
+            tr(
+                "Name the field of {layer} that holds the event's date: {columns}.",
+                layer=layer.name,
+                columns=", ".join(layer.columns),
+            )
+        )
     dates = as_text(layer.columns[field]) if field else np.full(len(layer), None)
     if choice.last_date:
         if undated := int((used & blanks(dates)).sum()):
-            warnings.append(f"{undated:,} events have no date, and are left out.")
+            warnings.append(tr("{undated:,} events have no date, and are left out.", undated=undated))
         used = used & happened_by(dates, read_last_date(choice.last_date), f"{layer.name}, field '{field}'")
     return years_of(dates), used
 
@@ -111,12 +129,29 @@ def _check_near(lon_lat: np.ndarray, grid: Grid, name: str) -> list[str]:
     ):
         if len(suspects := far[near(mended)]):
             lon, lat = suspects[0]
-            slips.append(f"{len(suspects):,} would lie near it with {cause}, such as {lon:.6g}, {lat:.6g}.")
+            slips.append(
+                tr(
+                    "{suspects:,} would lie near it with {cause}, such as {lon:.6g}, {lat:.6g}.",
+                    suspects=len(suspects),
+                    cause=cause,
+                    lon=lon,
+                    lat=lat,
+                )
+            )
     text = " ".join(
-        [f"{len(far):,} of the {len(lon_lat):,} events in {name} lie more than {FAR_KM} km from the grid.", *slips]
+        [
+            tr(
+                "{far:,} of the {lon_lat:,} events in {name} lie more than {far_km} km from the grid.",
+                far=len(far),
+                lon_lat=len(lon_lat),
+                name=name,
+                far_km=FAR_KM,
+            ),
+            *slips,
+        ]
     )
     if 0 < len(far) == len(lon_lat):
-        raise InputError(f"{text} Check their coordinates.")
+        raise InputError(tr("{text} Check their coordinates.", text=text))
     return [text] if slips else []
 
 
@@ -126,7 +161,9 @@ def read_events(
     """The chosen events of all the layers, and the layers' ids. `crs` is for x and y. Adds to the `warnings`."""
     layers = [read_layer(path) for path in paths]
     if (total := sum(map(len, layers))) > MAX_EVENTS:
-        raise InputError(f"The layers hold {total:,} events, and the limit is {MAX_EVENTS:,}.")
+        raise InputError(
+            tr("The layers hold {total:,} events, and the limit is {max_events:,}.", total=total, max_events=MAX_EVENTS)
+        )
     for named in filter(None, (choice.type_field, choice.date_field)):
         if not any(layer.has(named) for layer in layers):
             layers[0].named(named)
@@ -154,9 +191,16 @@ def pile_warnings(events: Events) -> list[str]:
     sizes = np.bincount(events.place)
     largest = np.argmax(events.place == sizes.argmax())
     return [
-        f"{piled.sum():,} events are piled on {(sizes >= PILE).sum():,} points, {PILE} or more on each, which may be "
-        f"stand-ins such as a town's centre. Each point counts once. The largest pile has {sizes.max():,} events "
-        f"at {events.lon[largest]:.6f}, {events.lat[largest]:.6f}."
+        tr(
+            "{piled:,} events are piled on {value:,} points, {pile} or more on each, which may be stand-ins such as a "
+            "town's centre. Each point counts once. The largest pile has {sizes:,} events at {lon:.6f}, {lat:.6f}.",
+            piled=piled.sum(),
+            value=(sizes >= PILE).sum(),
+            pile=PILE,
+            sizes=sizes.max(),
+            lon=events.lon[largest],
+            lat=events.lat[largest],
+        )
     ]
 
 
@@ -165,6 +209,11 @@ def events_in_words(events: Events) -> list[str]:
     sources = "; ".join(f"{name} ({times:,})" for name, times in Counter(events.source).items())
     types = "; ".join(f"{kind or 'no type'} ({times:,})" for kind, times in Counter(events.event_type).most_common(30))
     return [
-        f"Used {len(events):,} events at {events.place.max() + 1:,} places, from: {sources}.",
-        f"Types used: {types}.",
+        tr(
+            "Used {events:,} events at {place:,} places, from: {sources}.",
+            events=len(events),
+            place=events.place.max() + 1,
+            sources=sources,
+        ),
+        tr("Types used: {types}.", types=types),
     ]

@@ -13,6 +13,7 @@ from ...files.spreadsheets import folded, listed
 from ...grids.cells import CELLS_LAYER, Grid, read_grid
 from ...grids.grid_file import EVENTS_TABLE, GRID_JOBS, stored_events, write_grid
 from ...grids.overlays import polygon_values, raster_values, skipped_shapes
+from ...language import tr
 from ...results.risk import FeaturesResult
 from ...work.progress import Progress
 from .. import names
@@ -39,9 +40,13 @@ def _earlier_events(grid: Grid, paths: list[Path], new_ids: set[str]) -> list[Ev
     files = _event_files(grid.layer.record)
     if grid.layer.has(names.NEAREST) and not (files and set(files) <= {path.name for path in paths}):
         raise InputError(
-            f"{grid.layer.name} has event features, but does not hold the events that they were made from, so new "
-            f"events cannot be added to them. Give all the events{''.join(f', also {name}' for name in files)}, "
-            "and choose 'Replace earlier events' (--replace-events)."
+            tr(
+                "{layer} has event features, but does not hold the events that they were made from, so new events "
+                "cannot be added to them. Give all the events{files}, and choose 'Replace earlier events' "
+                "(--replace-events).",
+                layer=grid.layer.name,
+                files="".join(f", also {name}" for name in files),
+            )
         )
     return []
 
@@ -53,7 +58,7 @@ def _all_events(
     events = Events.joined([*([] if replace else _earlier_events(grid, paths, new_ids)), new])
     if not len(events):
         files = " or ".join(path.name for path in paths)
-        raise InputError(f"No event in {files} has a position and the types and dates asked for.")
+        raise InputError(tr("No event in {files} has a position and the types and dates asked for.", files=files))
     warnings += pile_warnings(events)
     return events
 
@@ -63,7 +68,13 @@ def _distances(grid: Grid, paths: list[Path], crs: str | None, warnings: list[st
         layer = read_layer(path, lambda name: False)
         km = distance_km(grid, layer, crs, warnings)
         if km.min() > FAR_KM:
-            warnings.append(f"All of {layer.name} lies over {km.min():,.0f} km from the grid. Check its coordinates.")
+            warnings.append(
+                tr(
+                    "All of {layer} lies over {km:,.0f} km from the grid. Check its coordinates.",
+                    layer=layer.name,
+                    km=km.min(),
+                )
+            )
         yield {names.DISTANCE_PREFIX + layer.title: km}
 
 
@@ -72,7 +83,13 @@ def _polygon_fields(layers: list[Layer], wanted: list[str]) -> list[list[str]]:
     present = {folded(name): name for layer in layers for name in layer.columns}
     asked = {folded(part): part for part in listed(wanted, present)}
     if unknown := [part for key, part in asked.items() if key not in present]:
-        raise InputError(f"No polygon layer has the field '{unknown[0]}'. They have: {', '.join(present.values())}.")
+        raise InputError(
+            tr(
+                "No polygon layer has the field '{unknown}'. They have: {present}.",
+                unknown=unknown[0],
+                present=", ".join(present.values()),
+            )
+        )
     return [[name for name in layer.columns if not asked or folded(name) in asked] for layer in layers]
 
 
@@ -80,9 +97,13 @@ def _merged(parts: list[Columns], warnings: list[str]) -> Columns:
     added: Columns = {}
     for name, values in (feature for part in parts for feature in part.items()):
         if name.lower() in map(str.lower, added):
-            raise InputError(f"Two inputs would both make the feature '{name}'. Rename one of the files or layers.")
+            raise InputError(
+                tr("Two inputs would both make the feature '{name}'. Rename one of the files or layers.", name=name)
+            )
         if gaps := int(blanks(values).sum()):
-            warnings.append(f"{name} has no value in {gaps:,} of the {len(values):,} cells.")
+            warnings.append(
+                tr("{name} has no value in {gaps:,} of the {values:,} cells.", name=name, gaps=gaps, values=len(values))
+            )
         added[name] = values
     return added
 
@@ -95,7 +116,13 @@ def _kept(layer: Layer, added: Columns) -> Columns:
     }
     for name in [name for name in kept if name.lower() in map(str.lower, added)]:
         if name.lower() not in made_before:
-            raise InputError(f"{layer.name} already has a field '{name}'. Rename it, or the layer that adds it.")
+            raise InputError(
+                tr(
+                    "{layer} already has a field '{name}'. Rename it, or the layer that adds it.",
+                    layer=layer.name,
+                    name=name,
+                )
+            )
         del kept[name]
     return kept
 
@@ -123,8 +150,8 @@ def add_features(
     parameters = dict(locals())
     check_replaceable(out, [CELLS_LAYER, EVENTS_TABLE], GRID_JOBS)
     if not events and (event_types or skip_types or last_date or replace_events):
-        raise InputError("Event types, a last date and replacing events all need a layer of events.")
-    progress.update(0, "Reading the grid")
+        raise InputError(tr("Event types, a last date and replacing events all need a layer of events."))
+    progress.update(0, tr("Reading the grid"))
     cells = read_grid(grid, crs)
     warnings = skipped_shapes(cells.layer.name, cells.skipped)
     overlays = [read_layer(path) for path in polygons]
@@ -136,18 +163,26 @@ def add_features(
         used = _all_events(cells, events, choice, replace_events, crs, warnings)
         parts.append(event_features(cells, used.places(), progress.part(0.1, 0.45)))
         notes = events_in_words(used)
-    progress.update(0.45, "Reading distances and values")
+    progress.update(0.45, tr("Reading distances and values"))
     parts += _distances(cells, distance_to, crs, warnings)
     parts += [raster_values(cells, path, path in category_raster) for path in raster + category_raster]
     parts += [polygon_values(cells, layer, own, warnings) for layer, own in zip(overlays, fields, strict=True)]
     added = _merged(parts, warnings)
 
-    progress.update(0.6, "Writing the grid")
+    progress.update(0.6, tr("Writing the grid"))
     features = list(dict.fromkeys([*cells.layer.record.get("features", []), *added]))
     record = record_of("add-features", parameters, features=features)
     table = used.columns if events else stored_events(cells)
     warnings += write_grid(out, cells, _kept(cells.layer, added) | added, record, table)
     cell_count = len(cells.centres)
-    summary = [f"Added {len(added)} features to {cell_count:,} cells of about {1000 * cells.cell_km:,.0f} m.", *notes]
+    summary = [
+        tr(
+            "Added {added} features to {cell_count:,} cells of about {cell_km:,.0f} m.",
+            added=len(added),
+            cell_count=cell_count,
+            cell_km=1000 * cells.cell_km,
+        ),
+        *notes,
+    ]
     event_count = len(table["lon"]) if table else 0
     return FeaturesResult(summary, warnings, cells=cell_count, features=list(added), events=event_count)

@@ -10,6 +10,7 @@ from ...detection.datasets import ANY_OBJECT
 from ...detection.simulation import write_image, write_manifest
 from ...files import images
 from ...files.disk import write_whole
+from ...language import tr
 from ...results.sonar import SonarSimulationResult
 from ...work.progress import Progress
 from ...work.threads import in_parallel
@@ -36,12 +37,14 @@ def write_dataset(
         return name, {"gsd_cm": round(100 * view.pixel_m, 3), "kinds": made.kinds, "swath": asdict(swath)}
 
     write_whole(out / "classes.txt", ANY_OBJECT + "\n")
-    facts = dict(in_parallel(write, range(count), progress, "Rendering"))
+    facts = dict(in_parallel(write, range(count), progress, tr("Rendering")))
     marks = sorted({side.fingerprint for side in sides})
     parameters = {"count": count, "seed": seed, "kinds": [*kinds.small, *kinds.large]}
     write_manifest(out, sensor=SONAR.name, parameters=parameters, ground=marks, images=facts)
     objects = sum(len(each["kinds"]) for each in facts.values())
     on = f"{len(marks)} real waterfalls" if marks else "made-up seabed"
     return SonarSimulationResult(
-        [f"Rendered {count} images with {objects} objects on {on}."], objects=objects, images=count
+        [tr("Rendered {count} images with {objects} objects on {on}.", count=count, objects=objects, on=on)],
+        objects=objects,
+        images=count,
     )

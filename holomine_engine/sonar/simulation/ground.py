@@ -13,6 +13,7 @@ from ...detection.simulation import Rng
 from ...errors import InputError
 from ...files import images
 from ...files.disk import walk
+from ...language import tr
 from ..levelling import PIXEL_M, SEABED, level
 from .tracing import SideView
 
@@ -55,8 +56,12 @@ def read_ground(folder: Path, size_px: int) -> list[Ground]:
             )
     if not sides:
         raise InputError(
-            f"{folder} holds no waterfall picture of a whole swath, with the water column down its middle, "
-            f"that is at least {size_px} pixels long."
+            tr(
+                "{folder} holds no waterfall picture of a whole swath, with the water column down its middle, that is "
+                "at least {size_px} pixels long.",
+                folder=folder,
+                size_px=size_px,
+            )
         )
     return sides
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files.disk import check_empty
+from ...language import tr
 from ...results.sonar import SonarSimulationResult
 from ...work.progress import Progress
 from ...work.progress import count as counted
@@ -41,15 +42,26 @@ def simulate_sonar(
     if not survey:
         return write_dataset(out, chosen, ground, count or IMAGES, seed, progress)
     if ground:
-        raise InputError("A survey is run over made-up seabed. Leave out the waterfalls, or make a data set.")
+        raise InputError(tr("A survey is run over made-up seabed. Leave out the waterfalls, or make a data set."))
     objects = count or min(round(lines * line_length / LINE_M_AN_OBJECT), MAX_SURVEY_OBJECTS)
     if objects > MAX_SURVEY_OBJECTS:
-        raise InputError(f"A survey holds at most {MAX_SURVEY_OBJECTS:,} objects.")
+        raise InputError(
+            tr("A survey holds at most {max_survey_objects:,} objects.", max_survey_objects=MAX_SURVEY_OBJECTS)
+        )
     plan = SurveyPlan(lines, line_length, range, layback)
     rng = np.random.default_rng(seed)
     world = make_world(plan, chosen, objects, rng)
     write_survey(out, plan, world, seed, rng, progress)
     placed = len(world.truth)
-    summary = f"Wrote {counted(lines, 'line')} of {line_length:g} m over {counted(placed, 'object')}."
-    warnings = [f"Only {placed} objects fit, {APART_M} m apart."] if placed < objects else []
+    summary = tr(
+        "Wrote {lines} of {line_length:g} m over {placed}.",
+        lines=counted(lines, "line"),
+        line_length=line_length,
+        placed=counted(placed, "object"),
+    )
+    warnings = (
+        [tr("Only {placed} objects fit, {apart_m} m apart.", placed=placed, apart_m=APART_M)]
+        if placed < objects
+        else []
+    )
     return SonarSimulationResult([summary], warnings, objects=placed)

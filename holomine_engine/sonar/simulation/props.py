@@ -9,6 +9,7 @@ from ...detection.labels import split_names
 from ...detection.simulation import Rng, log_uniform, read_mesh
 from ...errors import InputError
 from ...files.disk import walk
+from ...language import tr
 from . import library
 from .meshes import Mesh, dented, extent, grounded, turned
 from .tracing import Body
@@ -40,7 +41,13 @@ def _own_mesh(path: Path, length_m: float | None) -> Mesh:
     mesh = mesh[..., np.argsort(-extent(mesh), kind="stable")]
     mesh *= length_m / extent(mesh)[0] if length_m else 1
     if not OWN_LENGTH_M[0] <= extent(mesh)[0] <= OWN_LENGTH_M[1]:
-        raise InputError(f"{path.name} would be {extent(mesh)[0]:,.4g} m long. Save it in metres, or give its length.")
+        raise InputError(
+            tr(
+                "{file} would be {mesh:,.4g} m long. Save it in metres, or give its length.",
+                file=path.name,
+                mesh=extent(mesh)[0],
+            )
+        )
     return mesh
 
 
@@ -50,7 +57,7 @@ def catalogue(kinds: str | None, leave_out: str | None, meshes: Path | None, len
     paths = [] if not meshes else walk(meshes) if meshes.is_dir() else [meshes]
     own = {path.stem.casefold(): _own_mesh(path, length_m) for path in paths if path.suffix.lower() in MESH_SUFFIXES}
     if meshes and not own:
-        raise InputError(f"{meshes} holds no STL, OBJ, PLY or GLB mesh.")
+        raise InputError(tr("{meshes} holds no STL, OBJ, PLY or GLB mesh.", meshes=meshes))
     small = dict(library.SMALL)
     large = dict(library.LARGE)
     for name, mesh in own.items():
@@ -58,9 +65,15 @@ def catalogue(kinds: str | None, leave_out: str | None, meshes: Path | None, len
         (large if extent(mesh)[0] > LARGE_M else small)[name] = (_constant(mesh), weight)
     wanted, unwanted = ({name.casefold() for name in split_names(text) or []} for text in (kinds, leave_out))
     if unknown := sorted((wanted | unwanted) - {*known, *own}):
-        raise InputError(f"There is no kind called '{unknown[0]}'. The kinds are: {', '.join([*known, *own])}.")
+        raise InputError(
+            tr(
+                "There is no kind called '{unknown}'. The kinds are: {value}.",
+                unknown=unknown[0],
+                value=", ".join([*known, *own]),
+            )
+        )
     if not (chosen := (wanted or {*known, *own}) - unwanted):
-        raise InputError("Every kind of object is left out.")
+        raise InputError(tr("Every kind of object is left out."))
     return Catalogue(*({name: group[name] for name in group if name in chosen} for group in (small, large)))
 
 
