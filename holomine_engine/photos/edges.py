@@ -9,6 +9,7 @@ import shapely
 
 from ..detection.fusion import NORMAL_95
 from ..geometry.shapes import polygons_of
+from ..survey.inspected import with_open_ground
 from ..survey.records import Coverage, Status
 from .footprint import worst_error_m
 from .placing import Placement
@@ -18,14 +19,33 @@ ONE_SIDED = 1.645 / NORMAL_95  # A straight edge stays within this share of the 
 HOLE_GROWTH = 1.5
 
 
-def trim_edges(coverage: list[Coverage], placements: dict[str, Placement]) -> list[Coverage]:
+def trim_edges(
+    coverage: list[Coverage], in_view: dict[str, shapely.Geometry], placements: dict[str, Placement]
+) -> list[Coverage]:
     """The rows, with each imaged footprint cut to the ground that some photo shows wherever the flight truly lies.
 
-    A footprint at the very edge may keep nothing.
+    A footprint at the very edge may keep nothing. `in_view` is each photo's open ground. Where a photo is too coarse or
+    was not searched, a person can still inspect that, so it is cut likewise and noted beside the whole footprint.
     """
-    imaged = [row for row in coverage if row.status is Status.IMAGED and row.footprint is not None]
-    shapes = {row.source: row.footprint for row in imaged}
-    margins_m = {row.source: row.error_m or 0.0 for row in imaged}
+    margins_m = {row.source: row.error_m or 0.0 for row in coverage}
+    imaged = {
+        row.source: in_view[row.source] for row in coverage if row.status is Status.IMAGED and row.source in in_view
+    }
+    footprints = _trimmed(imaged, margins_m, placements)
+    inspectable = _trimmed(in_view, margins_m, placements) if len(in_view) > len(imaged) else {}
+
+    def cut(row: Coverage) -> Coverage:
+        if row.source in footprints:
+            return replace(row, footprint=footprints[row.source] or None)
+        return with_open_ground(row, inspectable[row.source]) if row.source in inspectable else row
+
+    return [cut(row) for row in coverage]
+
+
+def _trimmed(
+    whole: dict[str, shapely.Geometry], margins_m: dict[str, float], placements: dict[str, Placement]
+) -> dict[str, shapely.Geometry]:
+    shapes = dict(whole)
     blocks = defaultdict(list)
     for source in shapes:
         block = placements[source].block
@@ -36,14 +56,8 @@ def trim_edges(coverage: list[Coverage], placements: dict[str, Placement]) -> li
         slips_m = _slips_m(shapes, placements)
         for sources in blocks.values():
             shapes |= _shrunk({source: shapes[source] for source in sources}, slips_m)
-        margins_m = {source: max(margin - slips_m[source], 0) for source, margin in margins_m.items()}
-    shapes = _shrunk(shapes, margins_m)
-    return [
-        replace(row, footprint=None if shapes[row.source].is_empty else shapes[row.source])
-        if row.source in shapes
-        else row
-        for row in coverage
-    ]
+        margins_m = {source: max(margins_m[source] - slips_m[source], 0) for source in shapes}
+    return _shrunk(shapes, margins_m)
 
 
 def _slips_m(shapes: dict[str, shapely.Geometry], placements: dict[str, Placement]) -> dict[str, float]:

@@ -15,6 +15,7 @@ from ..survey.finish import finish
 from ..survey.observations import Observations, Run
 from ..survey.records import Coverage, Status
 from ..survey.store import check_destination
+from ..work.identity import content_digest
 from ..work.progress import Progress
 from ..work.run import Work, work_for
 from .alignment.features import NO_FEATURES, Features
@@ -112,7 +113,7 @@ def survey_photos(
 
 
 class _Search:
-    """Each photo's latest look, by its source. The features stay on disk."""
+    """Each photo's latest look, by its source. The features and thumbnails stay on disk."""
 
     def __init__(self, finder: Finder, gsd_cm: float | None, work: Work) -> None:
         self.looks: dict[str, Look] = {}
@@ -137,17 +138,19 @@ class _Search:
         """Search each photo for targets of its lengths, and find its features if it is to be aligned."""
         finder = self._finder
         tasks = [
-            Task(
-                photo.path, photo.tags.camera.size, lengths, finder.target.min_px, finder.boxes_in(photo.source), align
-            )
+            Task(photo.path, photo.tags.camera.size, lengths, finder.target, finder.boxes_in(photo.source), align)
             for photo, lengths, align in photos
         ]
-        found = self._work.map(look_at, tasks, lambda look: look.error, progress, doing)
+        found = self._work.map(
+            look_at, tasks, lambda look: look.error, progress, doing, lambda look: replace(look, thumbnail=None)
+        )
         for (photo, _, _), (key, look) in zip(photos, found, strict=True):
             self._keys.setdefault(photo.source, key)
+            if look.thumbnail:
+                self._work.leave(content_digest(photo.path), look.thumbnail)
             if look.error and photo.source in self.looks:  # What the first look found stays.
                 look = replace(self.looks[photo.source], fault=look.error)
-            self.looks[photo.source] = replace(look, features=NO_FEATURES)
+            self.looks[photo.source] = replace(look, features=NO_FEATURES, thumbnail=None)
 
     def features(self, photo: Photo) -> Features:
         """From the photo's first look."""
@@ -192,7 +195,7 @@ def _examined(photo: Photo, look: Look, placement: Placement | None, finder: Fin
     if photo.tags.band not in (None, "grey") and isinstance(finder.boxes_in(photo.source), Searcher):
         fault = tr("One band of a multispectral camera, with no colour photo. The search needs colour.")
     unsearched = tr("No label file. If it was searched and shows nothing, give it an empty one.")
-    condition = Condition(look.usable, fault, unsearched if photo.source in finder.unlabelled else None)
+    condition = Condition(look.usable, fault, unsearched if photo.source in finder.unlabelled else None, look.gaps)
     return Examined(photo, placement, condition, sightings_of(photo.source, look.boxes, finder.classes, look.crops))
 
 

@@ -1,7 +1,7 @@
 """The ground that a photo shows well enough, and its row in the coverage layer."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from ..detection.fusion import NORMAL_95, radius_95
 from ..geometry.geodesy import WGS84, convert, grid_factors
 from ..geometry.shapes import polygons_of
 from ..language import tr
+from ..survey.inspected import INSPECTABLE
 from ..survey.records import Coverage, Status
+from .cover import hidden_ground
 from .placing import Placement
 from .tags import Tags
 from .target import Target
@@ -19,6 +21,7 @@ from .view import View
 
 ROWS = 12
 COLUMNS = 16
+NO_FOLIAGE = np.full((ROWS, COLUMNS), np.nan, np.float32)
 WRONG_YAW_DEG = 25
 ANCHOR_TOLERANCE = 0.002  # Of the picture's width. Where every second anchor misses the ground by more, all are kept.
 
@@ -38,8 +41,12 @@ class Mesh:
         if cells.all():
             rim = np.vstack([ground[0], ground[:, -1], ground[-1, ::-1], ground[::-1, 0]])
             return polygons_of(shapely.make_valid(shapely.Polygon(rim))).simplify(0.005)
-        quads = np.stack([ground[:-1, :-1], ground[:-1, 1:], ground[1:, 1:], ground[1:, :-1]], axis=2)
-        return polygons_of(shapely.union_all(shapely.make_valid(shapely.polygons(quads[cells])))).simplify(0.005)
+        strips = []
+        for row, marked in enumerate(cells):
+            for start, end in np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2):
+                upper, lower = ground[row : row + 2, start : end + 1]
+                strips.append(shapely.Polygon(np.vstack([upper, lower[::-1]])))
+        return polygons_of(shapely.union_all(shapely.make_valid(np.array(strips, object)))).simplify(0.005)
 
     def anchors(self) -> np.ndarray:
         """Rows of x_px, y_px, east and north, as close together as the lens and the relief need."""
@@ -57,6 +64,7 @@ class Condition:
     usable: np.ndarray  # (ROWS, COLUMNS): the cells that hold detail.
     fault: str | None = None  # Why the picture is poor, if it is.
     unsearched: str | None = None  # Why nobody is known to have looked at it.
+    gaps: np.ndarray = field(default_factory=lambda: NO_FOLIAGE)  # (ROWS, COLUMNS): see `leaf_gaps`.
 
 
 def mesh_of(view: View | None) -> Mesh | None:
@@ -101,8 +109,11 @@ def describe_unplaced(
 
 def describe(
     source: str, placement: Placement, view: View, mesh: Mesh, condition: Condition, target: Target, epsg: int
-) -> Coverage:
-    """The row of a photo that lies on the ground. Its footprint is not yet trimmed at the coverage's edge."""
+) -> tuple[Coverage, shapely.Geometry | None]:
+    """The row of a photo that lies on the ground, and the open ground that it shows at a verified scale, if any.
+
+    Neither is yet trimmed at the coverage's edge.
+    """
     status, cells, reasons = _judge(mesh, condition, placement.doubt, target)
     details = _details(placement.prior.view, view, epsg)
     reasons += placement.prior.remarks
@@ -129,10 +140,20 @@ def describe(
         row = replace(row, error_m=radius_95(view.draws[:, :2]))
         if footprint.is_empty and status is Status.IMAGED:
             status = Status.NO_POSITION
-    if status is Status.IMAGED and placement.ground:
-        status, footprint, remarks = _open_ground(footprint, placement)
-        reasons = remarks + reasons
-    return replace(row, status=status, reason=" ".join(reasons), footprint=None if footprint.is_empty else footprint)
+    in_view = None
+    if status in INSPECTABLE and not (placement.doubt or condition.fault or footprint.is_empty):
+        shown = np.isfinite(mesh.pixel_m)
+        hidden = hidden_ground(footprint, placement, condition.gaps, lambda marked: mesh.outline(marked & shown))
+        open_status, left, remarks = _open_ground(footprint, hidden, placement)
+        in_view = left if open_status is Status.IMAGED else None
+        if status is Status.IMAGED:
+            status = open_status
+            footprint = left
+            reasons = remarks + reasons
+        elif in_view and not condition.usable.all():
+            in_view = polygons_of(in_view & mesh.outline(condition.usable & shown))
+    row = replace(row, status=status, reason=" ".join(reasons), footprint=None if footprint.is_empty else footprint)
+    return row, in_view
 
 
 def _judge(mesh: Mesh, condition: Condition, doubt: str | None, target: Target) -> tuple[Status, np.ndarray, list[str]]:
@@ -161,12 +182,12 @@ def _judge(mesh: Mesh, condition: Condition, doubt: str | None, target: Target) 
     return Status.NOT_VERIFIED if doubt else Status.IMAGED, cells, reasons
 
 
-def _open_ground(footprint: shapely.Geometry, placement: Placement) -> tuple[Status, shapely.Geometry, list[str]]:
+def _open_ground(
+    footprint: shapely.Geometry, hidden: shapely.Geometry, placement: Placement
+) -> tuple[Status, shapely.Geometry, list[str]]:
     """The footprint without the ground that is hidden, or that no tie is near. If that is all of it, it stays whole."""
-    if not placement.ground:
-        return Status.IMAGED, footprint, []
-    parts = [(Status.HIDDEN, placement.ground.hidden, "is under trees, tall crops or something else that stands up")]
-    if not placement.prior.height.basis.is_evidence:
+    parts = [(Status.HIDDEN, hidden, "is under trees, tall crops or something else that stands up")]
+    if placement.ground and not placement.prior.height.basis.is_evidence:
         parts.append((Status.NOT_VERIFIED, placement.ground.unmatched, "matches no other photo, and is not verified"))
     remarks = []
     left = footprint

@@ -16,10 +16,12 @@ from ..language import tr
 from ..work.progress import Progress
 from . import quality
 from .alignment.features import FEATURE_WIDTH_PX, NO_FEATURES, Features, find_features
-from .footprint import COLUMNS, ROWS
+from .foliage import leaf_gaps
+from .footprint import COLUMNS, NO_FOLIAGE, ROWS
 from .search import Lengths, detail_needed, search
 from .sensor import PHOTOS
 from .target import Target, chosen_classes
+from .thumbnail import Thumbnail, usual_scale
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Task:
     path: Path
     size: tuple[int, int]
     lengths: Lengths | None  # Of the target, across the photo.
-    min_px: float
+    target: Target
     finder: Searcher | Boxes  # Or the boxes that another tool drew.
     align: bool
 
@@ -114,6 +116,8 @@ class Look:
     features: Features = NO_FEATURES
     usable: np.ndarray = field(default_factory=lambda: np.zeros((ROWS, COLUMNS), bool))
     fault: str | None = None
+    gaps: np.ndarray = field(default_factory=lambda: NO_FOLIAGE)  # Between leaves.
+    thumbnail: Thumbnail | None = None  # For the mosaic.
 
 
 def look_at(task: Task) -> Look:
@@ -121,8 +125,11 @@ def look_at(task: Task) -> Look:
     finder = task.finder
     lengths = task.lengths
     detail = 1.0 if isinstance(finder, Boxes) else finder.detail(lengths)
+    object_px = float(np.sqrt(np.prod(lengths))) if lengths else None
+    pixel_m = task.target.length_m / object_px if object_px else None
+    overview_scale = max(FEATURE_WIDTH_PX / max(task.size), usual_scale(pixel_m) if pixel_m else 0)
     try:
-        picture = images.read_rgb(task.path, min(1.0, max(detail, FEATURE_WIDTH_PX / max(task.size))))
+        picture = images.read_rgb(task.path, min(1.0, max(detail, overview_scale)))
     except InputError as error:
         return Look(lengths, str(error))
     scale = picture.shape[1] / task.size[0]
@@ -133,11 +140,16 @@ def look_at(task: Task) -> Look:
         boxes = finder.boxes(picture, lengths and (lengths[0] * scale, lengths[1] * scale))
         crops = crops_of(picture, boxes, finder.min_score)
     usable = quality.usable_cells(picture, ROWS, COLUMNS)
-    judgeable = lengths and lengths[1] >= task.min_px
-    fault = quality.fault(picture, usable, scale * float(np.sqrt(np.prod(lengths))) if lengths and judgeable else None)
+    judgeable = lengths and lengths[1] >= task.target.min_px
+    fault = quality.fault(picture, usable, scale * object_px if object_px and judgeable else None)
     placed = boxes.moved(np.divide(task.size, picture.shape[1::-1]))
     look = Look(lengths, None, placed, crops, usable=usable, fault=fault)
-    return replace(look, features=find_features(picture, task.size)) if task.align else look
+
+    overview = images.halved(picture, overview_scale / scale)
+    if pixel_m:
+        gaps = leaf_gaps(overview, pixel_m * task.size[0] / overview.shape[1], ROWS, COLUMNS)
+        look = replace(look, gaps=gaps, thumbnail=Thumbnail.of(overview, task.size, usual_scale(pixel_m)))
+    return replace(look, features=find_features(overview, task.size)) if task.align else look
 
 
 def settled(looks: dict[str, Look], finder: Searcher | Boxes) -> dict[str, Look]:

@@ -32,12 +32,15 @@ def map_photos(
     """The contacts, best first, and each photo's coverage. `gsd_cm` is the user's, for photos with no scale."""
     rng = np.random.default_rng(1)
     coverage = []
+    in_view = {}
     sightings = []
     for own in photos:
         photo = own.photo
         view = own.placement.view if own.placement else None
         if own.placement and view and (mesh := mesh_of(view)):
-            row = describe(photo.source, own.placement, view, mesh, own.condition, target, epsg)
+            row, open_ground = describe(photo.source, own.placement, view, mesh, own.condition, target, epsg)
+            if open_ground:
+                in_view[photo.source] = open_ground
         else:
             row = describe_unplaced(photo.source, photo.tags, own.placement, own.condition.fault, target, gsd_cm)
         if photo.tags.time:
@@ -46,7 +49,7 @@ def map_photos(
         sightings += _placed(own.sightings, view, target, rng) if view and own.sightings else own.sightings
     # A photo that showed a spot and saw nothing there counts against a contact, even at the coverage's edge.
     contacts = fuse(sightings, coverage)
-    return contacts, trim_edges(coverage, {own.photo.source: own.placement for own in photos if own.placement})
+    return contacts, trim_edges(coverage, in_view, {own.photo.source: own.placement for own in photos if own.placement})
 
 
 def _placed(sightings: list[Sighting], view: View, target: Target, rng: np.random.Generator) -> list[Sighting]:

@@ -28,6 +28,7 @@ ENOUGH_FEATURES = 200
 UNMATCHED_HEIGHT_ERROR = 0.4  # As a share, where photos that should overlap do not.
 WRONG_HEIGHT = 0.2  # As a share of the tag.
 UNMEASURED_SLOPE = 0.08
+TALL_CROP_M = (1.0, 4.0)  # What is taller than this is a wood, which other signs show, or a wrong height.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,13 @@ class Placement:
     doubt: str | None = None  # Why its scale is not verified, if it is not.
     block: int | None = None  # The same for photos that are aligned with each other.
     ground: Ground | None = None
-    may_be_nearer: bool = False  # The ground is probably much nearer than its height says.
+    is_unmatched: bool = False  # By its tags it overlaps other photos, but it matches none.
+    is_raised: bool = False  # What it shows is higher than its tags put the ground, by as much as a tall crop is.
+
+    @property
+    def may_be_nearer(self) -> bool:
+        """Whether the ground is probably much nearer than its height says."""
+        return self.is_unmatched and self.doubt is not None
 
 
 @dataclass(frozen=True)
@@ -92,10 +99,13 @@ def place_photos(
     ]
     for number, block in enumerate(blocks_of(len(priors), alignment.pairs)):
         places = np.array([complex(*laid[index].centre[:2]) for index in block])
-        has_scale = scale_error([priors[index] for index in block], places) < MAX_SCALE_ERROR
+        error = scale_error([priors[index] for index in block], places)
         for index in block:
-            doubt = None if has_scale and index in grounds else placements[index].doubt
-            placements[index] = replace(placements[index], doubt=doubt, block=number, ground=grounds.get(index))
+            doubt = None if error < MAX_SCALE_ERROR and index in grounds else placements[index].doubt
+            is_raised = _is_raised(priors[index], laid[index], error)
+            placements[index] = replace(
+                placements[index], doubt=doubt, block=number, ground=grounds.get(index), is_raised=is_raised
+            )
     return Placing(placements, notes + _height_note(placements), warnings)
 
 
@@ -200,7 +210,7 @@ def _alone(prior: Prior, view: View, unmatched: bool) -> Placement:
         return Placement(prior, None)
     basis = prior.height.basis
     if basis in (Basis.USER, Basis.RANGE_FINDER) or (basis.is_evidence and not unmatched):
-        return Placement(prior, view)
+        return Placement(prior, view, is_unmatched=unmatched)
     if unmatched:
         doubt = tr(
             "Not verified: by its tags it overlaps other photos, but it matches none. The ground may be much nearer "
@@ -213,7 +223,15 @@ def _alone(prior: Prior, view: View, unmatched: bool) -> Placement:
             "height, or a terrain model and the take-off elevation.",
             height_m=view.height_m,
         )
-    return Placement(prior, view, doubt, may_be_nearer=unmatched)
+    return Placement(prior, view, doubt, is_unmatched=unmatched)
+
+
+def _is_raised(prior: Prior, view: View, scale_error: float) -> bool:
+    """`scale_error` is that of the scale that GPS and the matches give, as a share."""
+    height = prior.height
+    error_m = math.hypot(height.shared_error_m, view.height_m * math.hypot(scale_error, view.camera.focal_error))
+    is_ground = height.basis in (Basis.TERRAIN, Basis.LEVEL_GROUND, Basis.USER)
+    return is_ground and max(TALL_CROP_M[0], 2 * error_m) < height.value_m - view.height_m < TALL_CROP_M[1]
 
 
 def _aligned_note(tied: int, total: int) -> str:

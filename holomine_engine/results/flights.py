@@ -52,6 +52,8 @@ class MosaicResult(Result):
         photos: The number of photos that it was made from.
         photos_read: How many of those had to be read. The others were kept from an earlier run.
         photos_missing: The number of photos that could not be read, and are left out.
+        tiles: The number of squares that it is painted in.
+        tiles_painted: How many of those had to be painted. The others have not changed since an earlier run.
     """
 
     resolution_cm: float
@@ -59,6 +61,8 @@ class MosaicResult(Result):
     photos: int
     photos_read: int
     photos_missing: int
+    tiles: int
+    tiles_painted: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,13 +15,38 @@ from .rows import polygon_blob
 
 # Of any other photo, it is in doubt which ground it shows, or whether it shows the ground at all.
 INSPECTABLE = (Status.IMAGED, Status.TOO_COARSE, Status.NOT_SEARCHED)
+# For a photo that is too coarse or not searched: the part that would be its footprint otherwise, as WKT in its pixels.
+OPEN_PART = "open_px"
+
+
+def with_open_ground(image: Coverage, ground: shapely.Geometry) -> Coverage:
+    """The row of a photo that is not imaged, with a note of the ground in it that a person can inspect."""
+    if image.anchors is None or not PixelMap.possible(image.anchors):
+        return image
+    pixels = PixelMap(image.anchors).shape_in_pixels(ground).simplify(1)
+    return replace(image, details=image.details | {OPEN_PART: shapely.to_wkt(pixels, 1)})
+
+
+def is_inspectable(image: Coverage) -> bool:
+    """Whether the photo shows open ground at a verified scale."""
+    return image.status is Status.IMAGED or (image.status in INSPECTABLE and bool(image.details.get(OPEN_PART)))
+
+
+def inspectable_ground(image: Coverage, pixel_map: PixelMap) -> shapely.Geometry:
+    """The ground of a photo that can count as inspected: open, verified, and not at the flight's uncertain edge."""
+    if not is_inspectable(image):
+        return shapely.MultiPolygon()
+    if image.status is Status.IMAGED:
+        return shapely.make_valid(image.footprint or shapely.MultiPolygon())
+    pixels = shapely.from_wkt(image.details[OPEN_PART], on_invalid="ignore")
+    return pixel_map.shape_on_ground(pixels or shapely.MultiPolygon())
 
 
 def counted_ground(pixels: shapely.Geometry, pixel_map: PixelMap | None, image: Coverage) -> shapely.MultiPolygon:
     """The ground that counts as inspected once a person has seen this part of a photo."""
-    if not (pixel_map and image.footprint and image.status in INSPECTABLE):
+    if not pixel_map:
         return shapely.MultiPolygon()
-    return polygons_of(pixel_map.shape_on_ground(pixels) & shapely.make_valid(image.footprint))
+    return polygons_of(pixel_map.shape_on_ground(pixels) & inspectable_ground(image, pixel_map))
 
 
 def place_inspections(survey: SurveyEditor, flights: Collection[str], task: Any) -> None:

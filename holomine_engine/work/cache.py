@@ -16,11 +16,16 @@ class CacheBusyError(InputError):
     """Another job is using the cache."""
 
 
+def cache_path(survey: Path, number: int = 1) -> Path:
+    """The file of the survey's cache."""
+    return survey.with_name(f"{survey.name}.cache{number if number > 1 else ''}")
+
+
 class Cache:
     """Threads may share one, but jobs may not. A second job on the same survey has a cache with a `number`."""
 
     def __init__(self, survey: Path, number: int = 1) -> None:
-        self.path = survey.with_name(f"{survey.name}.cache{number if number > 1 else ''}")
+        self.path = cache_path(survey, number)
         self._lock = threading.Lock()
         self._database = sqlite3.connect(self.path, timeout=0.1, isolation_level=None, check_same_thread=False)
         self._run("PRAGMA locking_mode = EXCLUSIVE")
@@ -33,6 +38,7 @@ class Cache:
             )
         self._run(f"PRAGMA application_id = {APPLICATION_ID}")
         self._run("CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, tree TEXT, data BLOB)")
+        self._run("CREATE TABLE IF NOT EXISTS by_products (key TEXT PRIMARY KEY, tree TEXT, data BLOB)")
         self._run("COMMIT")
 
     def _run(self, statement: str, *values: Any) -> list[Any]:
@@ -62,6 +68,16 @@ class Cache:
     def put(self, key: str, outcome: Any) -> None:
         """Store an outcome. It outlives a crash."""
         self._run("INSERT OR REPLACE INTO done VALUES (?, ?, ?)", key, *encode(outcome))
+
+    def leave(self, name: str, value: Any) -> None:
+        """Store a by-product of the work. It stays until it is taken."""
+        self._run("INSERT OR REPLACE INTO by_products VALUES (?, ?, ?)", name, *encode(value))
+
+    def take(self, name: str) -> Any:
+        """The by-product of this name, which is then dropped. None if there is none."""
+        rows = self._run("SELECT tree, data FROM by_products WHERE key = ?", name)
+        self._run("DELETE FROM by_products WHERE key = ?", name)
+        return decode(*rows[0]) if rows else None
 
     def keep_only(self, wanted: set[str]) -> None:
         """Drop every outcome but those with these keys."""

@@ -9,7 +9,7 @@ ENGINE = {
     "onnxruntime": "onnxruntime", "rasterio": "rasterio", "pyogrio": "pyogrio", "pyproj": "pyproj", "mgrs": "mgrs",
     "shapely": "shapely", "lightgbm": "lightgbm", "pulp": "pulp", "highspy": "highspy", "pyxtf": "pyxtf",
     "yaml": "pyyaml", "defusedxml": "defusedxml", "xlsxwriter": "xlsxwriter", "psutil": "psutil",
-    "typst": "typst",
+    "typst": "typst", "simplejpeg": "simplejpeg",
     "anyascii": "anyascii", "chardet": "chardet", "python_calamine": "python-calamine",
 }  # fmt: skip
 EXTRAS = {

@@ -40,11 +40,12 @@ class Work:
         failed: Callable[[Outcome], Any],
         progress: Progress,
         doing: str,
+        to_keep: Callable[[Outcome], Outcome] = lambda outcome: outcome,
     ) -> Iterator[tuple[str | None, Outcome]]:
         """Each task's outcome in order, with the key by which to `recall` it.
 
         A task is a record that holds all that the outcome depends on. One that `failed` is not kept and has no key, as
-        the cause may be a loose cable.
+        the cause may be a loose cable. Of the others, what `to_keep` gives is kept.
         """
         stamps: dict[Path, Any] = {}
 
@@ -68,13 +69,17 @@ class Work:
                 if kept := not failed(outcome):
                     self.used.add(key)
                     if key not in done:
-                        self._cache.put(key, outcome)
+                        self._cache.put(key, to_keep(outcome))
                 progress.update(number / len(keys), f"{doing}: {number} of {len(keys)}")
                 yield key if kept else None, outcome
 
     def recall(self, key: str) -> Any:
         """An outcome that `map` gave earlier, read from the cache."""
         return self._cache.get(key)
+
+    def leave(self, name: str, value: Any) -> None:
+        """Leave a by-product in the cache, until another job takes it."""
+        self._cache.leave(name, value)
 
     def notes(self) -> list[str]:
         """For the job's summary."""

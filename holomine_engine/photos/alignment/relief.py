@@ -25,6 +25,12 @@ MAX_HEIGHT_ERROR = 0.025  # Of its range. A tie between photos that are closer t
 LOWEST_COVER_M = 0.5  # What stands lower than this is not told from the ground.
 FARTHEST_FROM_TIE = 9.0  # Cells. Beyond this, ground at the flight's edge is not borne out.
 BY_CHANCE = 1e-7  # A patch that several photos show has no ties for a reason, if chance leaves one so seldom.
+# Ground is rough where ROUGH_SHARE of its ties lie this far off its smooth surface. Grass is smoother, and most soil.
+ROUGH_M = 0.07
+VERY_ROUGH_M = 0.22  # Furrows are smoother than this. A dry crop, or scrub with no leaves, is not.
+ROUGH_SHARE = 0.25
+ROUGH_REACH = 3.0  # Cells.
+USUAL_MISS = 0.67  # The median miss of ties that are as exact as expected, in standard deviations.
 CURVATURE = 0.05  # The error of a slope that is carried beyond the last tie, over smooth ground.
 
 
@@ -34,6 +40,7 @@ class Ground:
 
     relief: Relief
     hidden: shapely.Geometry  # Under something that stands on it.
+    rough: shapely.Geometry  # Like the top of a crop, or like a deeply ploughed field.
     unmatched: shapely.Geometry  # Far from any tie.
 
 
@@ -42,6 +49,7 @@ class _Points:
     origin: np.ndarray
     offsets: np.ndarray  # (n, 3) from it, in single precision to halve a long flight's memory.
     errors_m: np.ndarray  # Of their heights.
+    noise: float  # How many times less exact than expected these ties are, by how far their rays miss.
 
 
 def measure_ground(
@@ -103,12 +111,13 @@ def _triangulate(views: dict[int, View], pairs: list[Pair]) -> tuple[dict[int, l
         shares = np.linalg.norm(ties.errors_rad, axis=-1) / np.maximum(angles, 1e-9)
         ranges_m = (places * lines.directions[:, :, 0]).sum(axis=-1)
         good = ties.present & (lengths < MAX_MISS) & (shares < MAX_HEIGHT_ERROR) & (ranges_m > 0)
-        usual = np.median(lengths, axis=1) * ties.errors_rad[:, 0].max(axis=1)
+        usual_misses = np.median(lengths, axis=1)
+        usual = usual_misses * ties.errors_rad[:, 0].max(axis=1)
         for row, (first, second) in enumerate(ties.photos):
             errors_m = (shares[row] * ranges_m[row])[good[row]].astype(np.float32)
-            points[indices[first]].append(
-                _Points(lines.origins[row], places[row, good[row]].astype(np.float32), errors_m)
-            )
+            offsets = places[row, good[row]].astype(np.float32)
+            noise = max(1.0, usual_misses[row] / USUAL_MISS)
+            points[indices[first]].append(_Points(lines.origins[row], offsets, errors_m, noise))
             misses[indices[first]].append(usual[row])
             misses[indices[second]].append(usual[row])
     return points, {index: 3 * float(np.median(own)) for index, own in misses.items()}
@@ -194,7 +203,10 @@ class _Tile:
         # In a tall crop, or at the edge of a bush, ties of both kinds share a cell.
         is_high = heights - ndimage.maximum_filter(level, 3).flat[cells] > np.maximum(tolerance, 3 * errors)
         mixed = blurred(self._sum(cells, is_high) / np.maximum(counts, 1), counts, 0.8, 0) > 0.3
-        hidden = ((standing | mixed)[nearest] | raised) & (distances < FARTHEST_FROM_TIE)
+        pairs = np.repeat(np.arange(len(parts)), [len(part.errors_m) for part in parts])[inside]
+        noise = errors * np.array([part.noise for part in parts])[pairs]
+        rough, very_rough = self._roughness(places, cells, pairs, heights, noise, level, ~(standing | mixed))
+        hidden = ((standing | mixed | very_rough)[nearest] | raised) & (distances < FARTHEST_FROM_TIE)
         # Leaves look different from each side, so much of a tree has no ties at all.
         untied = _untied_patches(distances, self._views_of_each_cell(views) >= 3)
         hidden = ndimage.binary_propagation(hidden, mask=hidden | untied)
@@ -202,7 +214,28 @@ class _Tile:
 
         level_m, distances_m, error_m = ((grid * self.cell_m).astype(np.float32) for grid in (level, distances, error))
         relief = Relief(level_m, distances_m, self.corner, self.cell_m, error_m, self.model)
-        return Ground(relief, self._outline(hidden), self._outline(unmatched))
+        return Ground(relief, self._outline(hidden), self._outline(rough[nearest]), self._outline(unmatched))
+
+    def _roughness(
+        self,
+        places: np.ndarray,
+        cells: np.ndarray,
+        pairs: np.ndarray,
+        heights: np.ndarray,
+        errors: np.ndarray,
+        level: np.ndarray,
+        is_open: np.ndarray,
+    ) -> tuple[np.ndarray, ...]:
+        """The cells that are rough, and those that are very rough. All but `level` and `is_open` have a row a tie."""
+        off = heights - ndimage.map_coordinates(level, self._cells(places).T[::-1] - 0.5, order=1, mode="nearest")
+        counted = is_open.flat[cells]
+        # What a pair's ties share is an error of its alignment.
+        limit = VERY_ROUGH_M / self.cell_m
+        off -= (np.bincount(pairs, off.clip(-limit, limit) * counted) / (np.bincount(pairs, counted) + 1))[pairs]
+        counts = self._sum(cells, counted)
+        marks = (abs(off) > np.maximum(off_m / self.cell_m, 2.5 * errors) for off_m in (ROUGH_M, VERY_ROUGH_M))
+        shares = (self._sum(cells, is_off & counted) / np.maximum(counts, 1) for is_off in marks)
+        return tuple(blurred(share, np.minimum(counts, 4), ROUGH_REACH, 0) > ROUGH_SHARE for share in shares)
 
     def _sum(self, cells: np.ndarray, values: np.ndarray | None) -> np.ndarray:
         return np.bincount(cells, values, self.shape[0] * self.shape[1]).reshape(self.shape).astype(float)

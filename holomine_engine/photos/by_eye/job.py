@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import shapely
@@ -11,7 +12,7 @@ from ...files.disk import write_whole
 from ...geometry.shapes import polygons_of
 from ...language import tr
 from ...results.flights import EyeSearchResult, Screen
-from ...survey.inspected import INSPECTABLE, counted_ground
+from ...survey.inspected import counted_ground, inspectable_ground, is_inspectable
 from ...survey.opening import reading
 from ...survey.task import task_in
 from ...work.progress import Progress
@@ -27,7 +28,7 @@ def plan_eye_search(
 ) -> EyeSearchResult:
     """The next screens, from the photo nearest to (`east`, `north`) on, in the order of flying. `out` is JSON."""
     with reading(survey) as file:
-        photos = [photo for photo in surveyed_photos(file) if photo.image.status in INSPECTABLE]
+        photos = [_open_part(photo) for photo in surveyed_photos(file) if is_inspectable(photo.image)]
         inspections = file.inspections(shapely.from_wkb)
         task = task_in(file)
     if not photos:
@@ -63,6 +64,11 @@ def plan_eye_search(
     result = EyeSearchResult([summary], warnings, screens=screens, left_m2=round(left_m2, 2), unshown_m2=unshown_m2)
     write_whole(out, json.dumps(result.figures))
     return result
+
+
+def _open_part(photo: SurveyedPhoto) -> SurveyedPhoto:
+    """With only the ground that can be inspected as its footprint."""
+    return replace(photo, image=replace(photo.image, footprint=inspectable_ground(photo.image, photo.pixel_map)))
 
 
 def _screens_of(

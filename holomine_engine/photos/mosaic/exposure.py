@@ -43,7 +43,11 @@ class Exposure:
 
     def correction(self, pixel_map: PixelMap, ground: np.ndarray) -> np.ndarray:
         """What to multiply the photo's colours by, of shape (N, 3), at places of shape (N, 2)."""
-        return np.exp(-self.gains - (_shading_terms(pixel_map, ground) @ self.shading)[:, None], dtype=np.float32)
+        return np.exp(-self.log_brightness(_shading_terms(pixel_map, ground)), dtype=np.float32)
+
+    def log_brightness(self, shading_terms: np.ndarray) -> np.ndarray:
+        """Of each channel, (N, 3), at places with these shading terms, (N, 3)."""
+        return np.asarray(self.gains + (shading_terms @ self.shading)[:, None])
 
 
 def _shading_terms(pixel_map: PixelMap, ground: np.ndarray) -> np.ndarray:
@@ -74,14 +78,18 @@ def sample(picture: np.ndarray, photo_size: tuple[int, int], pixel_map: PixelMap
     return Samples(cells[usable] @ (1, 1j), np.log(colours[usable], dtype=np.float32), terms.astype(np.float32))
 
 
-def even_out(samples: Sequence[Samples], flights: Sequence[int]) -> list[Exposure]:
-    """Each photo's exposure. `flights` numbers each photo's flight, from 0."""
+def even_out(samples: Sequence[Samples], flights: Sequence[int], held: Sequence[Exposure | None]) -> list[Exposure]:
+    """Each photo's exposure. `flights` numbers each photo's flight, from 0. An exposure in `held` stays as it is."""
     photos = np.repeat(np.arange(len(samples)), [len(each.spots) for each in samples])
     lattice, spots = np.unique(np.concatenate([each.spots for each in samples]), return_inverse=True)
-    observed = np.vstack([each.log_colours for each in samples])
+    observed = np.vstack([
+        each.log_colours - (known.log_brightness(each.shading_terms) if known else 0)
+        for each, known in zip(samples, held, strict=True)
+    ])  # fmt: skip
     in_flight = _indicator(np.array(flights)[photos], max(flights) + 1)
     shading = [sparse.diags_array(term) @ in_flight for term in np.vstack([each.shading_terms for each in samples]).T]
-    design = sparse.hstack([_indicator(photos, len(samples)), *shading]).tocsr()
+    is_free = np.array([known is None for known in held], float)[photos]
+    design = (sparse.diags_array(is_free) @ sparse.hstack([_indicator(photos, len(samples)), *shading])).tocsr()
     at_spot = _indicator(spots, len(lattice))
 
     fitted = np.zeros((design.shape[1], 3))
@@ -94,7 +102,7 @@ def even_out(samples: Sequence[Samples], flights: Sequence[int]) -> list[Exposur
         weights = 1 / (1 + misfit / scale**2) ** 2
         fitted = _fit(design, at_spot, observed, weights, fitted)
     shadings = fitted[len(samples) :].mean(axis=1).reshape(3, -1).T
-    return [Exposure(fitted[photo], shadings[flight]) for photo, flight in enumerate(flights)]
+    return [held[photo] or Exposure(fitted[photo], shadings[flight]) for photo, flight in enumerate(flights)]
 
 
 def _spot_means(at_spot: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:

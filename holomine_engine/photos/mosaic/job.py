@@ -1,9 +1,11 @@
 """The mosaic-photos job."""
 
 import math
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,26 +19,21 @@ from ...language import tr
 from ...results.flights import MosaicResult
 from ...survey.opening import reading
 from ...survey.records import Contact, ContactStatus
-from ...work.cache import Cache
+from ...work.cache import Cache, cache_path
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..best_view import BestViews, Candidate
 from ..surveyed import PHOTO_JOBS, SurveyedPhoto, surveyed_photos
-from .exposure import Samples, even_out, lattice_spacing_m, sample
-from .painting import Canvas, Painter
+from ..thumbnail import usual_resolution_cm
+from .exposure import Exposure, Samples, even_out, lattice_spacing_m, sample
+from .painting import Canvas, Painter, Source
 from .seams import Mark, Patch, patches
 from .thumbnails import Thumbnails
 
 JOB = "mosaic-photos"
-USUAL_RESOLUTION_CM = (3, 5)  # By default a pixel is three of the photos' pixels wide, within these limits.
+EXPOSURES = "exposures"  # Their key in the cache.
 MAX_PIXELS = 4e9
 LISTED = 5
-
-
-@dataclass(frozen=True)
-class _ReadPhoto:
-    photo: SurveyedPhoto
-    samples: Samples
 
 
 def mosaic_photos(
@@ -52,17 +49,15 @@ def mosaic_photos(
     canvas = _canvas(placed, resolution, epsg)
     out.parent.mkdir(parents=True, exist_ok=True)
     with closing(Cache(out)) as cache:
-        thumbnails = Thumbnails(cache, canvas.transform.a, folder)
-        read, failures = _read_photos(placed, thumbnails, progress.part(0, 0.7))
-        photos = [each.photo for each in read]
-        progress.update(0.7, tr("Evening out the exposure"))
-        exposures = even_out([each.samples for each in read], [photo.rank for photo in photos])
+        with _cache_of(survey) as detected:
+            thumbnails = Thumbnails(cache, canvas.transform.a, folder, detected)
+            photos, failures = _read_photos(placed, thumbnails, progress.part(0, 0.3))
+        sources = _sources(photos, thumbnails, cache, progress.part(0.3, 0.5))
         shares, round_contacts = choose_views(photos, contacts)
-        pixel_maps = [photo.pixel_map for photo in photos]
-        painter = Painter(canvas, shares + round_contacts, pixel_maps, exposures, lambda n: thumbnails.of(photos[n]))
+        painter = Painter(canvas, shares + round_contacts, sources, cache)
         tags = {"HOLOMINE_JOB": JOB, "HOLOMINE_VERSION": __version__, "SURVEY": survey.name}
-        painter.write(out, tags, progress.part(0.75, 1))
-        thumbnails.keep_only(placed)
+        canvas.write(painter.painted(progress.part(0.55, 1)), out, tags)
+        cache.keep_only({EXPOSURES, *map(thumbnails.key, placed), *(tile.key for tile in painter.tiles)})
 
     resolution_cm = round(100 * canvas.transform.a, 3)
     area_m2 = sum(ground.area for _, ground in shares)
@@ -92,6 +87,8 @@ def mosaic_photos(
         photos=len(photos),
         photos_read=thumbnails.made,
         photos_missing=len(failures),
+        tiles=len(painter.tiles),
+        tiles_painted=painter.changed,
     )
 
 
@@ -107,10 +104,8 @@ def _canvas(photos: Sequence[SurveyedPhoto], resolution_cm: float | None, epsg: 
     west, south, east, north = bounds = shapely.total_bounds([photo.pixel_map.outline for photo in photos])
     finest_cm = math.ceil(100 * math.sqrt((east - west) * (north - south) / MAX_PIXELS) * 10) / 10
     if resolution_cm is None:
-        photos_cm = 100 * min(photo.pixel_map.pixel_m for photo in photos)
-        resolution_cm = max(
-            int(np.clip(round(3 * photos_cm), *USUAL_RESOLUTION_CM)), math.ceil(finest_cm), round(photos_cm)
-        )
+        usual_cm = usual_resolution_cm(min(photo.pixel_map.pixel_m for photo in photos))
+        resolution_cm = max(usual_cm, math.ceil(finest_cm))
     if resolution_cm < finest_cm:
         raise InputError(
             tr(
@@ -125,25 +120,58 @@ def _canvas(photos: Sequence[SurveyedPhoto], resolution_cm: float | None, epsg: 
     return Canvas.over(bounds, resolution_cm / 100, epsg)
 
 
+@contextmanager
+def _cache_of(survey: Path) -> Iterator[Cache | None]:
+    """None if the survey has none, or if it cannot be had, as while a flight is being searched."""
+    with ExitStack() as stack:
+        cache = None
+        if os.access(cache_path(survey), os.W_OK):
+            with suppress(InputError):
+                cache = stack.enter_context(closing(Cache(survey)))
+        yield cache
+
+
 def _read_photos(
     photos: Sequence[SurveyedPhoto], thumbnails: Thumbnails, progress: Progress
-) -> tuple[list[_ReadPhoto], list[str]]:
+) -> tuple[list[SurveyedPhoto], list[str]]:
     """Those that can be read, and why each of the others cannot."""
-    spacing_m = lattice_spacing_m([photo.pixel_map for photo in photos])
 
-    def read_one(photo: SurveyedPhoto) -> _ReadPhoto | str:
+    def failure_of(photo: SurveyedPhoto) -> str | None:
         try:
-            thumbnail = thumbnails.of(photo)
+            thumbnails.fetch(photo)
         except InputError as error:
             return str(error)
-        picture = images.from_jpeg(thumbnail.jpeg)
-        return _ReadPhoto(photo, sample(picture, thumbnail.photo_size, photo.pixel_map, spacing_m))
+        return None
 
-    outcomes = list(in_parallel(read_one, photos, progress, tr("Reading photos")))
-    failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
+    outcomes = list(in_parallel(failure_of, photos, progress, tr("Reading photos")))
+    failures = [outcome for outcome in outcomes if outcome]
     if len(failures) == len(photos):
         raise InputError(tr("None of the photos can be read. {failures}", failures=failures[0]))
-    return [outcome for outcome in outcomes if isinstance(outcome, _ReadPhoto)], failures
+    return [photo for photo, outcome in zip(photos, outcomes, strict=True) if not outcome], failures
+
+
+def _sources(photos: list[SurveyedPhoto], thumbnails: Thumbnails, cache: Cache, progress: Progress) -> list[Source]:
+    """A photo that an earlier run had in the same place keeps its exposure, so that its tiles stay as they are."""
+    keys = [f"{thumbnails.key(each)} {zlib.crc32(np.asarray(each.image.anchors).tobytes())}" for each in photos]
+    exposures: dict[str, Exposure] = cache.get(EXPOSURES) if EXPOSURES in cache.keys() else {}  # noqa: SIM118
+    outlines = np.array([photo.pixel_map.outline for photo in photos], object)
+    new = outlines[[key not in exposures for key in keys]]
+    if compared := np.unique(shapely.STRtree(outlines).query(new)[1]).tolist():
+        spacing_m = lattice_spacing_m([photos[number].pixel_map for number in compared])
+
+        def samples_of(number: int) -> Samples:
+            thumbnail = thumbnails.of(photos[number])
+            return sample(images.from_jpeg(thumbnail.jpeg), thumbnail.photo_size, photos[number].pixel_map, spacing_m)
+
+        samples = list(in_parallel(samples_of, compared, progress, tr("Evening out the exposure")))
+        held = [exposures.get(keys[number]) for number in compared]
+        evened = even_out(samples, [photos[number].rank for number in compared], held)
+        exposures |= {keys[number]: exposure for number, exposure in zip(compared, evened, strict=True)}
+        cache.put(EXPOSURES, {key: exposures[key] for key in keys})
+    return [
+        Source(key, photo.pixel_map, exposures[key], partial(thumbnails.of, photo))
+        for key, photo in zip(keys, photos, strict=True)
+    ]
 
 
 def choose_views(photos: Sequence[SurveyedPhoto], contacts: Sequence[Contact]) -> tuple[list[Patch], list[Patch]]:
