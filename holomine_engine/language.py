@@ -13,10 +13,10 @@ import json
 import os
 import re
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -43,15 +43,6 @@ class Catalogue(string.Formatter):
             return form.replace("#", self.format_field(value, ","))
         text = format(value, format_spec)
         return text.replace(",", self._thousands) if "," in format_spec else text
-
-
-class Translated(str):
-    """A message in another language, which remembers its English for the files that store it."""
-
-    english: str
-
-    def __str__(self) -> str:
-        return self  # So that str(error) remembers it too.
 
 
 def read_entries(text: str) -> dict[str, str]:
@@ -108,20 +99,11 @@ def speaking(code: str | None) -> Iterator[None]:
 
 def tr(text: str, /, **values: Any) -> str:
     """The message in the user's language, with its placeholders filled. Braces in the values stay text."""
-
-    def filled(code: str, given: dict[str, Any]) -> str:
-        words = catalogue(code)
-        template = words.messages.get(text)
-        if template is None:
-            words = catalogue(ENGLISH)
-            template = text
-        return words.vformat(template, (), given) if given else template
-
-    if language() == ENGLISH:
-        return filled(ENGLISH, values)
-    message = Translated(filled(language(), values))
-    message.english = filled(ENGLISH, {name: in_english(value) for name, value in values.items()})
-    return message
+    words = catalogue(language())
+    if text not in words.messages:
+        words = catalogue(ENGLISH)
+    template = words.messages.get(text, text)
+    return words.vformat(template, (), values) if values else template
 
 
 def noted(text: str) -> str:
@@ -129,6 +111,18 @@ def noted(text: str) -> str:
     return text
 
 
-def in_english(value: Any) -> Any:
-    """A message as files store it. Any other value is unchanged."""
-    return value.english if isinstance(value, Translated) else value
+def number_text(number: float, form: str) -> str:
+    """A number in a format such as ",.1f", with the language's mark between thousands."""
+    return catalogue(language()).format_field(number, form)
+
+
+def any_of(names: Iterable[str]) -> str:
+    """Such as ".tif or .tiff"."""
+    first, *others = list(names) or [""]
+    return reduce(lambda one, other: tr("{one} or {other}", one=one, other=other), others, first)
+
+
+def translation_notice() -> list[str]:
+    """A line that says who translated, for all that people read. English needs none."""
+    notice = tr("A language model made this translation. No native speaker has checked it.")
+    return [] if language() == ENGLISH else [notice]

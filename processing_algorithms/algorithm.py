@@ -15,7 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs.spec import Job, Kind
-from ..holomine_engine.language import tr
+from ..holomine_engine.language import noted, tr
 from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import layers_of, refresh
 from ..holomine_qgis.settings import ICON, PYTHON_KEY
@@ -71,7 +71,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             self.addParameter(define(parameter, self._job), createOutput=parameter.kind is not Kind.FILE_OUT)
             for output in outputs.definitions(parameter):
                 self.addOutput(output)
-        for name, title in (*self._job.texts, ("summary", "Summary")):
+        for name, title in (*self._job.texts, ("summary", noted("Summary"))):
             self.addOutput(QgsProcessingOutputString(name.upper(), tr(title)))
 
     def prepareAlgorithm(

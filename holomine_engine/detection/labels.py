@@ -47,9 +47,9 @@ def read_boxes(
         boxes, names = _read_voc(path, width, height, orientation)
         return boxes, names, np.ones(len(boxes))
     rows = [
-        _numbers_of(line.strip(), f"{path.name}, line {number}")
+        _numbers_of(line.strip(), tr("{file}, line {number}", file=path.name, number=number))
         for number, line in enumerate(read_text(path).splitlines(), 1)
-        if line.strip() and not line.lstrip().startswith("#")
+        if line.strip() and (not line.lstrip().startswith("#"))
     ]
     long_rows = [row for row in rows if len(row.values) > 5 and not _is_tracked(row)]
     keypoints = _keypoint_numbers(long_rows, path) if long_rows else None
@@ -122,7 +122,7 @@ def _refuse_corners(rows: list[_Row]) -> None:
     sides = boxes[:, 2:] - boxes[:, :2]
     limit = 0.25 if len(rows) > 2 else 0.05
     if rows and ((sides > 0) & (sides < limit)).all() and 0.2 < boxes[:, 2:].max() <= 1 + SLACK:
-        raise rows[0].refused("these look like two corners, and YOLO boxes are a centre and a size")
+        raise rows[0].refused(tr("these look like two corners, and YOLO boxes are a centre and a size"))
 
 
 def _box_and_score(row: _Row, keypoints: int | None) -> list[float]:
@@ -130,7 +130,12 @@ def _box_and_score(row: _Row, keypoints: int | None) -> list[float]:
     values = row.values
     if keypoints is not None and len(values) > 5:
         if len(values) - 4 - keypoints not in (0, 1, 2):
-            raise row.refused(f"expected a box and {keypoints} numbers of keypoints, as the data set's YAML says")
+            raise row.refused(
+                tr(
+                    "expected a box and {keypoints} numbers of keypoints, as the data set's YAML says",
+                    keypoints=keypoints,
+                )
+            )
         values = np.r_[values[:4], values[4 + keypoints :][:1]]
     elif _is_tracked(row):
         values = values[:5]
@@ -140,16 +145,16 @@ def _box_and_score(row: _Row, keypoints: int | None) -> list[float]:
         score = 1.0 if is_track_number else values[-1]
         values = values[:-1]
     if not all(-SLACK <= value <= 1 + SLACK for value in [*values, score]):
-        raise row.refused("YOLO positions, sizes and scores are fractions from 0 to 1")
+        raise row.refused(tr("YOLO positions, sizes and scores are fractions from 0 to 1"))
     if len(values) > 4:
         corners = values.reshape(-1, 2)
         return [*corners.min(axis=0), *corners.max(axis=0), score]
     centre = values[:2]
     half = values[2:] / 2
     if half.min() < 0:
-        raise row.refused("a box's width and height cannot be negative")
+        raise row.refused(tr("a box's width and height cannot be negative"))
     if (abs(centre - 0.5) + half).max() > 0.5 + MAX_OVERHANG:
-        raise row.refused("the box lies far outside the picture. Expected 'class x y width height score'")
+        raise row.refused(tr("the box lies far outside the picture. Expected 'class x y width height score'"))
     return [*(centre - half), *(centre + half), score]
 
 
@@ -164,7 +169,13 @@ def _read_voc(path: Path, width: int, height: int, orientation: int) -> tuple[np
     except (ElementTree.ParseError, DefusedXmlException, ValueError) as error:
         raise InputError(tr("{file} is not a valid Pascal VOC file: {error}.", file=path.name, error=error)) from None
     if root.tag != "annotation":
-        raise InputError(f"{path.name} is not a Pascal VOC file: it starts with <{root.tag}>, not <annotation>.")
+        raise InputError(
+            tr(
+                "{file} is not a Pascal VOC file: it starts with <{tag}>, not <annotation>.",
+                file=path.name,
+                tag=root.tag,
+            )
+        )
     size = np.array([width, height])
     stated = stated if stated.all() else size
     corners = np.array(numbers).reshape(-1, 2, 2) / stated
@@ -175,10 +186,10 @@ def _read_voc(path: Path, width: int, height: int, orientation: int) -> tuple[np
     if min(upright_misfit, sideways_misfit) > 0.02 or (sideways and orientation <= 4):
         raise InputError(
             tr(
-                "{file} was drawn on a {stated:g} x {stated2:g} image, but the image is {width} x {height}.",
+                "{file} was drawn on a {drawn_width:g} x {drawn_height:g} image, but the image is {width} x {height}.",
                 file=path.name,
-                stated=stated[0],
-                stated2=stated[1],
+                drawn_width=stated[0],
+                drawn_height=stated[1],
                 width=width,
                 height=height,
             )
@@ -212,7 +223,7 @@ def _descriptions(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
         try:
             content = yaml.safe_load(read_text(path))
         except yaml.YAMLError as error:
-            raise InputError(f"{path} is not valid YAML: {error}") from None
+            raise InputError(tr("{path} is not valid YAML: {error}", path=path, error=error)) from None
         if isinstance(content, dict):
             yield path, content
 
@@ -230,7 +241,7 @@ def _label_studio_names(path: Path) -> list[str] | None:
     except (KeyError, TypeError):
         return None  # Someone's own notes.
     except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
+        raise InputError(tr("{path} is not valid JSON: {error}", path=path, error=error)) from None
 
 
 def _names_in(folder: Path) -> list[str] | None:
@@ -279,11 +290,11 @@ def name_of(kind: int | str, names: list[str] | None, path: Path) -> str:
     if kind >= len(names):
         raise InputError(
             tr(
-                "{file} uses class {kind}, but only {names} classes are named: {names2}.",
+                "{file} uses class {kind}, but only {number} classes are named: {names}.",
                 file=path.name,
                 kind=kind,
-                names=len(names),
-                names2=", ".join(names),
+                number=len(names),
+                names=", ".join(names),
             )
         )
     return names[kind]

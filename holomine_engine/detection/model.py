@@ -52,7 +52,7 @@ class Detector:
         try:
             self._session = open_session(content, gpus)
         except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise InputError(f"{path.name} is not a usable ONNX model: {error}") from None
+            raise InputError(tr("{file} is not a usable ONNX model: {error}", file=path.name, error=error)) from None
         providers = self._session.get_providers()
         self.device = providers[0].removesuffix("ExecutionProvider")
         # A DirectML session crashes if two threads run it at once.
@@ -77,9 +77,9 @@ class Detector:
             return Card([str(names[key]) for key in sorted(names)], tile_px=min(ast.literal_eval(metadata["imgsz"])))
         raise InputError(
             tr(
-                "{name} is not a colour detection model from HoloMine or Ultralytics (its task is {get}).",
+                "{name} is not a colour detection model from HoloMine or Ultralytics (its task is {task}).",
                 name=self.name,
-                get=metadata.get("task", "not stated"),
+                task=metadata.get("task", tr("not stated")),
             )
         )
 

@@ -47,7 +47,9 @@ def read_mesh(path: Path) -> Any:
     try:
         mesh = trimesh.load_mesh(path)
     except Exception as error:  # Each of trimesh's parsers fails in its own way.
-        raise InputError(f"{path.name} cannot be read as an STL, OBJ, PLY or GLB mesh: {error}") from None
+        raise InputError(
+            tr("{file} cannot be read as an STL, OBJ, PLY or GLB mesh: {error}", file=path.name, error=error)
+        ) from None
     if not len(mesh.faces) or not mesh.area > 0:
         raise InputError(tr("{file} holds no surface.", file=path.name))
     return mesh

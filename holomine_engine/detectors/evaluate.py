@@ -34,7 +34,11 @@ def evaluate_detector(
     if detector.card.sensor is None:
         chosen = PHOTOS  # A model from elsewhere was trained on the pictures as they are.
     trial = run_trial(chosen, detector, dataset, min_score or detector.card.threshold, progress.part(0, 0.95))
-    settings = f"ground resolution {gsd or 'not given'}; classes {classes or 'from the data set'}"
+    settings = tr(
+        "ground resolution {gsd}; classes {classes}",
+        gsd=gsd or tr("not given"),
+        classes=classes or tr("from the data set"),
+    )
     write_whole(out, report_page(trial, data.name, settings))
     return _result(trial)
 
@@ -42,12 +46,12 @@ def evaluate_detector(
 def _result(trial: Trial) -> EvaluationResult:
     hits, false = trial.tally.counts(trial.threshold)
     curve = [(rate, share) for rate, share, _ in trial.operating_points()]
-    points = ", ".join(f"{share:.2f} at {rate:,g}" for rate, share in curve)
+    points = ", ".join((tr("{share:.2f} at {rate:,g}", share=share, rate=rate) for rate, share in curve))
     summary = [
         trial.found_line(),
         *(f"{name} {value} ({interval})" for name, value, interval in trial.table()),
         trial.reach_line(),
-        tr("PD against false alarms {unit}: {points}.", unit=trial.unit, points=points),
+        tr("PD against false alarms {unit}: {points}.", unit=tr(trial.unit), points=points),
     ]
     overlap = trial.overlap
     return EvaluationResult(

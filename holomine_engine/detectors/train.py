@@ -100,7 +100,13 @@ def _summary(card: Card, material: Material, settings: Settings) -> list[str]:
             )
         )
     if test := card.held_out:
-        origin = "as given" if settings.threshold else "set as above" if material.aside else "which was set on them"
+        origin = (
+            tr("as given")
+            if settings.threshold
+            else tr("set as above")
+            if material.aside
+            else tr("which was set on them")
+        )
         summary.append(
             tr(
                 "Held out {sites} ({objects} objects): recall {recall:.2f} and precision {precision:.2f} at the "
@@ -118,14 +124,17 @@ def _summary(card: Card, material: Material, settings: Settings) -> list[str]:
 
 def _warnings(card: Card, overlap: Overlap | None, material: Material, wanted_recall: float) -> list[str]:
     if overlap is None:
-        threshold = "holds only for this site" if material.aside else "is a guess"
-        return [
-            tr(
-                "The data hold one site, so nothing was held out: the model is untested and its threshold "
-                "{threshold}. Put each flight or site in its own sub-folder.",
-                threshold=threshold,
+        advice = tr("Put each flight or site in its own sub-folder.")
+        if material.aside:
+            cause = tr(
+                "The data hold one site, so nothing was held out: the model is untested and its threshold holds only "
+                "for this site."
             )
-        ]
+        else:
+            cause = tr(
+                "The data hold one site, so nothing was held out: the model is untested and its threshold is a guess."
+            )
+        return [f"{cause} {advice}"]
     warnings = []
     if (recall := card.held_out["recall"]) < wanted_recall:
         warnings.append(

@@ -8,7 +8,6 @@ import shapely
 
 from ..errors import InputError
 from ..language import tr
-from ..work.progress import count
 from .keep_out import KeepOut
 from .records import Area, Inputs, Reason, places_of, shapes_of
 from .stand_offs import Circles, StandOffs
@@ -47,31 +46,35 @@ def check_control_points(inputs: Inputs, circles: Circles, keep_out: KeepOut, is
         if hazard >= 0:
             raise InputError(
                 tr(
-                    "The control point {control} lies within the stand-off of the contact {hazards}. Move it.",
+                    "The control point {control} lies within the stand-off of the contact {contact}. Move it.",
                     control=control.name,
-                    hazards=inputs.hazards[hazard].name,
+                    contact=inputs.hazards[hazard].name,
                 )
             )
     warnings = []
     for index, part in keep_out.holding(shapely.points(places)):
         if keep_out.is_recorded[part]:
             text = tr(
-                "{controls} lies inside {names}, where nobody may walk.",
-                controls=inputs.controls[index].name,
-                names=keep_out.names[part],
+                "The control point {point} lies inside {place}, where nobody may walk.",
+                point=inputs.controls[index].name,
+                place=keep_out.names[part],
             )
             if is_to_approve:
-                raise InputError(
-                    tr("The pack cannot be approved. The control point {text} Move it or leave it out.", text=text)
-                )
-            warnings.append(tr("CANNOT BE APPROVED. The control point {text} Do not go there.", text=text))
+                raise InputError(tr("The pack cannot be approved. {cause} Move it or leave it out.", cause=text))
+            warnings.append(tr("CANNOT BE APPROVED. {cause} Do not go there.", cause=text))
     unchecked = _drafts_without_contacts(inputs)
     for area, control in shapely.STRtree(shapely.points(places)).query(shapes_of(inputs.areas), "intersects").T:
-        text = f"The control point {inputs.controls[control].name} lies inside the area {inputs.areas[area].name}"
+        names = {"point": inputs.controls[control].name, "area": inputs.areas[area].name}
         if area in unchecked:
-            raise InputError(tr("{text}, whose contacts are not in the pack. Move it, or add their survey.", text=text))
+            raise InputError(
+                tr(
+                    "The control point {point} lies inside the area {area}, whose contacts are not in the pack. Move "
+                    "it, or add their survey.",
+                    **names,
+                )
+            )
         if inputs.areas[area].reason is not Reason.RECORDED_HAZARD:
-            warnings.append(f"{text}.")
+            warnings.append(tr("The control point {point} lies inside the area {area}.", **names))
     return warnings
 
 
@@ -139,12 +142,12 @@ def crossing_warnings(crossings: list[Breach]) -> list[str]:
     if not crossings:
         return []
     first = crossings[0]
-    areas = count(len({crossing.area for crossing in crossings}), "area")
+    areas = len({crossing.area for crossing in crossings})
     return [
         tr(
-            "STOP. The boundaries enter another hazardous area on {legs:# leg|# legs} of {areas}, such as {area} from "
-            "{point} to {to}, in {ground}. Do not walk or mark these legs. They have no bearing, and the layer "
-            "breaches shows them.",
+            "STOP. The boundaries enter another hazardous area on {legs:# leg|# legs} of {areas:# area|# areas}, such "
+            "as {area} from {point} to {to}, in {ground}. Do not walk or mark these legs. They have no bearing, and "
+            "the layer breaches shows them.",
             legs=len(crossings),
             areas=areas,
             area=first.area,
@@ -159,9 +162,15 @@ def described(breaches: list[Breach]) -> str:
     """How many legs fail, and the first in each of a few areas."""
     firsts = {breach.area: breach for breach in reversed(breaches)}
     examples = [
-        f"{breach.area} from {breach.point} to {breach.to}, near {breach.hazard}"
+        tr(
+            "{area} from {point} to {to}, near {hazard}",
+            area=breach.area,
+            point=breach.point,
+            to=breach.to,
+            hazard=breach.hazard,
+        )
         if breach.hazard
-        else f"{breach.area}, which was drafted for a smaller stand-off"
+        else tr("{area}, which was drafted for a smaller stand-off", area=breach.area)
         for breach in list(firsts.values())[::-1][:_NAMED]
     ]
     return tr(

@@ -90,9 +90,9 @@ def assemble(inputs: Inputs, stand_offs: StandOffs, title: str, approved_by: str
             row["approval"] = approval
     searches = searches_of(inputs)
     about = [
-        f"{approval}."
+        tr("Approved by {name} on {date}.", name=approved_by, date=today)
         if approved_by
-        else tr("{draft}: nobody has approved this pack for use in the field.", draft=DRAFT),
+        else tr("DRAFT: nobody has approved this pack for use in the field."),
         NOT_KNOWN_SAFE,
         *warnings,
         *_explanations(inputs, stand_offs),
@@ -194,7 +194,10 @@ def _benchmark_warnings(inputs: Inputs, points: Table) -> list[str]:
 
 
 def _explanations(inputs: Inputs, stand_offs: StandOffs) -> list[str]:
-    by_class = "".join(f" For {kind} it is {metres:g} m." for kind, metres in stand_offs.by_class_m.items())
+    by_class = "".join(
+        " " + tr("For {kind} it is {metres:g} m.", kind=kind, metres=metres)
+        for kind, metres in stand_offs.by_class_m.items()
+    )
     lines = [
         tr(
             "{contacts:# contact|# contacts}, {areas:# area|# areas} and {points:# control point|# control points}.",
@@ -206,9 +209,9 @@ def _explanations(inputs: Inputs, stand_offs: StandOffs) -> list[str]:
         tr("A contact's bearing and distance say where it lies. They are not a path."),
         tr(
             "An object lies within its error circle 19 times in 20. The stand-off is {usual_m:g} m beyond that "
-            "circle.{by_class} Each contact's own is under standoff_m.",
+            "circle.{class_stand_offs} Each contact's own is under standoff_m.",
             usual_m=stand_offs.usual_m,
-            by_class=by_class,
+            class_stand_offs=by_class,
         ),
     ]
     if inputs.routes:

@@ -14,7 +14,7 @@ from ..files.layers import layer_names, read_layer
 from ..geometry.geodesy import WGS84, convert, convert_shape, ground_area_m2, utm_epsg, within_reach
 from ..language import tr
 from ..results.fieldpack import DraftResult
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .benchmarks import Benchmark, first_clear, from_control_points
 from .contents import DRAFT
 from .enclosing import Enclosure, enclose
@@ -28,8 +28,8 @@ from .tables import REAL, TEXT, WHOLE, Row, Table
 
 MGRS_ALLOWANCE_M = 1.5  # A ten-digit reference names a square metre, any corner of which must be clear.
 BENCHMARK_GAP_M = 25  # Between a proposed spot and any area or stand-off.
-PROPOSED = tr("Proposed from the map. Not checked on the ground.")
-NO_BENCHMARK = tr("None: no leg to this area is clear.")
+PROPOSED = "Proposed from the map. Not checked on the ground."  # English: a column's value.
+NO_BENCHMARK = "None: no leg to this area is clear."  # English: a column's value.
 _FIELDS = {
     "task_id": TEXT, "status": TEXT, "area_m2": REAL, "confirmed": WHOLE, "unresolved": WHOLE, "devices": TEXT,
     "standoff_m": REAL, "benchmark": TEXT, "bm_source": TEXT,
@@ -67,13 +67,15 @@ def draft_hazard_areas(
     areas, points = _tables(inputs, enclosures, benchmarks, kept_m, prefix, epsg)
     notes = _write(out, areas, points, epsg, parameters)
 
-    confirmed = count(sum(row["confirmed"] for row in areas.rows), "confirmed contact")
+    confirmed = sum(row["confirmed"] for row in areas.rows)
     others = sum(row["unresolved"] for row in areas.rows)
-    widths = " to ".join(f"{metres:g}" for metres in dict.fromkeys((kept_m.min(), kept_m.max())))
+    least_m, most_m = kept_m.min(), kept_m.max()
+    widths = f"{least_m:g}" if least_m == most_m else tr("{low:g} to {high:g}", low=least_m, high=most_m)
     summary = [
         tr(
-            "Drafted {areas:# area|# areas} round {confirmed} and {others:# other|# others} near them, {widths} m "
-            "beyond their error circles. They are drafts: an analyst decides what is a hazardous area.",
+            "Drafted {areas:# area|# areas} round {confirmed:# confirmed contact|# confirmed contacts} and "
+            "{others:# other|# others} near them, {widths} m beyond their error circles. They are drafts: an analyst "
+            "decides what is a hazardous area.",
             areas=len(areas.rows),
             confirmed=confirmed,
             others=others,

@@ -44,7 +44,7 @@ def export_field_pack(
     stand_offs = StandOffs.parse(stand_off, class_stand_off)
     progress.update(0, tr("Reading the layers"))
     inputs = read_inputs(layers, control_points, crs, confirm_positions)
-    pack = assemble(inputs, stand_offs, title or "Field pack", cleaned(approved_by or "").strip() or None)
+    pack = assemble(inputs, stand_offs, title or tr("Field pack"), cleaned(approved_by or "").strip() or None)
 
     with folder_beside(earlier.folder) as draft:
         crs = checked_crs(crs or DEGREES)

@@ -132,7 +132,7 @@ def put_in_place(draft: Path, earlier: Earlier) -> list[str]:
 def _checksums_in(folder: Path) -> dict[str, str] | None:
     try:
         manifest = json.loads(read_text(folder / MANIFEST))
-        check_format(manifest["format"], FORMAT, f"The pack in {folder}")
+        check_format(manifest["format"], FORMAT, tr("The pack in {folder}", folder=folder))
         return dict(manifest["files"])
     except (OSError, ValueError, KeyError, TypeError):
         return None

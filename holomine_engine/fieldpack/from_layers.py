@@ -51,7 +51,7 @@ def add_source(inputs: Inputs, source: Source) -> None:
     names = _area_names(source) if area_count else names_in(layer, POINT_IDS, "X")
     for name, own, feature in zip(names, values, features, strict=True):
         if feature.fault and standing_in(source, own).is_live:
-            part = "A part of it is missing. " * bool(len(feature.places))
+            part = tr("A part of it is missing.") + " " if len(feature.places) else ""
             inputs.list_apart(layer.title, name, part + feature.fault, own)
     if any(len(feature.points) for feature in features):
         add_points(inputs, source, values)
@@ -63,7 +63,13 @@ def control_points_in(source: Source) -> list[ControlPoint]:
     """Every feature must be one exact point, as teams will navigate to it."""
     for feature in source.features:
         if feature.fault or len(feature.points) != 1 or len(feature.places) != 1:
-            raise InputError(f"{feature.where}: a control point must be one point. {feature.fault or ''}".strip())
+            raise InputError(
+                tr(
+                    "{where}: a control point must be one point. {fault}",
+                    where=feature.where,
+                    fault=feature.fault or "",
+                ).strip()
+            )
         if feature.square_m > MAX_CONTROL_SQUARE_M:
             raise InputError(
                 tr(

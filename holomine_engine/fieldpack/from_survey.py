@@ -16,7 +16,6 @@ from ..survey.handle import Survey, open_survey
 from ..survey.opening import holds_survey
 from ..survey.records import Contact, ContactStatus, Coverage, Flight, Status
 from ..survey.schema import LAYERS
-from ..work.progress import count
 from .ground import within_world
 from .names import cleaned
 from .records import ASSUMED_ERROR_M, DealtWith, Doubt, Hazard, Inputs, Search, SurveyFacts
@@ -139,7 +138,9 @@ def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
         rejected=sum(contact.standing is ContactStatus.REJECTED for contact in contacts),
         contact_ids=frozenset(contact.contact_id for contact in contacts),
         doubts=doubts,
-        doubts_in_words=[f"{count(times, 'image')}: {reason}" for reason, times in remarks],
+        doubts_in_words=[
+            tr("{images:# image|# images}: {reason}", images=times, reason=reason) for reason, times in remarks
+        ],
     )
 
 

@@ -17,7 +17,7 @@ from ..files.layer_swap import is_watched, watch_for_edits
 from ..files.layers import as_text, read_layer
 from ..geometry.geodesy import WGS84, convert, convert_shape, legs
 from ..geometry.shapes import polygons_of
-from ..geometry.systems import CONFIRM, has_datum_shift, within_area_of_use
+from ..geometry.systems import has_datum_shift, within_area_of_use
 from ..language import tr
 from .contents import LISTS, SHAPES, Pack
 from .names import clipped, unique
@@ -57,9 +57,9 @@ def _check_system(crs: str, places: np.ndarray, confirmed: bool) -> None:
         raise InputError(
             tr(
                 "Whoever opens shapefiles in the system '{system}' will know no datum shift for them, so positions "
-                "may be hundreds of metres off. Choose a system with an EPSG code, or {confirm}.",
+                "may be hundreds of metres off. Choose a system with an EPSG code, or tick 'Confirm unusual "
+                "positions' (--confirm-positions).",
                 system=system.name,
-                confirm=CONFIRM,
             )
         )
 
@@ -109,7 +109,7 @@ def _mapped(table: Table, mapping: Mapping, layer: str, notes: list[str]) -> dic
     # Names that fit go first, so that only a name that is too long is changed.
     order = sorted(rest, key=lambda name: len(name.encode()) > NAME_BYTES)
     short = dict(zip(order, unique(order, NAME_BYTES, wanted), strict=True))
-    if renamed := [f"{name} is {short[name]}" for name in rest if name != short[name]]:
+    if renamed := [tr("{name} is {short}", name=name, short=short[name]) for name in rest if name != short[name]]:
         notes.append(tr("In the {layer} shapefile, {renamed}.", layer=layer, renamed=", ".join(renamed)))
     mapped = wanted | {short[name]: columns[name] for name in rest}
     for name, column in mapped.items():

@@ -59,14 +59,23 @@ def gpx_files(pack: Pack) -> tuple[dict[str, str], list[str]]:
     for number, part in enumerate(parts, 1):
         name = f"pack-{number}-of-{len(parts)}.gpx"
         places = np.array([place for item in part for place in item.places])
-        corners = (mgrs_of(*corner) for corner in (places.min(axis=0).tolist(), places.max(axis=0).tolist()))
-        lines.append(tr("{name} holds the ground from {corners}.", name=name, corners=" to ".join(corners)))
+        south_west, north_east = (
+            mgrs_of(*corner) for corner in (places.min(axis=0).tolist(), places.max(axis=0).tolist())
+        )
+        lines.append(
+            tr(
+                "{name} holds the ground from {south_west} to {north_east}.",
+                name=name,
+                south_west=south_west,
+                north_east=north_east,
+            )
+        )
         about = [
             tr("PART {number} OF {parts}: other parts hold more hazards.", number=number, parts=len(parts)),
             lines[-1],
             *pack.about,
         ]
-        title = f"{stamp}Part {number} of {len(parts)}. {pack.title}"
+        title = stamp + tr("Part {number} of {parts}. {title}", number=number, parts=len(parts), title=pack.title)
         files[name] = _document(title, about, part + _neighbours(part, places, hazards))
     return files, lines
 
@@ -175,7 +184,7 @@ def _tracks(pack: Pack, stamp: str) -> list[_Item]:
         ]
         for check, run in groupby(range(len(ring)), lambda index, ring=ring: ring[index].get("check")):  # type: ignore[misc]
             indices = list(run)
-            text = tr("STOP. This edge of {area_id} is {check}. Do not walk or mark it.", area_id=area_id, check=check)
+            text = f"STOP. This edge of {area_id} is {check}. Do not walk or mark it."
             stops += [(area_id, text, part) for part in _pieces(closed[indices[0] : indices[-1] + 2]) if check]
     red = (
         "<extensions><gpxx:TrackExtension><gpxx:DisplayColor>Red</gpxx:DisplayColor></gpxx:TrackExtension></extensions>"

@@ -108,7 +108,7 @@ def _errors_m(inputs: Inputs, source: Source) -> np.ndarray:
         stated_m = np.fmax(stated_m, np.where(lengths_m > 0, np.maximum(lengths_m, least_m), 0))
         is_unclear |= np.array([text is not None for text in layer.texts(name)]) & ~(lengths_m > 0)
     if not np.isfinite(stated_m).all():
-        raise InputError(tr("{argmax}: its position error is not a length.", argmax=layer.row(int(stated_m.argmax()))))
+        raise InputError(tr("{where}: its position error is not a length.", where=layer.row(int(stated_m.argmax()))))
     is_point = np.array([len(feature.points) > 0 for feature in source.features])
     rounding_m = _rounding_m(source)
     assumed_m = ASSUMED_ERROR_M + rounding_m
@@ -125,16 +125,20 @@ def _errors_m(inputs: Inputs, source: Source) -> np.ndarray:
             )
         )
     if unstated := int(((stated_m == 0) & ~is_unclear & is_point).sum()):
-        cause = ", as the degrees have so few decimals. Give more, or a column error_m" if rounding_m else ""
-        inputs.warnings.append(
-            tr(
-                "{contacts:# contact|# contacts} of {layer} without a position error, taken as {assumed_m:g} m{cause}.",
-                contacts=unstated,
-                layer=layer.name,
-                assumed_m=assumed_m,
-                cause=cause,
-            )
+        advice = tr(
+            "{contacts:# contact|# contacts} of {layer} without a position error, taken as {assumed_m:g} m, as the "
+            "degrees have so few decimals. Give more, or a column error_m.",
+            contacts=unstated,
+            layer=layer.name,
+            assumed_m=assumed_m,
         )
+        plain = tr(
+            "{contacts:# contact|# contacts} of {layer} without a position error, taken as {assumed_m:g} m.",
+            contacts=unstated,
+            layer=layer.name,
+            assumed_m=assumed_m,
+        )
+        inputs.warnings.append(advice if rounding_m else plain)
     errors_m = np.where(is_unclear, widest_m, np.where(stated_m > 0, stated_m, assumed_m))
     squares_m = np.array([feature.square_m for feature in source.features])
     return np.where(squares_m > 1, np.ceil(errors_m + half_diagonal_m(1) * squares_m), errors_m)

@@ -15,10 +15,10 @@ from ..geometry.geodesy import DEGREES, WGS84, convert
 from ..grids.cells import Grid, read_grid
 from ..grids.grid_file import GRID_JOBS, add_grid, stored_events
 from ..grids.land_records import read_records, with_results
-from ..language import tr
+from ..language import noted, tr
 from ..results.fieldpack import FieldResultsResult
 from ..survey.decisions import step
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .evidence import LAYERS, Evidence, evidence_with
 from .from_survey import places_in_survey
 from .into_survey import update_survey
@@ -85,26 +85,30 @@ def _check_positions(filled: Results, survey: Path | None, grid: Grid | None) ->
         return
     known = np.concatenate([np.zeros((0, 2)), *filled.printed, *([places_in_survey(survey)] if survey else [])])
     if len(known):
-        check_near(filled.typed, known, "the survey" if survey else "all that the pack lists", MAX_STRAY_KM)
+        check_near(filled.typed, known, tr("the survey") if survey else tr("all that the pack lists"), MAX_STRAY_KM)
     else:
         cells = convert(grid.centres[:: 1 + len(grid.centres) // 50_000], grid.crs, WGS84) if grid else known
-        check_near(filled.typed, cells, "the grid")
+        check_near(filled.typed, cells, tr("the grid"))
 
 
 def _summary(filled: Results, is_kept: bool) -> list[str]:
     """`is_kept` says that contacts which were not found keep their status in a survey."""
     tally = Counter(report.outcome for report in filled.contacts)
-    finds = count(sum(report.is_ordnance for report in filled.contacts), "find")
+    finds = sum(report.is_ordnance for report in filled.contacts)
     lines = [
         tr(
-            "{finds}, {contacts:# contact|# contacts} not found, and {areas:# area|# areas}.",
+            "{finds:# find|# finds}, {contacts:# contact|# contacts} not found, and {areas:# area|# areas}.",
             finds=finds,
             contacts=tally[Outcome.NOT_FOUND],
             areas=len(filled.areas),
         )
     ]
-    ended = (Outcome.DESTROYED, Outcome.REMOVED, Outcome.NOT_ORDNANCE)
-    if parts := [f"{tally[outcome]:,} {outcome}" for outcome in ended if tally[outcome]]:
+    ended = {
+        Outcome.DESTROYED: noted("{number:,} destroyed"),
+        Outcome.REMOVED: noted("{number:,} removed"),
+        Outcome.NOT_ORDNANCE: noted("{number:,} not ordnance"),
+    }
+    if parts := [tr(text, number=tally[outcome]) for outcome, text in ended.items() if tally[outcome]]:
         lines.append(tr("On record, but no longer hazards in packs: {parts}.", parts=", ".join(parts)))
     if is_kept and tally[Outcome.NOT_FOUND]:
         lines.append(

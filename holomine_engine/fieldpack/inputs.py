@@ -140,8 +140,10 @@ def _needed(inputs: Inputs, layers: list[Layer], crs: str | None) -> list[Source
                 sources.append(source)
                 continue
             role = Role.CONTROL_POINTS
-        title = layer.name if layer.title in layer.name else f"{layer.title} of {layer.name}"
-        inputs.left_out.append(tr("Left out {title}: it holds {value}.", title=title, value=role.value))
+        title = (
+            layer.name if layer.title in layer.name else tr("{title} of {layer}", title=layer.title, layer=layer.name)
+        )
+        inputs.left_out.append(tr("Left out {title}: it holds {contents}.", title=title, contents=tr(role.value)))
     return sources
 
 
@@ -163,6 +165,6 @@ def _check_positions(inputs: Inputs, sources: list[Source], controls: list[Sourc
     anchors = [places_of(inputs.hazards), shapely.get_coordinates(covered)]
     anchors += [feature.places for source in sources if source.role in _TRUSTED for feature in source.features]
     typed = [feature for source in sources if source.role not in _TRUSTED for feature in source.features]
-    check_near(typed, np.concatenate(anchors), "the surveys and plans in the pack")
+    check_near(typed, np.concatenate(anchors), tr("the surveys and plans in the pack"))
     everything = np.concatenate([*anchors, *(feature.places for feature in typed)])
-    check_near([feature for source in controls for feature in source.features], everything, "every hazard and area")
+    check_near([feature for source in controls for feature in source.features], everything, tr("every hazard and area"))

@@ -14,16 +14,15 @@ from ..survey.decisions import Step, is_contradiction, set_status
 from ..survey.places import placed_at
 from ..survey.records import Contact, ContactStatus
 from ..survey.schema import REAL, TEXT
-from ..work.progress import count
 from .records import ASSUMED_ERROR_M
 from .reports import Outcome, Report
 from .tables import RESULT_FIELDS
 
 SLACK_M = 1.0  # An MGRS square.
 SAME_FIND_M = 0.02
-_ELSEWHERE = "NOT WHERE THE SURVEY HAS THEM, so left as they were; any find is a new contact"
-_UNKNOWN = "NOT IN THE SURVEY"
-_OUTDATED = "OLDER THAN WHAT THE SURVEY HOLDS, so left as they were; give a later date if the report is new"
+_ELSEWHERE = tr("NOT WHERE THE SURVEY HAS THEM, so left as they were; any find is a new contact")
+_UNKNOWN = tr("NOT IN THE SURVEY")
+_OUTDATED = tr("OLDER THAN WHAT THE SURVEY HOLDS, so left as they were; give a later date if the report is new")
 _STATUS_OF = {
     Outcome.FOUND: ContactStatus.CONFIRMED,
     Outcome.DESTROYED: ContactStatus.DESTROYED,
@@ -66,12 +65,20 @@ def update_survey(made: Step, reports: list[Report], reject_not_found: bool) -> 
     if not used and len(odd.get(_UNKNOWN, ())) == len(reports):
         raise InputError(
             tr(
-                "None of the filled-in contacts, such as {reports}, is in {file}. Is it the right survey?",
-                reports=reports[0].name,
+                "None of the filled-in contacts, such as {contact}, is in {file}. Is it the right survey?",
+                contact=reports[0].name,
                 file=survey.path.name,
             )
         )
-    return completed, [f"{title}: {count(len(ids), 'contact')} ({', '.join(ids[:10])})." for title, ids in odd.items()]
+    return completed, [
+        tr(
+            "{title}: {contacts:# contact|# contacts} ({names}).",
+            title=title,
+            contacts=len(ids),
+            names=", ".join(ids[:10]),
+        )
+        for title, ids in odd.items()
+    ]
 
 
 def _degrees_of(contact: Contact, epsg: int) -> shapely.Point | None:

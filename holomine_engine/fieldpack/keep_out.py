@@ -3,6 +3,7 @@
 import numpy as np
 import shapely
 
+from ..language import tr
 from .records import Inputs, Reason, shapes_of
 
 # About half a metre. A line or a point this near to an edge is on that edge, and areas this near to each other meet.
@@ -20,7 +21,7 @@ class KeepOut:
         self._parts, owners = shapely.get_parts(shapes_of([*areas, *inputs.recorded_hazards]), return_index=True)
         self._area_of = np.array(closed + [-1] * recorded, int)[owners]
         self._tree = shapely.STRtree(self._parts)
-        names = [f"the area {area.name}" for area in areas] + ["a recorded hazard"] * recorded
+        names = [tr("the area {area}", area=area.name) for area in areas] + [tr("a recorded hazard")] * recorded
         is_recorded = [area.reason is Reason.RECORDED_HAZARD for area in areas] + [True] * recorded
         self.names = [names[owner] for owner in owners]
         self.is_recorded = np.array(is_recorded, bool)[owners]

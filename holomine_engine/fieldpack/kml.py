@@ -10,19 +10,20 @@ import numpy as np
 import shapely
 from PIL import Image, ImageDraw
 
-from .contents import DRAFT, SHAPES, Pack
+from ..language import tr
+from .contents import SHAPES, Pack
 from .tables import Row, Table
 
 # Each layer's title, the field that names a feature, and its line and fill colours as alpha, blue, green and red.
 _LAYERS = {
-    "control_points": ("Control points", "name", "", ""),
-    "contacts": ("Hazards", "contact_id", "", ""),
-    "breaches": ("STOP: boundary in a stand-off or a hazardous area", "area_id", "ffff00ff", "00000000"),
-    "error_circles": ("Error circles", "contact_id", "ff000000", "00000000"),
+    "control_points": (tr("Control points"), "name", "", ""),
+    "contacts": (tr("Hazards"), "contact_id", "", ""),
+    "breaches": (tr("STOP: boundary in a stand-off or a hazardous area"), "area_id", "ffff00ff", "00000000"),
+    "error_circles": (tr("Error circles"), "contact_id", "ff000000", "00000000"),
     "stand_off": ("Stand-off", "contact_id", "ff001ebe", "28001ebe"),
-    "areas": ("Areas", "area_id", "ff5a2d00", "40b27200"),
-    "routes": ("Routes: land to survey, not safe lanes", "use", "ff963ccc", "40963ccc"),
-    "coverage": ("Coverage", "status", "ffb27200", "00000000"),
+    "areas": (tr("Areas"), "area_id", "ff5a2d00", "40b27200"),
+    "routes": (tr("Routes: land to survey, not safe lanes"), "use", "ff963ccc", "40963ccc"),
+    "coverage": (tr("Coverage"), "status", "ffb27200", "00000000"),
 }
 # Without this a balloon shows the name as HTML, and offers directions to the place.
 _BALLOON = "<BalloonStyle><text>$[description]</text></BalloonStyle>"
@@ -84,7 +85,11 @@ def _placemark(layer: str, table: Table, row: Row, geometry: str) -> str:
     data = "".join(
         f'<Data name="{escape(name)}"><value>{escape(value)}</value></Data>' for name, value in values.items()
     )
-    name = {"contacts": "HAZARD ", "breaches": "STOP "}.get(layer, "") + values.get(_LAYERS[layer][1], "")
+    name = values.get(_LAYERS[layer][1], "")
+    if layer == "contacts":
+        name = tr("HAZARD {name}", name=name)
+    elif layer == "breaches":
+        name = tr("STOP {name}", name=name)
     return (
         f"<Placemark><name>{escape(name)}</name><description>{escape('<br>'.join(picture + lines))}</description>"
         f"<styleUrl>#{layer}</styleUrl><ExtendedData>{data}</ExtendedData>{geometry}</Placemark>"
@@ -92,7 +97,7 @@ def _placemark(layer: str, table: Table, row: Row, geometry: str) -> str:
 
 
 def _document(pack: Pack) -> str:
-    title = pack.title if pack.approved_by else f"{DRAFT}. {pack.title}"
+    title = pack.title if pack.approved_by else tr("DRAFT. {title}", title=pack.title)
     parts = [
         '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>',
         f"<name>{escape(title)}</name><description>{escape('<br>'.join(map(escape, pack.about)))}</description>",
@@ -109,5 +114,5 @@ def _document(pack: Pack) -> str:
         if (table := pack.tables[layer]).rows:
             geometries = _geometries(table.shapes(), SHAPES[layer])
             placemarks = (_placemark(layer, table, *pair) for pair in zip(table.rows, geometries, strict=True))
-            parts += [f"<Folder><name>{heading}</name>", *placemarks, "</Folder>"]
+            parts += [f"<Folder><name>{escape(heading)}</name>", *placemarks, "</Folder>"]
     return "\n".join([*parts, "</Document></kml>\n"])

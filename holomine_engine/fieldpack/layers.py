@@ -4,7 +4,6 @@ import numpy as np
 import shapely
 
 from ..geometry.geodesy import ground_area_m2, legs
-from ..language import tr
 from . import ground
 from .benchmarks import MAX_BENCHMARK_M, are_clear, first_clear, from_control_points, short_of
 from .checks import Breach
@@ -15,7 +14,7 @@ from .records import Area, Inputs, Reason, places_of, shapes_of
 from .stand_offs import Circles, StandOffs
 from .tables import PLACE_FIELDS, REAL, TEXT, WHOLE, Row, Table, leg_fields, place_fields, with_own_columns
 
-NO_LEG = tr("None: this pack gives no leg to the area.")
+NO_LEG = "None: this pack gives no leg to the area."  # English: a column's value.
 _CONTACT_FIELDS = {
     "contact_id": TEXT, "status": TEXT, "class": TEXT, "score": REAL, **PLACE_FIELDS, "error_m": REAL,
     "standoff_m": REAL, "area_id": TEXT, "control": TEXT, "bearing": REAL, "distance_m": REAL, "note": TEXT,

@@ -6,6 +6,7 @@ They are known by their columns, as a selection or a copy in another format has 
 from enum import Enum
 
 from ..files.layers import Layer
+from ..language import noted
 
 DRAFT_JOB = "draft-hazard-areas"
 PACK_JOB = "export-field-pack"
@@ -16,18 +17,18 @@ PLAN_JOB = "plan-clearance"
 class Role(Enum):
     """What a layer means to a pack. Each value says so in words."""
 
-    USERS = "a user's hazards or areas"
+    USERS = noted("a user's hazards or areas")
     CONTACTS = "contacts"
-    DRAFTS = "areas drafted round contacts"
-    CLUSTERS = "a plan's clusters"
-    CELLS = "cells of a plan, whose clusters are in the pack"
-    ROUTES = "a plan's routes"
-    RECORDED_HAZARDS = "a plan's recorded hazards"
-    FINDS = "finds that teams reported"
-    MINED_AREAS = "areas in which teams found something"
-    BOUNDARY_POINTS = "boundary points, which a pack works out from the areas"
-    CONTROL_POINTS = "control points, which are given apart from the layers"
-    DERIVED = "shapes that HoloMine worked out, and no hazards or task areas"
+    DRAFTS = noted("areas drafted round contacts")
+    CLUSTERS = noted("a plan's clusters")
+    CELLS = noted("cells of a plan, whose clusters are in the pack")
+    ROUTES = noted("a plan's routes")
+    RECORDED_HAZARDS = noted("a plan's recorded hazards")
+    FINDS = noted("finds that teams reported")
+    MINED_AREAS = noted("areas in which teams found something")
+    BOUNDARY_POINTS = noted("boundary points, which a pack works out from the areas")
+    CONTROL_POINTS = noted("control points, which are given apart from the layers")
+    DERIVED = noted("shapes that HoloMine worked out, and no hazards or task areas")
 
 
 UNNEEDED = (Role.BOUNDARY_POINTS, Role.CONTROL_POINTS, Role.DERIVED)

@@ -27,7 +27,6 @@ from .reports import COLUMN_NAMES, Outcome, Report, outcome_meant
 MAX_DEPTH_CM = 2000
 _CONTACT_IDS = ("contact id", "contact|(id (de )?)?contacto|(id )?об.?єкта?", "id")  # noqa: RUF001
 _AREA_IDS = ("area id", "area|(id (de )?)?area|(id )?ділянк[аи]")
-_ANSWERS = "yes, no, not ordnance, destroyed or removed"
 
 
 @dataclass
@@ -48,8 +47,8 @@ def read_results(path: Path, crs: str | None = None, confirmed: bool = False) ->
     forms = [layer for layer in layers if _answer_columns(layer)]
     if not forms:
         widest = max(layers, key=lambda layer: len(layer.columns), default=None)
-        columns = f" Its columns are: {', '.join(widest.columns)}." if widest else ""
-        raise InputError(f"{file.name} has no column called found.{columns}")
+        columns = " " + tr("Its columns are: {columns}.", columns=", ".join(widest.columns)) if widest else ""
+        raise InputError(tr("{file} has no column called found.", file=file.name) + columns)
     results = Results()
     contacts = []
     areas = []
@@ -140,7 +139,11 @@ def _outcome(row: dict[str, Any], where: str, is_needed: bool) -> Outcome | None
     if None in outcomes or (is_needed and not texts):
         odd = texts[outcomes.index(None)] if texts else ""
         raise InputError(
-            tr("{where}: under found, write {answers}, not '{odd}'.", where=where, answers=_ANSWERS, odd=odd)
+            tr(
+                "{where}: under found, write yes, no, not ordnance, destroyed or removed, not '{odd}'.",
+                where=where,
+                odd=odd,
+            )
         )
     if len(set(outcomes)) < 2:
         return outcomes[0] if outcomes else None
@@ -194,7 +197,7 @@ def _contact_reports(layer: Layer, results: Results, crs: str | None) -> list[Re
 
 def _point(feature: Feature, where: str) -> shapely.Point:
     if feature.fault or len(feature.places) != 1 or not len(feature.points):
-        raise InputError(f"{where}: it must be one point. {feature.fault or ''}".strip())
+        raise InputError(tr("{where}: it must be one point. {fault}", where=where, fault=feature.fault or "").strip())
     if feature.square_m > 1:
         raise InputError(tr("{where}: it needs a ten-digit MGRS position, such as 36UXV6291085473.", where=where))
     return shapely.Point(feature.points[0])

@@ -4,18 +4,22 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..geometry.geodesy import ground_area_m2
-from ..language import tr
+from ..language import noted, tr
 from ..survey.worth import UNDECIDED, Worth, worth_of
 from .records import Doubt, Inputs
 
 _NAMED = 12  # Classes that a sentence names.
 _DOUBTS = {
-    Doubt.GAPS_M2: "{:,.0f} m2 of the task has no image that is good enough.",
-    Doubt.POOR_IMAGES: "Images that are in part or whole not good enough to search: {:,.0f}.",
-    Doubt.UNPLACED_IMAGES: "Images that could not be read or placed, so that nobody knows what they show: {:,.0f}.",
-    Doubt.DOUBTED_IMAGES: "Images whose place on the ground is in doubt: {:,.0f}.",
-    Doubt.REMARKED_IMAGES: "Images that count as imaged, but with a remark in the survey: {:,.0f}.",
-    Doubt.EDGE_ERROR_M: "The edges of the imaged ground may be up to {:,.0f} m from where the map shows them.",
+    Doubt.GAPS_M2: noted("{amount:,.0f} m2 of the task has no image that is good enough."),
+    Doubt.POOR_IMAGES: noted("Images that are in part or whole not good enough to search: {amount:,.0f}."),
+    Doubt.UNPLACED_IMAGES: noted(
+        "Images that could not be read or placed, so that nobody knows what they show: {amount:,.0f}."
+    ),
+    Doubt.DOUBTED_IMAGES: noted("Images whose place on the ground is in doubt: {amount:,.0f}."),
+    Doubt.REMARKED_IMAGES: noted("Images that count as imaged, but with a remark in the survey: {amount:,.0f}."),
+    Doubt.EDGE_ERROR_M: noted(
+        "The edges of the imaged ground may be up to {amount:,.0f} m from where the map shows them."
+    ),
 }
 
 
@@ -75,8 +79,8 @@ def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
         return [tr("No survey is in this pack, so it says nothing of what else lies on this ground.")]
     lines = [
         tr(
-            "Survey {facts}: {imaged:,.0f} m2 imaged; {contacts:# rejected contact|# rejected contacts} left out.",
-            facts=facts.name,
+            "Survey {survey}: {imaged:,.0f} m2 imaged; {contacts:# rejected contact|# rejected contacts} left out.",
+            survey=facts.name,
             imaged=ground_area_m2(facts.imaged),
             contacts=facts.rejected,
         )
@@ -107,15 +111,22 @@ def search_lines(searches: Searches, inputs: Inputs) -> list[str]:
                 worthless_verdicts=searches.worthless_verdicts,
             )
         )
-    lines += [f"Doubt about coverage. {_DOUBTS[doubt].format(amount)}" for doubt, amount in searches.doubts.items()]
-    return lines + [f"Remark in {facts.name} on {text}" for facts in inputs.surveys for text in facts.doubts_in_words]
+    lines += [
+        tr("Doubt about coverage. {doubt}", doubt=tr(_DOUBTS[doubt], amount=amount))
+        for doubt, amount in searches.doubts.items()
+    ]
+    return lines + [
+        tr("Remark in {survey} on {remark}", survey=facts.name, remark=text)
+        for facts in inputs.surveys
+        for text in facts.doubts_in_words
+    ]
 
 
 def _sought_line(sought: Sought) -> str:
-    start = tr(
-        "Searched for {kind}{value}.",
-        kind=sought.kind,
-        value="" if sought.everywhere else ", on only a part of the ground",
+    start = (
+        tr("Searched for {kind}.", kind=sought.kind)
+        if sought.everywhere
+        else tr("Searched for {kind}, on only a part of the ground.", kind=sought.kind)
     )
     if sought.on_renders:
         return tr(

@@ -73,7 +73,9 @@ class Columns:
 
     def row(self, index: int) -> str:
         """How a message names the row at this index."""
-        return f"{self.name}, feature {index + 1}" if self.lines is None else f"{self.name}, row {self.lines[index]}"
+        if self.lines is None:
+            return tr("{name}, feature {number}", name=self.name, number=index + 1)
+        return tr("{name}, row {number}", name=self.name, number=self.lines[index])
 
     def texts(self, name: str | None) -> list[str | None]:
         """A column as it was written, with None where blank. With no name, every row is blank."""
@@ -120,16 +122,21 @@ class Columns:
 
     def _as_numbers(self, name: str, texts: list[str | None]) -> np.ndarray:
         lines = np.arange(1, len(texts) + 1) if self.lines is None else self.lines
-        values = typed([text or "" for text in texts], f"{self.name}, field '{name}'", lines, self.decimal_mark)
+        values = typed(
+            [text or "" for text in texts],
+            tr("{table}, field '{field}'", table=self.name, field=name),
+            lines,
+            self.decimal_mark,
+        )
         if values.dtype == object:
             filled = [text for text in texts if text and text.lower() not in BLANKS]
             odd = next((text for text in filled if not re.fullmatch(r"[-+]?\d*[.,]?\d+", text)), filled[0])
             raise InputError(
                 tr(
-                    "{odd}: the field '{name}' must hold numbers, not '{odd2}'.",
-                    odd=self.row(texts.index(odd)),
+                    "{where}: the field '{name}' must hold numbers, not '{text}'.",
+                    where=self.row(texts.index(odd)),
                     name=name,
-                    odd2=odd,
+                    text=odd,
                 )
             )
         return values

@@ -82,8 +82,9 @@ def opened(path: Path) -> Iterator[Image.Image]:
                 )
             yield image
     except UnidentifiedImageError:
-        cause = "is empty" if path.stat().st_size == 0 else "is damaged, or is not a JPEG, TIFF, PNG or HEIC image"
-        raise InputError(f"{path.name} {cause}.") from None
+        if path.stat().st_size == 0:
+            raise InputError(tr("{file} is empty.", file=path.name)) from None
+        raise InputError(tr("{file} is damaged, or is not a JPEG, TIFF, PNG or HEIC image.", file=path.name)) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(
             tr("{file} cannot be read: {error}.", file=path.name, error=getattr(error, "strerror", None) or error)

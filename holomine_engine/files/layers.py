@@ -95,15 +95,11 @@ class Layer(Columns):
         if strictly and not self.confirmed:
             fits[fits] = within_area_of_use(crs, degrees[fits])
         if 2 * fits.sum() < len(degrees):
-            advice = " Are x and y swapped? The column x must hold eastings." * strictly
-            raise InputError(
-                tr(
-                    "The coordinates in {name} do not fit its coordinate system, {crs}.{advice}",
-                    name=self.name,
-                    crs=crs[:40],
-                    advice=advice,
-                )
+            advice = " " + tr("Are x and y swapped? The column x must hold eastings.") if strictly else ""
+            cause = tr(
+                "The coordinates in {name} do not fit its coordinate system, {crs}.", name=self.name, crs=crs[:40]
             )
+            raise InputError(cause + advice)
         if fits.any() and not self.confirmed:
             check_datum(crs, degrees[fits], self.name)
 
@@ -123,7 +119,7 @@ def record_of_layers(file: Path) -> dict[str, dict[str, Any]]:
     try:
         return {name: record_in(pyogrio.read_info(file, name)) for name, kind in _listed_layers(file) if kind}
     except RuntimeError as error:
-        raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
+        raise InputError(tr("{file} cannot be read as a vector layer: {error}", file=file.name, error=error)) from None
 
 
 def read_layer(
@@ -194,7 +190,7 @@ def _tables(file: Path, chosen: str) -> dict[str, sheets.Sheet]:
 
 
 def _sheet_name(file: Path, sheet: str) -> str:
-    return f"{file.name}, sheet '{sheet}'" if sheet else file.name
+    return tr("{file}, sheet '{sheet}'", file=file.name, sheet=sheet) if sheet else file.name
 
 
 def _sheet_layer(file: Path, title: str, sheet: sheets.Sheet, as_written: Chosen, confirmed: bool) -> Layer:
@@ -203,7 +199,11 @@ def _sheet_layer(file: Path, title: str, sheet: sheets.Sheet, as_written: Chosen
     columns = {}
     for column, cells in sheet.columns.items():
         try:
-            values = None if as_written(column) else typed(cells, f"{name}, column '{column}'", sheet.lines, mark)
+            values = (
+                None
+                if as_written(column)
+                else typed(cells, tr("{name}, column '{column}'", name=name, column=column), sheet.lines, mark)
+            )
         except InputError:
             if not is_coordinate(column):  # Those may mix decimal degrees with minutes, and are read when needed.
                 raise
@@ -216,7 +216,7 @@ def _listed_layers(file: Path) -> list[tuple[str, str | None]]:
     try:
         return [(name, kind) for name, kind in pyogrio.list_layers(file)]
     except RuntimeError as error:  # The base of all pyogrio's errors.
-        raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
+        raise InputError(tr("{file} cannot be read as a vector layer: {error}", file=file.name, error=error)) from None
 
 
 def _layers_with_shapes(file: Path) -> list[str]:
@@ -234,7 +234,7 @@ def _vector_layer(file: Path, layer: str, title: str, wanted: Chosen, confirmed:
         fields = [name for name in info["fields"] if wanted(name) and not (is_kml and name in _KML_DISPLAY_FIELDS)]
         meta, _, wkb, values = pyogrio.raw.read(file, layer, columns=fields, force_2d=True)
     except (RuntimeError, UnicodeDecodeError) as error:
-        raise InputError(f"{file.name} cannot be read as a vector layer: {error}") from None
+        raise InputError(tr("{file} cannot be read as a vector layer: {error}", file=file.name, error=error)) from None
     record = record_in(info)
     check_format(record.get("format", FORMAT), FORMAT, file.name)
     columns = {

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import mgrs
 
 from ..geometry.geodesy import WGS84, convert
+from ..language import tr
 from .spreadsheets import folded, plain_signs
 
 METRES_IN = {
@@ -55,19 +56,25 @@ def read_angle(text: str, hemispheres: str) -> float:
     """Degrees, from decimals or minutes and seconds. `hemispheres` is "EW" for a longitude and "NS" for a latitude."""
     found = _ANGLE.fullmatch(plain_signs(text).translate(_MARKS))
     if not found:
-        raise ValueError("is not an angle. Write it like 36.4105 or 36°24'37.8\"")
+        raise ValueError(tr("is not an angle. Write it like 36.4105 or 36°24'37.8\""))
     parts = [float(part.replace(",", ".")) for part in found.group("degrees", "minutes", "seconds") if part]
     if any(part % 1 for part in parts[:-1]) or any(part >= 60 for part in parts[1:]):
-        raise ValueError("has minutes or seconds that cannot be right")
+        raise ValueError(tr("has minutes or seconds that cannot be right"))
     is_negative = "-" in (found["sign"], found["after"])
     for word in (word for word in found.group("before", "after") if word and word != "-"):
         letter = HEMISPHERE_OF.get(re.sub(r"\W", "", folded(word)))
         if not letter:
-            raise ValueError("is not an angle. Write it like 36.4105 or 36°24'37.8\"")
+            raise ValueError(tr("is not an angle. Write it like 36.4105 or 36°24'37.8\""))
         if letter not in hemispheres:
-            raise ValueError(f"must lie {' or '.join(hemispheres)}. Are longitude and latitude swapped?")
+            raise ValueError(
+                tr(
+                    "must lie {one} or {other}. Are longitude and latitude swapped?",
+                    one=hemispheres[0],
+                    other=hemispheres[1],
+                )
+            )
         if is_negative and letter == hemispheres[0]:
-            raise ValueError(f"has both a minus and {letter}")
+            raise ValueError(tr("has both a minus and {letter}", letter=letter))
         is_negative = letter == hemispheres[1]
     degrees = sum(part / 60**place for place, part in enumerate(parts))
     return -degrees if is_negative else degrees
@@ -82,12 +89,12 @@ def read_reference(text: str) -> Square:
     found = _MGRS.fullmatch(bare)
     digits = found[4] + found[5] if found else ""
     if not found or len(digits) not in (4, 6, 8, 10) or len(found[5]) not in (0, len(found[4])):
-        raise ValueError("is not an MGRS position such as 36UXV6291085473, or a UTM one such as 36U 662910 5485473")
+        raise ValueError(tr("is not an MGRS position such as 36UXV6291085473, or a UTM one such as 36U 662910 5485473"))
     try:
         with warnings.catch_warnings(action="error"):  # The library only warns of a square outside its band.
             lat, lon = mgrs.MGRS().toLatLon(f"{int(found[1]):02}{found[2]}{''.join(found[3].split())}{digits}")
     except (mgrs.core.MGRSError, RuntimeWarning):
-        raise ValueError("is not an MGRS square that exists. Check its letters") from None
+        raise ValueError(tr("is not an MGRS square that exists. Check its letters")) from None
     return Square(lon, lat, 10.0 ** (5 - len(digits) // 2))
 
 
@@ -95,9 +102,9 @@ def read_utm(zone: str, easting: float, northing: float) -> Square:
     """The zone is a number and a letter: N or S for the hemisphere, or the band of latitude."""
     found = re.fullmatch(r"(\d\d?)\s*([C-HJ-NP-X])(?:ORTH|ORTE|OUTH|UR)?", zone.strip().upper().translate(_LATIN))
     if not found or not 1 <= int(found[1]) <= 60:
-        raise ValueError("is not a UTM zone with its letter, such as 37N or 37U")
+        raise ValueError(tr("is not a UTM zone with its letter, such as 37N or 37U"))
     if not (100_000 <= easting <= 900_000 and 0 <= northing <= 10_000_000):
-        raise ValueError("has an easting and northing that are not in a UTM zone. Are they swapped?")
+        raise ValueError(tr("has an easting and northing that are not in a UTM zone. Are they swapped?"))
     number = int(found[1])
     letter = found[2]
     places = (convert((easting, northing), base + number, WGS84).tolist() for base in (32600, 32700))
@@ -107,9 +114,9 @@ def read_utm(zone: str, easting: float, northing: float) -> Square:
     if letter == "S" and (not in_band or found[0][-1] != "S"):
         return south
     if letter == "S" and number in _ZONES_WITH_TWO_S:
-        raise ValueError(f"may mean the band S or the south. Write {number}N or {number} south")
+        raise ValueError(tr("may mean the band S or the south. Write {number}N or {number} south", number=number))
     if not in_band and letter != "N":
-        raise ValueError(f"has a northing that is not in the band {letter}")
+        raise ValueError(tr("has a northing that is not in the band {letter}", letter=letter))
     return by_band
 
 
@@ -117,7 +124,7 @@ def split_length(text: str) -> tuple[str, float | None]:
     """The number of a length such as "±25.5 m", still as text, and the metres in its unit if it has one."""
     found = _LENGTH.fullmatch(plain_signs(text))
     if not found or (found[2] and found[2].lower() not in METRES_IN):
-        raise ValueError("is not a length. Write it like 25 or 25.5 m")
+        raise ValueError(tr("is not a length. Write it like 25 or 25.5 m"))
     return found[1], METRES_IN.get(found[2].lower())
 
 

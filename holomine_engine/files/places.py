@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert
 from ..geometry.shapes import parts_of
 from ..geometry.strays import FAR_KM, likely_slip, strays
-from ..geometry.systems import CONFIRM
 from ..language import tr
 from .coordinates import mostly_beyond_degrees, read_coordinates
 from .layers import Layer, points_at
@@ -82,16 +81,15 @@ def check_near(features: list[Feature], anchors: np.ndarray, anchors_are: str, f
     others = anchors if len(anchors) else np.delete(places, far, axis=0)
     sentences = [
         tr(
-            "{where}: the position {lon:.6f}, {lat:.6f} (longitude, latitude) is {apart_km:,.0f} km from "
-            "{anchors_are}.",
+            "{where}: the position {lon:.6f}, {lat:.6f} (longitude, latitude) is {apart_km:,.0f} km from {others}.",
             where=features[owners[far[0]]].where,
             lon=lon,
             lat=lat,
             apart_km=apart_km[0],
-            anchors_are=anchors_are if len(anchors) else "the rest",
+            others=anchors_are if len(anchors) else tr("the rest"),
         ),
         likely_slip(places[far[0]], others),
         tr("Another {far:,} lie far away too.", far=len(far) - 1) if len(far) > 1 else "",
-        tr("Correct it or, if it is right, {confirm}.", confirm=CONFIRM),
+        tr("Correct it or, if it is right, tick 'Confirm unusual positions' (--confirm-positions)."),
     ]
     raise InputError(" ".join(filter(None, sentences)))

@@ -34,7 +34,7 @@ def open_raster(path: Path) -> Any:
     try:
         dataset = rasterio.open(path)
     except RasterioError as error:
-        raise InputError(f"{path.name} cannot be read as a raster: {error}") from None
+        raise InputError(tr("{file} cannot be read as a raster: {error}", file=path.name, error=error)) from None
     if not dataset.count:
         raise InputError(
             tr("{file} holds several rasters or none. Export the one to use as a GeoTIFF.", file=path.name)

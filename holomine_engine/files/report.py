@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..language import tr
+from ..language import language, tr
 from .disk import write_whole
 
 # Told apart by colour-blind readers.
@@ -56,7 +56,7 @@ def write_report(path: Path, content: str | bytes) -> list[str]:
 def page(title: str, parts: Iterable[str]) -> str:
     """A whole page. `parts` are HTML from this module."""
     return (
-        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
+        f'<!doctype html>\n<html lang="{language()}"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f"<style>{_STYLE}</style></head><body><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "\n</body></html>\n"
     )
 

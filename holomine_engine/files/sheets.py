@@ -78,17 +78,17 @@ def table_in(rows: Rows, name: str) -> Sheet:
     if len(header) > 1 and body and _TOTAL.fullmatch(folded(next(filter(str.strip, body[-1])))):
         raise InputError(
             tr(
-                "{name}, row {lines}: it looks like a row of totals. Delete it, or rename it.",
+                "{name}, row {line}: it looks like a row of totals. Delete it, or rename it.",
                 name=name,
-                lines=lines[-1] + 1,
+                line=lines[-1] + 1,
             )
         )
     if body and all(_UNIT.fullmatch(folded(cell)) for cell in body[0]) and sum(map(bool, body[0])) > 1 and body[1:]:
         raise InputError(
             tr(
-                "{name}, row {lines}: it looks like a row of units. Put them in the header's names.",
+                "{name}, row {line}: it looks like a row of units. Put them in the header's names.",
                 name=name,
-                lines=lines[0] + 1,
+                line=lines[0] + 1,
             )
         )
     cells = zip(*body, strict=True) if body else [()] * len(header)

@@ -9,6 +9,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 
 BLANKS = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "none", "<null>"}
 MAX_WORD_SHARE = 0.1  # A column with more words than this among its values is text, not numbers with typing errors.
@@ -84,21 +85,31 @@ def typed(texts: Sequence[str], where: str, lines: np.ndarray, usual_mark: str |
     values = {text: bare for text, bare in distinct.items() if bare.lower() not in BLANKS}
 
     def refusal(text: str, cause: str) -> InputError:
-        return InputError(f"{where}, row {lines[texts.index(text)]}: '{text.strip()}' {cause}")
+        return InputError(
+            tr(
+                "{where}, row {line}: '{text}' {cause}",
+                where=where,
+                line=lines[texts.index(text)],
+                text=text.strip(),
+                cause=cause,
+            )
+        )
 
     if words := [text for text, bare in values.items() if not NUMBER.fullmatch(bare)]:
         if len(words) > MAX_WORD_SHARE * len(values):
             return one_spelling(texts)
-        raise refusal(words[0], "is not a number, though the rest of the column is. Correct it or leave it empty.")
+        raise refusal(words[0], tr("is not a number, though the rest of the column is. Correct it or leave it empty."))
     certain = {mark: text for text, bare in values.items() if (mark := _certain_decimal_mark(bare))}
     if not certain and not usual_mark and (unclear := [text for text, bare in values.items() if "," in bare]):
-        raise refusal(unclear[0], "could be a decimal or thousands. Save it with a point and no thousands mark.")
+        raise refusal(unclear[0], tr("could be a decimal or thousands. Save it with a point and no thousands mark."))
     decimal = "," if "," in (certain or [usual_mark]) else "."
     thousands = _OTHER_MARK[decimal]
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{thousands}\d{{3}})+(\{decimal}\d*)?")
     if any((thousands in bare and not grouped.fullmatch(bare)) or bare.count(decimal) > 1 for bare in values.values()):
         if len(certain) > 1 and all(bare.count(",") + bare.count(".") < 2 for bare in values.values()):
-            raise refusal(certain[","], f"has a decimal comma, but '{certain['.']}' has a point. Use one of them.")
+            raise refusal(
+                certain[","], tr("has a decimal comma, but '{other}' has a point. Use one of them.", other=certain["."])
+            )
         return one_spelling(texts)  # Dates, or codes such as 1.2.3.
     numbers = {text: float(bare.replace(thousands, "").replace(decimal, ".")) for text, bare in values.items()}
     return np.array([numbers.get(text, np.nan) for text in texts])

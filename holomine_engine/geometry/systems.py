@@ -9,7 +9,6 @@ from ..language import tr
 from .geodesy import EARTH, WGS84
 
 MAX_DEGREES_OUTSIDE = 6  # Of a coordinate system's area of use: the next UTM zone is allowed.
-CONFIRM = "tick 'Confirm unusual positions' (--confirm-positions)"
 
 
 def checked_crs(text: str) -> str:
@@ -61,8 +60,7 @@ def check_datum(crs: str, places: np.ndarray, name: str) -> None:
             tr(
                 "No datum shift to WGS 84 is known for the coordinate system of {name}, so its positions may be "
                 "hundreds of metres off. Assign it its real system, by EPSG code, or save it in WGS 84. To use it as "
-                "it is in a field pack, {confirm}.",
+                "it is in a field pack, tick 'Confirm unusual positions' (--confirm-positions).",
                 name=name,
-                confirm=CONFIRM,
             )
         )

@@ -306,7 +306,7 @@ def read_raster_grid(path: Path, field: str, keep_blanks: bool) -> Grid:
         try:
             values = Band(dataset, data_bands(dataset)[0]).read().astype(float)
         except RasterioError as error:
-            raise InputError(f"{path.name} is damaged: {error.__cause__ or error}") from None
+            raise InputError(tr("{file} is damaged: {cause}", file=path.name, cause=error.__cause__ or error)) from None
     present = ~np.isnan(values) | keep_blanks
     if not 0 < present.sum() <= MAX_CELLS:
         raise InputError(

@@ -49,7 +49,9 @@ def raster_values(grid: Grid, path: Path, categories: bool) -> dict[str, np.ndar
             try:
                 values = grid.sample(Band(dataset, band).resample(lattice.crs, lattice.placing, lattice.shape, method))
             except RasterioError as error:
-                raise InputError(f"{path.name} cannot be read: {error.__cause__ or error}") from None
+                raise InputError(
+                    tr("{file} cannot be read: {cause}", file=path.name, cause=error.__cause__ or error)
+                ) from None
             if np.isnan(values).all():
                 raise InputError(tr("{file} has no data anywhere on the grid.", file=path.name))
             if categories and len(np.unique(values)) > MAX_CATEGORIES:

@@ -12,7 +12,7 @@ from ..files.disk import write_whole
 from ..files.layers import read_layer
 from ..language import tr
 from ..results.holograms import DepthCalibrationResult
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .calibration import FILE, MIN_EXPLAINED, DepthCalibration, common_background, fit_for_calibration, less_background
 from .focusing import relative, wavenumber
 from .library import pose_of, read_alike
@@ -141,14 +141,16 @@ def calibrate_depths(
     """Fit the line from true depths to the distances at which echoes focus, and test it on objects left out."""
     paths = list_scans(scans)
     references = references_in_table(depths, paths) if depths else references_by_name(paths)
-    _check_objects([each.object for each in references], "with a known depth")
+    _check_objects([each.object for each in references], tr("with a known depth"))
     fields, frequency_ghz = read_alike([each.path for each in references])
     distances = _distances(relative(fields), wavenumber(frequency_ghz, permittivity), progress)
 
     usable = np.isfinite(distances.metres)
     objects = np.array([each.object for each in references])[usable]
     depths_m = np.array([each.depth_m for each in references])[usable]
-    _check_objects(objects.tolist(), f"that one object explains, at permittivity {permittivity:g},")
+    _check_objects(
+        objects.tolist(), tr("that one object explains, at permittivity {permittivity:g},", permittivity=permittivity)
+    )
     offset_m, scale = _line(depths_m, distances.metres[usable])
     errors_m = _held_out_errors_m(objects, depths_m, distances.metres[usable])
     error_m = max(float(np.quantile(errors_m, ERROR_QUANTILE)), LEAST_ERROR_M)
@@ -177,9 +179,9 @@ def calibrate_depths(
     )
     write_whole(out, calibration.to_json())
     median_cm = 100 * float(np.median(errors_m))
-    others = "" if usable.all() else " No single object explains the others."
+    others = "" if usable.all() else " " + tr("No single object explains the others.")
     summary = [
-        f"Calibrated on {usable.sum()} of {count(len(references), 'scan')}.{others}",
+        tr("Calibrated on {usable} of {scans:# scan|# scans}.", usable=usable.sum(), scans=len(references)) + others,
         tr(
             "An object comes into focus at {scale:.2f} times its depth {offset_m:+.1f} cm.",
             scale=scale,

@@ -19,7 +19,7 @@ from ..survey.records import DRAWS, Contact, Coverage, Fix, Sighting, Status
 from ..survey.schema import REAL, TEXT, WHOLE
 from ..survey.store import check_destination
 from ..survey.worth import UNDECIDED
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .calibration import DepthCalibration, folder_calibration
 from .depth import Echo, sound
 from .focus_holograms import depth_of
@@ -161,7 +161,7 @@ def _coverage(each: _Examined, epsg: int) -> Coverage:
     scan = each.scan
     gsd_cm = 100 * SPACING_M
     if not scan.crs:
-        reason = f"It was imported without a position. {each.remark}".strip()
+        reason = tr("It was imported without a position. {remark}", remark=each.remark).strip()
         return Coverage(each.source, Status.NO_POSITION, reason, gsd_cm)
     pixels = scan.size * np.array(list(product((0, 0.5, 1), repeat=2)))
     anchors = np.c_[pixels, scan.on_map(pixels, epsg)]
@@ -172,12 +172,17 @@ def _notes(examined: list[_Examined], contacts: list[Contact], card: Card) -> li
     kinds = Counter(contact.sightings[0].kind for contact in contacts)
     notes = [
         tr(
-            "{kinds} called a mine and {kinds2} undecided. No result rules out a mine.",
-            kinds=kinds[MINE],
-            kinds2=kinds[UNDECIDED],
+            "{mines} called a mine and {undecided} undecided. No result rules out a mine.",
+            mines=kinds[MINE],
+            undecided=kinds[UNDECIDED],
         ),
-        "On objects that it had not seen, anywhere in a scan of unseen soil, the model's ROC-AUC is "
-        "{:.2f} ({:.2f} to {:.2f}).".format(*card.auc),
+        tr(
+            "On objects that it had not seen, anywhere in a scan of unseen soil, the model's ROC-AUC is {auc:.2f} "
+            "({low:.2f} to {high:.2f}).",
+            auc=card.auc[0],
+            low=card.auc[1],
+            high=card.auc[2],
+        ),
     ]
     if not card.beats_chance:
         notes.append(
@@ -192,7 +197,14 @@ def _notes(examined: list[_Examined], contacts: list[Contact], card: Card) -> li
             )
         )
     if unlike := [each for each in examined if each.judgement.unlike]:
-        notes.append(f"{count(len(unlike), 'scan')} unlike the model's, such as {unlike[0].source}. {unlike[0].remark}")
+        notes.append(
+            tr(
+                "{scans:# scan|# scans} unlike the model's, such as {source}. {remark}",
+                scans=len(unlike),
+                source=unlike[0].source,
+                remark=unlike[0].remark,
+            )
+        )
     return notes
 
 

@@ -6,6 +6,7 @@ from enum import Enum
 
 import numpy as np
 
+from ..language import noted
 from .calibration import MIN_EXPLAINED, DepthCalibration, calibration_for, fit_for_calibration, less_background
 from .focusing import DEPTHS_M, depth_resolution_m, direct_signal, focus, relative, wavenumber
 from .point_fit import PointFit, fit_point, remainder
@@ -24,11 +25,11 @@ ABOVE_M = 0.02  # and lies this much less deep than the strongest.
 class Doubt(str, Enum):  # noqa: UP042 - QGIS may run Python 3.10, which has no StrEnum.
     """Why no depth is given."""
 
-    NO_POINT = "no single object explains the scan"
-    OUT_OF_RANGE = "the echo lies outside the depths searched or calibrated"
-    UNCALIBRATED = "the echo is too broad to give a depth without a calibration"
-    TOO_WIDE = "the echo is wider than those calibrated, so it would seem too deep"
-    SHALLOWER = "a fainter echo lies less deep than the strongest"
+    NO_POINT = noted("no single object explains the scan")
+    OUT_OF_RANGE = noted("the echo lies outside the depths searched or calibrated")
+    UNCALIBRATED = noted("the echo is too broad to give a depth without a calibration")
+    TOO_WIDE = noted("the echo is wider than those calibrated, so it would seem too deep")
+    SHALLOWER = noted("a fainter echo lies less deep than the strongest")
 
 
 @dataclass(frozen=True)

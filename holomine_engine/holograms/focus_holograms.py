@@ -12,7 +12,7 @@ from ..files.disk import write_whole
 from ..files.geopackage import record_of
 from ..language import tr
 from ..results.holograms import FocusResult, ScanDepth
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .calibration import folder_calibration
 from .depth import Echo, Sounding, sound
 from .focusing import focus
@@ -52,9 +52,19 @@ def _as_csv(depths: list[ScanDepth]) -> str:
 
 def _in_words(depth: ScanDepth) -> str:
     if depth.depth_cm is None:
-        return f"  {depth.source}: no depth, as {depth.reason}."
-    worth = "by geometry alone" if depth.error_cm is None else f"give or take {depth.error_cm:.1f} cm"
-    return f"  {depth.source}: {depth.depth_cm:.1f} cm below the antenna, {worth}."
+        return "  " + tr("{source}: no depth, as {reason}.", source=depth.source, reason=tr(depth.reason))
+    if depth.error_cm is None:
+        return "  " + tr(
+            "{source}: {depth_cm:.1f} cm below the antenna, by geometry alone.",
+            source=depth.source,
+            depth_cm=depth.depth_cm,
+        )
+    return "  " + tr(
+        "{source}: {depth_cm:.1f} cm below the antenna, give or take {error_cm:.1f} cm.",
+        source=depth.source,
+        depth_cm=depth.depth_cm,
+        error_cm=depth.error_cm,
+    )
 
 
 def _stack(scan: Scan, sounding: Sounding, depths_m: np.ndarray, keep_background: bool) -> np.ndarray:
@@ -132,8 +142,14 @@ def focus_holograms(
     write_whole(out / TABLE, _as_csv(depths))
 
     summary = [
-        f"Focused {count(len(depths), 'scan')} at permittivity {permittivity:g}. "
-        f"A depth is given for {sum(depth.reliable for depth in depths)}. Strongest echoes, also in {TABLE}:",
+        tr(
+            "Focused {scans:# scan|# scans} at permittivity {permittivity:g}. A depth is given for {depths}. "
+            "Strongest echoes, also in {table}:",
+            scans=len(depths),
+            permittivity=permittivity,
+            depths=sum(depth.reliable for depth in depths),
+            table=TABLE,
+        ),
         *map(_in_words, sorted(depths, key=lambda depth: not depth.reliable)[:LISTED]),
     ]
     return FocusResult(summary=summary, warnings=_warnings(skipped, len(paths), other_media), depths=depths)

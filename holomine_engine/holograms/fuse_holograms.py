@@ -218,11 +218,16 @@ def fuse_holograms(
     if alpha and buried:
         raise InputError(tr("Give alpha, or a buried scan to fit it to, but not both."))
     library, warnings = read_library(scans, objects)
-    origin = "as given" if alpha else f"from a permittivity of {permittivity:g}"
+    origin = tr("as given") if alpha else tr("from a permittivity of {permittivity:g}", permittivity=permittivity)
     if buried:
         fit = _fit(library, buried, buried_object, buried_soil)
         alpha = fit.alpha
-        origin = f"fitted to {buried.name} with a correlation of {fit.score:.2f}. Soil alone has {fit.soil_score:.2f}"
+        origin = tr(
+            "fitted to {buried} with a correlation of {score:.2f}. Soil alone has {soil_score:.2f}",
+            buried=buried.name,
+            score=fit.score,
+            soil_score=fit.soil_score,
+        )
     alpha = alpha or alpha_for(permittivity)
 
     coco = _coco(library, count, randomise, move, np.random.default_rng(seed))
@@ -235,24 +240,34 @@ def fuse_holograms(
 
     made = len(coco["images"])
     splits = _split_sizes(coco["images"])
-    summary = [
-        tr(
-            "{made:,} samples, {made2:,} of them bare soil, from {air} scans of {items} {value} objects and {soil} of "
+    sizes_of_set = {
+        "made": made,
+        "bare": made - len(coco["annotations"]),
+        "air": len(library.air),
+        "objects": len(library.items),
+        "soil": len(library.soil),
+    }
+    if objects:
+        contents = tr(
+            "{made:,} samples, {bare:,} of them bare soil, from {air} scans of {objects} listed objects and {soil} of "
             "soil.",
-            made=made,
-            made2=made - len(coco["annotations"]),
-            air=len(library.air),
-            items=len(library.items),
-            value="listed" if objects else "published",
-            soil=len(library.soil),
-        ),
+            **sizes_of_set,
+        )
+    else:
+        contents = tr(
+            "{made:,} samples, {bare:,} of them bare soil, from {air} scans of {objects} published objects and {soil} "
+            "of soil.",
+            **sizes_of_set,
+        )
+    summary = [
+        contents,
         tr("Alpha is {alpha:.3f}, {origin}.", alpha=alpha, origin=origin),
         *(
             tr(
-                "Split '{name}': {sizes:,} to train on, {sizes2:,} to test on.",
+                "Split '{name}': {train:,} to train on, {test:,} to test on.",
                 name=name,
-                sizes=sizes[TRAIN],
-                sizes2=sizes[TEST],
+                train=sizes[TRAIN],
+                test=sizes[TEST],
             )
             for name, sizes in splits.items()
         ),

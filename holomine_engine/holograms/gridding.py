@@ -52,7 +52,7 @@ def _grid(gantry: Gantry, level: np.ndarray, radar: Radar, offset_s: float) -> n
     places = np.ascontiguousarray(gantry.places_m[:, :2].T) / SPACING_M
     first, last = np.array([(axis[level].min(), axis[level].max()) for axis in places]).round().T
     columns, rows = (last - first + 1).astype(int).tolist()
-    check_size((rows, columns), "The gantry's path")
+    check_size((rows, columns), tr("The gantry's path"))
     # The radar reads unevenly, so its signal is sampled again at even times.
     times = np.linspace(path_s[level][0], path_s[level][-1], max(2 * level.sum(), len(radar_s)))
     silence = np.diff(radar_s, prepend=-np.inf, append=np.inf)[np.searchsorted(radar_s, times)]
@@ -95,14 +95,17 @@ def on_grid(gantry: Gantry, radar: Radar, offset_s: float = 0.0) -> np.ndarray:
         raise InputError(tr("The gantry file is cut short: it ends before the gantry left the scan."))
     late_s = radar.times_s[0] - gantry.times_s[0]
     if radar.times_s[0] + offset_s > gantry.times_s[-1] or radar.times_s[-1] + offset_s < gantry.times_s[0]:
-        raise InputError(
-            tr(
-                "The two files' times do not overlap: the radar log starts {late_s:,.0f} s {value} the gantry's. If "
-                "they are of one scan, give a clock offset.",
-                late_s=abs(late_s),
-                value="after" if late_s > 0 else "before",
+        if late_s > 0:
+            cause = tr(
+                "The two files' times do not overlap: the radar log starts {seconds:,.0f} s after the gantry's.",
+                seconds=late_s,
             )
-        )
+        else:
+            cause = tr(
+                "The two files' times do not overlap: the radar log starts {seconds:,.0f} s before the gantry's.",
+                seconds=-late_s,
+            )
+        raise InputError(cause + " " + tr("If they are of one scan, give a clock offset."))
     field = _grid(gantry, level, radar, offset_s)
     if missing := np.isnan(field).mean():
         raise InputError(

@@ -83,7 +83,7 @@ def _read(source: _Source, record: Record, offset_s: float, spacing_mm: float) -
         return Scan(_from_array(source.array, spacing_mm), record)
     if not source.gantry or not source.radar:
         raise InputError(
-            tr("Its {value} is missing.", value="radar log (.log)" if source.gantry else "gantry file (.csv)")
+            tr("Its radar log (.log) is missing.") if source.gantry else tr("Its gantry file (.csv) is missing.")
         )
     gantry = read_gantry(source.gantry)
     radar = read_radar(source.radar)
@@ -107,14 +107,19 @@ def _already_in(out: Path, names: list[str]) -> dict[str, Scan]:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:LISTED]) + (f" and {len(names) - LISTED} more." if len(names) > LISTED else ".")
+    shown = ", ".join(names[:LISTED])
+    return tr("{names} and {more} more.", names=shown, more=len(names) - LISTED) if len(names) > LISTED else f"{shown}."
 
 
 def _odd_heights(scans: dict[str, Scan]) -> list[str]:
     heights = {name: z for name, scan in scans.items() if (z := scan.record.gantry_z_mm) is not None}
     usual = np.median(list(heights.values()) or [0])
-    odd = [f"{name} ({z - usual:+.0f} mm)" for name, z in heights.items() if abs(z - usual) > ODD_HEIGHT_MM]
-    return [f"Imported, but made at another gantry height than the rest: {_some(odd)}"] if odd else []
+    odd = [
+        tr("{name} ({height:+.0f} mm)", name=name, height=z - usual)
+        for name, z in heights.items()
+        if abs(z - usual) > ODD_HEIGHT_MM
+    ]
+    return [tr("Imported, but made at another gantry height than the rest: {odd}", odd=_some(odd))] if odd else []
 
 
 def _offset_s(position: Position | None, usual_s: float) -> float:
@@ -144,9 +149,9 @@ def _warnings(scans: dict[str, Scan], skipped: dict[str, str], table: dict[str, 
     warnings += _odd_heights(scans)
     unplaced = [name for name, scan in scans.items() if not scan.crs]
     if table and unplaced:
-        warnings.append(f"NOT ON THE MAP, as the positions lack them: {_some(unplaced)}")
+        warnings.append(tr("NOT ON THE MAP, as the positions lack them: {unplaced}", unplaced=_some(unplaced)))
     if unused := [table[key].name for key in sorted(table.keys() - set(map(key_of, names)))]:
-        warnings.append(f"In the positions, but not in the folder: {_some(unused)}")
+        warnings.append(tr("In the positions, but not in the folder: {unused}", unused=_some(unused)))
     return warnings
 
 
@@ -156,7 +161,7 @@ def _summary(scans: dict[str, Scan], earlier: dict[str, Scan]) -> list[str]:
         tr("Imported {scans:# scan|# scans}, of which {on_map} are on the map.", scans=len(scans), on_map=on_map)
     ]
     if replaced := [name for name in scans if f"{name}.tif" in earlier]:
-        summary.append(f"Replaced the earlier import of {_some(replaced)}")
+        summary.append(tr("Replaced the earlier import of {replaced}", replaced=_some(replaced)))
     return summary
 
 

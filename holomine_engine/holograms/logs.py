@@ -52,14 +52,17 @@ def read_gantry(path: Path) -> Gantry:
     """Rows of milliseconds since 1970, and x, y and z in micrometres."""
     text = read_text(path)
     if not (first := _GANTRY_ROW.search(text)):
-        cause = "has no rows like 1657730468453;10004;127006;60000" if text.strip() else "is empty"
-        raise InputError(tr("The gantry file {file} {cause}.", file=path.name, cause=cause))
+        if not text.strip():
+            raise InputError(tr("The gantry file {file} is empty.", file=path.name))
+        raise InputError(
+            tr("The gantry file {file} has no rows like 1657730468453;10004;127006;60000.", file=path.name)
+        )
     try:
         lines = text[first.start() :].translate(_SPACED).split("\n")
         rows = np.loadtxt(lines[:-1] or lines, np.int64, comments=None, ndmin=2)  # The last may be unfinished.
     except ValueError as error:
         raise InputError(
-            tr("The gantry file {file} is damaged: {partition}", file=path.name, partition=str(error).partition(";")[0])
+            tr("The gantry file {file} is damaged: {error}", file=path.name, error=str(error).partition(";")[0])
         ) from None
     return Gantry(_rising(rows[:, 0] / 1e3, path), rows[:, 1:] / 1e6)
 

@@ -79,7 +79,7 @@ def read_objects(path: Path) -> dict[int, Item | None]:
 
     items: dict[int, Item | None] = {}
     for number, name, kind, size_mm in zip(numbers, names, kinds, sizes_mm.tolist(), strict=True):
-        where = f"{layer.name}, object {name or number}"
+        where = tr("{layer}, object {name}", layer=layer.name, name=name or number)
         if number % 1 != 0 or number in items or not name or name in (item.name for item in items.values() if item):
             raise InputError(tr("{where}: each object needs a whole number and a name of its own.", where=where))
         items[int(number)] = _item(name, folded(kind or ""), size_mm, where)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ..language import tr
+
 
 def box_of(mask: np.ndarray) -> np.ndarray:
     """Left, top, width and height in pixels, round a mask (rows, columns) that is not empty."""
@@ -56,7 +58,9 @@ def mask_of(segmentation: Any, shape: tuple[int, int]) -> np.ndarray:
         counts = segmentation["counts"]
         runs = _unpacked(counts) if isinstance(counts, str) else counts
         if tuple(segmentation["size"]) != shape or sum(runs) != shape[0] * shape[1]:
-            raise ValueError(f"its mask must have {shape[0]} rows and {shape[1]} columns")
+            raise ValueError(
+                tr("its mask must have {shape} rows and {shape2} columns", shape=shape[0], shape2=shape[1])
+            )
         return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(shape, order="F")
     rows, columns = np.indices(shape) + 0.5
     mask = np.zeros(shape, bool)

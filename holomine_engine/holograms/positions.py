@@ -104,7 +104,7 @@ def read_positions(path: Path, crs: str | None, error_m: float) -> dict[str, Pos
         if names[row] is None:
             continue
         position = Position(names[row], lon, lat, headings_deg[row], errors_m[row], patches[row], clocks_s[row])
-        where = f"{layer.name}, scan {position.name}"
+        where = tr("{layer}, scan {position}", layer=layer.name, position=position.name)
         _check(position, where)
         if key_of(position.name) in positions:
             raise InputError(tr("{where}: it is listed twice. Keep one row.", where=where))

@@ -52,34 +52,36 @@ def _labels(samples: FusedSet) -> dict[str | int, Label]:
 
 def _number(value: Any, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
-        raise ValueError(f"its {name} must be a number, not {json.dumps(value)[:40]}")
+        raise ValueError(tr("its {name} must be a number, not {text}", name=name, text=json.dumps(value)[:40]))
     return float(value)
 
 
 def _prediction(entry: dict[str, Any], labels: dict[str | int, Label], shape: tuple[int, int]) -> Prediction:
     given = {key: value for key, value in entry.items() if value is not None}
     if not given.keys() & set(_ANSWERS):
-        raise ValueError(f"it has none of {', '.join(_ANSWERS)}")
+        raise ValueError(tr("it has none of {keys}", keys=", ".join(_ANSWERS)))
 
     for wrong, right in _MISTAKEN.items():
         if wrong in given and right not in given:
-            raise ValueError(f"its {wrong} must be called {right}")
+            raise ValueError(tr("its {wrong} must be called {right}", wrong=wrong, right=right))
 
     name = folded(str(given["class"])) if "class" in given else given.get("category_id")
     if name is not None and name not in labels:
         known = ", ".join(each for each in labels if isinstance(each, str))
-        raise ValueError(f"its class {name} is none of {known}, nor a category_id of the set")
+        raise ValueError(
+            tr("its class {name} is none of {known}, nor a category_id of the set", name=name, known=known)
+        )
     label = None if name is None else labels[name]
 
     p_mine = _number(given["p_mine"], "p_mine") if "p_mine" in given else None
     if p_mine is not None and not 0 <= p_mine <= 1:
-        raise ValueError("its p_mine must be from 0 to 1")
+        raise ValueError(tr("its p_mine must be from 0 to 1"))
     if p_mine is not None and label is None:
         label = Label(p_mine >= 0.5)
 
     box = np.array([_number(side, "bbox") for side in given["bbox"]]) if "bbox" in given else None
     if box is not None and (len(box) != 4 or (box[2:] < 0).any()):
-        raise ValueError("its bbox must be left, top, width and height")
+        raise ValueError(tr("its bbox must be left, top, width and height"))
     mask = mask_of(given["segmentation"], shape) if "segmentation" in given else None
     return Prediction(_number(given.get("score", 1), "score"), label, p_mine, box, mask)
 
@@ -89,7 +91,7 @@ def read_predictions(path: Path, samples: FusedSet) -> dict[int, list[Prediction
     try:
         entries = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name} is not JSON: {error}") from None
+        raise InputError(tr("{file} is not JSON: {error}", file=path.name, error=error)) from None
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise InputError(
             tr('{file} must hold a list of entries like {{"image_id": 1, "class": "mine"}}.', file=path.name)
@@ -101,7 +103,12 @@ def read_predictions(path: Path, samples: FusedSet) -> dict[int, list[Prediction
     for number, entry in enumerate(entries, 1):
         try:
             if entry.get("image_id") not in ids:
-                raise ValueError(f"the data set has no sample with the image_id {json.dumps(entry.get('image_id'))}")
+                raise ValueError(
+                    tr(
+                        "the data set has no sample with the image_id {number}",
+                        number=json.dumps(entry.get("image_id")),
+                    )
+                )
             predictions[entry["image_id"]].append(_prediction(entry, labels, samples.shape))
         except ValueError as cause:
             raise InputError(

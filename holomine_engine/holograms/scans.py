@@ -71,7 +71,9 @@ def read_array(path: Path) -> np.ndarray:
     try:
         return np.asarray(np.lib.format.open_memmap(path, "r"))  # Nothing is read or unpickled before it is checked.
     except (ValueError, EOFError) as error:
-        raise InputError(f"{path.name} cannot be read as a NumPy array of numbers: {error}") from None
+        raise InputError(
+            tr("{file} cannot be read as a NumPy array of numbers: {error}", file=path.name, error=error)
+        ) from None
 
 
 def read_scan(path: Path) -> Scan:
@@ -114,7 +116,8 @@ def list_scans(folder: Path) -> list[Path]:
     files = walk(folder)
     if scans := [path for path in files if path.suffix.lower() in SUFFIXES]:
         return scans
-    instead = ", only raw logs" if any(path.suffix.lower() == ".log" for path in files) else ""
-    raise InputError(
-        tr("{folder} holds no scans{instead}. Give the folder that import-scans wrote.", folder=folder, instead=instead)
-    )
+    if any(path.suffix.lower() == ".log" for path in files):
+        raise InputError(
+            tr("{folder} holds no scans, only raw logs. Give the folder that import-scans wrote.", folder=folder)
+        )
+    raise InputError(tr("{folder} holds no scans. Give the folder that import-scans wrote.", folder=folder))

@@ -15,14 +15,14 @@ from .dataset import FusedSet
 from .predictions import read_predictions
 
 TITLES = {
-    "mine": "Mine or not",
+    "mine": tr("Mine or not"),
     "auc": "ROC-AUC",
-    "kind": "Mine, clutter, pottery",
-    "object": "Which object",
-    "box_iou": "Box IoU",
-    "box_ap50": "Box AP50",
-    "mask_iou": "Mask IoU",
-    "mask_ap50": "Mask AP50",
+    "kind": tr("Mine, clutter, pottery"),
+    "object": tr("Which object"),
+    "box_iou": tr("Box IoU"),
+    "box_ap50": tr("Box AP50"),
+    "mask_iou": tr("Mask IoU"),
+    "mask_ap50": tr("Mask AP50"),
 }
 GUESSED_FROM = 3000  # Training samples, evenly spread. More would not change the guess.
 
@@ -55,16 +55,24 @@ def _summary(
 ) -> list[str]:
     lines = [
         tr(
-            "Split '{split}': {samples:# test sample|# test samples} of {objects:# object|# objects} ({objects2}).",
+            "Split '{split}': {samples:# test sample|# test samples} of {objects:# object|# objects} ({names}).",
             split=split,
             samples=samples,
             objects=len(objects),
-            objects2=", ".join(objects),
+            names=", ".join(objects),
         )
     ]
     for name, value in asdict(scores).items():
         if value is not None:
-            lines.append(f"  {TITLES[name]}: {value:.3f}. Guessing scores {getattr(guess, name):.3f}.")
+            lines.append(
+                "  "
+                + tr(
+                    "{measure}: {value:.3f}. Guessing scores {guess:.3f}.",
+                    measure=TITLES[name],
+                    value=value,
+                    guess=getattr(guess, name),
+                )
+            )
     return lines
 
 
@@ -78,7 +86,7 @@ def _page(result: BenchmarkResult, record: dict[str, Any]) -> str:
     parts = [
         report.paragraph(result.summary[0], "verdict"),
         *(report.paragraph(warning, "verdict alarm") for warning in result.warnings),
-        table("Model", {"These predictions": result.scores, "Guessing": result.guessing}),
+        table(tr("Model"), {tr("These predictions"): result.scores, tr("Guessing"): result.guessing}),
         report.paragraph(
             tr("Classes are scored by accuracy, which equals micro-F1. Guessing never looks at a scan."), "note"
         ),
@@ -86,7 +94,7 @@ def _page(result: BenchmarkResult, record: dict[str, Any]) -> str:
         report.paragraph(
             tr("Samples of one object are much alike. The spread between objects shows how sure a figure is.")
         ),
-        table("Object", result.by_object),
+        table(tr("Object"), result.by_object),
     ]
     published = [[name, f"{tasks[result.split] / 100:.3f}"] for name, tasks in PAPER.items() if result.split in tasks]
     if published:
@@ -95,9 +103,9 @@ def _page(result: BenchmarkResult, record: dict[str, Any]) -> str:
             report.paragraph(
                 tr("By Vivoli, Capineri and Bertini, on their own draw of this split and with more scans.")
             ),
-            report.table(["Model", TITLES[result.split]], published),
+            report.table([tr("Model"), TITLES[result.split]], published),
         ]
-    return report.page("Hologram benchmark", [*parts, report.paragraph(report.made_by(record), "note")])
+    return report.page(tr("Hologram benchmark"), [*parts, report.paragraph(report.made_by(record), "note")])
 
 
 def score_holograms(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..language import tr
 from ..survey.worth import UNDECIDED, Worth
 from .focusing import relative
 from .library import HEADINGS
@@ -52,12 +53,15 @@ def judge(scan: Scan, name: str, classifier: Classifier) -> Judgement:
     heading_deg = scan.record.heading_deg or 0
     field = in_frame(scan.values, card.shape)
     if not same_frequency(scan.record.frequency_ghz, card.frequency_ghz):
-        return Judgement(heading_deg, f"the model is for {card.frequency_ghz:g} GHz")
+        return Judgement(heading_deg, tr("the model is for {frequency_ghz:g} GHz", frequency_ghz=card.frequency_ghz))
     if field is None:
         height_cm, width_cm = (100 * SPACING_M * side for side in card.shape)
-        return Judgement(heading_deg, f"the model is for scans of {width_cm:g} x {height_cm:g} cm")
+        return Judgement(
+            heading_deg,
+            tr("the model is for scans of {width_cm:g} x {height_cm:g} cm", width_cm=width_cm, height_cm=height_cm),
+        )
     if not card.variation[0] <= relative(field).std() <= card.variation[1]:
-        return Judgement(heading_deg, "its echoes are far weaker or stronger than any that the model has seen")
+        return Judgement(heading_deg, tr("its echoes are far weaker or stronger than any that the model has seen"))
     evidence, chances = classifier.run(field)
     box = box_of(likeliest_blob(chances))
     box[:2] += scan.size - field.shape[::-1]

@@ -39,7 +39,7 @@ def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = No
         raise InputError(
             tr(
                 "{filename} cannot be used: {strerror}.",
-                filename=error.filename or "A file",
+                filename=error.filename or tr("A file"),
                 strerror=error.strerror or error,
             )
         ) from None
@@ -107,7 +107,7 @@ def _refuse_unknown(job: Job, values: Mapping[str, Any], error: type[Exception] 
                 if nearest
                 else tr("Its options are: {known}.", known=", ".join(known))
             )
-            raise error(f"{job.name} has no option '{name}'. {advice}")
+            raise error(tr("{job} has no option '{name}'. {advice}", job=job.name, name=name, advice=advice))
 
 
 def _sweep_near_outputs(job: Job, arguments: Mapping[str, Any]) -> None:

@@ -24,7 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"holomine {__version__}")
     commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
     for job in JOBS.values():
-        command = commands.add_parser(job.name, help=job.title, description=job.help)
+        command = commands.add_parser(job.name, help=tr(job.title), description=tr(job.help))
         for parameter in job.parameters:
             text = parameter.description.replace("%", "%%")
             if parameter.positional:
@@ -87,7 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         send({"type": "error", "text": str(error)})
         return 1
     except KeyboardInterrupt:
-        send({"type": "error", "text": "Cancelled."})
+        send({"type": "error", "text": tr("Cancelled.")})
         return 130
     except MemoryError:
         send({"type": "error", "text": tr("There is not enough memory. Close other programs, or split the input.")})

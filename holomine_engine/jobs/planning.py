@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..results.risk import BriefResult, PlanResult, PrioritiesResult
 from . import risk
 from .risk import DISTRICTS, GROUP, TABLE_CRS
-from .spec import REPORT, Job, Kind, Parameter
+from .spec import LANGUAGE, REPORT, Job, Kind, Parameter
 
 _AMOUNT = (0, 1e15)
 _LAYERS = ("clusters", "cells", "routes", "left_out", "no_data", "hazards", "districts")
@@ -111,7 +111,8 @@ _BRIEF = Job(
     "planning.brief.job:write_brief",
     (
         Parameter("plan", Kind.POLYGONS, "Plan", "A plan's file, or its clusters.", required=True, positional=True),
-        Parameter("title", Kind.TEXT, "Title", "At the top of the brief.", default="Mine action priorities"),
+        Parameter("title", Kind.TEXT, "Title", "At the top of the brief. Default: Mine action priorities."),
+        LANGUAGE,
         Parameter(
             "population", Kind.MAP, "Population",
             "A raster of people in each pixel, or points or polygons with a number of people.",

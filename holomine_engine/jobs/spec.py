@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.layer_paths import split_layer_path
-from ..language import tr
+from ..language import LANGUAGES, any_of, tr
 from ..results import Result
 
 
@@ -87,8 +87,8 @@ class Parameter:
     @property
     def description(self) -> str:
         """Its label, help and default, for the command line's and Python's help."""
-        default = "" if self.default is None else f" Default: {self.default}."
-        return f"{self.label}. {self.help}{default}"
+        default = "" if self.default is None else " " + tr("Default: {default}.", default=self.default)
+        return f"{tr(self.label)}. {tr(self.help)}{default}"
 
     @property
     def processing_name(self) -> str:
@@ -106,7 +106,7 @@ class Parameter:
     def _one(self, value: Any) -> Any:
         if value is None or value == "":
             if self.required:
-                raise InputError(tr("{label}: a value is needed.", label=self.label))
+                raise InputError(tr("{label}: a value is needed.", label=tr(self.label)))
             return False if self.kind is Kind.FLAG else self.default
         if self.kind in (Kind.NUMBER, Kind.INTEGER):
             return self._number(value)
@@ -114,7 +114,7 @@ class Parameter:
             raise InputError(
                 tr(
                     "{label}: choose one of {choices}, not '{value}'.",
-                    label=self.label,
+                    label=tr(self.label),
                     choices=", ".join(self.choices),
                     value=value,
                 )
@@ -131,7 +131,7 @@ class Parameter:
             raise InputError(
                 tr(
                     "{label}: '{value}' is not a number. Write it like 12.5, with no unit.",
-                    label=self.label,
+                    label=tr(self.label),
                     value=value,
                 )
             ) from None
@@ -139,14 +139,14 @@ class Parameter:
             raise InputError(
                 tr(
                     "{label}: {value} is not between {low:.10g} and {high:.10g}.",
-                    label=self.label,
+                    label=tr(self.label),
                     value=value,
                     low=low,
                     high=high,
                 )
             )
         if self.kind is Kind.INTEGER and number % 1:
-            raise InputError(tr("{label}: {value} is not a whole number.", label=self.label, value=value))
+            raise InputError(tr("{label}: {value} is not a whole number.", label=tr(self.label), value=value))
         return int(number) if self.kind is Kind.INTEGER else number
 
     def _path(self, path: Path) -> Path:
@@ -154,23 +154,18 @@ class Parameter:
         file = split_layer_path(path)[0] if layered else path
         wants_folder = self.kind in (Kind.FOLDER, Kind.FOLDER_OUT)
         if not self.kind.is_output and not file.exists():
-            raise InputError(tr("{label}: {file} does not exist.", label=self.label, file=file))
+            raise InputError(tr("{label}: {file} does not exist.", label=tr(self.label), file=file))
         if file.exists() and file.is_dir() != wants_folder and self.kind is not Kind.FILE_OR_FOLDER:
-            raise InputError(
-                tr(
-                    "{label}: {file} is not a {value}.",
-                    label=self.label,
-                    file=file,
-                    value="folder" if wants_folder else "file",
-                )
-            )
+            if wants_folder:
+                raise InputError(tr("{label}: {file} is not a folder.", label=tr(self.label), file=file))
+            raise InputError(tr("{label}: {file} is not a file.", label=tr(self.label), file=file))
         if self.suffixes and file.suffix.lower() not in self.suffixes:
             raise InputError(
                 tr(
                     "{label}: the name {file} must end in {suffixes}.",
-                    label=self.label,
+                    label=tr(self.label),
                     file=file.name,
-                    suffixes=" or ".join(self.suffixes),
+                    suffixes=any_of(self.suffixes),
                 )
             )
         return file if self.kind is Kind.SURVEY else path
@@ -186,6 +181,10 @@ NEW_SETTINGS = Parameter(
 REPORT = Parameter(
     "report", Kind.FILE_OUT, "Report", "Default: beside the model.", suffixes=(".html",), always=True,
     lasting="model-report",
+)
+LANGUAGE = Parameter(
+    "language", Kind.CHOICE, "Language", "English (en), Spanish (es) or Ukrainian (uk). Default: your own.",
+    choices=LANGUAGES,
 )
 # fmt: on
 HOW_TO_RUN = ("new_settings", "watch", "idle")  # These steer the runs of a job's function, which does not get them.
@@ -231,8 +230,8 @@ class Job:
                     raise InputError(
                         tr(
                             "{label} and {other_label} are the same file. Choose another name.",
-                            label=output.label,
-                            other_label=other.label,
+                            label=tr(output.label),
+                            other_label=tr(other.label),
                         )
                     )
         return checked

@@ -69,7 +69,11 @@ def read_control(texts: list[str], photos: list[Photo], priors: list[Prior], eps
                 max_points=MAX_POINTS,
             )
         )
-    names = [f"Control point {number + 1}" for number in range(len(lines))] if len(lines) > 1 else ["The control point"]
+    names = (
+        [tr("Control point {number}", number=number + 1) for number in range(len(lines))]
+        if len(lines) > 1
+        else [tr("The control point")]
+    )
     return [_read_point(line, name, sources, priors, epsg) for line, name in zip(lines, names, strict=False)]
 
 
@@ -78,18 +82,23 @@ def _read_point(text: str, name: str, sources: list[str], priors: list[Prior], e
     photo = picked.photo
     named = [sources.index(source) for source in picked.named_among(sources)]
     if len(named) != 1:
-        cause = "is in several sub-folders: give its path" if named else "is not among the photos that have a position"
-        raise InputError(tr("{name}'s photo, {photo}, {cause}.", name=name, photo=photo, cause=cause))
+        if named:
+            raise InputError(
+                tr("{name}'s photo, {photo}, is in several sub-folders: give its path.", name=name, photo=photo)
+            )
+        raise InputError(
+            tr("{name}'s photo, {photo}, is not among the photos that have a position.", name=name, photo=photo)
+        )
     view = priors[named[0]].view
     width, height = view.camera.size
     pixel = np.array([picked.x_px, picked.y_px])
     if not ((pixel >= 0) & (pixel <= (width, height))).all():
         raise InputError(
             tr(
-                "{name}'s pixel ({pixel:g}, {pixel2:g}) is outside {photo}, which is {width} x {height}.",
+                "{name}'s pixel ({x:g}, {y:g}) is outside {photo}, which is {width} x {height}.",
                 name=name,
-                pixel=pixel[0],
-                pixel2=pixel[1],
+                x=pixel[0],
+                y=pixel[1],
                 photo=photo,
                 width=width,
                 height=height,
@@ -179,9 +188,14 @@ def fit_control(points: list[ControlPoint], views: list[View], rng: np.random.Ge
 def control_report(fit: ControlFit, views: list[View]) -> tuple[list[str], list[str]]:
     """Lines for the summary, with each point's residual in the final `views`; and warnings."""
     east, north = fit.shifts_m[fit.used].mean(axis=0)
-    subject = "control point moved its" if len(fit.points) == 1 else "control points moved their"
     notes = [
-        tr("The {subject} flight {east:+.2f} m east and {north:+.2f} m north.", subject=subject, east=east, north=north)
+        tr(
+            "The {points:control point moved its|control points moved their} flight {east:+.2f} m east and "
+            "{north:+.2f} m north.",
+            points=len(fit.points),
+            east=east,
+            north=north,
+        )
     ]
     warnings = []
     if fit.doubt is not None:

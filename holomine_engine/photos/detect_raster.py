@@ -100,7 +100,7 @@ def _ground_shown(
             cv2.resize(valid.astype(np.float32), fine_size, interpolation=cv2.INTER_AREA) > 0.98, bounds
         )
     if usable.any() and length and quality.sharpness(picture, length) < quality.MIN_SHARPNESS:
-        return {(Status.POOR_IMAGE, "Blurred."): with_data}
+        return {(Status.POOR_IMAGE, tr("Blurred.")): with_data}
     return {
         (Status.IMAGED, ""): polygons_of(outline_of(usable, bounds).intersection(with_data)),
         (Status.POOR_IMAGE, tr("Black, burnt out or blank.")): outline_of((present > 0.98) & ~usable, bounds),
@@ -113,13 +113,9 @@ def _coverage(
     """One row for each state that some of the raster is in."""
     merged = merged_patches(parts)
     if not merged:
-        raise InputError(
-            tr(
-                "{file} holds only no-data{value}.",
-                file=mosaic.path.name,
-                value=" within the boundary" if boundary else "",
-            )
-        )
+        if boundary:
+            raise InputError(tr("{file} holds only no-data within the boundary.", file=mosaic.path.name))
+        raise InputError(tr("{file} holds only no-data.", file=mosaic.path.name))
     if all(status is Status.UNREADABLE for status, _ in merged):
         raise InputError(tr("{file} is damaged or cut short: no part of it can be read.", file=mosaic.path.name))
     rows = []
@@ -213,7 +209,7 @@ def detect_raster(
     tasks = _tasks(mosaic, pixel_m, searcher, area)
     with gdal_settings(), work_for(out, scheduler) as work:
         found = work.map(
-            _search_window, tasks, lambda part: DAMAGED in part.patches, progress.part(0, 0.97), "Searching windows"
+            _search_window, tasks, lambda part: DAMAGED in part.patches, progress.part(0, 0.97), tr("Searching windows")
         )
         parts = [part for _, part in found]
 

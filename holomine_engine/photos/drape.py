@@ -33,7 +33,13 @@ def drape_photo(
         anchors = anchors_of(file, image)
         epsg = file.epsg
     if anchors is None:
-        raise InputError(f"{source} cannot be draped, as the ground that it shows is not known. {image.reason}")
+        raise InputError(
+            tr(
+                "{source} cannot be draped, as the ground that it shows is not known. {reason}",
+                source=source,
+                reason=image.reason,
+            )
+        )
     if not PixelMap.possible(anchors):
         raise InputError(tr("{source} shows too little ground to be draped.", source=source))
     picture = open_source(flown, image, folder)
@@ -44,9 +50,9 @@ def drape_photo(
     return Result(
         [
             tr(
-                "Draped {source} at {a:.2f} cm a pixel. It has the same position error as its contacts.",
+                "Draped {source} at {gsd_cm:.2f} cm a pixel. It has the same position error as its contacts.",
                 source=source,
-                a=100 * transform.a,
+                gsd_cm=100 * transform.a,
             )
         ]
     )

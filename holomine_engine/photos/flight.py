@@ -169,7 +169,7 @@ def _search_and_place(
     align = len(placed) > 1 and not options.no_align
     views = {photo.source: prior.view for photo, prior in zip(placed, priors, strict=True)}
     first = [(photo, search.lengths(views.get(photo.source)), align and photo.source in views) for photo in photos]
-    search.look(first, progress.part(0, 0.85), "Searching photos")
+    search.look(first, progress.part(0, 0.85), tr("Searching photos"))
 
     features_of = (lambda index: search.features(placed[index])) if align else None
     placing = place_photos(priors, features_of, control, progress.part(0.85, 0.93))
@@ -180,7 +180,7 @@ def _search_and_place(
             lengths = search.lengths(placement.view, placement.may_be_nearer)
             if _is_rescaled(look.lengths, lengths):
                 again.append((photo, lengths, False))
-    search.look(again, progress.part(0.93, 0.97), "Searching at the corrected scale")
+    search.look(again, progress.part(0.93, 0.97), tr("Searching at the corrected scale"))
     return dict(zip(views, placing.placements, strict=True)), placing
 
 
@@ -200,7 +200,8 @@ def _examined(photo: Photo, look: Look, placement: Placement | None, finder: Fin
 
 
 def _twin_row(twin: Photo, photo: Photo) -> Coverage:
-    kind = "A band file" if twin.tags.band != photo.tags.band else "A copy"
-    return Coverage(
-        twin.source, Status.DUPLICATE, tr("{kind} of {source}, which counts once.", kind=kind, source=photo.source)
-    )
+    if twin.tags.band != photo.tags.band:
+        return Coverage(
+            twin.source, Status.DUPLICATE, tr("A band file of {source}, which counts once.", source=photo.source)
+        )
+    return Coverage(twin.source, Status.DUPLICATE, tr("A copy of {source}, which counts once.", source=photo.source))

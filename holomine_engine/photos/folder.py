@@ -65,7 +65,9 @@ def list_photos(folder: Path, files: list[Path] | None = None) -> tuple[list[Pho
                 if suffix in _RAW
                 else tr("Videos are not searched. Save its frames as photos.")
             )
-            aside.append(Coverage(source, Status.UNREADABLE, f"A {suffix} file. {advice}"))
+            aside.append(
+                Coverage(source, Status.UNREADABLE, tr("A {suffix} file. {advice}", suffix=suffix, advice=advice))
+            )
     groups = exposures([photo.path for photo in photos], [photo.tags for photo in photos])
     return [replace(photos[best], twins=tuple(photos[index] for index in rest)) for best, *rest in groups], aside
 
@@ -83,4 +85,4 @@ def _read_photo(path: Path, source: str) -> Photo | Coverage:
 def no_readable_photo(folder: Path, aside: list[Coverage]) -> InputError:
     """The error for a folder in which every file was set aside."""
     causes = "".join(f" {item.source}: {item.reason}" for item in aside[:3])
-    return InputError(f"{folder} holds no readable photo (JPEG, TIFF, PNG or HEIC).{causes}")
+    return InputError(tr("{folder} holds no readable photo (JPEG, TIFF, PNG or HEIC).", folder=folder) + causes)

@@ -10,7 +10,7 @@ import shapely
 from ..detection.fusion import NORMAL_95, radius_95
 from ..geometry.geodesy import WGS84, convert, grid_factors
 from ..geometry.shapes import polygons_of
-from ..language import tr
+from ..language import noted, tr
 from ..survey.inspected import INSPECTABLE
 from ..survey.records import Coverage, Status
 from .cover import hidden_ground
@@ -186,9 +186,21 @@ def _open_ground(
     footprint: shapely.Geometry, hidden: shapely.Geometry, placement: Placement
 ) -> tuple[Status, shapely.Geometry, list[str]]:
     """The footprint without the ground that is hidden, or that no tie is near. If that is all of it, it stays whole."""
-    parts = [(Status.HIDDEN, hidden, "is under trees, tall crops or something else that stands up")]
+    parts = [
+        (
+            Status.HIDDEN,
+            hidden,
+            noted("{share:.0%} of its ground is under trees, tall crops or something else that stands up."),
+        )
+    ]
     if placement.ground and not placement.prior.height.basis.is_evidence:
-        parts.append((Status.NOT_VERIFIED, placement.ground.unmatched, "matches no other photo, and is not verified"))
+        parts.append(
+            (
+                Status.NOT_VERIFIED,
+                placement.ground.unmatched,
+                noted("{share:.0%} of its ground matches no other photo, and is not verified."),
+            )
+        )
     remarks = []
     left = footprint
     for status, shape, cause in parts:
@@ -197,7 +209,7 @@ def _open_ground(
         rest = polygons_of(left.difference(shape))
         share = (left.area - rest.area) / footprint.area
         if share >= 0.005:
-            remarks.append(tr("{share:.0%} of its ground {cause}.", share=share, cause=cause))
+            remarks.append(tr(cause, share=share))
         if rest.area < 0.01 * footprint.area:
             return status, footprint, remarks
         left = rest

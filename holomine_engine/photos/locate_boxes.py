@@ -11,7 +11,7 @@ from ..detection.boxes import Boxes, join
 from ..detection.labels import NAME_LISTS, class_names, name_of, read_boxes, split_names
 from ..errors import InputError
 from ..files.disk import walk
-from ..language import tr
+from ..language import any_of, tr
 from ..results.survey import SurveyResult
 from ..survey.observations import Batch, Run
 from ..survey.opening import reading
@@ -99,7 +99,7 @@ def _label_files(labels: Path, sources: list[str]) -> LabelFiles:
                 tr(
                     "{file} could belong to {owners}. Give the labels the same sub-folders as the photos.",
                     file=path.name,
-                    owners=" or ".join(owners),
+                    owners=any_of(owners),
                 )
             )
         if owners:

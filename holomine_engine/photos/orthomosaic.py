@@ -107,7 +107,7 @@ def open_orthomosaic(path: Path) -> Orthomosaic:
         try:
             white = None if dataset.dtypes[0] == "uint8" else _white(dataset, bands)
         except RasterioError as error:
-            raise InputError(f"{path.name} is damaged: {error.__cause__ or error}") from None
+            raise InputError(tr("{file} is damaged: {cause}", file=path.name, cause=error.__cause__ or error)) from None
         mosaic = Orthomosaic(
             path,
             size=(dataset.width, dataset.height),

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..language import tr
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .alignment.adjustment import Shared, standard_draws
 from .alignment.features import Features
 from .alignment.gps_checks import check_gps, position_of
@@ -235,8 +235,8 @@ def _is_raised(prior: Prior, view: View, scale_error: float) -> bool:
 
 
 def _aligned_note(tied: int, total: int) -> str:
-    rest = " The rest are placed by their tags alone." if tied < total else ""
-    return f"Aligned {tied} of {count(total, 'photo')}.{rest}"
+    rest = " " + tr("The rest are placed by their tags alone.") if tied < total else ""
+    return tr("Aligned {tied} of {photos:# photo|# photos}.", tied=tied, photos=total) + rest
 
 
 def _height_note(placements: list[Placement]) -> list[str]:

@@ -22,7 +22,7 @@ from ..language import tr
 from ..results.flights import FlightPlanResult
 from ..survey.opening import reading
 from ..survey.task import MIN_GAP_M2, imaged_ground
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .camera import Camera, focal_from_35mm
 from .mission.ground import Ground, LevelGround, ModelledGround
 from .mission.kml import lines_kml
@@ -92,9 +92,13 @@ def plan_flight(
     taken_with = _model_of(photo) if photo else None
     aircraft = drone or (taken_with if taken_with in AIRCRAFT else None) or USUAL_AIRCRAFT
     paths = write_missions(out, route.missions, polygons.epsg, AIRCRAFT[aircraft], pattern.photo_spacing_m)
-    place = "beside the area, at the level of its ground"
+    place = tr("beside the area, at the level of its ground")
     if takeoff:
-        place = f"at {takeoff.strip()} ({task.distance(shapely.Point(home)):,.0f} m from the area), and nowhere else"
+        place = tr(
+            "at {takeoff} ({home:,.0f} m from the area), and nowhere else",
+            takeoff=takeoff.strip(),
+            home=task.distance(shapely.Point(home)),
+        )
     result = _with_missions(result, route, paths, aircraft, shutter, place)
     return replace(result, warnings=_doubts(ground, pattern, taken_with, aircraft) + result.warnings)
 
@@ -322,8 +326,15 @@ def _with_missions(
     minutes = [round(mission.duration_s / 60, 1) for mission in route.missions]
     transit_m = route.missions[0].transit_m
     summary = [
-        f"{count(len(paths), 'mission')} for a DJI {aircraft}, each for one full battery:",
-        *(f"  {path.name}: about {math.ceil(time)} minutes." for path, time in zip(paths, minutes, strict=True)),
+        tr(
+            "{missions:# mission|# missions} for a DJI {aircraft}, each for one full battery:",
+            missions=len(paths),
+            aircraft=aircraft,
+        ),
+        *(
+            "  " + tr("{file}: about {minutes} minutes.", file=path.name, minutes=math.ceil(time))
+            for path, time in zip(paths, minutes, strict=True)
+        ),
         tr("Take off {place}: all heights are measured from there.", place=place),
         tr(
             "At the end, and if the link is lost, the drone flies home {transit_m:g} m above the take-off point.",

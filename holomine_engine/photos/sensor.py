@@ -8,6 +8,7 @@ from ..detection.boxes import Boxes
 from ..detection.datasets import Sample
 from ..detection.model import MODELS, Detector
 from ..detection.sensor import AreaUnit, Sensor
+from ..language import noted
 from .search import search
 from .target import Target
 
@@ -28,4 +29,4 @@ class _Photos(Sensor):
         return PhotoRecipe()
 
 
-PHOTOS = _Photos("photos", MODELS / "photos.onnx", AreaUnit("a hectare", 1, (1, 3, 10, 30, 100, 300)))
+PHOTOS = _Photos("photos", MODELS / "photos.onnx", AreaUnit(noted("a hectare"), 1, (1, 3, 10, 30, 100, 300)))

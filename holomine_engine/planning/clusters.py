@@ -19,14 +19,17 @@ class NoTaskFits(InputError):
     """The budget pays for cells, but not for a task within the limits."""
 
     def __init__(self, budget: float, has_required: bool) -> None:
-        what = "the required areas and shares" if has_required else "one task"
-        super().__init__(
-            tr(
-                "A budget of {budget:g} cannot pay for {what}, given the move cost and smallest task.",
+        if has_required:
+            text = tr(
+                "A budget of {budget:g} cannot pay for the required areas and shares, given the move cost and "
+                "smallest task.",
                 budget=budget,
-                what=what,
             )
-        )
+        else:
+            text = tr(
+                "A budget of {budget:g} cannot pay for one task, given the move cost and smallest task.", budget=budget
+            )
+        super().__init__(text)
 
 
 @dataclass(frozen=True)

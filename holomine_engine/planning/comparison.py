@@ -9,13 +9,13 @@ from scipy.spatial import Delaunay
 
 from ..geometry.geodesy import on_sphere, over_ground
 from ..grids.cells import Grid
-from ..language import tr
+from ..language import noted, tr
 from .clusters import touching
 from .planner import Plan, WorkPlan
 
-PLAN = "This plan"
-RISKIEST = "Riskiest cells first"
-MORAN = "Local Moran's I"
+PLAN = noted("This plan")
+RISKIEST = noted("Riskiest cells first")
+MORAN = noted("Local Moran's I")
 
 
 @dataclass(frozen=True)
@@ -102,14 +102,36 @@ def price_of_compactness(results: dict[str, Yardsticks], is_ranking: bool) -> st
     ours = results[PLAN]
     theirs = results[RISKIEST]
     change = ours.risk / theirs.risk - 1 if theirs.risk else 0
-    covered = "The plan covers" if is_ranking else f"The plan covers {ours.risk:,.1f} expected mined cells. That is"
-    return tr(
-        "{covered} {change:.1%} {value} {value2} than taking the riskiest cells first, wherever they lie. Travel "
-        "between clusters is {travel_km:,.0f} km, against {theirs_travel_km:,.0f} km.",
-        covered=covered,
-        change=abs(change),
-        value="more" if change > 0 else "less",
-        value2="score" if is_ranking else "risk",
-        travel_km=ours.travel_km,
-        theirs_travel_km=theirs.travel_km,
+    if is_ranking and change > 0:
+        gain = tr(
+            "The plan covers {change:.1%} more score than taking the riskiest cells first, wherever they lie.",
+            change=change,
+        )
+    elif is_ranking:
+        gain = tr(
+            "The plan covers {change:.1%} less score than taking the riskiest cells first, wherever they lie.",
+            change=abs(change),
+        )
+    elif change > 0:
+        gain = tr(
+            "The plan covers {cells:,.1f} expected mined cells. That is {change:.1%} more risk than taking the "
+            "riskiest cells first, wherever they lie.",
+            cells=ours.risk,
+            change=change,
+        )
+    else:
+        gain = tr(
+            "The plan covers {cells:,.1f} expected mined cells. That is {change:.1%} less risk than taking the "
+            "riskiest cells first, wherever they lie.",
+            cells=ours.risk,
+            change=abs(change),
+        )
+    return (
+        gain
+        + " "
+        + tr(
+            "Travel between clusters is {travel_km:,.0f} km, against {other_km:,.0f} km.",
+            travel_km=ours.travel_km,
+            other_km=theirs.travel_km,
+        )
     )

@@ -14,7 +14,7 @@ from ..files.layers import read_layer
 from ..files.report import write_report
 from ..grids.overlays import cells_met, shapes_on
 from ..grids.status import OPEN_HAZARDS, LandStatus, Work
-from ..language import tr
+from ..language import language, tr
 from ..results.risk import PlanResult
 from ..work.progress import Progress
 from . import comparison, plan_report
@@ -94,8 +94,8 @@ def _spending(plan: Plan) -> list[str]:
     land = plan.land
     lines = []
     for work, what in (
-        (Work.SURVEY, "Survey of unknown or suspected land"),
-        (Work.CLEARANCE, "Clearance of confirmed hazards"),
+        (Work.SURVEY, tr("Survey of unknown or suspected land")),
+        (Work.CLEARANCE, tr("Clearance of confirmed hazards")),
     ):
         if work in plan.parts:
             total = plan.total(work)
@@ -201,6 +201,7 @@ def plan_clearance(
         "time_test": land.grid.layer.record.get("time_test"),
         "cell_km": land.grid.cell_km,
         "left_out_km2": left_out_km2(plan),
+        "language": language(),  # Of the clusters' reasons.
     }
     record = record_of("plan-clearance", parameters, objective=ours.objective, **facts, **for_brief)
     warnings += write_plan(out, plan, routes, blanks, record)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import RectBivariateSpline
@@ -15,7 +16,7 @@ from ..grids.land_records import SURVEYED_SHARE, read_records
 from ..grids.overlays import cells_within, district_names, raster_values, shapes_on, skipped_shapes
 from ..grids.risk_raster import ESTIMATE_FIELD, RISK_FIELD, numbered, read_risk_raster
 from ..grids.status import OPEN_FIELD, OPEN_HAZARDS, RELEASED, STATUS_FIELD, LandStatus, Work
-from ..language import tr
+from ..language import noted, tr
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".img", ".asc", ".sdat")
 MAP_AREA_ERROR = 0.005  # Within this, a cell's area is the one that the map shows.
@@ -104,35 +105,42 @@ def _areas_km2(grid: Grid) -> np.ndarray:
     return grid.sample(surface(*map(np.arange, grid.lattice.shape)))
 
 
-def _amounts(grid: Grid, raster: Path | None, field: str | None, needed: np.ndarray, noun: str) -> np.ndarray | None:
+class _Faults(NamedTuple):
+    """What to say when both a raster and a field are given, when values are negative, and when some are missing."""
+
+    both: str
+    negative: str
+    gaps: str
+
+
+_WEIGHT_FAULTS = _Faults(
+    noted("Give a weight raster or a weight field, not both."),
+    noted("{where} has a negative weight in {cells:,} cells, down to {least:g}."),
+    noted("{where} has no weight for {cells:,} cells that have a risk. Fill its gaps."),
+)
+_COST_FAULTS = _Faults(
+    noted("Give a cost raster or a cost field, not both."),
+    noted("{where} has a negative cost in {cells:,} cells, down to {least:g}."),
+    noted("{where} has no cost for {cells:,} cells that have a risk. Fill its gaps."),
+)
+
+
+def _amounts(
+    grid: Grid, raster: Path | None, field: str | None, needed: np.ndarray, words: _Faults
+) -> np.ndarray | None:
     if raster and field:
-        raise InputError(tr("Give a {noun} raster or a {noun} field, not both.", noun=noun))
+        raise InputError(tr(words.both))
     if raster:
         amounts = next(iter(raster_values(grid, raster, categories=False).values()))
     elif field:
         amounts = grid.layer.numbers(grid.layer.named(field))
     else:
         return None
-    where = raster.name if raster else f"The field '{field}'"
+    where = raster.name if raster else tr("The field '{field}'", field=field)
     if negative := int((amounts < 0).sum()):
-        raise InputError(
-            tr(
-                "{where} has a negative {noun} in {negative:,} cells, down to {amounts:g}.",
-                where=where,
-                noun=noun,
-                negative=negative,
-                amounts=np.nanmin(amounts),
-            )
-        )
+        raise InputError(tr(words.negative, where=where, cells=negative, least=np.nanmin(amounts)))
     if gaps := int((needed & ~np.isfinite(amounts)).sum()):
-        raise InputError(
-            tr(
-                "{where} has no {noun} for {gaps:,} cells that have a risk. Fill its gaps.",
-                where=where,
-                noun=noun,
-                gaps=gaps,
-            )
-        )
+        raise InputError(tr(words.gaps, where=where, cells=gaps))
     # Seven digits, so that a 32-bit 0.1 is not a little more than a tenth.
     amounts = np.where(np.isfinite(amounts), amounts, 0)
     digits = 10.0 ** (6 - np.floor(np.log10(np.maximum(amounts, 1e-30), dtype=float)))
@@ -220,7 +228,7 @@ def read_land(sources: Sources, keep_blanks: bool, warnings: list[str]) -> Land:
     values = np.where(confirmed, (1 + np.nan_to_num(estimate).clip(0, 1)) / 2, np.nan_to_num(risk))
     if grid.layer.record.get("ranking"):
         values[status == LandStatus.SUSPECTED] *= SUSPECTED_WORTH
-    weights = _amounts(grid, sources.weight, sources.weight_field, needed, "weight")
+    weights = _amounts(grid, sources.weight, sources.weight_field, needed, _WEIGHT_FAULTS)
     names, districts = _districts(grid, sources, warnings)
     return Land(
         grid=grid,
@@ -229,7 +237,7 @@ def read_land(sources: Sources, keep_blanks: bool, warnings: list[str]) -> Land:
         status=status,
         open_share=open_share,
         areas_km2=_areas_km2(grid),
-        costs=_amounts(grid, sources.cost, sources.cost_field, needed, "cost"),
+        costs=_amounts(grid, sources.cost, sources.cost_field, needed, _COST_FAULTS),
         districts=districts,
         district_names=names,
         is_weighted=weights is not None,

@@ -19,9 +19,17 @@ _METHOD = tr(
 
 
 def _comparison(results: dict[str, Yardsticks], unit: str) -> str:
-    header = ("", "Objective", "Risk covered", "Clusters", "Travel (km)", f"Cost ({unit})", "Districts")
+    header = (
+        "",
+        tr("Objective"),
+        tr("Risk covered"),
+        tr("Clusters"),
+        tr("Travel (km)"),
+        tr("Cost ({unit})", unit=tr(unit)),
+        tr("Districts"),
+    )
     rows = [
-        (name, f"{own.objective:,.1f}", f"{own.risk:,.1f}", f"{own.clusters:,}", f"{own.travel_km:,.0f}",
+        (tr(name), f"{own.objective:,.1f}", f"{own.risk:,.1f}", f"{own.clusters:,}", f"{own.travel_km:,.0f}",
          f"{own.cost:,.6g}", "" if own.districts is None else own.districts)
         for name, own in results.items()
     ]  # fmt: skip
@@ -36,7 +44,10 @@ def _returns(plan: Plan, part: WorkPlan) -> list[str]:
     all_cost = problem.costs.sum() or 1
     shares = np.linspace(0, 1, 401)
     curves = {}
-    priorities = {RISKIEST: problem.per_cost(problem.pairs.values), "Compact plans, estimated": part.solution.order}
+    priorities = {
+        tr(RISKIEST): problem.per_cost(problem.pairs.values),
+        tr("Compact plans, estimated"): part.solution.order,
+    }
     for name, priority in priorities.items():
         order = np.argsort(-priority)
         spent, covered = (np.append(0, np.cumsum(amounts[order])) for amounts in (problem.costs, risk))
@@ -48,11 +59,11 @@ def _returns(plan: Plan, part: WorkPlan) -> list[str]:
     return [
         report.heading(tr("Risk covered against the budget for survey")),
         report.unit_chart(
-            {**curves, PLAN: [(min(part.total.cost / all_cost, 1), risk @ part.choice.chosen)]},
-            f"Share of the cost of surveying everything ({plan.amount(all_cost)})",
-            "Share of the risk covered",
+            {**curves, tr(PLAN): [(min(part.total.cost / all_cost, 1), risk @ part.choice.chosen)]},
+            tr("Share of the cost of surveying everything ({all_cost})", all_cost=plan.amount(all_cost)),
+            tr("Share of the risk covered"),
         ),
-        report.table(("Budget", *map(plan.amount, budgets)), rows),
+        report.table((tr("Budget"), *map(plan.amount, budgets)), rows),
     ]
 
 
@@ -69,4 +80,4 @@ def page(
         *(_returns(plan, plan.parts[Work.SURVEY]) if Work.SURVEY in plan.parts else []),
         report.paragraph(report.made_by(record), "note"),
     ]
-    return report.page(f"Priority clusters for {plan.land.grid.layer.name}", parts)
+    return report.page(tr("Priority clusters for {layer}", layer=plan.land.grid.layer.name), parts)

@@ -109,7 +109,7 @@ class Plan:
     def amount(self, value: float) -> str:
         """With the budget's unit."""
         number = f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
-        return f"{number} {self.terms.unit_name(self.land)}"
+        return f"{number} {tr(self.terms.unit_name(self.land))}"
 
 
 def _offers(land: Land, terms: Terms, marks: Marks) -> list[Offer]:

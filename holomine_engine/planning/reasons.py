@@ -99,13 +99,18 @@ class Reasons:
         if math.isnan(risk) or not len(self._unknown_risks):
             return ""
         higher = 1 - self._unknown_risks.searchsorted(risk, "right") / len(self._unknown_risks)
-        place = f"in the top {max(math.ceil(100 * higher), 1)} %" if higher < 0.5 else "in the lower half"
+        place = (
+            tr("in the top {percent} %", percent=max(math.ceil(100 * higher), 1))
+            if higher < 0.5
+            else tr("in the lower half")
+        )
         if self.land.is_ranking:
             return tr("It ranks {place} of the unknown land.", place=place)
-        chance = "under 1" if risk < 0.01 else f"about {100 * risk:.0f}"
+        if risk < 0.01:
+            return tr("The chance of mines is under 1 % a cell, which is {place} of the unknown land.", place=place)
         return tr(
-            "The chance of mines is {chance} % a cell, which is {place} of the unknown land.",
-            chance=chance,
+            "The chance of mines is about {percent:.0f} % a cell, which is {place} of the unknown land.",
+            percent=100 * risk,
             place=place,
         )
 
@@ -145,7 +150,9 @@ class Reasons:
             own = plan.ranks == rank
             cost = plan.amount(plan.costs[own].sum() + (plan.terms.move_cost or 0))
             lines = [
-                tr("In the plan: cluster {rank}, for {value}.", rank=rank, value=work.value),
+                tr("In the plan: cluster {rank}, for clearance.", rank=rank)
+                if work is Work.CLEARANCE
+                else tr("In the plan: cluster {rank}, for survey.", rank=rank),
                 tr(
                     "The cluster covers {areas_km2:.4g} km2 and costs {cost}.",
                     areas_km2=land.areas_km2[own].sum(),
@@ -158,7 +165,9 @@ class Reasons:
         else:
             lines = [tr("Not in the plan."), LeftOut(why_left_out(plan)[cell]).text]
         standing = self._standing(land.risk[cell]) if status is LandStatus.UNKNOWN else ""
-        lines.append(f"This cell's land status is '{status.text}'. {standing}".strip())
+        lines.append(
+            tr("This cell's land status is '{status}'. {standing}", status=tr(status.text), standing=standing).strip()
+        )
         if land.is_weighted:
             lines.append(tr("Each cell's risk is multiplied by its weight."))
         return lines + [text for field in _MODEL_FIELDS if (text := self._model_says(field, np.array([cell]))[0])]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..grids.status import Work
-from ..language import tr
+from ..language import noted, tr
 from .clusters import Limits
 from .land import Land
 from .problem import ROUNDING
@@ -42,8 +42,8 @@ class Terms:
     def unit_name(self, land: Land) -> str:
         """As it stands after an amount."""
         if self.unit == AREA_UNIT:
-            return AREA_UNIT if land.costs is None else "cost units"
-        return (self.currency or "units of money") if self.unit == "money" else self.unit
+            return AREA_UNIT if land.costs is None else noted("cost units")
+        return self.currency or noted("units of money") if self.unit == "money" else self.unit
 
     def decay_per_km(self, land: Land) -> float:
         """The user's, or the default for cells of this size."""

@@ -11,14 +11,14 @@ import shapely
 from .. import __version__
 from ..files.database import now
 from ..geometry.shapes import polygons_of
-from ..language import tr
+from ..language import noted, tr
 from ..results.report import ContactRow, FlightRow, PersonRow, ReportGround, SoughtRow, SurveyReportResult, TaskRow
 from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, Status
 from ..survey.schema import Row
 from ..survey.task import imaged_ground, task_in
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .areas import area_row, contacts_in, corner_rows, place_of, read_areas
 from .table import check_replaceable, write_table
 
@@ -212,12 +212,12 @@ def _summary(report: SurveyReportResult) -> list[str]:
 def _warnings(report: SurveyReportResult) -> list[str]:
     task = report.task
     numbers = {
-        "NOT REVIEWED: {}.": task.unreviewed,
-        "DISPUTED: {}.": task.disputed,
-        "NOT ON THE MAP: {} without a position.": task.unplaced,
-        "IN NO PROPOSED AREA: {} that may be a hazard.": task.outside,
+        noted("NOT REVIEWED: {contacts:# contact|# contacts}."): task.unreviewed,
+        noted("DISPUTED: {contacts:# contact|# contacts}."): task.disputed,
+        noted("NOT ON THE MAP: {contacts:# contact|# contacts} without a position."): task.unplaced,
+        noted("IN NO PROPOSED AREA: {contacts:# contact|# contacts} that may be a hazard."): task.outside,
     }
-    warnings = [text.format(count(number, "contact")) for text, number in numbers.items() if number]
+    warnings = [tr(text, contacts=number) for text, number in numbers.items() if number]
     if task.task_m2 is None:
         warnings.append(tr("The survey has no boundary, so the report cannot say what was not imaged."))
     elif task.gaps_m2:

@@ -18,7 +18,7 @@ from ..survey.places import distance_m, with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Estimate, Flight, Sighting
 from ..survey.sources import anchors_of, on_ground, open_source
 from ..survey.store import marks_for
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from ..work.threads import in_parallel
 from .views import MAX_VIEWS, Spot, boxed, spots_of, view_at
 
@@ -54,12 +54,12 @@ def add_contact(
     if (centre > picture.size).any():
         raise InputError(
             tr(
-                "The pixel {x:g}, {y:g} is outside {source}, which is {picture} x {picture2}.",
+                "The pixel {x:g}, {y:g} is outside {source}, which is {width} x {height}.",
                 x=x,
                 y=y,
                 source=source,
-                picture=picture.size[0],
-                picture2=picture.size[1],
+                width=picture.size[0],
+                height=picture.size[1],
             )
         )
     clicked = boxed(picture, image, anchors, centre, np.array([width or usual_px, height or usual_px]), class_name)
@@ -70,14 +70,13 @@ def add_contact(
     with step(survey, who) as made:
         known = _known_contact(made.survey, sightings)
         contact = _confirmed(made, known, sightings) if known else _added(made, flown, sightings)
-    views = count(contact.views, "image")
-    summary = f"That is {contact.contact_id}" if known else f"Added {contact.contact_id}"
+    facts = {"contact": contact.contact_id, "status": tr(contact.status.value), "images": contact.views}
+    if known:
+        summary = tr("That is {contact}, {status} and marked in {images:# image|# images}.", **facts)
+    else:
+        summary = tr("Added {contact}, {status} and marked in {images:# image|# images}.", **facts)
     unplaced = tr("The ground at that pixel of {source} is not known, so the contact is not on the map.", source=source)
-    return ContactResult(
-        [tr("{summary}, {status} and marked in {views}.", summary=summary, status=contact.status, views=views)],
-        [unplaced] if contact.position is None else [],
-        contact_id=contact.contact_id,
-    )
+    return ContactResult([summary], [unplaced] if contact.position is None else [], contact_id=contact.contact_id)
 
 
 def _usual_length_px(survey: SurveyFile, kind: str, gsd_cm: float | None) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..language import any_of
 from ..survey.carry import Marks
 from ..survey.decisions import joined_texts
 from ..survey.places import UNSTATED_ERROR_M, as_point, placed_at
@@ -36,7 +37,7 @@ def combined_details(records: Sequence[Any], marks: Marks) -> tuple[dict[str, An
             details[name] = "; ".join(sorted((joined_texts(distinct) or "").split("; ")))
         else:
             details[name] = distinct[-1]
-            remarks.append(f"{name}: {' or '.join(map(str, distinct))}")
+            remarks.append(f"{name}: {any_of(map(str, distinct))}")
     return details, remarks
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..geometry.geodesy import WGS84
-from ..language import tr
+from ..language import noted, tr
 from ..results.survey import ComparisonResult
 from ..survey.contents import Contents, contents_of, write_contents
 from ..survey.editor import SurveyEditor, change_survey
@@ -17,11 +17,14 @@ from ..survey.naming import unused_name
 from ..survey.opening import reading
 from ..survey.records import Contact
 from ..survey.store import check_destination
-from ..work.progress import Progress, count
+from ..work.progress import Progress
 from .changes import CHANGE_FIELDS, Changes, changes_between
 
 JOB = "compare-surveys"
-_NOT_COMPARED = {"not_imaged": "on ground that was not imaged again", "unplaced": "without a position"}
+_NOT_COMPARED = {
+    "not_imaged": noted("NOT COMPARED: {contacts:# contact|# contacts} on ground that was not imaged again."),
+    "unplaced": noted("NOT COMPARED: {contacts:# contact|# contacts} without a position."),
+}
 
 
 def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> ComparisonResult:
@@ -39,22 +42,18 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> C
     tally = Counter(each.details["change"] for each in changes.later + changes.missing if each.status.is_live)
     summary = [
         tr(
-            "Compared {new} with {old}: {new2:,} new, {unchanged:,} unchanged and {not_seen:,} not seen again, "
+            "Compared {new} with {old}: {added:,} new, {unchanged:,} unchanged and {not_seen:,} not seen again, "
             "leaving out rejected contacts.",
             new=new.name,
             old=old.name,
-            new2=tally["new"],
+            added=tally["new"],
             unchanged=tally["unchanged"],
             not_seen=tally["not_seen"],
         ),
         changes.method,
         tr("A contact that was not seen again may still be there."),
     ]
-    warnings = [
-        f"NOT COMPARED: {count(tally[change], 'contact')} {cause}."
-        for change, cause in _NOT_COMPARED.items()
-        if tally[change]
-    ]
+    warnings = [tr(text, contacts=tally[change]) for change, text in _NOT_COMPARED.items() if tally[change]]
 
     def write(survey: SurveyEditor) -> None:
         _check_replaceable(survey)

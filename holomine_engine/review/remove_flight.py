@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..language import tr
+from ..language import noted, tr
 from ..results.survey import SurveyResult
 from ..survey.carry import with_sightings
 from ..survey.editor import SurveyEditor, editing
@@ -18,6 +18,15 @@ from ..survey.store import log_run, marks_for
 from ..survey.task import boundary_rows, ground_of, update_ground
 from ..work.progress import Progress
 
+_TOOK = noted(
+    "Took out the flight {flight}, from {folder}: the coverage of {images:# image|# images}, and "
+    "{contacts:# unreviewed contact|# unreviewed contacts} that only it saw."
+)
+_WOULD_TAKE = noted(
+    "This would take out the flight {flight}, from {folder}: the coverage of {images:# image|# images}, and "
+    "{contacts:# unreviewed contact|# unreviewed contacts} that only it saw."
+)
+
 
 @dataclass(frozen=True)
 class _Removal:
@@ -30,13 +39,11 @@ class _Removal:
     seen_elsewhere: list[Contact]  # They stay, without this flight's sightings.
     has_boundary: bool = False
 
-    def summary(self, verb: str) -> list[str]:
+    def summary(self, opening: str) -> list[str]:
         staying = len(self.decided) + len(self.seen_elsewhere)
         lines = [
             tr(
-                "{verb} the flight {flight}, from {folder}: the coverage of {images:# image|# images}, and "
-                "{contacts:# unreviewed contact|# unreviewed contacts} that only it saw.",
-                verb=verb,
+                opening,
                 flight=self.flight.name,
                 folder=self.flight.folder,
                 images=len(self.images),
@@ -58,14 +65,14 @@ def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progres
     if dry_run:
         with reading(survey) as file:
             removal = _removal(file, flight)
-            summary = [*removal.summary("This would take out"), tr("Nothing was changed.")]
+            summary = [*removal.summary(_WOULD_TAKE), tr("Nothing was changed.")]
             return survey_result(file, ground_of(file), summary, [], removal.flight.name)
     with editing(survey) as editor:
         removal = _removal(editor, flight)
         boundaries = boundary_rows(editor)
         _take_out(editor, removal)
         ground = update_ground(editor, [], boundaries)
-        summary = removal.summary("Took out")
+        summary = removal.summary(_TOOK)
         log_run(editor, "remove-flight", ground, summary, {"flight": removal.flight.name})
         return survey_result(editor, ground, summary, gap_warning(ground), removal.flight.name)
 

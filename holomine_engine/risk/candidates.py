@@ -45,7 +45,8 @@ class Candidate:
 def candidate_for(kind: type[Model], invariance: float, start: Model | None = None) -> Candidate:
     """To learn this kind of model, or to fine-tune the `start`."""
     learn = partial(kind.fit, start=start.state if start else None, invariance=invariance)
-    return Candidate(kind.title + ", fine-tuned" * bool(start), learn, not issubclass(kind, Neural))
+    title = tr("{model}, fine-tuned", model=tr(kind.title)) if start else tr(kind.title)
+    return Candidate(title, learn, not issubclass(kind, Neural))
 
 
 def candidates_for(kinds: list[type[Model]], invariance: float) -> dict[str, Candidate]:
@@ -53,7 +54,9 @@ def candidates_for(kinds: list[type[Model]], invariance: float) -> dict[str, Can
     candidates = {kind.key: candidate_for(kind, invariance) for kind in kinds}
     if {Combined, *PARTS} <= set(kinds):
         parts = [candidates[kind.key] for kind in PARTS]
-        candidates[Combined.key] = Candidate(Combined.title, lambda cells: Combined.of([p.fit(cells) for p in parts]))
+        candidates[Combined.key] = Candidate(
+            tr(Combined.title), lambda cells: Combined.of([p.fit(cells) for p in parts])
+        )
     return candidates
 
 
@@ -79,11 +82,13 @@ def trainable(kinds: list[type[Model]], has_events: bool) -> tuple[list[type[Mod
     """The kinds that can be trained here, and a warning for the rest."""
     has_torch = all(map(find_spec, ("torch", "pytorch_tabnet")))
     obstacles = {
-        "the grid has no event features": [kind for kind in kinds if kind.needs_events and not has_events],
-        "torch or pytorch-tabnet is not installed": [kind for kind in kinds if issubclass(kind, Neural) > has_torch],
+        tr("the grid has no event features"): [kind for kind in kinds if kind.needs_events and (not has_events)],
+        tr("torch or pytorch-tabnet is not installed"): [
+            kind for kind in kinds if issubclass(kind, Neural) > has_torch
+        ],
     }
     warnings = [
-        tr("Left out, as {cause}: {unfit}.", cause=cause, unfit=", ".join(kind.title for kind in unfit))
+        tr("Left out, as {cause}: {unfit}.", cause=cause, unfit=", ".join(tr(kind.title) for kind in unfit))
         for cause, unfit in obstacles.items()
         if unfit
     ]

@@ -37,9 +37,9 @@ class Evidence(StrEnum):
     def in_words(self) -> str:
         """For a sentence that starts with "Learnt from"."""
         return {
-            Evidence.SURVEYS: "recorded hazards against land where survey found nothing",
-            Evidence.HAZARDS: "recorded hazards against all other land",
-            Evidence.EVENTS: "events alone, by foreseeing some of them from the rest",
+            Evidence.SURVEYS: tr("recorded hazards against land where survey found nothing"),
+            Evidence.HAZARDS: tr("recorded hazards against all other land"),
+            Evidence.EVENTS: tr("events alone, by foreseeing some of them from the rest"),
         }[self]
 
 
@@ -120,9 +120,20 @@ def _require(records: Records, value: int, meaning: str, least: float) -> None:
     labelled = records.labels == value
     if (have := int((labelled & ~records.set_aside).sum())) < least:
         aside = int(labelled.sum()) - have
-        cause = f" {aside} more hold an event, which may have caused their label, and are left out." if aside else ""
+        cause = (
+            " " + tr("{aside} more hold an event, which may have caused their label, and are left out.", aside=aside)
+            if aside
+            else ""
+        )
         raise TooFewExamples(
-            f"{records.grid.layer.name} has {have} cells labelled {value} ({meaning}): too few to learn from.{cause}"
+            tr(
+                "{grid} has {cells} cells labelled {label} ({meaning}): too few to learn from.",
+                grid=records.grid.layer.name,
+                cells=have,
+                label=value,
+                meaning=meaning,
+            )
+            + cause
         )
 
 
@@ -139,14 +150,14 @@ def _against_background(records: Records, mined: np.ndarray, usable: np.ndarray)
 
 
 def _from_surveys(records: Records) -> Examples:
-    _require(records, 1, "mined", MIN_OF_EACH)
+    _require(records, 1, tr("mined"), MIN_OF_EACH)
     rows = np.flatnonzero((records.labels >= 0) & ~records.set_aside)
-    _require(records, 0, "surveyed without a find", max(MIN_OF_EACH, MIN_NEGATIVE_SHARE * len(rows)))
+    _require(records, 0, tr("surveyed without a find"), max(MIN_OF_EACH, MIN_NEGATIVE_SHARE * len(rows)))
     return Examples(Evidence.SURVEYS, in_districts(records.grid, rows, records.labels[rows], records.block))
 
 
 def _from_hazards(records: Records) -> Examples:
-    _require(records, 1, "mined", 2 * MIN_OF_EACH)
+    _require(records, 1, tr("mined"), 2 * MIN_OF_EACH)
     return Examples(Evidence.HAZARDS, _against_background(records, records.labels == 1, ~records.set_aside))
 
 
@@ -164,15 +175,21 @@ def _from_events(records: Records) -> Examples:
     mined = np.bincount(cells[accidents & hidden], minlength=len(records.labels)) > 0
     if mined.sum() < MIN_TARGETS or hidden.all():
         places = len(np.unique(events.place[accidents]))
-        raise TooFewExamples(
-            tr(
-                "{layer} has too few {value} in its cells to learn from: {places:# place|# places}, not counting "
-                "piles. A wider area may have enough.",
-                layer=records.grid.layer.name,
-                value="accidents" if records.accident_types else "events",
+        name = records.grid.layer.name
+        if records.accident_types:
+            cause = tr(
+                "{grid} has too few accidents in its cells to learn from: {places:# place|# places}, not counting "
+                "piles.",
+                grid=name,
                 places=places,
             )
-        )
+        else:
+            cause = tr(
+                "{grid} has too few events in its cells to learn from: {places:# place|# places}, not counting piles.",
+                grid=name,
+                places=places,
+            )
+        raise TooFewExamples(cause + " " + tr("A wider area may have enough."))
     return Examples(Evidence.EVENTS, _against_background(records, mined, np.ones(len(mined), bool)), events[~hidden])
 
 

@@ -77,23 +77,23 @@ def _dummy_groups(layer: Layer, free: list[str]) -> dict[str, list[str]]:
 def _fault(name: str, values: np.ndarray, positions: np.ndarray, blocks: np.ndarray) -> str | None:
     """Why a column must not be a feature, if it must not. All arrays are of the cells that are scored."""
     if _ID.fullmatch(folded(name)):
-        return "an id"
+        return tr("an id")
     if _PLACE.fullmatch(folded(name)):
-        return "a coordinate"
+        return tr("a coordinate")
     if values.dtype == object:
         levels, codes = np.unique(values.astype(str), return_inverse=True)
         if len(levels) > min(MAX_CATEGORIES, len(values) / 4):
-            return "text with too many values to be categories"
+            return tr("text with too many values to be categories")
         if len(levels) == len(set(blocks)) == len(set(zip(codes, blocks, strict=True))):
-            return "a copy of the district"
+            return tr("a copy of the district")
         return None
     known = np.isfinite(values)
     if len(np.unique(values[known])) < 2 or name.startswith(names.DISTANCE_PREFIX):
         return None
     if known.all() and not (values % 1).any() and (np.diff(values) > 0).all():
-        return "an id"
+        return tr("an id")
     follows = (np.ptp(axis) and abs(np.corrcoef(values[known], axis)[0, 1]) > 0.9999 for axis in positions[:, known])
-    return "a coordinate" if any(follows) else None
+    return tr("a coordinate") if any(follows) else None
 
 
 def _auc_alone(values: np.ndarray, labels: np.ndarray) -> float:
@@ -166,8 +166,11 @@ def read_features(layer: Layer, forms: dict[str, Form], rows: np.ndarray | slice
             missing.append(name)
     if missing:
         shown = [name for name in missing if not names.event_type(name)] or missing
-        advice = " Run add-features on it with events." if any(map(names.is_event, missing)) else ""
-        raise InputError(f"{layer.name} lacks features that the model needs: {', '.join(shown)}.{advice}")
+        advice = " " + tr("Run add-features on it with events.") if any(map(names.is_event, missing)) else ""
+        raise InputError(
+            tr("{layer} lacks features that the model needs: {features}.", layer=layer.name, features=", ".join(shown))
+            + advice
+        )
     return columns
 
 

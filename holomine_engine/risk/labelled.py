@@ -56,18 +56,23 @@ def in_districts(grid: Grid, rows: np.ndarray, labels: np.ndarray, block: str | 
     cells = Labelled(rows, labels.astype(np.int8), np.zeros(len(rows), str))
     if block or layer.has(DISTRICT_FIELD):
         texts = as_text(layer.columns[layer.named(block or DISTRICT_FIELD)][rows])
-        cells = replace(cells, districts=np.array([text or "(no district)" for text in texts]))
+        cells = replace(cells, districts=np.array([text or tr("(no district)") for text in texts]))
     if not block and len(cells.scored()) < MIN_SCORED:
         cells = replace(cells, districts=_spatial_blocks(grid.space[rows]))
     if (scored := len(cells.scored())) >= MIN_SCORED:
         return cells
-    lack = f"in {layer.name} have cells of both labels, and validation needs {MIN_SCORED}."
+    facts = {"scored": scored, "layer": layer.name, "needed": MIN_SCORED}
     if block:
         raise InputError(
             tr(
-                "{scored} of the districts {lack} Leave out the district field to use spatial blocks.",
-                scored=scored,
-                lack=lack,
+                "{scored} of the districts in {layer} have cells of both labels, and validation needs {needed}. Leave "
+                "out the district field to use spatial blocks.",
+                **facts,
             )
         )
-    raise TooFewExamples(f"{scored} of the spatial blocks {lack}")
+    raise TooFewExamples(
+        tr(
+            "{scored} of the spatial blocks in {layer} have cells of both labels, and validation needs {needed}.",
+            **facts,
+        )
+    )

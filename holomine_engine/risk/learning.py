@@ -114,7 +114,7 @@ def _offered(wishes: Wishes, has_events: bool) -> tuple[dict[str, Candidate], li
         return candidates, warnings
     given = wishes.start.whole.model
     own = {
-        "unchanged": Candidate(f"{given.title}, unchanged", lambda _: given),
+        "unchanged": Candidate(tr("{model}, unchanged", model=tr(given.title)), lambda _: given),
         "tuned": candidate_for(type(given), wishes.invariance, given),
     }
     return own | (candidates if wishes.named_kinds else {}), warnings
@@ -146,16 +146,13 @@ def run_contest(records: Records, examples: Examples, wishes: Wishes, progress: 
     choices = validation.nested_choices(eligible, cells, progress.part(0.6, 1))
     best = validation.simplest_good({key: by_district(cells, scores[key]) for key in eligible})
     titles = {key: candidate.title for key, candidate in shown.items()}
-    trial = Trial("One district left out at a time", cells, scores, titles).with_default(choices, best)
+    trial = Trial(tr("One district left out at a time"), cells, scores, titles).with_default(choices, best)
     aucs = {key: own["roc_auc"] for key, own in trial.means().items()}
     if aucs[best] < aucs.get(BASELINE, 0.5):
-        warnings.append(
-            tr(
-                "{titles} ranks land worse than {value} does.",
-                titles=titles[best],
-                value="the distance rule" if has_events else "chance",
-            )
-        )
+        if has_events:
+            warnings.append(tr("{model} ranks land worse than the distance rule does.", model=titles[best]))
+        else:
+            warnings.append(tr("{model} ranks land worse than chance does.", model=titles[best]))
     return Contest(examples, cells, selection, shown, trial, best, warnings + selection.leaks)
 
 

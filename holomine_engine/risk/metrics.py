@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ..language import tr
 from ..scores.ranking import roc_auc
 
-NAMES = {"roc_auc": "ROC-AUC", "pr_auc": "PR-AUC", "height": "Mean Height", "rheight": "Mean rHeight"}
+NAMES = {"roc_auc": "ROC-AUC", "pr_auc": "PR-AUC", "height": tr("Mean Height"), "rheight": tr("Mean rHeight")}
 
 
 def figures(labels: np.ndarray, scores: np.ndarray) -> dict[str, float]:

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from ..language import tr
+
 RADII_M = (500, 2000, 8000, 16000, 32000)
 BANDWIDTHS_M = (250, 500, 1000, 2000)
 REACH_KM = 32.0  # The distance to an event of one type stops here.
@@ -54,6 +56,10 @@ def group_of(name: str) -> str:
 def in_words(group: str) -> str:
     """A group of features, for a report."""
     if kind := event_type(group):
-        return f"Events: {kind}"
-    known = {NEAREST: "Distance to the nearest event", NEAR: "Events close by", AROUND: "Events in the wider area"}
+        return tr("Events: {kind}", kind=kind)
+    known = {
+        NEAREST: tr("Distance to the nearest event"),
+        NEAR: tr("Events close by"),
+        AROUND: tr("Events in the wider area"),
+    }
     return known.get(group, group)

@@ -134,7 +134,7 @@ def _explained(
     parts = list(in_parallel(explain, _parts(len(top)), progress, tr("Finding reasons")))
     unlike = np.full(len(top), None)
     for name, odd in reversed(model.unlike(take(cells.columns, top)).items()):
-        unlike[odd] = f"Unlike the training data in: {names.in_words(names.group_of(name))}"
+        unlike[odd] = tr("Unlike the training data in: {name}", name=names.in_words(names.group_of(name)))
     lon, lat = convert(cells.grid.centres[top], cells.grid.crs, WGS84).round(7).T.copy()
     return {
         "rank": np.arange(1, len(top) + 1, dtype=np.int32),

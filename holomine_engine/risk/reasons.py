@@ -5,19 +5,20 @@ import math
 import numpy as np
 
 from ..grids.status import LandStatus
+from ..language import tr
 from . import names
 from .inputs import Columns
 from .risk_model import RiskModel
 
 REASONS = 3
 SLIGHT = 0.03  # Of the largest contribution. Less is not called a cause.
-HOLDS_EVENT = "Raises risk: a recorded event lies in this cell"
+HOLDS_EVENT = tr("Raises risk: a recorded event lies in this cell")
 _RECORDED = {
-    LandStatus.SUSPECTED: "Raises risk: a suspected hazard is recorded in this cell",
-    LandStatus.CONFIRMED: "Raises risk: a confirmed hazard is recorded in this cell",
-    LandStatus.IN_PROGRESS: "Raises risk: work in this cell is not finished",
-    LandStatus.CANCELLED: "Lowers risk: survey of this cell found nothing",
-    LandStatus.CLEARED: "Lowers risk: this cell is recorded as cleared",
+    LandStatus.SUSPECTED: tr("Raises risk: a suspected hazard is recorded in this cell"),
+    LandStatus.CONFIRMED: tr("Raises risk: a confirmed hazard is recorded in this cell"),
+    LandStatus.IN_PROGRESS: tr("Raises risk: work in this cell is not finished"),
+    LandStatus.CANCELLED: tr("Lowers risk: survey of this cell found nothing"),
+    LandStatus.CLEARED: tr("Lowers risk: this cell is recorded as cleared"),
 }
 
 
@@ -26,28 +27,41 @@ def _amount(value: float) -> str:
 
 
 def _distance(km: float) -> str:
-    return f"{round(1000 * km, -1):.0f} m" if km < 0.995 else f"{km:.1f} km"
+    return tr("{length:.0f} m", length=round(1000 * km, -1)) if km < 0.995 else tr("{length:.1f} km", length=km)
 
 
 def _fact(group: str, value: float | str | None, usual: float | None) -> str:
     name = names.in_words(group).replace("_", " ")
     if isinstance(value, str):
-        return f"{name} is {value}"
+        return tr("{name} is {value}", name=name, value=value)
     if value is None or math.isnan(value) or usual is None:
-        return f"{name} is not known"
+        return tr("{name} is not known", name=name)
     if kind := names.event_type(group):
         if value >= names.REACH_KM:
-            return f"no '{kind}' event within {names.REACH_KM:g} km"
-        return f"the nearest '{kind}' event is {_distance(value)} away"
+            return tr("no '{kind}' event within {reach_km:g} km", kind=kind, reach_km=names.REACH_KM)
+        return tr("the nearest '{kind}' event is {distance} away", kind=kind, distance=_distance(value))
     if group == names.NEAREST:
-        return f"the nearest recorded event is {_distance(value)} away"
+        return tr("the nearest recorded event is {distance} away", distance=_distance(value))
     if group in (names.NEAR, names.AROUND):
-        places = "1 place" if value == 1 else f"{value:,.0f} places"
-        return f"events were recorded at {places} within {2 if group == names.NEAR else 8} km"
+        radius_km = 2 if group == names.NEAR else 8
+        return tr(
+            "events were recorded at {places:# place|# places} within {radius_km} km",
+            places=round(value),
+            radius_km=radius_km,
+        )
     if group.startswith(names.DISTANCE_PREFIX):
-        return f"{_distance(value)} from {name.partition(' ')[2]} (usually {_distance(usual)})"
-    level = "high" if value > usual else "low" if value < usual else "as usual"
-    return f"{name} is {level}: {_amount(value)} (usually {_amount(usual)})"
+        return tr(
+            "{distance} from {feature} (usually {usual})",
+            distance=_distance(value),
+            feature=name.partition(" ")[2],
+            usual=_distance(usual),
+        )
+    amounts = {"name": name, "value": _amount(value), "usual": _amount(usual)}
+    if value == usual:
+        return tr("{name} is as usual: {value} (usually {usual})", **amounts)
+    if value > usual:
+        return tr("{name} is high: {value} (usually {usual})", **amounts)
+    return tr("{name} is low: {value} (usually {usual})", **amounts)
 
 
 def _cause(group: str, value: float | str | None, usual: float | None) -> str:
@@ -55,12 +69,17 @@ def _cause(group: str, value: float | str | None, usual: float | None) -> str:
     name = names.in_words(group).replace("_", " ")
     if names.is_event(group):
         kind = names.event_type(group)
-        return f"'{kind}' events were recorded nearby" if kind else "mine events were recorded nearby"
+        return tr("'{kind}' events were recorded nearby", kind=kind) if kind else tr("mine events were recorded nearby")
     if isinstance(value, str) or value is None or usual is None or math.isnan(value):
         return _fact(group, value, usual)
     if group.startswith(names.DISTANCE_PREFIX):
-        return f"it lies {'near' if value < usual else 'far from'} {name.partition(' ')[2]}"
-    return f"{name} is {'high' if value > usual else 'low'}"
+        feature = name.partition(" ")[2]
+        return (
+            tr("it lies near {feature}", feature=feature)
+            if value < usual
+            else tr("it lies far from {feature}", feature=feature)
+        )
+    return tr("{name} is high", name=name) if value > usual else tr("{name} is low", name=name)
 
 
 def reasons(model: RiskModel, columns: Columns, holding: np.ndarray, status: np.ndarray) -> Columns:
@@ -82,7 +101,7 @@ def reasons(model: RiskModel, columns: Columns, holding: np.ndarray, status: np.
         lines = [_RECORDED[recorded]] if recorded else []
         lines += [HOLDS_EVENT] if holding[cell] else []
         for index in order[: REASONS - len(lines)]:
-            verb = "Raises risk" if own[index] > 0 else "Lowers risk" if own[index] < 0 else "Also"
+            verb = tr("Raises risk") if own[index] > 0 else tr("Lowers risk") if own[index] < 0 else tr("Also")
             lines.append(f"{verb}: {_fact(groups[index], values[index][cell], usual[index])}")
         texts[cell, : len(lines)] = lines
         if (most := max(own)) > 0:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from ..language import tr
+from ..language import noted, tr
 from ..results.risk import TimeTest
 from . import names
 from .candidates import Candidate
@@ -81,15 +81,24 @@ def back_in_time(
         raise InputError(tr("The test back in time cannot be made. {cause}", cause=cause)) from None
 
 
+_OF_ACCIDENTS = noted(
+    "Back in time: with only the events up to {year}, the top {top_share:.0%} of land held {share:.0%} of the "
+    "{places:,} places of later accidents. By the distance rule it held {distance_share:.0%}."
+)
+_OF_EVENTS = noted(
+    "Back in time: with only the events up to {year}, the top {top_share:.0%} of land held {share:.0%} of the "
+    "{places:,} places of later events. By the distance rule it held {distance_share:.0%}."
+)
+
+
 def in_words(test: TimeTest) -> str:
     """The test's result in one sentence."""
+    text = _OF_ACCIDENTS if test.types else _OF_EVENTS
     return tr(
-        "Back in time: with only the events up to {year}, the top {top_share:.0%} of land held {share:.0%} of the "
-        "{accidents:,} places of later {value}. By the distance rule it held {distance_share:.0%}.",
+        text,
         year=test.year,
         top_share=TOP_SHARE,
         share=test.share,
-        accidents=test.accidents,
-        value="accidents" if test.types else "events",
+        places=test.accidents,
         distance_share=test.distance_share,
     )

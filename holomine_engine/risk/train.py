@@ -99,8 +99,8 @@ def _elsewhere(contest: Contest, region: Records, invariance: float, progress: P
         tuned[key] = out_of_fold(candidate_for(type(model), invariance, model), cells, own)
     name = region.grid.layer.name
     return [
-        Trial(f"Tested on {name}", cells, as_is, contest.trial.titles),
-        Trial(f"Fine-tuned on part of {name} and tested on the rest", cells, tuned, contest.trial.titles),
+        Trial(tr("Tested on {name}", name=name), cells, as_is, contest.trial.titles),
+        Trial(tr("Fine-tuned on part of {name} and tested on the rest", name=name), cells, tuned, contest.trial.titles),
     ]
 
 

@@ -42,17 +42,17 @@ def _tables(trial: Trial) -> list[str]:
         (trial.titles[key], *(mean(own, metric) for metric in metrics.NAMES), trial.against_baseline(key))
         for key, own in trial.figures.items()
     ]
-    header = ("", *metrics.NAMES.values(), "Wasted visits against the distance rule")
+    header = ("", *metrics.NAMES.values(), tr("Wasted visits against the distance rule"))
     parts = [report.heading(trial.title), report.table(header, rows)]
     districts = sorted(trial.cells.scored())
     for metric, title in metrics.NAMES.items():
         lines = [(name, *(_number(metric, own[name][metric]) for own in trial.figures.values())) for name in districts]
         table = report.table(("", *(trial.titles[key] for key in trial.figures)), lines)
-        parts.append(report.folding(f"{title} by district", table, shown=metric == "roc_auc"))
+        parts.append(report.folding(tr("{title} by district", title=title), table, shown=metric == "roc_auc"))
     labels = {name: trial.cells.labels[trial.cells.districts == name] for name in districts}
     sizes = [(name, len(own), own.sum(), (trial.choices or {}).get(name, "")) for name, own in labels.items()]
-    header = ("", "Cells", "Mined", "The default chose" if trial.choices else "")
-    return [*parts, report.folding("The districts", report.table(header, sizes))]
+    header = ("", tr("Cells"), tr("Mined"), tr("The default chose") if trial.choices else "")
+    return [*parts, report.folding(tr("The districts"), report.table(header, sizes))]
 
 
 def _gains(trial: Trial) -> list[str]:
@@ -64,8 +64,8 @@ def _gains(trial: Trial) -> list[str]:
         report.paragraph(
             tr("All labelled cells together, riskiest first, each scored by a model that had not seen it.")
         ),
-        report.unit_chart(gains, "Share of land surveyed", "Share of mined cells found"),
-        report.table(("Land surveyed", *(f"{share:.0%}" for share in shares)), found),
+        report.unit_chart(gains, tr("Share of land surveyed"), tr("Share of mined cells found")),
+        report.table((tr("Land surveyed"), *(f"{share:.0%}" for share in shares)), found),
     ]
 
 
@@ -83,9 +83,11 @@ def _calibration(trial: Trial) -> list[str]:
                 "suspected land, or mostly to quiet land, it is too high or too low elsewhere; the order holds better."
             )
         ),
-        report.unit_chart({"Perfect": diagonal, "The default choice": points}, "Predicted risk", "Share found mined"),
+        report.unit_chart(
+            {tr("Perfect"): diagonal, tr("The default choice"): points}, tr("Predicted risk"), tr("Share found mined")
+        ),
         report.table(
-            ("Cells", "Predicted risk", "Share found mined"),
+            (tr("Cells"), tr("Predicted risk"), tr("Share found mined")),
             [(f"{own.sum():,}", f"{x:.3f}", f"{y:.3f}") for own, (x, y) in zip(bands, points, strict=True)],
         ),
     ]
@@ -115,10 +117,21 @@ def _time_test(test: TimeTest) -> list[str]:
         "year would be. Each place counts once, and stand-in points do not count. Hazards and surveys have no dates "
         "here, so the model may have learnt from later ones.",
         year=test.year,
-        types="the accidents (" + "; ".join(test.types) + ")" if test.types else "the events",
+        types=tr("the accidents ({types})", types="; ".join(test.types)) if test.types else tr("the events"),
     )
-    rows = [("This model", test.share), ("Distance rule", test.distance_share), ("Land picked by chance", TOP_SHARE)]
-    header = ("", f"Share of {test.accidents:,} later places in the top {TOP_SHARE:.0%} of land")
+    rows = [
+        (tr("This model"), test.share),
+        (tr("Distance rule"), test.distance_share),
+        (tr("Land picked by chance"), TOP_SHARE),
+    ]
+    header = (
+        "",
+        tr(
+            "Share of {accidents:,} later places in the top {top_share:.0%} of land",
+            accidents=test.accidents,
+            top_share=TOP_SHARE,
+        ),
+    )
     return [
         report.heading(tr("Back in time")),
         report.paragraph(method),
@@ -134,7 +147,7 @@ def _tests(findings: Findings, is_ranking: bool) -> list[str]:
         "was chosen again for each district without sight of it."
     )
     if is_ranking:
-        method += " Land with no record counts as unmined in these figures, although some of it is mined."
+        method += " " + tr("Land with no record counts as unmined in these figures, although some of it is mined.")
     return [
         report.paragraph(method, "note"),
         *(part for trial in findings.trials for part in _tables(trial)),
@@ -163,4 +176,4 @@ def page(
         report.paragraph(" ".join(findings.left_out), "note"),
         report.paragraph(made_by, "note"),
     ]
-    return report.page(f"Risk model for {name}", parts)
+    return report.page(tr("Risk model for {name}", name=name), parts)

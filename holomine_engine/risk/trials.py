@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..language import tr
 from . import metrics
 from .labelled import Labelled
 from .models.logistic import calibrated, calibration
@@ -40,7 +41,7 @@ class Trial:
         for group, key in choices:
             risk[group] = self.risk(key)[group]
             chosen |= dict.fromkeys(self.cells.districts[group].tolist(), self.titles[key])
-        titles = self.titles | {DEFAULT: "The default choice"}
+        titles = self.titles | {DEFAULT: tr("The default choice")}
         return replace(self, scores=self.scores | {DEFAULT: risk}, titles=titles, choices=chosen)
 
     @cached_property
@@ -61,11 +62,11 @@ class Trial:
         if key == BASELINE or not means.get(BASELINE, {}).get("rheight"):
             return ""
         change = means[key]["rheight"] / means[BASELINE]["rheight"] - 1
-        return f"{abs(change):.0%} {'more' if change > 0 else 'fewer'}"
+        return tr("{change:.0%} more", change=change) if change > 0 else tr("{change:.0%} fewer", change=abs(change))
 
     def headline(self, key: str) -> str:
         """One model's result in one sentence."""
         own = self.means()[key]
         saved = self.against_baseline(key)
-        versus = f", {saved} wasted visits than the distance rule" if saved else ""
+        versus = ", " + tr("{change} wasted visits than the distance rule", change=saved) if saved else ""
         return f"{self.title}: ROC-AUC {own['roc_auc']:.3f}, PR-AUC {own['pr_auc']:.3f}{versus}."

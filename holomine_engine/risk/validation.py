@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..language import tr
 from ..work.progress import Progress
 from ..work.threads import WORKERS, in_parallel
 from . import metrics
@@ -21,7 +22,7 @@ Figures = dict[str, dict[str, float]]  # By district, then by metric.
 def fits_without(candidate: Candidate, cells: Labelled, parts: Sequence[np.ndarray], progress: Progress) -> list[Model]:
     """For each part, which is a mask of the cells, a model that has not seen it."""
     workers = WORKERS if candidate.threads else 1
-    doing = f"Validating {candidate.title}"
+    doing = tr("Validating {title}", title=candidate.title)
     return list(in_parallel(lambda part: candidate.fit(cells[~part]), parts, progress, doing, workers))
 
 

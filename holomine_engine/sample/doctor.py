@@ -41,16 +41,15 @@ def _extra(name: str) -> str:
         for package in EXTRAS[name].values()
     }
     if not any(versions.values()):
-        return f"not installed; tick {TICKS[name]} in Set up engine if you need it"
+        return tr("not installed; tick {option} in Set up engine if you need it", option=tr(TICKS[name]))
     if missing := [package for package, version in versions.items() if not version]:
         raise InputError(tr("{missing} is missing.", missing=", ".join(missing)))
     first: Any = importlib.import_module(next(iter(EXTRAS[name])))
     listed = ", ".join(f"{package} {version}" for package, version in versions.items())
     if name != "train":
         return listed
-    return (
-        f"{listed}; training runs on {first.cuda.get_device_name() if first.cuda.is_available() else 'the processor'}"
-    )
+    device = first.cuda.get_device_name() if first.cuda.is_available() else tr("the processor")
+    return tr("{listed}; training runs on {device}", listed=listed, device=device)
 
 
 def _computer() -> str:
@@ -60,8 +59,16 @@ def _computer() -> str:
 
     memory_gb = psutil.virtual_memory().total / 1e9
     free_gb = shutil.disk_usage(tempfile.gettempdir()).free / 1e9
-    remark = ". Large jobs may fail" if memory_gb < LEAST_MEMORY_GB or free_gb < LEAST_FREE_GB else ""
-    return f"{CORES} cores, {memory_gb:.0f} GB of memory, {free_gb:.0f} GB free for temporary files{remark}"
+    remark = ". " + tr("Large jobs may fail") if memory_gb < LEAST_MEMORY_GB or free_gb < LEAST_FREE_GB else ""
+    return (
+        tr(
+            "{cores} cores, {memory_gb:.0f} GB of memory, {free_gb:.0f} GB free for temporary files",
+            cores=CORES,
+            memory_gb=memory_gb,
+            free_gb=free_gb,
+        )
+        + remark
+    )
 
 
 def _self_test(name: str) -> str:
@@ -71,13 +78,24 @@ def _self_test(name: str) -> str:
 def doctor(*, progress: Progress) -> Result:
     """Check the libraries, and run a small test of each part."""
     checks: dict[str, Callable[[], str]] = {package: partial(_library, module) for module, package in ENGINE.items()}
-    checks |= {TICKS[name]: partial(_extra, name) for name in EXTRAS}
-    checks["Computer"] = _computer
-    checks |= {
-        f"Test of {name}": partial(_self_test, name)
-        for name in ("coordinates", "models", "detection", "risk", "planning")
+    checks |= {tr(TICKS[name]): partial(_extra, name) for name in EXTRAS}
+    checks[tr("Computer")] = _computer
+    tests = {
+        "coordinates": tr("Test of coordinates"),
+        "models": tr("Test of models"),
+        "detection": tr("Test of detection"),
+        "risk": tr("Test of risk"),
+        "planning": tr("Test of planning"),
     }
-    lines = [f"HoloMine {__version__}, Python {platform.python_version()} on {platform.platform()}"]
+    checks |= {title: partial(_self_test, name) for name, title in tests.items()}
+    lines = [
+        tr(
+            "HoloMine {version}, Python {python_version} on {platform}",
+            version=__version__,
+            python_version=platform.python_version(),
+            platform=platform.platform(),
+        )
+    ]
     failures = []
     for number, (title, check) in enumerate(checks.items()):
         progress.update(number / len(checks), tr("Checking: {title}", title=title))
@@ -85,7 +103,8 @@ def doctor(*, progress: Progress) -> Result:
             lines.append(f"{title}: {check()}")
         except Exception as error:  # A broken library can raise anything.
             advice = next((text for words, text in _ADVICE.items() if words in str(error)), AGAIN)
-            failures.append(f"FAILED: {title}: {' '.join(str(error).split())[:300]} {advice}")
+            cause = " ".join(str(error).split())[:300]
+            failures.append(tr("FAILED: {title}: {cause} {advice}", title=title, cause=cause, advice=advice))
     if failures:
         for line in lines:
             progress.info(line)

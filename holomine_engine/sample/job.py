@@ -14,7 +14,7 @@ from ..files.disk import write_whole
 from ..files.layer_paths import layer_path
 from ..holograms.sample import write_sample
 from ..jobs.api import run_job
-from ..language import tr
+from ..language import noted, tr
 from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
 from ..results import Result
 from ..survey.handle import open_survey
@@ -53,8 +53,8 @@ def _flights(out: Path, run: Run) -> list[Part]:
             _write_ground(field, out / "ground.tif", shift_m)
     run("compare-surveys", old=out / "may.gpkg", new=out / "june.gpkg", out=out / "changes.gpkg")
     return [
-        _part("Drone survey", True, ("may.gpkg", "contacts"), ("may.gpkg", "coverage")),
-        _part("Changes a month later", False, ("changes.gpkg", "contacts")),
+        _part(noted("Drone survey"), True, ("may.gpkg", "contacts"), ("may.gpkg", "coverage")),
+        _part(noted("Changes a month later"), False, ("changes.gpkg", "contacts")),
     ]
 
 
@@ -69,14 +69,14 @@ def _field_pack(out: Path, run: Run) -> list[Part]:
     layers = [survey, out / "areas.gpkg"]
     run("export-field-pack", layers=layers, control_points=gate, stand_off=25, title="Sample", out=out / "pack")
     names = ("control_points", "contacts", "turning_points", "stand_off", "areas")
-    return [_part("Field pack", False, *(("pack/pack.gpkg", name) for name in names))]
+    return [_part(noted("Field pack"), False, *(("pack/pack.gpkg", name) for name in names))]
 
 
 def _holograms(out: Path, run: Run) -> list[Part]:
     positions = write_sample(out / "radar-logs", Field.corner[0] + 0.00006, Field.corner[1] - 0.00002)
     run("import-scans", folder=out / "radar-logs", positions=positions, out=out / "scans")
     run("classify-holograms", scans=out / "scans", out=out / "radar.gpkg")
-    return [_part("Radar holograms", True, ("radar.gpkg", "contacts"), ("scans/footprints.gpkg", "scans"))]
+    return [_part(noted("Radar holograms"), True, ("radar.gpkg", "contacts"), ("scans/footprints.gpkg", "scans"))]
 
 
 def _sonar(out: Path, run: Run) -> list[Part]:
@@ -84,7 +84,13 @@ def _sonar(out: Path, run: Run) -> list[Part]:
     run("mosaic-sonar", records=out / "sonar-lines", out=out / "seabed.tif")
     run("detect-sonar", records=out / "sonar-lines", out=out / "sonar.gpkg")
     return [
-        _part("Sidescan sonar", True, ("sonar.gpkg", "contacts"), ("sonar.gpkg", "coverage"), ("seabed.tif", "Seabed"))
+        _part(
+            noted("Sidescan sonar"),
+            True,
+            ("sonar.gpkg", "contacts"),
+            ("sonar.gpkg", "coverage"),
+            ("seabed.tif", noted("Seabed")),
+        )
     ]
 
 
@@ -108,8 +114,13 @@ def _risk(out: Path, run: Run) -> list[Part]:
     run("train-risk", grid=grid, models=["kernel", "logistic"], out=model)
     run("predict-risk", grid=grid, model=model, out=risk)
     run("plan-clearance", risk=risk, budget=6, out=out / "plan.gpkg")
-    layers = [("province.gpkg", "events"), ("province.gpkg", "front"), ("plan.gpkg", "clusters"), ("risk.tif", "Risk")]
-    return [_part("Risk and priorities", False, *layers)]
+    layers = [
+        ("province.gpkg", "events"),
+        ("province.gpkg", "front"),
+        ("plan.gpkg", "clusters"),
+        ("risk.tif", noted("Risk")),
+    ]
+    return [_part(noted("Risk and priorities"), False, *layers)]
 
 
 def make_sample(*, out: Path, progress: Progress) -> Result:
@@ -121,6 +132,6 @@ def make_sample(*, out: Path, progress: Progress) -> Result:
     for number, make in enumerate(makers):
         progress.update(number / len(makers), tr("Making the sample"))
         parts += make(out, lambda job, **values: run_job(job, values))
-    parts.append(_part("Base map", True, ("ground.tif", "Ground")))
+    parts.append(_part(noted("Base map"), True, ("ground.tif", noted("Ground"))))
     write_whole(out / "contents.json", json.dumps(parts, indent=1))
     return Result([tr("Made a sample of each kind of input and output in {out}. All of it is made up.", out=out)])

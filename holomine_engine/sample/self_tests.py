@@ -36,7 +36,7 @@ def models() -> str:
     names = sorted(path.name for path in ENGINE.glob("models/*.onnx"))
     for name in names:
         onnxruntime.InferenceSession((ENGINE / "models" / name).read_bytes(), providers=["CPUExecutionProvider"])
-    return f"{', '.join(names)} load"
+    return tr("{models} load", models=", ".join(names))
 
 
 def detection() -> str:
@@ -57,7 +57,11 @@ def detection() -> str:
         found = shapely.MultiPoint([contact.position for contact in open_survey(Path(name, "test.gpkg")).contacts()])
     misses_m = shapely.distance(found, shapely.points(field.on_grid(field.mines)))
     _expect(bool((misses_m < 0.3).all()), tr("The two rendered mines were not found where they lie."))
-    return f"two rendered mines found within {misses_m.max():.2f} m, on the {PHOTOS.detector().device}"
+    return tr(
+        "two rendered mines found within {misses_m:.2f} m, on the {device}",
+        misses_m=misses_m.max(),
+        device=PHOTOS.detector().device,
+    )
 
 
 def risk() -> str:

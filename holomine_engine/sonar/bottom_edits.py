@@ -41,9 +41,9 @@ def checked_stroke(points: object) -> Stroke:
     """Pairs of ping and range in any order, as a stroke. Raises ValueError if they are not that."""
     stroke = np.array(points, float)
     if stroke.ndim != 2 or stroke.shape[1] != 2 or len(stroke) < 2 or not np.isfinite(stroke).all():
-        raise ValueError("a correction needs two or more points, each a ping and a range")
+        raise ValueError(tr("a correction needs two or more points, each a ping and a range"))
     if (stroke[:, 1] <= 0).any():
-        raise ValueError("the seabed's range must be more than 0")
+        raise ValueError(tr("the seabed's range must be more than 0"))
     return stroke[np.argsort(stroke[:, 0], kind="stable")]
 
 

@@ -35,7 +35,7 @@ from .picture import SUFFIXES, Listing, list_records, parts_of
 from .sensor import SONAR
 from .settings import ReadSettings
 
-RECORDS = "XTF file, mosaic or picture"
+RECORDS = tr("XTF file, mosaic or picture")
 SIZES = ("length_m", "width_m", "height_m")
 FIELDS = dict.fromkeys((*SIZES, "shadow_m", "range_m", "above_m"), REAL) | {"ping": WHOLE}
 SAME_PASS_PX = 500  # One file can hold several passes, which lie at least this many rows apart.
@@ -106,9 +106,9 @@ def _searched(
     """Each file's findings, and lines for the summary."""
     with gdal_settings(), work_for(out, scheduler) as work:
         one_by_one = partial(examine, progress=progress) if len(tasks) == 1 and work.is_local else examine
-        findings = [found for _, found in work.map(one_by_one, tasks, _damaged, progress, "Searching files")]
+        findings = [found for _, found in work.map(one_by_one, tasks, _damaged, progress, tr("Searching files"))]
     if all(row.status is Status.UNREADABLE for found in findings for row in found.coverage):
-        raise InputError(("" if len(tasks) == 1 else "No file can be read. ") + findings[0].coverage[0].reason)
+        raise InputError(("" if len(tasks) == 1 else tr("No file can be read.") + " ") + findings[0].coverage[0].reason)
     return findings, work.notes()
 
 
@@ -177,4 +177,4 @@ def _measured(contact: Contact) -> Contact:
 
 def _remarks(coverage: list[Coverage], listing: Listing) -> list[str]:
     remarks = [f"{row.source}: {row.reason}" for row in coverage if row.status is Status.IMAGED and row.reason]
-    return remarks[:REMARKS_SHOWN] + listing.warnings("XTF files, mosaics and pictures")
+    return remarks[:REMARKS_SHOWN] + listing.warnings(tr("XTF files, mosaics and pictures"))

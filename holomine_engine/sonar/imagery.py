@@ -96,7 +96,9 @@ class Mosaic(Placed):
             bands = dataset.read(self._bands, window=window, out_shape=(len(self._bands), *shape))
             valid = dataset.read_masks(self._bands, window=window, out_shape=bands.shape).any(axis=0)
         except RasterioError as error:
-            raise InputError(f"{self._path.name} is damaged or cut short: {error.__cause__ or error}") from None
+            raise InputError(
+                tr("{path} is damaged or cut short: {cause}", path=self._path.name, cause=error.__cause__ or error)
+            ) from None
         if not self._bytes:
             values = bands.mean(axis=0, dtype=np.float32)
             valid &= np.isfinite(values)

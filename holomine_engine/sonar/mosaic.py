@@ -107,6 +107,7 @@ def _open_lines(
 ) -> tuple[list[SonarLine], list[str]]:
     """The lines that can be placed, all in the first one's zone, and what the user should know of any file."""
     lines = list[SonarLine]()
+    errors = []
     warnings = []
     for done, path in enumerate(listing.paths):
         progress.update(done / len(listing.paths), tr("Reading {file}", file=path.name))
@@ -115,14 +116,15 @@ def _open_lines(
                 open_source(path, settings)
             line = SonarLine(path, settings, lines[0].track.epsg if lines else None, pixel_m)
             if not line.track.epsg:
-                raise InputError(f"{path.name} cannot be placed. {line.remarks[0]}")
+                raise InputError(tr("{file} cannot be placed. {remarks}", file=path.name, remarks=line.remarks[0]))
         except InputError as error:
-            warnings.append(f"LEFT OUT: {error}")
+            errors.append(error)
+            warnings.append(tr("LEFT OUT: {error}", error=error))
         else:
             lines.append(line)
             warnings += [f"{listing.name(path)}: {remark}" for remark in line.remarks]
     if not lines:
-        raise InputError(warnings[0].removeprefix("LEFT OUT: "))
+        raise errors[0]
     return lines, warnings
 
 
@@ -193,7 +195,7 @@ def mosaic_sonar(
 ) -> SonarMosaicResult:
     """Lay every line that can be placed on the map, as one GeoTIFF."""
     settings = ReadSettings(**reading)
-    listing = list_records(records, FOREIGN_SUFFIXES | {XTF}, "XTF file", out)
+    listing = list_records(records, FOREIGN_SUFFIXES | {XTF}, tr("XTF file"), out)
     lines, warnings = _open_lines(listing, settings, gsd and gsd / 100, progress.part(0, 0.15))
     pixel_m = gsd / 100 if gsd else min(line.step_m for line in lines)
     with beside(out) as draft, gdal_settings():
@@ -205,7 +207,7 @@ def mosaic_sonar(
     area_m2 = pixels * pixel_m**2
     pings = sum(len(line.recording) for line in lines)
     frequency_khz = lines[0].recording.frequency_khz
-    frequency = f" at {frequency_khz:g} kHz" if frequency_khz else ""
+    frequency = tr(" at {frequency_khz:g} kHz", frequency_khz=frequency_khz) if frequency_khz else ""
     summary = tr(
         "{lines:# line|# lines} of {pings:# ping|# pings}{frequency}: {area_m2:,.0f} m2 at {pixel_m:.3g} cm a pixel.",
         lines=len(lines),
@@ -215,5 +217,5 @@ def mosaic_sonar(
         pixel_m=100 * pixel_m,
     )
     return SonarMosaicResult(
-        [summary], warnings + listing.warnings("XTF files"), lines=len(lines), pings=pings, area_m2=area_m2
+        [summary], warnings + listing.warnings(tr("XTF files")), lines=len(lines), pings=pings, area_m2=area_m2
     )

@@ -203,13 +203,19 @@ def _compass(
     compass = _smooth(np.interp(ticks, recording.seconds[known], np.unwrap(np.radians(stated + north_deg))), COMPASS_S)
     crabs = abs((compass - _course(path) + np.pi) % (2 * np.pi) - np.pi)
     crab = float(np.median(crabs))
-    off = f"Its compass is {np.degrees(crab):.0f} degrees off its course"
+    degrees = np.degrees(crab)
     if np.degrees(crab) > MAX_CRAB_DEG:
-        remarks.append(tr("{off}, so the course was used.", off=off))
+        remarks.append(
+            tr("Its compass is {degrees:.0f} degrees off its course, so the course was used.", degrees=degrees)
+        )
         return None, np.zeros(len(ticks))
     if np.degrees(crab) > NOTED_CRAB_DEG:
         remarks.append(
-            tr("{off}. If no current explains that, take the heading from the course (--heading course).", off=off)
+            tr(
+                "Its compass is {degrees:.0f} degrees off its course. If no current explains that, take the heading "
+                "from the course (--heading course).",
+                degrees=degrees,
+            )
         )
     moving = np.hypot(*np.gradient(_smooth(path, COURSE_S), TICK_S, axis=0).T) > LEAST_SPEED_M_S
     return compass, (crabs * moving).clip(crab, np.pi / 2)

@@ -44,8 +44,9 @@ class Listing:
         if not self.skipped:
             return []
         names = ", ".join(self.name(path) for path in self.skipped[:LISTED])
-        rest = f", and {len(self.skipped) - LISTED} more" if len(self.skipped) > LISTED else ""
-        return [tr("SKIPPED, as this job reads only {what}: {names}{rest}.", what=what, names=names, rest=rest)]
+        if len(self.skipped) > LISTED:
+            names = tr("{names}, and {more} more", names=names, more=len(self.skipped) - LISTED)
+        return [tr("SKIPPED, as this job reads only {what}: {names}.", what=what, names=names)]
 
 
 def list_records(records: Path, suffixes: frozenset[str], what: str, out: Path | None = None) -> Listing:

@@ -9,6 +9,7 @@ from ..detection.datasets import Sample
 from ..detection.model import MODELS, Detector
 from ..detection.sensor import AreaUnit, Sensor
 from ..files.images import rescale
+from ..language import noted
 from .levelling import about_echoes, level_sample
 from .search import search
 
@@ -30,4 +31,6 @@ class _Sonar(Sensor):
         return SonarRecipe()
 
 
-SONAR = _Sonar("sonar", MODELS / "sonar.onnx", AreaUnit("a km2", 100, (10, 30, 100, 300, 1000, 3000)), one_class=True)
+SONAR = _Sonar(
+    "sonar", MODELS / "sonar.onnx", AreaUnit(noted("a km2"), 100, (10, 30, 100, 300, 1000, 3000)), one_class=True
+)

@@ -210,7 +210,9 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[Any, list[Any]]:
     """The file's header, and the description of each channel slot. The file is left at its first packet."""
     start = file.read(_HEADER_BYTES)
     if len(start) < _HEADER_BYTES or start[0] != _FILE_MARK:
-        raise InputError(f"{path.name} {'is not an XTF file' if start else 'is empty'}.")
+        raise InputError(
+            tr("{file} is not an XTF file.", file=path.name) if start else tr("{file} is empty.", file=path.name)
+        )
     header = pyxtf.XTFFileHeader.from_buffer_copy(start)
     # Past six channels, the header grows by a block for each eight.
     start += file.read(_HEADER_BYTES * ((header.NumberOfSonarChannels + header.NumberOfBathymetryChannels + 1) // 8))

@@ -37,7 +37,7 @@ def lines_of(texts: list[str]) -> list[str]:
     return [line for line in lines if line and line.lower() != NO_POINTS]
 
 
-def parse_point(line: str, name: str = "The control point") -> Picked:
+def parse_point(line: str, name: str = tr("The control point")) -> Picked:
     """From 'photo, x, y, longitude, latitude'. Where semicolons separate the values, commas are decimal commas."""
     plain = re.sub(r"(?<=\d),(?=\d)", ".", line) if ";" in line else line
     match = re.fullmatch(r"(.+?)" + 4 * _NUMBER, plain)

@@ -110,15 +110,12 @@ def step(path: Path, who: str, wait_s: float | None = None) -> Iterator[Step]:
 def check_unchanged(contact: Contact, shown: Contact) -> None:
     """Refuse a decision on a contact that someone, or a new run, changed since it was shown."""
     if (contact.status, contact.decided_on) != (shown.status, shown.decided_on):
-        by = f" by {contact.decided_by}" if contact.decided_by else ""
-        raise ChangedError(
-            tr(
-                "{contact_id} was set to {status}{by} since it was shown.",
-                contact_id=contact.contact_id,
-                status=contact.status,
-                by=by,
+        facts = {"contact": contact.contact_id, "status": tr(contact.status.value)}
+        if contact.decided_by:
+            raise ChangedError(
+                tr("{contact} was set to {status} by {name} since it was shown.", name=contact.decided_by, **facts)
             )
-        )
+        raise ChangedError(tr("{contact} was set to {status} since it was shown.", **facts))
     if (contact.kind, contact.views) != (shown.kind, shown.views):
         raise ChangedError(
             tr("{contact_id} has another class or other views since it was shown.", contact_id=contact.contact_id)

@@ -14,9 +14,8 @@ from ..errors import InputError
 from ..files.database import LockedError
 from ..files.disk import write_whole
 from ..geometry.geodesy import WGS84, convert_shape
-from ..language import tr
+from ..language import noted, number_text, tr
 from ..results.survey import SurveyResult
-from ..work.progress import count
 from . import schema
 from .editor import SurveyEditor, change_survey
 from .file import SurveyFile
@@ -30,13 +29,30 @@ from .task import TaskGround, coverage_of, imaged_in
 
 LISTED = 10
 _WORDS = {
-    Status.TOO_COARSE: "too coarse",
-    Status.POOR_IMAGE: "of poor quality",
-    Status.NO_POSITION: "not placed on the map",
-    Status.UNREADABLE: "unreadable",
-    Status.NOT_VERIFIED: "not verified",
-    Status.HIDDEN: "of hidden ground",
-    Status.NOT_SEARCHED: "not searched",
+    Status.TOO_COARSE: noted("{number} too coarse"),
+    Status.POOR_IMAGE: noted("{number} of poor quality"),
+    Status.NO_POSITION: noted("{number} not placed on the map"),
+    Status.UNREADABLE: noted("{number} unreadable"),
+    Status.NOT_VERIFIED: noted("{number} not verified"),
+    Status.HIDDEN: noted("{number} of hidden ground"),
+    Status.NOT_SEARCHED: noted("{number} not searched"),
+}
+# By what one row of the coverage is.
+_NOT_IMAGED = {
+    "photo": noted("NOT IMAGED: {failed} of {total:# photo|# photos} ({causes})."),
+    "scan": noted("NOT IMAGED: {failed} of {total:# scan|# scans} ({causes})."),
+    "raster part": noted("NOT IMAGED: {failed} of {total:# raster part|# raster parts} ({causes})."),
+    "swath part": noted("NOT IMAGED: {failed} of {total:# swath part|# swath parts} ({causes})."),
+}
+_REMARKED = {
+    "photo": noted("{number:# imaged photo|# imaged photos} with a remark in the coverage layer's reason field."),
+    "scan": noted("{number:# imaged scan|# imaged scans} with a remark in the coverage layer's reason field."),
+    "raster part": noted(
+        "{number:# imaged raster part|# imaged raster parts} with a remark in the coverage layer's reason field."
+    ),
+    "swath part": noted(
+        "{number:# imaged swath part|# imaged swath parts} with a remark in the coverage layer's reason field."
+    ),
 }
 
 
@@ -88,18 +104,11 @@ def _warnings(observed: Observations, stored: Stored, noun: str) -> list[str]:
     warnings = []
     if failed := [each for each in observed.coverage if each.status in _WORDS]:
         statuses = Counter(each.status for each in failed)
-        causes = ", ".join(f"{statuses[status]} {word}" for status, word in _WORDS.items() if statuses[status])
-        warnings.append(
-            tr(
-                "NOT IMAGED: {failed} of {coverage} ({causes}).",
-                failed=len(failed),
-                coverage=count(len(observed.coverage), noun),
-                causes=causes,
-            )
-        )
+        causes = ", ".join(tr(word, number=statuses[status]) for status, word in _WORDS.items() if statuses[status])
+        warnings.append(tr(_NOT_IMAGED[noun], failed=len(failed), total=len(observed.coverage), causes=causes))
         warnings += [f"  {each.source}: {each.reason}" for each in failed[:LISTED]]
         if len(failed) > LISTED:
-            warnings.append(f"  The coverage layer lists the other {len(failed) - LISTED}.")
+            warnings.append("  " + tr("The coverage layer lists the other {number}.", number=len(failed) - LISTED))
     return warnings + gap_warning(stored.ground) + stored.tally.moves
 
 
@@ -119,15 +128,23 @@ def gap_warning(ground: TaskGround) -> list[str]:
 
 def _summary(observed: Observations, imaged_m2: float, noun: str) -> list[str]:
     sightings = sum(len(contact.sightings) for contact in observed.contacts)
-    found = f"{count(len(observed.contacts), 'contact')} from {count(sightings, 'sighting')}"
+    found = {"contacts": len(observed.contacts), "sightings": sightings}
     if imaged_m2:
-        decimals = 2 if imaged_m2 < 10 else 0
-        summary = [f"{found}; {imaged_m2:,.{decimals}f} m2 imaged. Ground with no contact is not known to be safe."]
+        area = number_text(imaged_m2, ",.2f" if imaged_m2 < 10 else ",.0f")
+        summary = [
+            tr(
+                "{contacts:# contact|# contacts} from {sightings:# sighting|# sightings}; {area} m2 imaged. Ground "
+                "with no contact is not known to be safe.",
+                area=area,
+                **found,
+            )
+        ]
     else:
         summary = [
             tr(
-                "No mapped ground was imaged well enough, so the {found} say nothing of what else lies there.",
-                found=found,
+                "No mapped ground was imaged well enough, so the {contacts:# contact|# contacts} from "
+                "{sightings:# sighting|# sightings} say nothing of what else lies there.",
+                **found,
             )
         ]
     if left_out := observed.run.left_out:
@@ -145,12 +162,7 @@ def _summary(observed: Observations, imaged_m2: float, noun: str) -> list[str]:
             )
         )
     if remarks := sum(bool(each.reason) for each in observed.coverage if each.status is Status.IMAGED):
-        summary.append(
-            tr(
-                "{remarks} with a remark in the coverage layer's reason field.",
-                remarks=count(remarks, "imaged " + noun),
-            )
-        )
+        summary.append(tr(_REMARKED[noun], number=remarks))
     return summary
 
 
@@ -158,8 +170,12 @@ def _changes(survey: SurveyEditor, observed: Observations, stored: Stored) -> li
     """What the flight did to the survey."""
     name = stored.flight.name
     done = tr("Added the flight {name}.", name=name) if stored.is_new else tr("Ran the flight {name} again.", name=name)
-    totals = f"{count(len(survey.flights()), 'flight')} and {count(survey.tally().total(), 'contact')}"
-    lines = [tr("{done} The survey holds {totals}.", done=done, totals=totals)]
+    totals = tr(
+        "The survey holds {flights:# flight|# flights} and {contacts:# contact|# contacts}.",
+        flights=len(survey.flights()),
+        contacts=survey.tally().total(),
+    )
+    lines = [f"{done} {totals}"]
     if stored.tally.joined:
         lines.append(
             tr(
@@ -179,15 +195,20 @@ def _changes(survey: SurveyEditor, observed: Observations, stored: Stored) -> li
             )
         )
     if stored.tally.kept:
-        kept = count(stored.tally.kept, "earlier contact")
-        unsought = "did not search for, or " if observed.run.left_out else ""
-        lines.append(
-            tr(
-                "Kept {kept} that this run {unsought}did not find but people had recorded on.",
-                kept=kept,
-                unsought=unsought,
+        kept = stored.tally.kept
+        if observed.run.left_out:
+            text = tr(
+                "Kept {contacts:# earlier contact|# earlier contacts} that this run did not search for, or did not "
+                "find but people had recorded on.",
+                contacts=kept,
             )
-        )
+        else:
+            text = tr(
+                "Kept {contacts:# earlier contact|# earlier contacts} that this run did not find but people had "
+                "recorded on.",
+                contacts=kept,
+            )
+        lines.append(text)
     return lines
 
 

@@ -11,7 +11,6 @@ import pyproj
 from ..errors import InputError
 from ..geometry.geodesy import WGS84, central_meridian, convert, convert_shape, mgrs_of, within_reach
 from ..language import tr
-from ..work.progress import count
 from .editor import SurveyEditor
 from .records import Contact, ContactStatus, Coverage, Sighting
 
@@ -74,11 +73,11 @@ def move_warning(before: Iterable[Contact], after: Iterable[Contact]) -> list[st
     moves_m = [distance_m(confirmed[each.contact_id], each) or 0 for each in after if each.contact_id in confirmed]
     if not (far_m := [move_m for move_m in moves_m if move_m >= TOLD_MOVE_M]):
         return []
-    moved = count(len(far_m), "confirmed contact")
     return [
         tr(
-            "MOVED: {moved}, by up to {far_m:.1f} m. A field pack that holds one is out of date.",
-            moved=moved,
+            "MOVED: {contacts:# confirmed contact|# confirmed contacts}, by up to {far_m:.1f} m. A field pack that "
+            "holds one is out of date.",
+            contacts=len(far_m),
             far_m=max(far_m),
         )
     ]

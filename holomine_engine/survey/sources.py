@@ -37,14 +37,14 @@ def find_source(flight: Flight, image: Coverage | Sighting, folder: Path | None 
     for path in sorted(others, key=lambda path: path.name != PurePosixPath(image.source).name):
         if path.is_file() and path.stat().st_size == size_in(image.digest) and content_digest(path) == image.digest:
             return path
-    namesake = " The file of that name there is another image." if (places[0] / image.source).is_file() else ""
+    namesake = " " + tr("The file of that name there is another image.") if (places[0] / image.source).is_file() else ""
     raise InputError(
         tr(
-            "{source} of the flight {flight} is not in {places}.{namesake} If the images have moved, give their "
+            "{source} of the flight {flight} is not in {folder}.{namesake} If the images have moved, give their "
             "folder.",
             source=image.source,
             flight=flight.name,
-            places=places[0],
+            folder=places[0],
             namesake=namesake,
         )
     )

@@ -36,7 +36,7 @@ function show(box) {
   const quarterKm = (view[2] * unitM) / 4000;
   const decade = 10 ** Math.floor(Math.log10(quarterKm));
   const km = [5, 2, 1].map((step) => step * decade).find((length) => length <= quarterKm);
-  byId("scale").textContent = `${km} km`;
+  byId("scale").textContent = `${km} ${byId("scale").dataset.km}`;
   byId("scale").style.width = `${(1000 * km) / unitM / pixel()}px`;
 }
 
@@ -61,7 +61,7 @@ function choose(index) {
     ...[...row.cells].map((cell, column) => {
       const line = document.createElement("p");
       const name = document.createElement("b");
-      name.textContent = column ? `${header[column].textContent}: ` : "Cluster ";
+      name.textContent = column ? `${header[column].textContent}: ` : `${card.dataset.cluster} `;
       line.append(name, cell.textContent);
       return line;
     }),

@@ -2,7 +2,7 @@
 #let brief = json(bytes(sys.inputs.brief))
 #set document(title: brief.title)
 #set page(paper: "a4", margin: (x: 17mm, y: 18mm), numbering: "1 / 1")
-#set text(size: 10.5pt)
+#set text(size: 10.5pt, lang: brief.language)
 #show heading: set block(above: 1.3em, below: 0.7em)
 
 #let notice(fill, edge, body) = block(width: 100%, inset: 8pt, fill: rgb(fill), stroke: (left: 3pt + rgb(edge)), body)
@@ -10,7 +10,7 @@
 #let picture(map) = box(stroke: 0.5pt + gray, clip: true)[
   #image(bytes(map.svg), format: "svg", width: 100%)
   #place(bottom + left, dx: 4mm, dy: -5mm, text(size: 9pt, map.scale))
-  #place(top + right, dx: -3mm, dy: 3mm, text(size: 9pt)[↑ North])
+  #place(top + right, dx: -3mm, dy: 3mm, text(size: 9pt)[↑ #brief.labels.north])
 ]
 
 #let section(part) = {
@@ -52,10 +52,10 @@
 #if brief.districts != none { section(brief.districts) }
 #section(brief.left_out)
 #if brief.details.len() > 0 [
-  == Closer views
+  == #brief.labels.closer
   #grid(columns: (1fr, 1fr), gutter: 4mm, ..brief.details.map(picture))
 ]
 #section(brief.clusters)
 
-== How to read the figures
+== #brief.labels.notes
 #for note in brief.notes { par(note) }

@@ -55,7 +55,9 @@ class Cache:
                 advice = tr("Delete it and run the job again.")
                 if code == sqlite3.SQLITE_FULL:
                     advice = tr("Free some space and run the job again: it goes on from here.")
-                raise InputError(f"{self.path.name} cannot be used: {error}. {advice}") from None
+                raise InputError(
+                    tr("{file} cannot be used: {error}. {advice}", file=self.path.name, error=error, advice=advice)
+                ) from None
 
     def keys(self) -> set[str]:
         """Of all that it holds."""

@@ -67,7 +67,11 @@ class Cluster:
         samples = [sample_of(path) for path in files]
         for worker, (version, digest, theirs) in answers.items():
             if digest != engine_digest():
-                has = "no HoloMine" if digest is None else f"another HoloMine ({version}; this is {__version__})"
+                has = (
+                    tr("no HoloMine")
+                    if digest is None
+                    else tr("another HoloMine ({version}; this is {version2})", version=version, version2=__version__)
+                )
                 raise InputError(
                     tr("The worker {worker} has {has}. Install the same one everywhere.", worker=worker, has=has)
                 )

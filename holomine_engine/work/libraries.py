@@ -2,7 +2,7 @@
 
 import sys
 
-from ..language import tr
+from ..language import noted, tr
 
 ENGINE = {
     "numpy": "numpy", "scipy": "scipy", "cv2": "opencv-python-headless", "PIL": "pillow", "pillow_heif": "pillow-heif",
@@ -20,18 +20,19 @@ EXTRAS = {
     },
     "cluster": {"distributed": "distributed"},
 }  # fmt: skip
-TICKS = {"train": "Training libraries", "cluster": "Dask"}  # As Set up engine names the extras.
+TICKS = {"train": noted("Training libraries"), "cluster": "Dask"}  # As Set up engine names the extras.
 
 
 def missing_library(module: str) -> str:
     """What to do about a library that is not installed."""
     extra = next((name for name, modules in EXTRAS.items() if module.partition(".")[0] in modules), None)
-    tick = f" with {TICKS[extra]} ticked" if extra else ""
-    return tr(
-        "{executable} lacks the library {module}. In QGIS, run HoloMine > Set up engine{tick}. Elsewhere, install "
-        "requirements/{extra}.txt.",
-        executable=sys.executable,
-        module=module,
-        tick=tick,
-        extra=extra or "engine",
-    )
+    lack = tr("{python} lacks the library {module}.", python=sys.executable, module=module)
+    if extra:
+        advice = tr(
+            "In QGIS, run HoloMine > Set up engine with {option} ticked. Elsewhere, install requirements/{extra}.txt.",
+            option=tr(TICKS[extra]),
+            extra=extra,
+        )
+    else:
+        advice = tr("In QGIS, run HoloMine > Set up engine. Elsewhere, install requirements/engine.txt.")
+    return f"{lack} {advice}"

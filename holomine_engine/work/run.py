@@ -70,7 +70,9 @@ class Work:
                     self.used.add(key)
                     if key not in done:
                         self._cache.put(key, to_keep(outcome))
-                progress.update(number / len(keys), f"{doing}: {number} of {len(keys)}")
+                progress.update(
+                    number / len(keys), tr("{doing}: {done} of {total}", doing=doing, done=number, total=len(keys))
+                )
                 yield key if kept else None, outcome
 
     def recall(self, key: str) -> Any:

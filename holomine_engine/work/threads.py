@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from ..language import tr
 from .progress import Progress
 
 Item = TypeVar("Item")
@@ -27,6 +28,8 @@ def in_parallel(
             queued = done + len(pending)
             pending.extend(pool.submit(work, item) for item in items[queued : done + 3 * workers])
             yield pending.popleft().result()
-            progress.update((done + 1) / len(items), f"{doing}: {done + 1} of {len(items)}")
+            progress.update(
+                (done + 1) / len(items), tr("{doing}: {done} of {total}", doing=doing, done=done + 1, total=len(items))
+            )
     finally:
         pool.shutdown(cancel_futures=True)

@@ -166,13 +166,18 @@ class EyeSearchWindow(QWidget):
         if not (screen := search.screen):
             self.bar.show_place(tr("No photo is left to look at. That does not show that the ground is safe."))
             if self._unshown_m2:
-                unshown = tr("NOT INSPECTED: {:,.1f} m² of the task is in no usable photo.")
-                self.bar.say(unshown.format(self._unshown_m2))
+                unshown = tr("NOT INSPECTED: {area:,.1f} m² of the task is in no usable photo.", area=self._unshown_m2)
+                self.bar.say(unshown)
             return
         self._start = QgsPointXY(screen.east, screen.north)
         self._photos.prepare(search.screens[search.place :], self._size)
-        place = tr("{}: {} · {:.2f} cm a pixel · {:,.0f} m² left")
-        place = place.format(screen.flight, screen.source, screen.gsd_cm, search.left_m2)
+        place = tr(
+            "{flight}: {source} · {gsd_cm:.2f} cm a pixel · {left_m2:,.0f} m² left",
+            flight=screen.flight,
+            source=screen.source,
+            gsd_cm=screen.gsd_cm,
+            left_m2=search.left_m2,
+        )
         self.bar.show_place(f"{place} · {tr('inspected')}" if search.is_recorded else place)
         if picture := self._photos.picture_for(screen, self._size):
             self.view.show_picture(picture, QPointF(screen.left, screen.top))
@@ -238,8 +243,11 @@ class EyeSearchWindow(QWidget):
         if is_undone:
             self.bar.say(tr("Undone: {contact_id}.", contact_id=contact_id))
         else:
-            stays = tr("Adding {} is no longer your latest step, so nothing was undone. Use the review panel.")
-            self.alarm.raise_alarm(stays.format(contact_id))
+            stays = tr(
+                "Adding {contact_id} is no longer your latest step, so nothing was undone. Use the review panel.",
+                contact_id=contact_id,
+            )
+            self.alarm.raise_alarm(stays)
         self._mark_contacts()
 
     def _describe(self, contact_id: str) -> None:

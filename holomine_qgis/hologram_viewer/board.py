@@ -8,7 +8,7 @@ from qgis.PyQt.QtGui import QPixmap, QResizeEvent
 from qgis.PyQt.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from ...holomine_engine.holograms.colours import AMPLITUDE, PHASE
-from ...holomine_engine.language import tr
+from ...holomine_engine.language import noted, tr
 from .caption import depth_words
 from .drawing import ColourBar, Scale, View, with_small_font
 from .hologram import Hologram
@@ -89,9 +89,11 @@ class Sheet(QWidget):
             tr("Amplitude at {depth_cm:g} cm", depth_cm=depth_cm), amplitude[depth], scale, (x, y), above
         )
         self.phase.present(tr("Phase at {depth_cm:g} cm", depth_cm=depth_cm), phase, PHASE_SCALE, (x, y))
-        cut = tr("Cut at {} = {:.1f} cm")
-        self.along_x.present(cut.format("y", (y + 0.5) * PIXEL_CM), amplitude[:, y], scale, (x, depth), along_x)
-        self.along_y.present(cut.format("x", (x + 0.5) * PIXEL_CM), amplitude[..., x], scale, (y, depth), along_y)
+        cut = noted("Cut at {axis} = {place:.1f} cm")
+        self.along_x.present(tr(cut, axis="y", place=(y + 0.5) * PIXEL_CM), amplitude[:, y], scale, (x, depth), along_x)
+        self.along_y.present(
+            tr(cut, axis="x", place=(x + 0.5) * PIXEL_CM), amplitude[..., x], scale, (y, depth), along_y
+        )
         self.volume.present(amplitude, scale, angles, depth)
 
 

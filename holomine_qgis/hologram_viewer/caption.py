@@ -40,8 +40,13 @@ def verdict_words(sighting: Sighting | None) -> str:
     worth = worth_of(details)
     if worth is Worth.TESTED:
         verdict = tr("MINE") if sighting.kind == "mine" else tr("UNDECIDED")
-        words = tr("{}: chance of a mine {:.0%}. In tests the model's ROC-AUC is {:.2f}, where chance is 0.50.")
-        words = words.format(verdict, details["p_mine"], details["auc"])
+        words = tr(
+            "{verdict}: chance of a mine {chance:.0%}. In tests the model's ROC-AUC is {auc:.2f}, where chance is "
+            "0.50.",
+            verdict=verdict,
+            chance=details["p_mine"],
+            auc=details["auc"],
+        )
         if details["object"]:
             words += " " + tr(
                 "Most like {object}, which is right in {p_object:.0%} of such scans.",

@@ -40,8 +40,8 @@ def _ground(overview: Overview) -> list[str]:
     if overview.share_imaged is not None and overview.task_m2:
         # Rounded down, so that a task with a gap never reads as wholly imaged.
         share = int(1000 * overview.share_imaged) / 1000
-        text = tr("Imaged: {:.1%} of the task's {}. Gaps: {}.")
-        return [text.format(share, _area(overview.task_m2), _area(overview.gaps_m2 or 0))]
+        areas = {"task": _area(overview.task_m2), "gaps": _area(overview.gaps_m2 or 0)}
+        return [tr("Imaged: {share:.1%} of the task's {task}. Gaps: {gaps}.", share=share, **areas)]
     lines = [] if overview.imaged_m2 is None else [tr("Imaged: {imaged_m2}.", imaged_m2=_area(overview.imaged_m2))]
     if overview.gaps_m2 is None:
         return [*lines, tr("The survey has no task boundary, so its gaps are not known.")]
@@ -60,8 +60,12 @@ def _inspected(overview: Overview) -> str:
 
 
 def _left(overview: Overview) -> str:
-    counts = (overview.count(ContactStatus.UNREVIEWED), overview.count(ContactStatus.UNSURE), overview.disputed)
-    return tr("Left to review: {:,} unreviewed, {:,} unsure and {:,} disputed.").format(*counts)
+    return tr(
+        "Left to review: {unreviewed:,} unreviewed, {unsure:,} unsure and {disputed:,} disputed.",
+        unreviewed=overview.count(ContactStatus.UNREVIEWED),
+        unsure=overview.count(ContactStatus.UNSURE),
+        disputed=overview.disputed,
+    )
 
 
 def _contacts(overview: Overview) -> str:

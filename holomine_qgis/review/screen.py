@@ -140,8 +140,11 @@ class Screen(QObject):
         names = [contact.contact_id, *(name for name in file.group_of(contact) if name not in self.left_out)]
         self.on_sheet = file.contacts_called(names[: self.form.tiles.capacity], crops=True)
         self.form.tiles.show_tiles([_tile_of(each, each.contact_id) for each in self.on_sheet], tr("Left out"))
-        hint = tr("{} of {} look-alikes. Click any to leave out; 1, 2 or 3 decides the rest of those shown.")
-        return hint.format(len(self.on_sheet), len(names))
+        return tr(
+            "{shown} of {total} look-alikes. Click any to leave out; 1, 2 or 3 decides the rest of those shown.",
+            shown=len(self.on_sheet),
+            total=len(names),
+        )
 
     def _show_neighbours(self, file: SurveyFile, contact: Contact) -> str:
         apart_m = {other.contact_id: metres for other, metres in neighbours(file, contact)[: self.form.tiles.capacity]}

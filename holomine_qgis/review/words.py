@@ -30,8 +30,11 @@ def listed(contact_ids: Sequence[str]) -> str:
 def likely_left(outlook: Outlook) -> str:
     """It never says that none is left: only a look at each contact can show that."""
     low, high = outlook.left_range
-    text = tr("Likely ordnance among the unreviewed: {:,} to {:,}. This is an estimate: review them all.")
-    return text.format(low, max(high, 1))
+    return tr(
+        "Likely ordnance among the unreviewed: {low:,} to {high:,}. This is an estimate: review them all.",
+        low=low,
+        high=max(high, 1),
+    )
 
 
 def headline(contact: Contact) -> str:

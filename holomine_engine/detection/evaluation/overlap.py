@@ -57,5 +57,5 @@ def trained_on(card: Card, outcomes: list[Outcome], ground: Iterable[str] = ()) 
             ),
         )
     if any(outcome.sample.simulated for outcome in outcomes) and any(site["simulated"] for _, site in sites):
-        verdict += " They are renders, like those that it was trained on, and say little about real ground."
+        verdict += " " + tr("They are renders, like those that it was trained on, and say little about real ground.")
     return Overlap(True, verdict)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from ...errors import InputError
-from ...language import tr
+from ...language import noted, tr
 from ...work.progress import Progress
 from ..datasets import ANY_OBJECT, Dataset, Sample, as_one_class
 from ..model import Detector
@@ -16,10 +16,15 @@ from .matching import LOWEST_SCORE, Outcome, run_on, truth_of
 from .metrics import Interval, Tally
 from .overlap import Overlap, trained_on
 
-PER_IMAGE = "an image"
+PER_IMAGE = noted("an image")
 RATES_PER_IMAGE = (0.1, 0.25, 0.5, 1, 2, 4)
 GOOD_PRECISION = 0.85
-_NAMES = {"recall": "Recall", "precision": "Precision", "f1": "F1", "map50": "mAP50"}
+_NAMES = {"recall": noted("Recall"), "precision": noted("Precision"), "f1": "F1", "map50": "mAP50"}
+
+
+def interval_in_words(low: float, high: float) -> str:
+    """Such as "0.71 to 0.84"."""
+    return tr("{low:,.2f} to {high:,.2f}", low=low, high=high)
 
 
 @dataclass(frozen=True)
@@ -73,14 +78,18 @@ class Trial:
     def table(self) -> list[tuple[str, str, str]]:
         """Each figure's name, value and 95 % interval, as text."""
         rows = [
-            (title, f"{self.figures[name]:.2f}", "{:.2f} to {:.2f}".format(*self.intervals[name]))
+            (tr(title), f"{self.figures[name]:.2f}", interval_in_words(*self.intervals[name]))
             for name, title in _NAMES.items()
         ]
         false = self.tally.counts(self.threshold)[1]
         low = gammaincinv(false, 0.025) if false else 0
         high = gammaincinv(false + 1, 0.975)
         return rows + [
-            (f"False alarms {unit}", f"{false / amount:,.2f}", f"{low / amount:,.2f} to {high / amount:,.2f}")
+            (
+                tr("False alarms {unit}", unit=tr(unit)),
+                f"{false / amount:,.2f}",
+                interval_in_words(low / amount, high / amount),
+            )
             for unit, amount in self.amounts.items()
         ]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...files import report
-from ...language import tr
+from ...language import noted, tr
 from ..benchmark import PAPER
 from ..library import Library
 from ..splits import tested_soil
@@ -15,26 +15,29 @@ from .scoring import Answers, Figure, Scorer
 from .trials import AIR, MOVED, SHARED, STRICT
 
 OURS = "HoloMine"
-ALL_HEADINGS = "HoloMine, four headings"
-LOOK_UP = "Soil look-up"
+ALL_HEADINGS = noted("HoloMine, four headings")
+LOOK_UP = noted("Soil look-up")
 _COLUMNS = {
-    "auc": "Mine or not: ROC-AUC", "mine": "Mine or not", "kind": "Mine, clutter, pottery", "object": "Which object",
-    "auc_known": "ROC-AUC, objects known",
-}  # fmt: skip
+    "auc": tr("Mine or not: ROC-AUC"),
+    "mine": tr("Mine or not"),
+    "kind": tr("Mine, clutter, pottery"),
+    "object": tr("Which object"),
+    "auc_known": tr("ROC-AUC, objects known"),
+}
 _TESTS = {
-    STRICT: ("Strict split: unseen soil", tr("No model has seen these soil patches.")),
+    STRICT: (tr("Strict split: unseen soil"), tr("No model has seen these soil patches.")),
     MOVED: (
-        "Strict split, objects moved",
+        tr("Strict split, objects moved"),
         tr(
             "The object lies anywhere in the scan, and the echo of the room that it was scanned in is taken out. This "
             "is the nearest of the tests to a really buried object."
         ),
     ),
     SHARED: (
-        "The paper's kind of split: shared soil",
+        tr("The paper's kind of split: shared soil"),
         tr("The same models on the soil that they were trained on. Soil look-up shows what memory alone can score."),
     ),
-    AIR: ("The ceiling: objects in air", tr("Models trained and tested with no soil.")),
+    AIR: (tr("The ceiling: objects in air"), tr("Models trained and tested with no soil.")),
 }
 
 
@@ -42,8 +45,8 @@ def spelt(key: str, figure: Figure) -> str:
     """The figure with its interval. Accuracies are in per cent."""
     low, high = figure.interval
     if key.startswith(("auc", "iou")):
-        return f"{figure.value:.2f} ({low:.2f} to {high:.2f})"
-    return f"{100 * figure.value:.1f} % ({100 * low:.1f} to {100 * high:.1f})"
+        return tr("{value:.2f} ({low:.2f} to {high:.2f})", value=figure.value, low=low, high=high)
+    return tr("{value:.1f} % ({low:.1f} to {high:.1f})", value=100 * figure.value, low=100 * low, high=100 * high)
 
 
 @dataclass(frozen=True)
@@ -76,21 +79,26 @@ class Findings:
         naming = tr("Objects are named where that beats a guess.") if self.names_objects else tr("No object is named.")
         lines = [
             tr(
-                "Strict split: ROC-AUC {spelt} on mine or not. The object is named in {spelt2} of scenes, where "
-                "chance is {guess:.1f} %.",
-                spelt=spelt("auc", ours["auc"]),
-                spelt2=spelt("object", ours["object"]),
+                "Strict split: ROC-AUC {auc} on mine or not. The object is named in {share} of scenes, where chance "
+                "is {guess:.1f} %.",
+                auc=spelt("auc", ours["auc"]),
+                share=spelt("object", ours["object"]),
                 guess=guess,
             ),
-            "With the objects moved and the room's echo taken out, as in the field: ROC-AUC "
-            f"{spelt('auc', self.figures[MOVED][OURS]['auc'])}. {verdict} {naming}",
+            tr(
+                "With the objects moved and the room's echo taken out, as in the field: ROC-AUC {auc}. {verdict} "
+                "{naming}",
+                auc=spelt("auc", self.figures[MOVED][OURS]["auc"]),
+                verdict=verdict,
+                naming=naming,
+            ),
         ]
         rivals = {name: each for name, each in self.figures[STRICT].items() if name in PAPER}
         for key in ("auc", "object") if rivals else ():
             _, best = max((each[key].value, name) for name, each in rivals.items())
             lead = spelt(key, ours[key] - rivals[best][key])
             lines.append(
-                tr("{columns}, less the best baseline's ({best}): {lead}.", columns=_COLUMNS[key], best=best, lead=lead)
+                tr("{measure}, less the best baseline's ({best}): {lead}.", measure=_COLUMNS[key], best=best, lead=lead)
             )
         return lines
 
@@ -104,13 +112,20 @@ class Findings:
 
     def _test(self, test: str) -> list[str]:
         title, note = _TESTS[test]
-        rows = [[name, *(spelt(key, each[key]) for key in _COLUMNS)] for name, each in self.figures[test].items()]
+        rows = [[tr(name), *(spelt(key, each[key]) for key in _COLUMNS)] for name, each in self.figures[test].items()]
         usual = self.scorer.majority()
-        rows.append(["Majority class", *("0.50" if "auc" in key else f"{100 * usual[key]:.1f} %" for key in _COLUMNS)])
+        rows.append(
+            [tr("Majority class"), *("0.50" if "auc" in key else f"{100 * usual[key]:.1f} %" for key in _COLUMNS)]
+        )
         if test == SHARED:
             for name, tasks in PAPER.items():
-                rows.append([f"{name}, as published", *(f"{tasks[key]} %" if key in tasks else "" for key in _COLUMNS)])
-        return [report.heading(title), report.paragraph(note), report.table(["Model", *_COLUMNS.values()], rows)]
+                rows.append(
+                    [
+                        tr("{name}, as published", name=name),
+                        *(f"{tasks[key]} %" if key in tasks else "" for key in _COLUMNS),
+                    ]
+                )
+        return [report.heading(title), report.paragraph(note), report.table([tr("Model"), *_COLUMNS.values()], rows)]
 
     def _by_object(self) -> str:
         shown = [(STRICT, "auc"), (STRICT, "object"), (SHARED, "object"), (AIR, "auc"), (AIR, "object")]
@@ -122,8 +137,11 @@ class Findings:
             ]
             for index, item in enumerate(self.library.items)
         ]
-        titles = [f"{'ROC-AUC' if key == 'auc' else 'Named'}, {test}" for test, key in shown]
-        return report.table(["Object", "Kind", "Scans", *titles], rows)
+        ways = {STRICT: tr("strict"), SHARED: tr("shared"), AIR: tr("air"), MOVED: tr("moved")}
+        titles = [
+            f"ROC-AUC, {ways[test]}" if key == "auc" else tr("Named, {test}", test=ways[test]) for test, key in shown
+        ]
+        return report.table([tr("Object"), tr("Kind"), tr("Scans"), *titles], rows)
 
     def _reliability(self) -> str:
         chances = self.scorer.chances_held_out(self.moved)
@@ -131,7 +149,7 @@ class Findings:
         bands = [(low, high, (low <= chances) & (chances < high)) for low, high in pairwise(np.linspace(0, 1, 11))]
         rows = [
             [
-                f"{low:.1f} to {high:.1f}",
+                tr("{low:.1f} to {high:.1f}", low=low, high=high),
                 f"{inside.sum():,}",
                 f"{chances[inside].mean():.2f}",
                 f"{mines[inside].mean():.2f}",
@@ -139,7 +157,7 @@ class Findings:
             for low, high, inside in bands
             if inside.any()
         ]
-        return report.table(["p_mine", "Scenes", "Mean p_mine", "Share that are mines"], rows)
+        return report.table(["p_mine", tr("Scenes"), tr("Mean p_mine"), tr("Share that are mines")], rows)
 
     def page(self, record: dict[str, Any]) -> str:
         """The report, as HTML."""
@@ -158,7 +176,7 @@ class Findings:
             tested=tested,
         )
         locating = [
-            [test, spelt("iou", box), spelt("iou", mask), f"{apart.value:.1f} cm"]
+            [tr(test), spelt("iou", box), spelt("iou", mask), tr("{length:.1f} cm", length=apart.value)]
             for test, (box, mask, apart) in self.locating.items()
         ]
         parts = [
@@ -175,7 +193,7 @@ class Findings:
             self._reliability(),
             report.heading(tr("The locator")),
             report.paragraph(tr("On unseen objects. The true outline is an ellipse of the object's size.")),
-            report.table(["Test", "Box IoU", "Mask IoU", "Mean error of the centre"], locating),
+            report.table([tr("Test"), tr("Box IoU"), tr("Mask IoU"), tr("Mean error of the centre")], locating),
             report.paragraph(report.made_by(record), "note"),
         ]
-        return report.page("Hologram model", parts)
+        return report.page(tr("Hologram model"), parts)

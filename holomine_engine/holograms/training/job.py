@@ -16,7 +16,7 @@ from ... import __version__
 from ...files.disk import beside, write_whole
 from ...files.geopackage import record_of
 from ...files.report import write_report
-from ...language import tr
+from ...language import noted, tr
 from ...results.holograms import HologramTrainingResult
 from ...work.progress import Progress
 from ..fingerprints import stored_fingerprints
@@ -114,9 +114,9 @@ def _test_locator(experiment: _Experiment, steps: int) -> Arrays:
     scans = experiment.tests[AIR].scans
     shifts_px = random_shifts(len(scans), library.place_px, library.shape, np.random.default_rng(experiment.seed))
     tests = {
-        "In soil, where it was scanned": experiment.tests[STRICT],
-        "In soil, moved": experiment.tests[MOVED],
-        "In air, moved": Scenes(scans, scans, moved(library.air, library.room, shifts_px), shifts_px),
+        noted("In soil, where it was scanned"): experiment.tests[STRICT],
+        noted("In soil, moved"): experiment.tests[MOVED],
+        noted("In air, moved"): Scenes(scans, scans, moved(library.air, library.room, shifts_px), shifts_px),
     }
     rows = defaultdict(list)
     for lesson, held in trials.lessons(library, WHOLE, experiment.alpha, steps, experiment.seed):

@@ -76,11 +76,14 @@ def _choose_source(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
         steady_m = _steady_offset_m(np.array([(in_exif[index], in_xmp[index]) for index in members]))
         for index in (index for index in members if priors[index].gps.other is not None):
             prior = priors[index]
-            remark = f"Its EXIF and XMP positions are {apart_m[index]:,.1f} m apart"
+            distance_m = apart_m[index]
             if take_xmp == take_exif:
                 priors[index] = _with_gps(
                     prior,
-                    tr("{remark}, and its error allows for both.", remark=remark),
+                    tr(
+                        "Its EXIF and XMP positions are {distance_m:,.1f} m apart, and its error allows for both.",
+                        distance_m=distance_m,
+                    ),
                     own_m=prior.gps.own_m + max(apart_m[index] - usual_m, 0) / NORMAL_95,
                     shared_m=prior.gps.shared_m + usual_m / NORMAL_95,
                 )
@@ -88,7 +91,11 @@ def _choose_source(priors: list[Prior], pairs: list[Pair]) -> list[Prior]:
             if take_xmp:
                 centre = np.array([in_xmp[index].real, in_xmp[index].imag, prior.view.centre[2]])
                 prior = replace(prior, view=replace(prior.view, centre=centre).at_height(prior.height.value_m))
-            remark += f". The flight's motion bears out {'XMP' if take_xmp else 'EXIF'}."
+            remark = tr(
+                "Its EXIF and XMP positions are {distance_m:,.1f} m apart. The flight's motion bears out {tag}.",
+                distance_m=distance_m,
+                tag="XMP" if take_xmp else "EXIF",
+            )
             priors[index] = _with_gps(
                 prior,
                 remark,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...language import tr
 from ...work.progress import Progress
 from ..priors import Prior
 from ..view import UP
@@ -51,4 +52,4 @@ def _usual(priors: list[Prior], values: dict[int, float]) -> dict[int, float]:
 
 def _doubted(prior: Prior) -> Prior:
     view = replace(prior.view, tilt_error_rad=DOUBTED_TILT_RAD)
-    return replace(prior, view=view, remarks=(*prior.remarks, "Matches contradict the tilt tags of its flight."))
+    return replace(prior, view=view, remarks=(*prior.remarks, tr("Matches contradict the tilt tags of its flight.")))

@@ -60,16 +60,18 @@ class ModelledGround:
         self._path = path
         self._epsg = epsg
         self._blocks: dict[complex, Terrain] = {}
-        self._takeoff_m = float(self._elevation(takeoff[None], "the take-off point")[0])
+        self._takeoff_m = float(self._elevation(takeoff[None], tr("the take-off point"))[0])
         self.cell_m = max(terrain.detail_m for terrain in self._blocks.values())
         self._doubt_m = max(DRIFT_M, self.cell_m)  # A coarse model hides what lies between its cells.
         # If the point is on a roof or a tree of the model, and the drone stands beside that, it flies so much lower.
-        beside = self._elevation(takeoff + DRIFT_M * _DISC, "the take-off point")
+        beside = self._elevation(takeoff + DRIFT_M * _DISC, tr("the take-off point"))
         self._takeoff_doubt_m = self._takeoff_m - float(beside.min())
 
     def height(self, points: np.ndarray) -> np.ndarray:
         """See `Ground`."""
-        return self._elevation(points, "all of the flight lines, which run a little beyond the area") - self._takeoff_m
+        return (
+            self._elevation(points, tr("all of the flight lines, which run a little beyond the area")) - self._takeoff_m
+        )
 
     def highest_near(self, points: np.ndarray) -> np.ndarray:
         """See `Ground`."""
@@ -84,7 +86,7 @@ class ModelledGround:
         grid = np.mgrid[west:east:step_m, south:north:step_m].reshape(2, -1).T
         rim = shapely.get_coordinates(region.segmentize(step_m))
         points = np.vstack([grid[shapely.contains_xy(region, *grid.T)], rim])
-        elevation = self._elevation(points, "all the ground between the take-off point and the lines")
+        elevation = self._elevation(points, tr("all the ground between the take-off point and the lines"))
         return float(elevation.max()) - self._takeoff_m
 
     def _elevation(self, points: np.ndarray, what: str) -> np.ndarray:

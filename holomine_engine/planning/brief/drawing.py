@@ -8,6 +8,7 @@ import shapely
 
 from ...geometry.rounding import round_down
 from ...grids.cells import DISTRICT_FIELD
+from ...language import noted, tr
 from .stored_plan import StoredPlan
 
 FINEST_M = 500
@@ -19,11 +20,11 @@ LEAST_ROOM_PX = 14  # Across a shape, for its label.
 NUMBER_PX = 13
 # Told apart by colour-blind readers, and in grey.
 LEGEND = {
-    "clearance": ("#c81e1e", "Planned: clearance of a confirmed hazard"),
-    "survey": ("#1a6db0", "Planned: survey for mines"),
-    "hazard": ("#f2b04c", "Recorded hazard, not in this plan"),
-    "left-out": ("#c9bfe0", "High risk, not in this plan"),
-    "land": ("#f3f1ea", "Other land: not known to be safe"),
+    "clearance": ("#c81e1e", noted("Planned: clearance of a confirmed hazard")),
+    "survey": ("#1a6db0", noted("Planned: survey for mines")),
+    "hazard": ("#f2b04c", noted("Recorded hazard, not in this plan")),
+    "left-out": ("#c9bfe0", noted("High risk, not in this plan")),
+    "land": ("#f3f1ea", noted("Other land: not known to be safe")),
 }
 
 
@@ -163,4 +164,4 @@ class Drawing:
             f'</g></g><path id="bar" d="M{view[0] + 20 * pixel:.0f} {view[1] + view[3] - 16 * pixel:.0f}'
             f'h{bar_km * 1000 / UNIT_M:.0f}" stroke="#000" stroke-width="{3 * pixel:.1f}"/></svg>',
         ]
-        return Picture("".join(parts), f"{bar_km:g} km")
+        return Picture("".join(parts), tr("{length:g} km", length=bar_km))

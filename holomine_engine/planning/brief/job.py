@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...files.layer_paths import split_layer_path
 from ...files.report import write_report
-from ...language import tr
+from ...language import speaking, tr
 from ...results.risk import BriefResult
 from ...work.progress import Progress
 from . import layout
@@ -16,7 +16,8 @@ from .stored_plan import read_plan
 def write_brief(
     *,
     plan: Path,
-    title: str,
+    title: str | None,
+    language: str | None,
     population: Path | None,
     population_field: str | None,
     near: float,
@@ -30,7 +31,7 @@ def write_brief(
     warnings = [
         tr(
             "{edited_note} To bring them up to date, plan again with that land required or excluded.",
-            edited_note=EDITED_NOTE,
+            edited_note=tr(EDITED_NOTE),
         )
     ]
     warnings *= stored.is_edited
@@ -40,9 +41,11 @@ def write_brief(
         counted = people_near(population, population_field, stored.clusters.shapes, stored.crs, 1000 * near, warnings)
         people = People(*counted, near)
     progress.update(0.6, tr("Writing the brief"))
-    contents = contents_of(stored, title, people)
-    printed = layout.pdf(contents)
-    warnings += write_report(out, layout.web_page(contents)) + write_report(pdf, printed)
+    with speaking(language):
+        contents = contents_of(stored, title or tr("Mine action priorities"), people)
+        page = layout.web_page(contents)
+        printed = layout.pdf(contents)
+    warnings += write_report(out, page) + write_report(pdf, printed)
     clusters = len(stored.clusters.shapes)
     summary = [
         tr("The brief of {clusters:# cluster|# clusters} is in {out} and {pdf}.", clusters=clusters, out=out, pdf=pdf)

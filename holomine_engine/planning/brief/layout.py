@@ -32,15 +32,17 @@ def _table(table: Table, ids: list[int] | None = None) -> list[str]:
 def web_page(contents: Contents) -> str:
     """With a map that can be dragged, zoomed and clicked."""
     legend = "".join(f'<li><i style="background:{colour}"></i>{escape(text)}</li>' for colour, text in contents.legend)
+    zoom_in, zoom_out, whole = map(escape, (tr("Zoom in"), tr("Zoom out"), tr("Whole area")))
+    km, cluster = (escape(contents.labels[name]) for name in ("km", "cluster"))
     parts = [
         f"<style>{(TEMPLATES / 'brief.css').read_text(encoding='utf-8')}</style>",
         report.paragraph(contents.lead[0], "verdict"),
         "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in contents.lead[1:]) + "</ul>",
         report.paragraph(contents.caution, "verdict alarm"),
-        f'<div id="frame">{contents.overview.svg}<div id="tools"><button id="in" aria-label="Zoom in">+</button>'
-        '<button id="out" aria-label="Zoom out">&minus;</button><button id="whole">Whole area</button></div>'
-        f'<div id="scale">{escape(contents.overview.scale)}</div>'
-        '<div id="card" aria-live="polite" hidden></div></div>',
+        f'<div id="frame">{contents.overview.svg}<div id="tools"><button id="in" aria-label="{zoom_in}">+</button>'
+        f'<button id="out" aria-label="{zoom_out}">&minus;</button><button id="whole">{whole}</button></div>'
+        f'<div id="scale" data-km="{km}">{escape(contents.overview.scale)}</div>'
+        f'<div id="card" data-cluster="{cluster}" aria-live="polite" hidden></div></div>',
         f'<ul class="legend">{legend}</ul>',
         report.paragraph(
             tr(
@@ -52,7 +54,7 @@ def web_page(contents: Contents) -> str:
         *(_table(contents.districts) if contents.districts else []),
         *_table(contents.left_out),
         *_table(contents.clusters, contents.listed),
-        report.heading(tr("How to read the figures")),
+        report.heading(contents.labels["notes"]),
         *map(report.paragraph, contents.notes),
         f"<script>{(TEMPLATES / 'brief.js').read_text(encoding='utf-8')}</script>",
     ]

@@ -34,7 +34,9 @@ def _from_raster(path: Path, zones: np.ndarray, crs: str, near_m: float) -> np.n
         try:
             people = Band(dataset, 1).resample(crs, lattice.placing, shape, Resampling.sum)
         except RasterioError as error:
-            raise InputError(f"{path.name} cannot be read: {error.__cause__ or error}") from None
+            raise InputError(
+                tr("{file} cannot be read: {cause}", file=path.name, cause=error.__cause__ or error)
+            ) from None
     totals = []
     for zone in zones:
         (bottom, top), (left, right) = lattice.pixels(np.reshape(zone.bounds, (2, 2)))

@@ -13,7 +13,7 @@ from ...survey.finish import gap_warning, survey_result
 from ...survey.opening import reading
 from ...survey.places import check_within_reach, move_warning
 from ...survey.store import check_destination
-from ...work.progress import Progress, count
+from ...work.progress import Progress
 from .contacts import merged_contacts
 from .flights import merged_flights
 
@@ -38,10 +38,10 @@ def merge_surveys(*, surveys: list[Path], out: Path, progress: Progress) -> Merg
         whole = merged([*own, *copies], out.name)
         ground = write_contents(survey, whole)
         disputed = [contact.contact_id for contact in whole.contacts if contact.disputed]
-        flights = count(len(survey.flights()), "flight")
+        flights = len(survey.flights())
         summary = [
             tr(
-                "{out} holds {flights} and {contacts:# contact|# contacts}, with every decision.",
+                "{out} holds {flights:# flight|# flights} and {contacts:# contact|# contacts}, with every decision.",
                 out=out.name,
                 flights=flights,
                 contacts=len(whole.contacts),

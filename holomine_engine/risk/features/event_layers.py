@@ -17,7 +17,7 @@ from ...geometry.geodesy import WGS84, convert, in_space
 from ...grids.cells import Grid
 from ...grids.overlays import skipped_shapes
 from ...grids.status import EVENT_TYPE_NAMES
-from ...language import tr
+from ...language import any_of, tr
 from .dates import happened_by, read_last_date, years_of
 from .events import PILE, Events
 
@@ -59,7 +59,7 @@ def _types_of(layer: Layer, choice: EventChoice) -> np.ndarray:
 def _folded_types(wanted: list[str], layers: list[Layer], kinds: list[np.ndarray]) -> set[str]:
     """The types that the user listed, each of which some layer must have."""
     known = {folded(kind): kind for own in kinds for kind in set(own) if kind}
-    name = " or ".join(layer.name for layer in layers)
+    name = any_of(layer.name for layer in layers)
     if wanted and not known:
         raise InputError(
             tr(
@@ -96,7 +96,9 @@ def _dated(layer: Layer, choice: EventChoice, used: np.ndarray, warnings: list[s
     if choice.last_date:
         if undated := int((used & blanks(dates)).sum()):
             warnings.append(tr("{undated:,} events have no date, and are left out.", undated=undated))
-        used = used & happened_by(dates, read_last_date(choice.last_date), f"{layer.name}, field '{field}'")
+        used = used & happened_by(
+            dates, read_last_date(choice.last_date), tr("{layer}, field '{field}'", layer=layer.name, field=field)
+        )
     return years_of(dates), used
 
 
@@ -123,9 +125,9 @@ def _check_near(lon_lat: np.ndarray, grid: Grid, name: str) -> list[str]:
     far = lon_lat[~near(lon_lat)]
     slips = []
     for cause, mended in (
-        ("the other sign of longitude", far * (-1, 1)),
-        ("the other sign of latitude", far * (1, -1)),
-        ("longitude and latitude swapped", far[:, ::-1]),
+        (tr("the other sign of longitude"), far * (-1, 1)),
+        (tr("the other sign of latitude"), far * (1, -1)),
+        (tr("longitude and latitude swapped"), far[:, ::-1]),
     ):
         if len(suspects := far[near(mended)]):
             lon, lat = suspects[0]
@@ -207,7 +209,8 @@ def pile_warnings(events: Events) -> list[str]:
 def events_in_words(events: Events) -> list[str]:
     """Where the events came from, and their types."""
     sources = "; ".join(f"{name} ({times:,})" for name, times in Counter(events.source).items())
-    types = "; ".join(f"{kind or 'no type'} ({times:,})" for kind, times in Counter(events.event_type).most_common(30))
+    kinds = Counter(events.event_type).most_common(30)
+    types = "; ".join(tr("{kind} ({times:,})", kind=kind or tr("no type"), times=times) for kind, times in kinds)
     return [
         tr(
             "Used {events:,} events at {place:,} places, from: {sources}.",

@@ -13,7 +13,7 @@ from ...files.spreadsheets import folded, listed
 from ...grids.cells import CELLS_LAYER, Grid, read_grid
 from ...grids.grid_file import EVENTS_TABLE, GRID_JOBS, stored_events, write_grid
 from ...grids.overlays import polygon_values, raster_values, skipped_shapes
-from ...language import tr
+from ...language import any_of, tr
 from ...results.risk import FeaturesResult
 from ...work.progress import Progress
 from .. import names
@@ -45,7 +45,7 @@ def _earlier_events(grid: Grid, paths: list[Path], new_ids: set[str]) -> list[Ev
                 "cannot be added to them. Give all the events{files}, and choose 'Replace earlier events' "
                 "(--replace-events).",
                 layer=grid.layer.name,
-                files="".join(f", also {name}" for name in files),
+                files="".join(", " + tr("also {name}", name=name) for name in files),
             )
         )
     return []
@@ -57,7 +57,7 @@ def _all_events(
     new, new_ids = read_events(paths, choice, grid, crs, warnings)
     events = Events.joined([*([] if replace else _earlier_events(grid, paths, new_ids)), new])
     if not len(events):
-        files = " or ".join(path.name for path in paths)
+        files = any_of(path.name for path in paths)
         raise InputError(tr("No event in {files} has a position and the types and dates asked for.", files=files))
     warnings += pile_warnings(events)
     return events

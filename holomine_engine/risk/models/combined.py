@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ...language import noted
 from ..inputs import Columns
 from ..labelled import Labelled
 from .base import Model, State
@@ -18,7 +19,7 @@ class Combined(Model):
     """The learned kernel is smooth and holds up in new districts. The trees add what other features say."""
 
     key = "combined"
-    title = "Learned kernel with trees"
+    title = noted("Learned kernel with trees")
     needs_events = True
 
     @cached_property

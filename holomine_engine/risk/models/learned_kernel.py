@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from ...language import noted
 from .. import names
 from ..inputs import Columns
 from ..labelled import Labelled
@@ -35,7 +36,7 @@ class LearnedKernel(Model):
     """A weight for each type of event and each bandwidth."""
 
     key = "learned-kernel"
-    title = "Learned kernel"
+    title = noted("Learned kernel")
     needs_events = True
 
     @classmethod

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from ...language import noted
 from ...scores.logistic import platt_scaling, regress
 from .. import names
 from ..labelled import Labelled
@@ -29,7 +30,7 @@ class Logistic(EncodedModel):
     """Logistic regression on all features."""
 
     key = "logistic"
-    title = "Logistic regression"
+    title = noted("Logistic regression")
 
     @classmethod
     def learn(cls, matrix: np.ndarray, cells: Labelled, state: State, invariance: float) -> State:

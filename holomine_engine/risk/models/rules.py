@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 
+from ...language import noted
 from .. import names
 from ..inputs import Columns
 from ..labelled import Labelled
@@ -25,7 +26,7 @@ class DistanceRule(Model):
     """The nearer an event, the higher the risk."""
 
     key = "distance"
-    title = "Distance rule"
+    title = noted("Distance rule")
     needs_events = True
     group = names.NEAREST
 
@@ -45,7 +46,7 @@ class KernelRule(DistanceRule):
     """The sum of exp(-d / 1 km) over places with events. Past the sum's reach, the nearest event stands for it."""
 
     key = "kernel"
-    title = "Kernel rule"
+    title = noted("Kernel rule")
     group = names.NEAR
 
     def score(self, columns: Columns) -> np.ndarray:

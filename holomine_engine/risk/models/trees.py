@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...language import noted
 from .. import names
 from ..labelled import Labelled
 from .base import State
@@ -27,7 +28,7 @@ class Trees(EncodedModel):
     """LightGBM, kept monotone in the features of events."""
 
     key = "trees"
-    title = "Boosted trees"
+    title = noted("Boosted trees")
 
     @cached_property
     def _booster(self) -> Any:

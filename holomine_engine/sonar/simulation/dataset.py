@@ -42,7 +42,7 @@ def write_dataset(
     parameters = {"count": count, "seed": seed, "kinds": [*kinds.small, *kinds.large]}
     write_manifest(out, sensor=SONAR.name, parameters=parameters, ground=marks, images=facts)
     objects = sum(len(each["kinds"]) for each in facts.values())
-    on = f"{len(marks)} real waterfalls" if marks else "made-up seabed"
+    on = tr("{marks} real waterfalls", marks=len(marks)) if marks else tr("made-up seabed")
     return SonarSimulationResult(
         [tr("Rendered {count} images with {objects} objects on {on}.", count=count, objects=objects, on=on)],
         objects=objects,

@@ -9,7 +9,6 @@ from ...files.disk import check_empty
 from ...language import tr
 from ...results.sonar import SonarSimulationResult
 from ...work.progress import Progress
-from ...work.progress import count as counted
 from .dataset import write_dataset
 from .props import catalogue
 from .survey import APART_M, SurveyPlan, make_world, write_survey
@@ -54,10 +53,10 @@ def simulate_sonar(
     write_survey(out, plan, world, seed, rng, progress)
     placed = len(world.truth)
     summary = tr(
-        "Wrote {lines} of {line_length:g} m over {placed}.",
-        lines=counted(lines, "line"),
+        "Wrote {lines:# line|# lines} of {line_length:g} m over {objects:# object|# objects}.",
+        lines=lines,
         line_length=line_length,
-        placed=counted(placed, "object"),
+        objects=placed,
     )
     warnings = (
         [tr("Only {placed} objects fit, {apart_m} m apart.", placed=placed, apart_m=APART_M)]
