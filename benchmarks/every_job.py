@@ -1,55 +1,192 @@
-"""Time and peak memory of every job, on the command line and under qgis_process, at two sizes: make bench
+"""Time and peak memory of every job at two sizes, by itself or beside an earlier release: make bench
 
-    HOLOMINE_QGIS=.build/qgis-3.44 python benchmarks/every_job.py [SIZE...]
+    python benchmarks/every_job.py [--against CHECKOUT] [--sizes 1 10] [--subjects ...] [--no-networks]
 
 The table is Markdown. Training uses few steps, so its times are mostly those of starting.
+
+Both versions are compiled to bytecode first, and take turns. They read the same photos, recordings, logs and layers,
+and each reads surveys, grids and models that it wrote itself. Each job runs once. Where that leaves the verdict in
+doubt, both run again, and the best run counts. With HOLOMINE_QGIS set, the time that qgis_process adds is measured too.
 """
 
+import argparse
+import compileall
+import json
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from holomine_engine.jobs import JOBS
-from holomine_engine.jobs.spec import Kind, command_line
-from speed import HOLOMINE, measured
-from workloads import Workload, workloads
+ROOT = Path(__file__).resolve().parents[1]
+SUBJECTS = ("photos", "sonar", "holograms", "risk", "field_work", "doctor")
+NETWORK_JOBS = ("detect-photos", "detect-raster", "evaluate-detector", "train-detector", "detect-sonar")
+SHARED_INPUTS = ("flight", "area.gpkg", "ortho.tif", "lines", "logs", "province.gpkg")
+SHARED_MAKERS = ("fly", "raster_file", "write_logs", "write_province")
+NOISE = 0.1  # Two runs of one command differ by about this share of their CPU time.
+MAX_RUNS = 3
+MAX_REPEATED_S = 8  # Longer jobs vary less, and run once.
 
-from desktop import Desktop, with_plugin  # isort: skip
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    cpu_s: float
+    wall_s: float
+    memory_gb: float
 
 
-def under_qgis(qgis: Desktop, workload: Workload, folder: Path) -> float:
-    """On copies of the surveys that it changes, so that the command line is given the same work."""
-    parameters: dict[str, Any] = {"OUTPUT": folder / workload.out} if workload.out else {}
-    for parameter in (each for each in JOBS[workload.job].parameters if each.name in workload.values):
-        value = workload.values[parameter.name]
-        if parameter.kind is Kind.SURVEY and (parameter.changed or not workload.out):
-            value = shutil.copy(value, value.with_stem("copy"))
-        parameters[parameter.processing_name] = value
-    started = time.perf_counter()
-    done = qgis.process(f"holomine:{workload.job.replace('-', '_')}", parameters)
-    if done.returncode:
-        raise SystemExit(f"{workload.job} failed under qgis_process:\n{done.stderr}")
-    return time.perf_counter() - started
+class Version:
+    """One copy of HoloMine, working through one subject's workloads in its own folder."""
+
+    def __init__(self, root: Path, subject: str, folder: Path, size: float, shared: Path | None = None) -> None:
+        """`shared` is the folder of the version that makes the SHARED_INPUTS."""
+        folder.mkdir(parents=True)
+        self.folder = folder
+        self._shared = shared
+        self._environment = os.environ | {"PYTHONPATH": f"{root}{os.pathsep}{root / 'benchmarks'}"}
+        arguments = [subject, folder, str(size), *(SHARED_MAKERS if shared else ())]
+        command = [sys.executable, "-P", ROOT / "benchmarks/workload_feed.py", *arguments]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        self._feed = subprocess.Popen(command, env=self._environment, **pipes)
+        self._read()
+
+    def _read(self) -> None:
+        self.workload = json.loads(self._feed.stdout.readline() or "{}")
+        if not self.workload and self._feed.wait():
+            raise SystemExit("The inputs could not be made.")
+        self._before = set(self.folder.iterdir())
+        self._survey = Path(self.workload["survey"]).read_bytes() if self.workload.get("survey") else None
+
+    def move_on(self) -> None:
+        if self.workload["job"] == "locate-boxes":
+            # The later jobs then work on the same contacts, whatever the detector finds.
+            shutil.copy(self.folder / "boxes.gpkg", self.folder / "photos.gpkg")
+        print(file=self._feed.stdin)
+        self._read()
+
+    def close(self) -> None:
+        self._feed.communicate()
+
+    def run(self) -> Cost:
+        """From the same files each time. This process stays small, as a child's peak memory starts at its parent's."""
+        for path in set(self.folder.iterdir()) - self._before:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if self._survey:
+            Path(self.workload["survey"]).write_bytes(self._survey)
+        command = [sys.executable, "-P", "-m", "holomine_engine", *map(self._on_shared, self.workload["arguments"])]
+        with tempfile.TemporaryFile("w+") as log:
+            started = time.perf_counter()
+            process = subprocess.Popen(command, env=self._environment, stdout=log, stderr=log)
+            _, process.returncode, usage = os.wait4(process.pid, 0)
+            wall_s = time.perf_counter() - started
+            log.seek(0)
+            if process.returncode:
+                raise SystemExit(f"{' '.join(command)} failed:\n{log.read()}")
+        return Cost(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / 1e6)
+
+    def _on_shared(self, argument: str) -> str:
+        for name in SHARED_INPUTS if self._shared and not argument.startswith("--out=") else ():
+            argument = argument.replace(str(self.folder / name), str(self._shared / name))
+        return argument
+
+
+def side_by_side(today: Version, earlier: Version) -> tuple[Cost, Cost]:
+    runs = [(today.run(), earlier.run())]
+    while True:
+        own, theirs = map(min, zip(*runs, strict=True))
+        is_clear = not 1 - NOISE < own.cpu_s / theirs.cpu_s < 1 + 3 * NOISE
+        if is_clear or len(runs) == MAX_RUNS or own.cpu_s > MAX_REPEATED_S:
+            return own, theirs
+        runs.append((today.run(), earlier.run()))
+
+
+def measure(
+    subject: str, size: float, folder: Path, release: Path | None, skipped: tuple[str, ...]
+) -> Iterator[tuple[dict, Cost, Cost | None]]:
+    """Each workload with its cost, and its cost in the release if that has the job."""
+    with ExitStack() as stack:
+        today = stack.enter_context(closing(Version(ROOT, subject, folder / "today", size)))
+        earlier = release and Version(release, subject, folder / "earlier", size, today.folder)
+        if earlier:
+            stack.enter_context(closing(earlier))
+        while workload := today.workload:
+            is_in_both = earlier and earlier.workload.get("job") == workload["job"]
+            if workload["job"] not in skipped:
+                yield workload, *(side_by_side(today, earlier) if is_in_both else (today.run(), None))
+            elif subject == "sonar":  # Its later jobs need the contacts.
+                return
+            today.move_on()
+            if is_in_both:
+                earlier.move_on()
+
+
+def qgis_process_adds_s(folder: Path) -> float:
+    """It is the time that QGIS takes to start, and so the same for every job."""
+    from desktop import with_plugin
+    from reviews import plain_survey
+
+    folder.mkdir()
+    qgis = with_plugin(folder)
+    survey = folder / "survey.gpkg"
+    plain_survey(survey, [(0, 0)])
+    command = [sys.executable, "-m", "holomine_engine", "group-contacts", survey]
+    spans = defaultdict(list)
+    for _ in range(MAX_RUNS):
+        for way, run in (
+            ("qgis", lambda: qgis.process("holomine:group_contacts", {"INPUT": survey})),
+            ("command", lambda: subprocess.run(command, capture_output=True, check=False)),
+        ):
+            started = time.perf_counter()
+            run().check_returncode()
+            spans[way].append(time.perf_counter() - started)
+    return min(spans["qgis"]) - min(spans["command"])
+
+
+def main(options: argparse.Namespace, folder: Path) -> None:
+    release = options.against and Path(shutil.copytree(options.against, folder / "release", ignore=_hidden))
+    for root in filter(None, (ROOT, release)):
+        compileall.compile_dir(root / "holomine_engine", quiet=1)
+    columns = ["Input", "Time (s)", "GB", *(["CPU time, as a share of the release's"] if release else [])]
+    rows = defaultdict(list)
+    slower = []
+    for size in options.sizes:
+        for subject in (each for each in options.subjects if each != "doctor" or size == options.sizes[0]):
+            skipped = NETWORK_JOBS if options.no_networks else ()
+            for workload, own, theirs in measure(subject, size, folder / f"{subject}-{size:g}", release, skipped):
+                share = theirs and own.cpu_s / theirs.cpu_s
+                cells = [workload["size"], f"{own.wall_s:.1f}", f"{own.memory_gb:.2f}", f"{share:.2f}" if share else ""]
+                rows[workload["job"]] += cells[: len(columns)]
+                slower += [f"{workload['job']} ({workload['size']})"] if share and share > 1 + NOISE else []
+                beside = f", against {theirs.cpu_s:.2f}: {share:.2f}" if theirs else ""
+                print(f"{workload['job']} {workload['size']}: {own.cpu_s:.2f} CPU s{beside}", file=sys.stderr)
+    header = ["Job", *columns * len(options.sizes)]
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for job, cells in rows.items():
+        print(f"| `{job}` | {' | '.join(cells + [''] * (len(header) - 1 - len(cells)))} |")
+    if release:
+        print(f"\nSlower than the release by more than {NOISE:.0%}: {', '.join(slower) or 'none'}.")
+    if os.environ.get("HOLOMINE_QGIS"):
+        sys.path.append(str(ROOT / "tests"))
+        print(f"\nqgis_process adds {qgis_process_adds_s(folder / 'qgis'):.1f} s to a job.")
+
+
+def _hidden(_: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.startswith(".")]
 
 
 if __name__ == "__main__":
-    cells = defaultdict(list)
-    with tempfile.TemporaryDirectory() as name:
-        qgis = with_plugin(Path(name))
-        for times in map(float, sys.argv[1:] or (1, 10)):
-            folder = Path(name, str(times))
-            (folder / "by-qgis").mkdir(parents=True)
-            for workload in workloads(folder, times):
-                qgis_s = under_qgis(qgis, workload, folder / "by-qgis")
-                values = workload.values | ({"out": folder / workload.out} if workload.out else {})
-                seconds, memory_gb, _ = measured(*HOLOMINE, *command_line(JOBS[workload.job], values))
-                cells[workload.job].append(f"{workload.size} | {seconds:.1f} | {qgis_s:.1f} | {memory_gb:.2f}")
-                print(workload.job, cells[workload.job][-1], file=sys.stderr, flush=True)
-    sizes = len(sys.argv[1:]) or 2
-    print("| Job |" + " Input | Command (s) | `qgis_process` (s) | GB |" * sizes + "\n|---|" + "---|" * 4 * sizes)
-    for job, row in cells.items():
-        print(f"| `{job}` | {' | '.join(row)} |")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--against", type=Path, help="A checkout of the release to compare with.")
+    parser.add_argument("--sizes", type=float, nargs="+", default=[1, 10], help="1 is a small day's work.")
+    parser.add_argument("--subjects", nargs="+", choices=SUBJECTS, default=SUBJECTS)
+    parser.add_argument("--no-networks", action="store_true", help="Leave out the photo and sonar detectors.")
+    parser.add_argument("--keep", type=Path, help="A new folder in which the inputs and outputs stay.")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(options, (options.keep or Path(scratch)).absolute())

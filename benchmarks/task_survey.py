@@ -3,8 +3,8 @@
 The flight is twelve rendered photos. It lies on the ground of one of the 40, among that one's 1,250 contacts.
 """
 
+import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,50 +12,22 @@ import time
 from pathlib import Path
 
 import numpy as np
-import shapely
 
-from holomine_engine.files.images import to_jpeg
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
-from holomine_engine.survey.finish import finish
-from holomine_engine.survey.observations import Observations, Run
-from holomine_engine.survey.records import Contact, Coverage, Sighting, Status
-from scenes import ground
+from large_survey import SIDE_M, write_survey
 
-FLIGHTS = 40
-CONTACTS = 1250  # In each flight, with three views each.
-PHOTOS_A_SIDE = 19
-SIDE_M = 100
-REPEATS = 5
+REPEATS = 3
 
 
-def add_made_up_flight(survey: Path, number: int, corner: np.ndarray, epsg: int) -> None:
-    """The flights tile the task, eight to a row."""
-    rng = np.random.default_rng(number)
-    origin = corner + SIDE_M * np.array([number % 8, number // 8])
-    crops = [to_jpeg(ground((96, 96), seed)) for seed in range(50)]
-    coverage = []
-    for index in range(PHOTOS_A_SIDE**2):
-        middle = origin + SIDE_M * (np.array(divmod(index, PHOTOS_A_SIDE)) + rng.uniform(0.3, 0.7, 2)) / PHOTOS_A_SIDE
-        coverage.append(Coverage(f"{index}.jpg", Status.IMAGED, "", 0.3, shapely.box(*middle - 5, *middle + 5)))
-    contacts = []
-    for index in range(CONTACTS):
-        score = rng.uniform(0.3, 1)
-        views = rng.choice(len(coverage), 3, replace=False)
-        seen = [
-            Sighting(f"{view}.jpg", *rng.uniform(0, 3000, 2), 32, 30, "PFM-1", score, crops[index % 50])
-            for view in views
-        ]
-        contacts.append(Contact(seen, score, 3, origin + rng.uniform(0, SIDE_M, 2), 3.4))
-    boundary = shapely.box(*corner, *corner + SIDE_M * np.array([8, 5]))
-    run = Run("detect-photos", survey.parent / f"flight-{number}", {})
-    finish(Observations(epsg, contacts, coverage, run, boundary), survey, "photo", [])
-
-
-def seconds_to_add(photos: Path, survey: Path) -> float:
+def seconds_to_add(photos: Path, survey: Path) -> tuple[float, float]:
+    """By the clock, and of CPU time."""
     started = time.perf_counter()
+    used_s = sum(os.times()[2:4])
     command = [sys.executable, "-m", "holomine_engine", "detect-photos", photos, "--out", survey]
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
+    return time.perf_counter() - started, sum(os.times()[2:4]) - used_s
 
 
 def main(folder: Path) -> None:
@@ -64,18 +36,17 @@ def main(folder: Path) -> None:
     drone = Drone(size=(1400, 1050), height_m=4)
     fly(field, drone, lawnmower(field, drone, 3, 4), folder / "new", rng)
     task = folder / "task.gpkg"
-    for number in range(FLIGHTS if not task.exists() else 0):
-        add_made_up_flight(task, number, field.on_grid(np.zeros(2)) - 1.4 * SIDE_M, field.epsg)
-    times: dict[str, list[float]] = {"empty": [], "full": []}
+    write_survey(task, field.on_grid(np.zeros(2)) - 1.4 * SIDE_M, field.epsg)
+    empty = []
+    full = []
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory(dir=folder) as name:
-            full = Path(shutil.copy(task, Path(name, "full.gpkg")))
-            subprocess.run(["sync"], check=True)
-            times["empty"].append(seconds_to_add(folder / "new/photos", Path(name, "empty.gpkg")))
-            times["full"].append(seconds_to_add(folder / "new/photos", full))
-    empty_s = statistics.median(times["empty"])
-    full_s = statistics.median(times["full"])
-    print(f"Into an empty survey {empty_s:.2f} s, and into the full one {full_s:.2f} s: {full_s / empty_s:.2f} times")
+            with Path(shutil.copy(task, Path(name, "full.gpkg"))).open("r+b") as copy:
+                os.fsync(copy)  # Or the job would wait for the whole copy to reach the disk.
+            empty.append(seconds_to_add(folder / "new/photos", Path(name, "empty.gpkg")))
+            full.append(seconds_to_add(folder / "new/photos", Path(name, "full.gpkg")))
+    for kind, empty_s, full_s in zip(("Time", "CPU time"), np.median(empty, 0), np.median(full, 0), strict=True):
+        print(f"{kind}: {empty_s:.2f} s into an empty survey, {full_s:.2f} s into this: {full_s / empty_s:.2f} times")
 
 
 if __name__ == "__main__":

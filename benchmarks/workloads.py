@@ -37,11 +37,11 @@ class Workload:
 def _photos(folder: Path, times: float) -> Iterator[Workload]:
     rng, count, side = np.random.default_rng(3), round(20 * times), round(4000 * times**0.5)
     field, across = make_field((8, 8), 0.004, 8, rng, clutter_per_m2=0.2), math.isqrt(count)
-    stations = [(2.9 + 3 * (number % across), 2.2 + 2 * (number // across), 0.0) for number in range(count)]
+    places = [divmod(number, across) for number in range(count)]
+    stations = [(2.9 + 3 * (across - 1 - step if line % 2 else step), 2.2 + 2 * line, 0.0) for line, step in places]
     fly(field, Drone((1600, 1200), height_m=4, own_gps_m=0.2), stations, folder / "flight", rng)
-    area = vector(
-        folder / "area.gpkg", [shapely.box(*field.on_grid(np.zeros(2)), *field.on_grid(np.full(2, 100 * times**0.5)))]
-    )
+    task = shapely.box(*field.on_grid(np.zeros(2)), *field.on_grid(np.full(2, 100 * times**0.5)))
+    area = vector(folder / "area.gpkg", [task], f"EPSG:{field.epsg}")
     photos, size = folder / "flight/photos", f"{count} photos of 2 MP"
     yield Workload("plan-flight", f"{times:g} ha", {"area": area, "photo": photos / "SIM_0001.JPG"}, "lines.kml")
     yield Workload("detect-photos", size, {"folder": photos, "boundary": area}, "photos.gpkg")
@@ -155,7 +155,7 @@ def _field_work(folder: Path, times: float) -> Iterator[Workload]:
     yield Workload("split-contact", size, {"survey": survey, "contact": names[0], "sightings": [1], "who": "script"})
     yield Workload("merge-contacts", size, {"survey": survey, "contact": names[0], "other": names[1], "who": "script"})
     gate = {"control_points": vector(folder / "gate.gpkg", [shapely.Point(CORNER - 100)], name=["Gate"])}
-    yield Workload("draft-hazard-areas", size, {"survey": survey, **gate}, "drafts.gpkg")
+    yield Workload("draft-hazard-areas", size, {"survey": [survey], **gate}, "drafts.gpkg")
     yield Workload("export-field-pack", size, {"layers": [survey, folder / "drafts.gpkg"], **gate}, "pack")
     results = table(folder / "results.csv", contact_id=names[2:], found=rng.choice(["yes", "no"], count - 2))
     yield Workload("import-field-results", size, {"results": results, "survey": survey}, "results.gpkg")

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from collections import defaultdict
 from pathlib import Path
 
 from qgis import core, utils
@@ -135,32 +136,35 @@ def resume(survey):
 
 
 def timings(survey, presses):
-    started = time.perf_counter()
-    open_panel(survey)
-    spans = {
-        "open": [time.perf_counter() - started],
-        "decide": [],
-        "skip": [],
-        "undo": [],
-        "group": [],
-        "decide group": [],
-    }
+    """For each action, pairs of seconds by the clock and of the window's own CPU time.
 
-    def timed(name, key):
-        started = time.perf_counter()
-        press(key)
+    A key that comes while the window is busy has to wait, so the longest busy spell of each pause is timed too.
+    """
+    spans = defaultdict(list)
+
+    def timed(action, *arguments):
+        started = time.perf_counter(), time.thread_time()
+        action(*arguments)
         QApplication.processEvents()
-        spans[name].append(time.perf_counter() - started)
-        pause = time.monotonic() + 0.02 + 0.4 * (len(spans[name]) % 5 == 0)
-        wait(lambda: time.monotonic() > pause)
+        return time.perf_counter() - started[0], time.thread_time() - started[1]
 
+    def key(name, pressed):
+        spans[name].append(timed(press, pressed))
+        if len(spans[name]) % 10 == 0:
+            spells = []
+            resumed = time.monotonic() + 0.7
+            wait(lambda: spells.append(timed(lambda: None)) or time.monotonic() > resumed)
+            spans["busy in a pause"].append(max(spells, key=lambda spell: spell[1]))
+
+    spans["open"].append(timed(open_panel, survey))
     for _ in range(presses):
-        timed("decide", Key.Key_3)
-        timed("skip", Key.Key_Right)
+        key("decide", Key.Key_3)
+    for _ in range(presses // 5):
+        key("skip", Key.Key_Right)
     for _ in range(presses // 10):
-        timed("undo", Key.Key_Backspace)
-        timed("group", Key.Key_G)
-        timed("decide group", Key.Key_3)
+        key("undo", Key.Key_Backspace)
+        key("group", Key.Key_G)
+        key("decide group", Key.Key_3)
         press(Key.Key_Escape)
     return spans
 
