@@ -109,10 +109,7 @@ def find_breaches(inputs: Inputs, circles: Circles, stand_offs: StandOffs) -> li
 
 
 def find_crossings(inputs: Inputs, keep_out: KeepOut, breaches: list[Breach]) -> list[Breach]:
-    """Every leg, but for the `breaches`, that enters another hazardous area.
-
-    Nobody may walk it. But a task may rightly lie in a larger minefield, so the pack can still be approved.
-    """
+    """Every leg, but for the `breaches`, that enters another hazardous area."""
     known = {(breach.area, breach.point) for breach in breaches}
     crossings = []
     for index, area in enumerate(inputs.areas):
@@ -138,24 +135,30 @@ def find_crossings(inputs: Inputs, keep_out: KeepOut, breaches: list[Breach]) ->
 
 
 def crossing_warnings(crossings: list[Breach]) -> list[str]:
-    """How many legs enter other hazardous areas, and the first of them."""
+    """One line if any leg enters another hazardous area, or none."""
     if not crossings:
         return []
-    first = crossings[0]
-    areas = len({crossing.area for crossing in crossings})
     return [
         tr(
-            "STOP. The boundaries enter another hazardous area on {legs:# leg|# legs} of {areas:# area|# areas}, such "
-            "as {area} from {point} to {to}, in {ground}. Do not walk or mark these legs. They have no bearing, and "
-            "the layer breaches shows them.",
-            legs=len(crossings),
-            areas=areas,
-            area=first.area,
-            point=first.point,
-            to=first.to,
-            ground=first.ground,
+            "CANNOT BE APPROVED. {crossings} Do not walk or mark these legs. They are marked STOP and have no bearing. "
+            "The layer breaches shows them.",
+            crossings=_crossings_described(crossings),
         )
     ]
+
+
+def _crossings_described(crossings: list[Breach]) -> str:
+    first = crossings[0]
+    return tr(
+        "The boundaries enter another hazardous area on {legs:# leg|# legs} of {areas:# area|# areas}, such as {area} "
+        "from {point} to {to}, in {ground}.",
+        legs=len(crossings),
+        areas=len({crossing.area for crossing in crossings}),
+        area=first.area,
+        point=first.point,
+        to=first.to,
+        ground=first.ground,
+    )
 
 
 def described(breaches: list[Breach]) -> str:
@@ -181,7 +184,7 @@ def described(breaches: list[Breach]) -> str:
     )
 
 
-def check_approval(breaches: list[Breach], is_stand_off_set: bool) -> None:
+def check_approval(breaches: list[Breach], crossings: list[Breach], is_stand_off_set: bool) -> None:
     """Refuse to approve a pack that fails."""
     if not is_stand_off_set:
         raise InputError(
@@ -193,6 +196,15 @@ def check_approval(breaches: list[Breach], is_stand_off_set: bool) -> None:
                 "The pack cannot be approved. {breaches} Draft the areas again from the same surveys and with the "
                 "same stand-off, or redraw them. A pack that is exported without approval marks each of these legs.",
                 breaches=described(breaches),
+            )
+        )
+    if crossings:
+        raise InputError(
+            tr(
+                "The pack cannot be approved. {crossings} Join areas that touch into one area, so that its boundary "
+                "goes round them all. If an area is no longer a hazard, give it the status cancelled or cleared. A "
+                "pack that is exported without approval marks each of these legs.",
+                crossings=_crossings_described(crossings),
             )
         )
 
@@ -208,6 +220,5 @@ def _drafts_without_contacts(inputs: Inputs) -> set[int]:
 
 
 def _is_too_narrow(draft: Area, stand_offs: StandOffs) -> bool:
-    kinds = str(draft.own.get("devices") or "").split(", ")
-    needed_m = stand_offs.widest_m if draft.own.get("unresolved") else max(map(stand_offs.of_class, kinds))
+    needed_m = stand_offs.widest_m if draft.own.get("unresolved") else max(map(stand_offs.of_class, draft.devices))
     return needed_m > (draft.drafted_for_m or 0)

@@ -48,7 +48,7 @@ class Pack:
     tables: dict[str, Table]  # Those of SHAPES and LISTS.
     pictures: dict[str, bytes]  # By the path that a contact's `picture` gives.
     searches: Searches
-    breach_count: int  # The legs in a stand-off. The table of breaches also has those in other hazardous areas.
+    breach_count: int  # The legs in a stand-off or in another hazardous area.
     warnings: list[str]
 
     @property
@@ -60,14 +60,15 @@ class Pack:
 def assemble(inputs: Inputs, stand_offs: StandOffs, title: str, approved_by: str | None) -> Pack:
     """Check the inputs against the stand-offs, and lay them out. Only a pack that passes can be approved."""
     _check_size(inputs)
+    stand_offs.check_classes(inputs)
     inputs = _with_unique_names(inputs)
     circles = Circles.round(inputs.hazards, stand_offs)
     keep_out = KeepOut(inputs)
     control_warnings = check_control_points(inputs, circles, keep_out, is_to_approve=bool(approved_by))
     breaches = find_breaches(inputs, circles, stand_offs)
-    if approved_by:
-        check_approval(breaches, stand_offs.are_set_for(inputs.hazards))
     crossings = find_crossings(inputs, keep_out, breaches)
+    if approved_by:
+        check_approval(breaches, crossings, stand_offs.are_set_for(inputs.hazards))
     routes, route_warnings = cut_at_hazards(inputs.routes, circles, keep_out)
     inputs = replace(inputs, routes=routes)
 
@@ -109,7 +110,7 @@ def assemble(inputs: Inputs, stand_offs: StandOffs, title: str, approved_by: str
         tables=tables,
         pictures=pictures,
         searches=searches,
-        breach_count=len(breaches),
+        breach_count=len(breaches) + len(crossings),
         warnings=warnings,
     )
 

@@ -54,6 +54,7 @@ def draft_hazard_areas(
     _check_destination(out)
     stand_offs = StandOffs.parse(stand_off or margin, class_stand_off)
     inputs = read_inputs(survey, control_points, crs, confirm_positions, pictures=False)
+    stand_offs.check_classes(inputs)
     if not any(hazard.is_confirmed for hazard in inputs.hazards):
         names = ", ".join(path.name for path in survey)
         raise InputError(tr("{names} has no confirmed contact with a position. Review it first.", names=names))

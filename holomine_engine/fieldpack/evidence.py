@@ -25,6 +25,8 @@ class Evidence:
     """A table for each of LAYERS."""
 
     tables: dict[str, Table]
+    batch: int  # The number of this import.
+    first_batch: int  # That of the earliest import which held any of the same areas; or of this one.
 
     def field_results(self) -> list[FieldResult]:
         """As land records take them."""
@@ -63,7 +65,8 @@ def evidence_with(package: Package, contacts: list[Report], areas: list[Report])
         is_mined = row["found"] == "yes" or row.get("outcome") in ("confirmed", "suspected")
         is_mined = is_mined or key in earlier["hazard_areas"] or len(index.query(row["geometry"], "intersects")) > 0
         layers["hazard_areas" if is_mined else "surveyed"].append(row)
-    return Evidence({name: Table(_FIELDS, rows) for name, rows in layers.items()})
+    first_batch = min((worked[key].get("batch") or 0 for key in _keyed(reported)), default=batch)
+    return Evidence({name: Table(_FIELDS, rows) for name, rows in layers.items()}, batch, first_batch)
 
 
 def _row(report: Report, outcome: str | None, batch: int) -> Row:

@@ -1,5 +1,6 @@
 """The import-field-results job."""
 
+import hashlib
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ import shapely
 from ..errors import InputError
 from ..files.geopackage import Package, check_replaceable, record_of, writing
 from ..files.layer_paths import split_layer_path
+from ..files.layers import record_of_layers
 from ..files.places import check_near
 from ..geometry.geodesy import DEGREES, WGS84, convert
 from ..grids.cells import Grid, read_grid
 from ..grids.grid_file import GRID_JOBS, add_grid, stored_events
-from ..grids.land_records import read_records, with_results
+from ..grids.land_records import LandRecords, kept_open, read_records, with_results
 from ..language import noted, tr
 from ..results.fieldpack import FieldResultsResult
 from ..survey.decisions import step
@@ -71,9 +73,13 @@ def import_field_results(
     if out:
         warnings += _unplaced_finds(contacts)
         events = stored_events(cells) if cells else None
+        grids = record["grids"] = _grids_given(out)
         with writing(out) as package:
             evidence = evidence_with(package, contacts, filled.areas)
-            summary += _write(package, out, evidence, cells, events, label, record)
+            records = cells and _updated(cells, cells.layer.named(label), evidence, grids, warnings)
+            _write_evidence(package, evidence, record)
+            if cells and records:
+                summary += _write_grid(package, out, cells, records, events, cells.layer.named(label), record)
         warnings += package.notes
         find_count = len(evidence.tables["finds"].rows)
     return FieldResultsResult(summary, warnings, layers=layers, find_count=find_count)
@@ -122,22 +128,48 @@ def _unplaced_finds(contacts: list[Report]) -> list[str]:
     return [tr("NO POSITION, so no event: {lost}.", lost=", ".join(lost))] if lost else []
 
 
-def _write(
+def _grids_given(out: Path) -> dict[str, int]:
+    """For each grid that was imported into before, by a digest of its land status: the batch that it came with."""
+    return dict(record_of_layers(out).get("finds", {}).get("grids", {})) if out.exists() else {}
+
+
+def _updated(grid: Grid, label: str, evidence: Evidence, grids: dict[str, int], warnings: list[str]) -> LandRecords:
+    """The grid's records after all results. Adds the grid to the `grids`, and adds to the `warnings`.
+
+    A grid may hold hazards that are newer than the earlier imports, so those close none of them.
+    """
+    digest = hashlib.sha256(read_records(grid, label).status.tobytes()).hexdigest()[:16]
+    since = grids.setdefault(digest, evidence.batch if grids else evidence.first_batch)
+    results = evidence.field_results()
+    overruled = with_results(grid, label, results)
+    later = [result for result in results if result.batch >= since]
+    records = overruled if len(later) == len(results) else kept_open(with_results(grid, label, later), overruled)
+    if kept := int((records.status != overruled.status).sum()):
+        warnings.append(
+            tr(
+                "STILL OPEN: {cells:# cell|# cells} that earlier results released. This grid has a hazard there, which "
+                "may be newer than that work. If it is not, change the land status in the grid.",
+                cells=kept,
+            )
+        )
+    return records
+
+
+def _write_evidence(package: Package, evidence: Evidence, record: dict[str, Any]) -> None:
+    for name, table in evidence.tables.items():
+        package.write_layer(name, table.columns(), shapely.to_wkb(table.shapes()), LAYERS[name], DEGREES, name, record)
+
+
+def _write_grid(
     package: Package,
     out: Path,
-    evidence: Evidence,
-    grid: Grid | None,
+    grid: Grid,
+    records: LandRecords,
     events: dict[str, np.ndarray] | None,
     label: str,
     record: dict[str, Any],
 ) -> list[str]:
-    """The evidence and, with a grid, a copy of that with new labels and land status. Returns a line on the grid."""
-    for name, table in evidence.tables.items():
-        package.write_layer(name, table.columns(), shapely.to_wkb(table.shapes()), LAYERS[name], DEGREES, name, record)
-    if not grid:
-        return []
-    label = grid.layer.named(label)
-    records = with_results(grid, label, evidence.field_results())
+    """A copy of the grid with new labels and land status. Returns lines for the summary."""
     add_grid(package, out, grid, grid.layer.columns | records.columns(label), record, events)
     before = grid.labels(label)
     mined, empty = (int(((records.labels == value) & (before != value)).sum()) for value in (1, 0))

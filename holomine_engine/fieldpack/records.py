@@ -73,6 +73,11 @@ class Area:
     drafted_for_m: float | None = None  # The stand-off that a draft allows for.
     own: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def devices(self) -> list[str]:
+        """The classes of the confirmed contacts that it was drafted round. It is [""] if it lists none."""
+        return str(self.own.get("devices") or "").split(", ")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Ground:
@@ -149,6 +154,14 @@ class Inputs:
         """Keep what cannot be mapped, with all that is known of it."""
         details = "; ".join(f"{key}: {value}" for key, value in values.items() if value is not None)
         self.unplaced.append(Unplaced(layer=layer, name=name, reason=reason, details=details))
+
+    def classes(self) -> list[str]:
+        """Every class that a contact has or had, that a draft lists or that a flight was searched for."""
+        sought = [search for facts in self.surveys for searches in facts.searches for search in searches]
+        listed = {kind for area in self.areas for kind in area.devices}
+        return sorted(
+            filter(None, listed.union(each.kind or "" for each in (*self.hazards, *self.dealt_with, *sought)))
+        )
 
     def note_types(self, types: dict[str, str]) -> None:
         """A column that is of two kinds in two layers becomes the more general kind."""

@@ -1,9 +1,9 @@
 """How far people must keep from each hazard, and the one check of points and legs against that."""
 
+import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,8 +12,8 @@ from ..errors import InputError
 from ..files.notations import split_length
 from ..geometry.geodesy import WGS84, in_space
 from ..language import tr
-from .names import plain
-from .records import Hazard, places_of
+from .classes import KNOWN_CLASSES, class_key
+from .records import Hazard, Inputs, places_of
 
 DEFAULT_STAND_OFF_M = 25
 LIMITS_M = (1, 5000)
@@ -43,7 +43,7 @@ class StandOffs:
                 metres = float(re.sub(r",(?=\d\d?$)", ".", number)) * (unit_m or 1)
             except ValueError:
                 metres = 0
-            if not (_key(kind) and LIMITS_M[0] <= metres <= LIMITS_M[1]):
+            if not (class_key(kind) and LIMITS_M[0] <= metres <= LIMITS_M[1]):
                 raise InputError(
                     tr(
                         "Stand-off by class: write '{rule}' like TM-62=100, with {limits_m} to {limits_m2} metres.",
@@ -67,15 +67,20 @@ class StandOffs:
 
     def own_m(self, kind: str | None) -> float | None:
         """The stand-off that was set for this very class, however it is spelt."""
-        return max((metres for name, metres in self.by_class_m.items() if _key(name) == _key(kind)), default=None)
+        return max(
+            (metres for name, metres in self.by_class_m.items() if class_key(name) == class_key(kind)), default=None
+        )
 
     def of_class(self, kind: str | None) -> float:
-        """A variant, such as TM-62M, has at least its family's stand-off. An object of no class has the widest."""
+        """An object of no class has the widest.
+
+        A variant, such as TM-62M, has at least its family's. One known only by its family has at least each variant's.
+        """
         if own_m := self.own_m(kind):
             return own_m
-        if _key(kind) in _NO_CLASS:
+        if class_key(kind) in _NO_CLASS:
             return self.widest_m
-        return max(self.usual_m, *(metres for name, metres in self.by_class_m.items() if _key(name) in _key(kind)), 0)
+        return max([self.usual_m, *(metres for name, metres in self.by_class_m.items() if _applies(name, kind))])
 
     def of(self, hazards: Sequence[Hazard]) -> np.ndarray:
         """Each hazard's stand-off."""
@@ -88,8 +93,24 @@ class StandOffs:
             return True
         return bool(self.by_class_m) and all(self.own_m(kind) for kind in {hazard.kind for hazard in hazards})
 
+    def check_classes(self, inputs: Inputs) -> None:
+        """Refuse a class that may be misspelt, as the objects that were meant would get too narrow a stand-off."""
+        present = inputs.classes()
+        keys = set(map(class_key, present))
+        known = {class_key(kind): kind for kind in (*KNOWN_CLASSES, *present)}
+        for name in self.by_class_m:
+            if class_key(name) in known or any(class_key(name) in key for key in keys):
+                continue
+            cause = tr(
+                "Stand-off by class: '{name}' is not a known class, and nothing in the layers has it. Correct it or "
+                "leave it out.",
+                name=name,
+            )
+            nearest = difflib.get_close_matches(class_key(name), known, n=1)
+            raise InputError(" ".join([cause, *(tr("Did you mean {name}?", name=known[key]) for key in nearest)]))
+
     def warnings(self, hazards: Sequence[Hazard]) -> list[str]:
-        """On a stand-off that is only HoloMine's guess, and on a class that may be misspelt."""
+        """On a stand-off that is only HoloMine's guess, and on a class that no contact has."""
         found = []
         if hazards and not self.are_set_for(hazards):
             found.append(
@@ -99,9 +120,7 @@ class StandOffs:
                 )
             )
         kinds = sorted({hazard.kind for hazard in hazards if hazard.kind})
-        if unused := [
-            name for name in self.by_class_m if kinds and not any(_key(name) in _key(kind) for kind in kinds)
-        ]:
+        if unused := [name for name in self.by_class_m if kinds and not any(_applies(name, kind) for kind in kinds)]:
             found.append(
                 tr(
                     "No contact is of the class {unused}. The classes are: {kinds}.",
@@ -112,9 +131,9 @@ class StandOffs:
         return found
 
 
-@cache
-def _key(kind: str | None) -> str:
-    return re.sub(r"\W", "", plain(kind or "")).lower()
+def _applies(name: str, kind: str | None) -> bool:
+    """Whether the stand-off of the class `name` is for an object of this `kind` too."""
+    return class_key(name) in class_key(kind) or class_key(name).startswith(class_key(kind))
 
 
 class Circles:

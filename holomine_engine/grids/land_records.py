@@ -10,13 +10,14 @@ import numpy as np
 import shapely
 
 from ..errors import InputError
+from ..files.dates import meanings
 from ..files.layer_paths import layer_path
 from ..files.layers import Layer, as_text, layer_names, read_layer
 from ..geometry.geodesy import WGS84, convert_shape
 from ..language import tr
 from .cells import Grid
 from .overlays import cells_within, owners_met, share_covered
-from .status import OPEN_FIELD, RELEASED, STATUS_FIELD, WORK_FIELD, LandStatus, Work
+from .status import OPEN_FIELD, OPEN_HAZARDS, RELEASED, STATUS_FIELD, WORK_FIELD, LandStatus, Work
 from .status_words import status_meant
 
 FINDS_LAYER = "finds"
@@ -56,6 +57,7 @@ class FieldResult:
     work: Work = Work.SURVEY  # What the area was planned for.
     outcome: LandStatus | None = None  # The area's status, if the team stated it.
     batch: int = 0  # Results that were reported later have a higher number, and overrule earlier ones.
+    day: float = -np.inf  # Of the work, from `date.toordinal`. If it is in doubt, the earliest that it can be.
 
     @classmethod
     def of_row(cls, layer: str, row: Mapping[str, Any]) -> "FieldResult":
@@ -67,6 +69,7 @@ class FieldResult:
             work=Work.CLEARANCE if row.get(WORK_FIELD) == Work.CLEARANCE else Work.SURVEY,
             outcome=status_meant(row["outcome"]) if row.get("outcome") and not is_find else None,
             batch=int(row.get("batch") or 0),
+            day=min((day.toordinal() for day in meanings(str(row.get("date") or "")).values()), default=-np.inf),
         )
 
 
@@ -143,6 +146,17 @@ def with_results(grid: Grid, label: str, results: Sequence[FieldResult]) -> Land
         areas = [result for result, area in zip(batch, is_area, strict=True) if area]
         _apply(grid, records, finds, areas, shapes[is_area])
     return records
+
+
+def kept_open(before: LandRecords, after: LandRecords, cells: np.ndarray | bool = True) -> LandRecords:
+    """The records `after` some results, but with the hazards that those closed or lowered in the marked `cells`."""
+    is_lowered = (before.status == LandStatus.CONFIRMED) & (after.status == LandStatus.SUSPECTED)
+    kept = cells & np.isin(before.status, OPEN_HAZARDS) & (np.isin(after.status, RELEASED) | is_lowered)
+    return LandRecords(
+        np.where(kept, before.status, after.status),
+        np.where(kept & (after.labels == 0), before.labels, after.labels),
+        np.where(kept, before.open_share, after.open_share),
+    )
 
 
 def _outcome(area: FieldResult, holds_finds: bool) -> LandStatus:

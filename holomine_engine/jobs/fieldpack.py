@@ -70,7 +70,7 @@ JOBS = (
                 counts=(
                     ("contact_count", "Number of contacts"), ("area_count", "Number of areas"),
                     ("not_on_map", "Number of features without a position"),
-                    ("breach_count", "Number of legs within a stand-off"),
+                    ("breach_count", "Number of legs marked STOP"),
                 ),
             ),
         ),

@@ -13,7 +13,7 @@ class PackResult(Result):
         contact_count: The live contacts on its maps.
         area_count: Its areas.
         not_on_map: The features that it lists because they have no usable position.
-        breach_count: The boundary legs that enter a stand-off. The pack can be approved only if there is none.
+        breach_count: The legs in a stand-off or in another hazardous area. With any, the pack cannot be approved.
     """
 
     contact_count: int

@@ -13,13 +13,13 @@ from ..files.layers import Layer, blanks, checked_crs
 from ..geometry.geodesy import WGS84, convert, convert_bending, km_per_unit, utm_epsg
 from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, MAX_CELLS, Grid, Lattice, squares, write_cells
 from ..grids.grid_file import GRID_JOBS
-from ..grids.land_records import LandRecords, stored_results, with_results
+from ..grids.land_records import LandRecords, kept_open, stored_results, with_results
 from ..grids.overlays import cells_met, district_names, skipped_shapes
 from ..grids.status import OPEN_HAZARDS, RELEASED, LandStatus
 from ..language import tr
 from ..results.risk import GridResult
 from ..work.progress import Progress
-from .land_layers import LandLayers, read_shapes, records_of
+from .land_layers import LandLayers, LandShapes, read_shapes, records_of, unanswered
 
 UTM_WIDTH_DEG = 4  # Of longitude. Wider areas get an equal-area projection of their own.
 
@@ -54,19 +54,33 @@ def _cover(area: Area, cell_m: float, crs: str) -> tuple[Lattice, np.ndarray]:
     return lattice, cells_met(lattice, placed)
 
 
-def _closed_hazards(before: LandRecords, after: LandRecords, name: str) -> list[str]:
-    """Layers have no dates, so only the user knows if a hazard is newer than the results that close it."""
-    closed = int((np.isin(before.status, OPEN_HAZARDS) & np.isin(after.status, RELEASED)).sum())
-    if not closed:
-        return []
-    return [
-        tr(
-            "The results in {name} release {cells:# cell|# cells} where your layers have an open hazard. If a hazard "
-            "was recorded after that work, import its area again with the outcome suspected or confirmed.",
-            name=name,
-            cells=closed,
+def _with_field_results(
+    recorded: LandRecords, grid: Grid, shapes: LandShapes, path: Path, warnings: list[str]
+) -> LandRecords:
+    """A hazard may be newer than the work on its land, as after an accident. It stays open unless dates say no."""
+    results = stored_results(path)
+    overruled = with_results(grid, "label", results)
+    records = kept_open(recorded, overruled, grid.sample(unanswered(shapes, results, grid.lattice)))
+    if kept := int((records.status != overruled.status).sum()):
+        warnings.append(
+            tr(
+                "STILL OPEN: {cells:# cell|# cells} that the results in {name} would release. Your layers have a "
+                "hazard there, and no dates show that the work came after it. If it did, take the hazard out of its "
+                "layer, or give both the hazard and the result a date.",
+                cells=kept,
+                name=path.name,
+            )
         )
-    ]
+    if closed := int((np.isin(recorded.status, OPEN_HAZARDS) & np.isin(records.status, RELEASED)).sum()):
+        warnings.append(
+            tr(
+                "The results in {name} release {cells:# cell|# cells} where your layers have a hazard. If one was "
+                "recorded after that work, give it its date, or give it as a confirmed hazard.",
+                name=path.name,
+                cells=closed,
+            )
+        )
+    return records
 
 
 def _result(records: LandRecords, cell_m: float, warnings: list[str]) -> GridResult:
@@ -136,9 +150,7 @@ def make_grid(
     if results:
         owner = np.where(inside, np.cumsum(inside).reshape(inside.shape) - 1, -1)
         grid = Grid(Layer(out.name, out.stem, records.columns("label")), centres, lattice, owner, lattice.size)
-        recorded = records
-        records = with_results(grid, "label", stored_results(results))
-        warnings += _closed_hazards(recorded, records, results.name)
+        records = _with_field_results(records, grid, shapes, results, warnings)
     columns = records.columns("label")
     if districts or district_field:
         columns[DISTRICT_FIELD] = district_names(lattice, districts or area, district_field, warnings)[inside]

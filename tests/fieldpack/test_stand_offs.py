@@ -63,6 +63,17 @@ def test_each_class_has_its_own_stand_off_and_none_is_guessed_for_an_approved_pa
         export(tmp_path, hazards, class_stand_off=["TM-62: far"])
 
 
+def test_a_misspelt_class_is_refused_and_a_family_has_the_stand_off_of_its_variant(tmp_path):
+    hazards = points(tmp_path, "hazards", [(0, 0), (900, 0)], **{"class": ["TM-62", "Quiebrapatas"]})
+    for rule, guess in (("TM-26=100", "TM-"), ("Quiebrapata's x=100", "Quiebrapatas"), ("0ZM-72=30", "OZM-72")):
+        with pytest.raises(InputError, match=f"not a known class.+Did you mean {guess}"):
+            export(tmp_path, hazards, class_stand_off=[rule])
+    with pytest.raises(InputError, match="'TM-26' is not a known class"):
+        run_job("draft-hazard-areas", {"survey": hazards, "class_stand_off": "TM-26=90", "out": tmp_path / "a.gpkg"})
+    pack = export(tmp_path, hazards, class_stand_off=["TM-62M=100", "quiebrapatas=40", "ПМН-2=60"])[0]
+    assert [row["standoff_m"] for row in read(pack / "pack.gpkg", "contacts")] == [100, 40]
+
+
 def test_a_leg_comes_from_a_control_point_that_has_a_clear_way_or_is_not_given(tmp_path):
     hazards = points(tmp_path, "hazards", [(20, -100), (20, 20)], error_m=[40, 1])
     area = box(tmp_path, 0, 0, 40, 40)
@@ -122,10 +133,14 @@ def stopped_m(pack):
         ("cleared", (30, 10, 60, 20), {"other": 70}),
     ],
 )
-def test_a_leg_in_another_hazardous_area_is_marked_stop(tmp_path, status, bounds, expected_m):
+def test_a_leg_in_another_hazardous_area_is_marked_stop_and_bars_approval(tmp_path, status, bounds, expected_m):
     areas = rectangles(tmp_path, "a", [(0, 0, 40, 40), bounds], name=["task", "other"], status=["CHA", status])
-    pack, result = export(tmp_path, areas, stand_off=25, approved_by="the leader")
-    assert (stopped_m(pack), result.breach_count, len(result.warnings)) == (expected_m, 0, bool(expected_m))
+    if expected_m:
+        with pytest.raises(InputError, match=r"cannot be approved.+enter another hazardous area"):
+            export(tmp_path, areas, stand_off=25, approved_by="the leader")
+    pack, result = export(tmp_path, areas, stand_off=25, approved_by=None if expected_m else "the leader")
+    assert (stopped_m(pack), len(result.warnings)) == (expected_m, bool(expected_m))
+    assert result.breach_count == len(read(pack / "pack.gpkg", "breaches"))
     stops = {row["name"].split("_")[0] for row in read(pack / "pack.gpx", "tracks") if "STOP" in row["name"]}
     assert stops == {f"STOP {name}" for name in expected_m}
 

@@ -71,7 +71,7 @@ def test_where_events_are_many_the_worst_land_and_a_suspected_hazard_come_before
     assert (planned.contains(shapely.Point(worst).buffer(600)), planned.contains(suspected)) == (True, True)
 
 
-def test_hazards_and_events_that_results_put_at_no_risk_are_counted(tmp_path):
+def test_a_hazard_on_surveyed_land_is_planned_again_and_an_event_there_is_counted(tmp_path):
     spot = CENTRE + 250
     lon, lat = convert(spot[None], 32636, 4326).T
     raw = {"events": table(tmp_path / "e.csv", lon=lon, lat=lat), "out": tmp_path / "p.gpkg"}
@@ -82,5 +82,7 @@ def test_hazards_and_events_that_results_put_at_no_risk_are_counted(tmp_path):
     holomine.import_field_results(back, out=tmp_path / "r.gpkg")
     hazard = vector(tmp_path / "s.gpkg", [shapely.Point(spot)])
     warnings = " ".join(holomine.prioritise_land(area, suspected=hazard, results=tmp_path / "r.gpkg", **raw).warnings)
-    assert "release 1 cell where your layers have an open hazard" in warnings
+    assert "STILL OPEN: 1 cell" in warnings
+    assert any(row["geometry"].contains(shapely.Point(spot)) for row in rows(tmp_path / "p.gpkg", "clusters"))
+    warnings = " ".join(holomine.prioritise_land(area, results=tmp_path / "r.gpkg", **raw).warnings)
     assert "hold an event, and have a risk of 0: 1." in warnings
