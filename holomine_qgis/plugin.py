@@ -74,8 +74,8 @@ class Plugin:
     def _menu(self) -> list[list[tuple[str, str, Callable[[], Any]]]]:
         """Sections of titles, icons and what they do, in the order of the work. An icon puts one on the toolbar."""
 
-        def dialog(name: str) -> Callable[[], Any]:
-            return lambda: processing.execAlgorithmDialog(f"holomine:{name}")
+        def dialog(name: str, **values: Any) -> Callable[[], Any]:
+            return lambda: processing.execAlgorithmDialog(f"holomine:{name}", values)
 
         return [
             [
@@ -86,6 +86,7 @@ class Plugin:
             [
                 (tr("Detect mines in drone photos…"), "holomine", dialog("detect_photos")),
                 (tr("Pick control points"), "", lambda: self.panel("control")),
+                (tr("Detect mines in an orthomosaic…"), "", dialog("detect_raster")),
                 (tr("Detect objects in sidescan sonar…"), "", dialog("detect_sonar")),
                 (tr("View holograms"), "holograms", lambda: self.panel("holograms")),
             ],
@@ -93,6 +94,7 @@ class Plugin:
                 (tr("Review contacts"), "review", lambda: self.panel("review")),
                 (tr("Search by eye"), "", self._search_by_eye),
                 (tr("Merge surveys…"), "", dialog("merge_surveys")),
+                (tr("Compare two surveys…"), "", dialog("compare_surveys")),
                 (tr("Remove a flight…"), "", dialog("remove_flight")),
             ],
             [
@@ -108,6 +110,7 @@ class Plugin:
                 (tr("Choose engine environment…"), "", self._choose_engine),
             ],
             [
+                (tr("Make sample photos…"), "", dialog("make_sample", ONLY_PHOTOS=True)),
                 (tr("Open sample project"), "", self._open_sample),
                 (tr("Help"), "help", self._help),
             ],

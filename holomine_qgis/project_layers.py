@@ -54,9 +54,10 @@ def mosaic_path(survey: Path) -> Path:
 
 
 def surveys_in_project() -> list[Path]:
-    """The surveys whose contacts are in the project, from the top of the map down."""
+    """The surveys whose contacts are in the project, from the top of the map down. Hidden ones come last."""
     project = core.QgsProject.instance()
-    from_the_top = [node.layer() for node in project.layerTreeRoot().findLayers() if project.mapLayer(node.layerId())]
+    nodes = sorted(project.layerTreeRoot().findLayers(), key=lambda node: not node.isVisible())
+    from_the_top = [node.layer() for node in nodes if project.mapLayer(node.layerId())]
     sources = map(source_of, [*from_the_top, *project.mapLayers().values()])
     return list(filter(_may_hold_survey, dict.fromkeys(path for path, name in sources if path and name == "contacts")))
 

@@ -21,6 +21,7 @@ from ..holomine_qgis.project_layers import layers_of, refresh
 from ..holomine_qgis.settings import ICON, PYTHON_KEY
 from . import outputs
 from .lasting import lasting_outputs
+from .offers import remember_pack
 from .parameters import define, value_of
 
 
@@ -103,10 +104,11 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         return self._results
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        of_survey = any(parameter.kind is Kind.SURVEY and parameter.required for parameter in self._job.parameters)
         for parameter in (parameter for parameter in self._job.parameters if parameter.kind.is_map):
             if path := self._results.get(parameter.processing_name):
                 is_shown = context.willLoadLayerOnCompletion(path) or layers_of(Path(path), context.project())
-                outputs.show(parameter, path, self._results, context)
+                outputs.show(parameter, path, self._results, context, of_survey)
                 if is_shown and parameter.kind is Kind.SURVEY_OUT:
                     self.provider().survey_shown.emit(self._job.name, path)
         for parameter in (
@@ -118,4 +120,6 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             folder = self._results.get(parameter.processing_name)
             for path in Path(folder).glob("*.gpkg") if folder else ():
                 refresh(path, context.project())
+            if folder and parameter.lasting == "pack":
+                remember_pack(folder, context.project())
         return self._results

@@ -9,7 +9,9 @@ from qgis.core import Qgis
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Kind, Parameter
 from ..holomine_engine.language import tr
-from ..holomine_qgis.project_layers import named_layer, refresh, title_of
+from ..holomine_engine.survey.schema import LAYERS
+from ..holomine_qgis.project_layers import named_layer, refresh, source_of, surveys_in_project, title_of
+from .stacking import Sinker
 
 _SHAPES = {"points": Qgis.ProcessingSourceType.VectorPoint, "polygons": Qgis.ProcessingSourceType.VectorPolygon}
 
@@ -34,8 +36,13 @@ def results(parameter: Parameter, path: str, figures: dict[str, Any]) -> dict[st
     return layers | {name.upper(): figures[name] for name, _ in parameter.counts}
 
 
-def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.QgsProcessingContext) -> None:
-    """Refresh the file's layers that are open. If the user asked to load it, load the others. Main thread only."""
+def show(
+    parameter: Parameter, path: str, made: dict[str, Any], context: core.QgsProcessingContext, of_survey: bool
+) -> None:
+    """Refresh the file's layers that are open. If the user asked to load it, load the others. Main thread only.
+
+    A raster `of_survey`, such as a mosaic, goes into that survey's group.
+    """
     already = refresh(Path(path), context.project())
     if not context.willLoadLayerOnCompletion(path):
         return
@@ -58,5 +65,20 @@ def show(parameter: Parameter, path: str, made: dict[str, Any], context: core.Qg
         details.forceName = True
         details.layerSortKey = order * isinstance(layer, core.QgsVectorLayer)
         details.groupName = title if parameter.layers else ""
+        above = _above(layer, parameter, made)
+        details.setPostProcessor(Sinker(above, stays_apart=not (parameter.layers or of_survey)))
         to_load[context.temporaryLayerStore().addMapLayer(layer).id()] = details
     context.setLayersToLoadOnCompletion(to_load)
+
+
+def _above(layer: core.QgsMapLayer, parameter: Parameter, made: dict[str, Any]) -> set[tuple[Path | None, str | None]]:
+    """The layers that this one must not hide: those listed before it in its file, or for a raster, all results."""
+    path, own_name = source_of(layer)
+    if parameter.layers:
+        names = [name for name, _ in parameter.layers]
+        return {(path, name) for name in names[: names.index(str(own_name))]}
+    if isinstance(layer, core.QgsVectorLayer):
+        return set()
+    surveys = {(survey, name) for survey in surveys_in_project() for name in LAYERS}
+    files = [Path(value) for value in made.values() if isinstance(value, str) and value.endswith(".gpkg")]
+    return surveys | {(file, name) for file in files for name in ("cells", "clusters")}

@@ -5,12 +5,11 @@ from typing import Any
 
 from qgis import core
 from qgis.core import Qgis
-from qgis.PyQt.QtCore import QThread
 
 from ..holomine_engine.jobs.spec import Job, Kind, Parameter
 from ..holomine_engine.language import tr
-from ..holomine_qgis.project_layers import layers_of, source_of, surveys_in_project
 from .layer_files import is_of_survey, layer_file, raster_file, survey_file, vector_file
+from .offers import offered
 
 
 def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinition:
@@ -22,8 +21,8 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     made = _output(parameter) if parameter.kind.is_output else _input(parameter, job)
     lasting = tr(" Left as a temporary file, it is saved beside the project, or else beside the input.")
     made.setHelp(tr(parameter.help) + (lasting if parameter.lasting else ""))
-    if survey := _offered_survey(parameter, job):
-        made.setGuiDefaultValueOverride(survey)
+    if offer := offered(parameter, job):
+        made.setGuiDefaultValueOverride(offer)
     if parameter.advanced:
         made.setFlags(made.flags() | Qgis.ProcessingParameterFlag.Advanced)
     return made
@@ -101,22 +100,6 @@ def _output(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
         files = _file_filter(parameter) or tr("All files (*.*)")
         return core.QgsProcessingParameterFileDestination(*named, files, **created)
     return core.QgsProcessingParameterFolderDestination(*named, **created)
-
-
-def _offered_survey(parameter: Parameter, job: Job) -> str | list[str] | None:
-    """A dialog offers the task's survey, which is the topmost in the project, to work on or to add a flight to."""
-    adds_flight = parameter.kind is Kind.SURVEY_OUT and job.sources
-    is_input = parameter.kind in (Kind.SURVEY, Kind.LAYERS) and parameter.required
-    # The project belongs to the main thread. A model makes its algorithms on another.
-    if not (adds_flight or is_input) or QThread.currentThread() != core.QgsApplication.instance().thread():
-        return None
-    for path in surveys_in_project()[:1]:
-        if adds_flight:
-            return str(path)
-        layers = layers_of(path, core.QgsProject.instance())
-        contacts = next(str(layer.id()) for layer in layers if source_of(layer)[1] == "contacts")
-        return [contacts] if parameter.multiple else contacts
-    return None
 
 
 def value_of(

@@ -1,90 +1,101 @@
-"""Render a sample flight, run detect-photos on it, and draw the survey: python tools/demo.py FOLDER"""
+"""Search the tutorial's sample photos, and draw the result on their mosaic: python tools/demo.py FOLDER"""
 
-import shutil
 import sys
 from pathlib import Path
 
-import cv2
 import numpy as np
+import rasterio
 import shapely
 from PIL import Image, ImageDraw, ImageFont
 
 from holomine_engine import open_survey
-from holomine_engine.geometry.geodesy import WGS84, convert_shape
+from holomine_engine.geometry.geodesy import WGS84, convert
 from holomine_engine.geometry.shapes import polygons_of
 from holomine_engine.jobs.cli import main as holomine
-from holomine_engine.photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
+from holomine_engine.styles import looks
 
-PX_PER_M = 44
-MARGIN_M = 4
+PX_PER_M = 56
+LEGEND_PX = 100
+LIKELY = 0.8  # Contacts with a lower score are drawn small, with no name.
+FONT = ImageFont.load_default(15)
+# For each of the map's shapes, the corners' distances from the centre, clockwise from the top.
+RADII = {
+    "triangle": [1.2] * 3,
+    "diamond": [1.1] * 4,
+    "pentagon": [1.1] * 5,
+    "star": [1.4, 0.6] * 5,
+    "cross_fill": [1.3, 0.5] * 4,
+}
 
 
-def render_flight(folder: Path) -> Field:
-    """Twenty photos from 6 m over twelve mines. The task area runs past the flight, which leaves a gap."""
-    rng = np.random.default_rng(5)
-    field = make_field((18, 14), 0.004, 12, rng)
-    drone = Drone(size=(2400, 1800), height_m=6)
-    fly(field, drone, lawnmower(field, drone, 4, 5), folder, rng)
-    corners = field.on_grid(np.array([(2, 2), (21, 2), (21, 9), (16, 12), (2, 12)]))
-    (folder / "task.geojson").write_text(shapely.to_geojson(convert_shape(shapely.Polygon(corners), field.epsg, WGS84)))
-    return field
+def rgb(colour: str) -> tuple[int, ...]:
+    return tuple(map(int, colour.split(",")))
 
 
-def draw_map(field: Field, survey: Path, picture: Path) -> None:
-    width, height = ((field.size_m + 2 * MARGIN_M) * PX_PER_M).astype(int).tolist()
-    sheet = Image.new("RGB", (width, height + 60), "white")
-    ground = cv2.resize(field.picture, (field.size_m * PX_PER_M).astype(int).tolist(), interpolation=cv2.INTER_AREA)
-    sheet.paste(Image.fromarray(ground), (MARGIN_M * PX_PER_M,) * 2)
-    pen, font = ImageDraw.Draw(sheet, "RGBA"), ImageFont.load_default(14)
-    top_left = field.on_grid(np.array([-MARGIN_M, field.size_m[1] + MARGIN_M]))
+def draw_marker(pen: ImageDraw.ImageDraw, centre: np.ndarray, kind: str, size_px: float) -> None:
+    radii = np.array(RADII.get(looks.CLASS_SHAPES.get(kind, ""), [1.0] * 16))
+    angles = np.linspace(0, 2 * np.pi, len(radii), endpoint=False)
+    corners = centre + size_px * radii[:, None] * np.c_[np.sin(angles), -np.cos(angles)]
+    pen.polygon(corners.ravel().tolist(), rgb(looks.STATUS_COLOURS["unreviewed"]), "black")
 
-    def on_sheet(shape: shapely.Geometry) -> list[tuple[float, float]]:
-        return [(x, y) for x, y in (shapely.get_coordinates(shape) - top_left) * (PX_PER_M, -PX_PER_M)]
 
-    footprints = [each.footprint for each in open_survey(survey).coverage() if each.footprint]
-    gaps = open_survey(survey).gaps()
-    for shapes, fill, line in ((footprints, None, (0, 114, 178)), (gaps, (204, 60, 150, 110), (204, 60, 150))):
-        for shape in shapes:
-            for polygon in polygons_of(shape).geoms:
-                pen.polygon(on_sheet(polygon.exterior), fill, line)
-    for spot in on_sheet(shapely.MultiPoint(field.on_grid(field.mines))):
-        pen.circle(spot, 4, "white", "black")
-    for row in open_survey(survey).contacts():
-        ((x, y),) = on_sheet(shapely.Point(row.position))
-        pen.circle((x, y), row["error_m"] * PX_PER_M, outline=(255, 214, 0, 130))
-        pen.regular_polygon((x, y, 9), 4, 45, (255, 214, 0), "black")
-        pen.text(
-            (x + 11, y - 8),
-            f"{row['contact_id']}  {row['score']:.2f}",
-            "black",
-            font,
-            stroke_width=2,
-            stroke_fill="white",
-        )
-    pen.line([(20, height - 15), (20 + 5 * PX_PER_M, height - 15)], "black", 4)
-    pen.text((20, height - 38), "5 m. North is up.", "black", font)
-    legend = (
-        "Yellow: contacts, with score and 95 % error circle. White: where the simulated mines really are; "
-        "GPS shifts the whole flight.\n"
-        "Blue: ground imaged by each photo. Pink: task area not imaged. Ground with no contact is not known to be safe."
+def draw_legend(pen: ImageDraw.ImageDraw, top: int) -> None:
+    for number, kind in enumerate(looks.CLASS_SHAPES):
+        draw_marker(pen, np.array([24 + 130 * number, top + 22]), kind, 8)
+        pen.text((40 + 130 * number, top + 13), kind, "black", FONT)
+    pen.line([(720, top + 22), (720 + 2 * PX_PER_M, top + 22)], "black", 4)
+    pen.text((730 + 2 * PX_PER_M, top + 13), "2 m. North is up.", "black", FONT)
+    text = (
+        f"Yellow: contacts. Those that score under {LIKELY} are small. White ring: where a made-up mine really is.\n"
+        "Purple: task area that was not imaged. Ground with no contact is not known to be safe."
     )
-    pen.text((20, height + 8), legend, "black", font)
-    sheet.save(picture)
+    pen.text((14, top + 46), text, "black", FONT)
+
+
+def draw_map(folder: Path) -> None:
+    """Write map.png, from the survey, its mosaic and the true places of the mines."""
+    survey = open_survey(folder / "survey.gpkg")
+    with rasterio.open(folder / "survey-mosaic.tif") as mosaic:
+        west, south, east, north = mosaic.bounds
+        size = (round((east - west) * PX_PER_M), round((north - south) * PX_PER_M))
+        ground = Image.fromarray(mosaic.read((1, 2, 3)).transpose(1, 2, 0)).resize(size)
+        has_data = Image.fromarray(mosaic.dataset_mask()).resize(size)
+    sheet = Image.new("RGB", (size[0], size[1] + LEGEND_PX), "white")
+    sheet.paste(ground, (0, 0), has_data)
+    pen = ImageDraw.Draw(sheet, "RGBA")
+
+    def on_sheet(places: np.ndarray) -> np.ndarray:
+        return (np.asarray(places) - (west, north)) * (PX_PER_M, -PX_PER_M)
+
+    for gap in polygons_of(shapely.union_all(survey.gaps())).geoms:
+        corners = on_sheet(shapely.get_coordinates(gap.exterior))
+        pen.polygon(corners.ravel().tolist(), (*rgb(looks.NOT_IMAGED), 110), rgb(looks.NOT_IMAGED))
+    mines = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1, usecols=(1, 2))
+    for mine in on_sheet(convert(mines, WGS84, survey.epsg)):
+        pen.circle(mine.tolist(), 22, outline="white", width=2)
+    for contact in sorted(survey.contacts(), key=lambda each: each.score):
+        centre = on_sheet(contact.position)
+        draw_marker(pen, centre, contact.kind, 9 if contact.score >= LIKELY else 4)
+        if contact.score >= LIKELY:
+            name = f"{contact.kind} {contact.score:.2f}"
+            pen.text((centre + np.array([28, -9])).tolist(), name, "black", FONT, stroke_width=2, stroke_fill="white")
+    draw_legend(pen, size[1])
+    sheet.save(folder / "map.png")
 
 
 def main(folder: Path) -> int:
-    print("Rendering a sample flight...", flush=True)
-    field = render_flight(folder)
-    shutil.rmtree(folder / "labels")
     survey = folder / "survey.gpkg"
-    status = holomine(
-        ["detect-photos", str(folder / "photos"), "--boundary", str(folder / "task.geojson"), "--out", str(survey)]
-    )
-    if not status:
-        draw_map(field, survey, folder / "map.png")
-        print(f"The field holds {len(field.mines)} mines among leaves and litter. Contacts are numbered by score.")
-        print(f"Open {survey} in QGIS, or look at {folder / 'map.png'}.")
-    return status
+    for command in (
+        ("make-sample", "--only-photos", "--out", folder),
+        ("detect-photos", folder / "photos", "--boundary", folder / "task.geojson", "--out", survey),
+        ("mosaic-photos", survey, "--resolution", 1.5, "--out", folder / "survey-mosaic.tif"),
+    ):
+        print("holomine", *command, flush=True)
+        if status := holomine(list(map(str, command))):
+            return status
+    draw_map(folder)
+    print(f"Look at {folder / 'map.png'}, or open {survey} in QGIS. docs/tutorial.md goes on from here.")
+    return 0
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import pyproj
 import shapely
 
 from ..errors import InputError
-from ..files.catalogue import STYLES
 from ..files.database import columns_of, connect, tables_of, transaction
 from ..files.geopackage import writing
 from ..files.layer_swap import is_watched, watch_for_edits
@@ -19,6 +18,8 @@ from ..geometry.geodesy import WGS84, convert, convert_shape, legs
 from ..geometry.shapes import polygons_of
 from ..geometry.systems import has_datum_shift, within_area_of_use
 from ..language import tr
+from ..styles import qml_of
+from ..styles.pack import style_in_pack
 from .contents import LISTS, SHAPES, Pack
 from .names import clipped, unique
 from .tables import FORMS, TEXT, Table
@@ -27,7 +28,6 @@ from .tables import FORMS, TEXT, Table
 NAME_BYTES = 10
 TEXT_BYTES = 254
 MAX_ROUND_TRIP_M = 0.005
-_STYLES = {"contacts": "pack_contacts", "areas": "pack_areas", "coverage": "pack_coverage"}
 Mapping = list[tuple[str | None, str, str | None]]  # Our field or None, their name, and a fixed value or None.
 
 
@@ -140,9 +140,7 @@ def write_shapefiles(folder: Path, pack: Pack, shapes: dict[str, np.ndarray], cr
             [np.ma.getmaskarray(column) for column in columns.values()], geometry_type=SHAPES[name], crs=crs,
             encoding="UTF-8", layer_options={"RESIZE": "YES"},
         )  # fmt: skip
-        style = (STYLES / f"{_STYLES.get(name, name)}.qml").read_text(encoding="utf-8")
-        for field, theirs, _ in (entry for entry in mapping if entry[0]):
-            style = style.replace(f'attr="{field}"', f'attr="{theirs}"').replace(f'Name="{field}"', f'Name="{theirs}"')
+        style = qml_of(style_in_pack(name), {field: theirs for field, theirs, _ in mapping if field})
         parts = sorted(folder.glob(f"{name}.*"))
         with zipfile.ZipFile(folder / f"{name}.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             archive.writestr(f"{name}.qml", style)
@@ -172,7 +170,7 @@ def write_geopackage(
     with writing(path) as package:
         for name, table in _with_forms(pack).items():
             if name in SHAPES:
-                style = _STYLES.get(name, name)
+                style = style_in_pack(name)
                 package.write_layer(name, table.columns(), shapes[name], SHAPES[name], crs, style, record)
             else:
                 package.write_table(name, table.columns())

@@ -6,12 +6,11 @@ GDAL cannot join a transaction that Python has begun. Standard library only.
 import sqlite3
 import struct
 from collections.abc import Mapping
-from pathlib import Path
 
+from ..styles import is_own, qml_of
 from .database import add_columns, now, quoted, tables_of
 
 KEY = "INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"
-STYLES = Path(__file__).parents[1] / "styles"
 _APPLICATION_ID = int.from_bytes(b"GPKG", "big")
 _VERSION = 10300
 _BRANCH = struct.Struct(">q4f")
@@ -97,14 +96,22 @@ def add_layer(
 
 
 def add_style(database: sqlite3.Connection, layer: str, style: str, geometry: str = "geom") -> None:
-    """Make styles/`style`.qml the layer's default, unless the file holds a style for it already."""
+    """Make one of HoloMine's styles the layer's default, unless the file holds a style for it already."""
     add_table(database, "layer_styles", _STYLE_COLUMNS, "id")
     if not database.execute("SELECT 1 FROM layer_styles WHERE f_table_name = ?", (layer,)).fetchone():
         database.execute(
             "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, f_geometry_column, "
             "styleName, styleQML, styleSLD, useAsDefault) VALUES ('', '', ?, ?, 'HoloMine', ?, '', 1)",
-            (layer, geometry, (STYLES / f"{style}.qml").read_text(encoding="utf-8")),
+            (layer, geometry, qml_of(style)),
         )
+
+
+def renew_style(database: sqlite3.Connection, layer: str, style: str) -> None:
+    """Replace the style that HoloMine gave the layer earlier. One that a person has saved stays."""
+    query = "SELECT id, styleQML FROM layer_styles WHERE f_table_name = ? AND styleName = 'HoloMine'"
+    for key, stored in database.execute(query, (layer,)).fetchall():
+        if is_own(stored):
+            database.execute("UPDATE layer_styles SET styleQML = ? WHERE id = ?", (qml_of(style), key))
 
 
 def note_extent(database: sqlite3.Connection, layer: str) -> None:

@@ -18,7 +18,7 @@ import shapely
 from .. import __version__
 from ..errors import InputError
 from ..language import tr
-from .catalogue import add_style, begin_geopackage
+from .catalogue import add_style, begin_geopackage, renew_style
 from .database import columns_of, connect, quoted, tables_of, transaction
 from .disk import beside, make_durable, take_new_name
 from .layer_swap import layout_of, swap_in, watch_for_edits
@@ -145,6 +145,7 @@ class Package:
         for layer, style in self._styles.items():
             if style:
                 add_style(database, layer, style, layout_of(database, layer).geometry or "")
+                renew_style(database, layer, style)
 
     def _save_as_new_file(self) -> bool:
         with transaction(self._draft) as database:

@@ -1,5 +1,6 @@
 """The risk raster, which predict-risk writes and plan-clearance reads."""
 
+import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +9,15 @@ from typing import Any
 import numpy as np
 import rasterio
 
-from ..files.catalogue import STYLES
 from ..files.disk import beside, put_in_place, write_whole
 from ..files.formats import check_format
 from ..files.geopackage import FORMAT, RECORD_KEY
 from ..files.rasters import open_raster
+from ..styles.land import risk_qml
 from .cells import DISTRICT_FIELD, Grid, read_raster_grid
 from .status import OPEN_FIELD, STATUS_FIELD, Band, LandStatus
 
+_EARLIER_STYLE = "0c8faa1668940"  # The digest of the style of releases 0.1.0 and 0.2.0.
 RISK_FIELD = "risk"
 ESTIMATE_FIELD = "estimate"
 _DESCRIPTIONS = {
@@ -39,8 +41,9 @@ def numbered(texts: np.ndarray) -> tuple[list[str], np.ndarray]:
 
 def _write_style(path: Path, is_ranking: bool) -> None:
     """A style that a person has saved stays."""
-    ours = [(STYLES / f"{name}.qml").read_bytes() for name in ("risk_raster", "risk_ranking")]
-    if not path.exists() or path.read_bytes() in ours:
+    ours = [risk_qml(ranking).encode() for ranking in (False, True)]
+    stored = path.read_bytes() if path.exists() else ours[0]
+    if stored in ours or hashlib.sha256(stored).hexdigest().startswith(_EARLIER_STYLE):
         write_whole(path, ours[is_ranking])
 
 

@@ -32,7 +32,10 @@ JOBS = (
     Job(
         "make-sample", "Make sample data", GROUP,
         "Makes up inputs for every part of HoloMine and runs the jobs on them. Open sample project shows the result.",
-        "sample.job:make_sample", (Parameter("out", Kind.FOLDER_OUT, "Folder", "A new or empty one.", required=True),),
-        hidden=True,
+        "sample.job:make_sample",
+        (
+            Parameter("only_photos", Kind.FLAG, "Only the photos", "The inputs of the tutorial. No job is run."),
+            Parameter("out", Kind.FOLDER_OUT, "Folder", "A new or empty one.", required=True),
+        ),
     ),
 )

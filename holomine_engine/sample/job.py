@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 
 from ..errors import InputError
 from ..files.disk import write_whole
@@ -15,59 +14,46 @@ from ..files.layer_paths import layer_path
 from ..holograms.sample import write_sample
 from ..jobs.api import run_job
 from ..language import noted, tr
-from ..photos.simulation.flight import Drone, Field, fly, lawnmower, make_field
+from ..photos.simulation.flight import Field
 from ..results import Result
 from ..survey.handle import open_survey
 from ..work.progress import Progress
+from .flight import LATER_MINE, MINES, SampleField
 from .province import write_province
 
 Part = dict[str, Any]
 Run = Callable[..., Result]
-MINES = 8
 
 
 def _part(title: str, shown: bool, *layers: tuple[str, str]) -> Part:
     return {"title": title, "shown": shown, "layers": layers}
 
 
-def _write_ground(field: Field, path: Path, shift_m: np.ndarray) -> None:
-    """The field as a base map. It has the flight's GPS shift, as an orthomosaic from that flight would."""
-    west, north = field.on_grid(np.array([0, field.size_m[1]]) + shift_m)
-    placing = rasterio.Affine(field.pixel_m, 0, west, 0, -field.pixel_m, north)
-    size = field.picture.shape[1::-1]
-    layout = {"tiled": True, "compress": "JPEG", "photometric": "YCbCr"}
-    with rasterio.open(path, "w", "GTiff", *size, 3, f"EPSG:{field.epsg}", placing, "uint8", **layout) as raster:
-        raster.write(field.picture.transpose(2, 0, 1))
-        raster.build_overviews([2, 4, 8])
-
-
 def _flights(out: Path, run: Run) -> list[Part]:
-    """Two flights over one field. Before the second, one more mine has come to light."""
-    drone = Drone(size=(1600, 1200), height_m=4, shared_gps_m=0.5, own_gps_m=0.02, rtk=True)
-    for number, name in enumerate(("may", "june")):
-        field = make_field((12, 9), 0.004, MINES + number, np.random.default_rng(5), clutter_per_m2=2)
-        shift_m = fly(field, drone, lawnmower(field, drone, 3, 4), out / name, np.random.default_rng(number))
-        shutil.rmtree(out / name / "labels")
-        run("detect-photos", folder=out / name / "photos", min_score=0.15, out=out / f"{name}.gpkg")
-        if not number:
-            _write_ground(field, out / "ground.tif", shift_m)
+    """Two flights over one field. The second is shorter, and before it one more mine has come to light."""
+    field = SampleField()
+    field.photograph(out / "may")
+    field.add(LATER_MINE)
+    field.photograph(out / "june", lines=2, seed=1)
+    run("detect-photos", folder=out / "may/photos", boundary=out / "may/task.geojson", out=out / "may.gpkg")
+    run("detect-photos", folder=out / "june/photos", out=out / "june.gpkg")
+    run("mosaic-photos", survey=out / "may.gpkg", resolution=1, out=out / "may-mosaic.tif")
     run("compare-surveys", old=out / "may.gpkg", new=out / "june.gpkg", out=out / "changes.gpkg")
+    survey = [("may.gpkg", name) for name in ("contacts", "gaps", "coverage")]
     return [
-        _part(noted("Drone survey"), True, ("may.gpkg", "contacts"), ("may.gpkg", "coverage")),
+        _part(noted("Drone survey"), True, *survey, ("may-mosaic.tif", noted("Mosaic"))),
         _part(noted("Changes a month later"), False, ("changes.gpkg", "contacts")),
     ]
 
 
 def _field_pack(out: Path, run: Run) -> list[Part]:
-    """From the later flight, as if someone had confirmed its best contacts."""
-    survey = out / "june.gpkg"
-    gate = out / "control-points.csv"
+    """From both flights, as if someone had confirmed the best contacts."""
+    survey = shutil.copy(out / "changes.gpkg", out / "reviewed.gpkg")
     best_first = sorted(open_survey(survey).contacts(), key=lambda contact: -contact.certainty)
-    open_survey(survey).decide(best_first[:MINES], "confirmed", "Sample")
-    write_whole(gate, f"name,lon,lat\nGate,{Field.corner[0] - 0.0008:.4f},{Field.corner[1] - 0.0004:.4f}\n")
-    run("draft-hazard-areas", survey=survey, control_points=gate, out=out / "areas.gpkg")
-    layers = [survey, out / "areas.gpkg"]
-    run("export-field-pack", layers=layers, control_points=gate, stand_off=25, title="Sample", out=out / "pack")
+    open_survey(survey).decide(best_first[: len(MINES)], "confirmed", "Sample")
+    rules = {"control_points": out / "may/gate.csv", "stand_off": 25}
+    run("draft-hazard-areas", survey=survey, **rules, out=out / "areas.gpkg")
+    run("export-field-pack", layers=[survey, out / "areas.gpkg"], **rules, title="Sample", out=out / "pack")
     names = ("control_points", "contacts", "turning_points", "stand_off", "areas")
     return [_part(noted("Field pack"), False, *(("pack/pack.gpkg", name) for name in names))]
 
@@ -123,15 +109,17 @@ def _risk(out: Path, run: Run) -> list[Part]:
     return [_part(noted("Risk and priorities"), False, *layers)]
 
 
-def make_sample(*, out: Path, progress: Progress) -> Result:
+def make_sample(*, only_photos: bool, out: Path, progress: Progress) -> Result:
     """Make up an input of each kind, and run the jobs on it."""
     if out.exists() and any(out.iterdir()):
         raise InputError(tr("{out} is not empty. Choose a new folder.", out=out))
+    if only_photos:
+        SampleField().photograph(out)
+        return Result([tr("Made sample photos and a task in {out}. All of it is made up.", out=out)])
     makers = (_flights, _field_pack, _holograms, _sonar, _risk)
     parts = []
     for number, make in enumerate(makers):
         progress.update(number / len(makers), tr("Making the sample"))
         parts += make(out, lambda job, **values: run_job(job, values))
-    parts.append(_part(noted("Base map"), True, ("ground.tif", noted("Ground"))))
     write_whole(out / "contents.json", json.dumps(parts, indent=1))
     return Result([tr("Made a sample of each kind of input and output in {out}. All of it is made up.", out=out)])

@@ -7,12 +7,13 @@ from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from ..files.catalogue import renew_style
 from ..files.database import columns_of, insert_row, quoted, tables_of, update_row
 from ..files.shape_blobs import point_of
 from .naming import flight_name_for, unused_name
 from .records import Estimate
 from .rows import anchor_row, estimate_text
-from .schema import FORMAT, Row, add_tables, is_complete
+from .schema import FORMAT, LAYERS, Row, add_tables, is_complete
 
 # Drawn or copied in QGIS.
 WITHOUT_OWN_ID = (
@@ -56,7 +57,14 @@ def upgrade(database: sqlite3.Connection, run: Row, epsg: int) -> None:
         update_row(database, "anchors", fid, anchor_row(json.loads(points)))
     _add_estimates(database)
     _link_decisions(database)
+    _renew_styles(database)
     update_row(database, "runs", run["fid"], {"format": FORMAT})
+
+
+def _renew_styles(database: sqlite3.Connection) -> None:
+    is_comparison = {"change", "old_id", "old_status"} <= set(columns_of(database, "contacts"))
+    for layer in LAYERS:
+        renew_style(database, layer, "changes" if layer == "contacts" and is_comparison else layer)
 
 
 def _make_room(database: sqlite3.Connection) -> None:

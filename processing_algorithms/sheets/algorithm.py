@@ -14,6 +14,7 @@ from ...holomine_engine.language import tr
 from ...holomine_qgis.settings import ICON
 from ..algorithm import group_id
 from ..layer_files import is_of_survey
+from ..offers import latest_pack
 from .community_map import community_map
 from .pack import Pack
 from .task_sheets import TaskSheets
@@ -71,6 +72,7 @@ class PrintSheets(core.QgsProcessingAlgorithm):
         ):
             parameter.setHelp(text)
             self.addParameter(parameter)
+        self.parameterDefinition("INPUT").setGuiDefaultValueOverride(latest_pack())
         self.addOutput(core.QgsProcessingOutputFile("TASK_SHEETS", tr("Task sheets")))
         self.addOutput(core.QgsProcessingOutputFile("COMMUNITY_MAP", tr("Community map")))
 

@@ -13,9 +13,9 @@ TO_SURVEY = "to_survey"
 # They differ in pattern as well as colour, for grey print.
 _FILLS = {
     KEEP_OUT: {"color": "190,30,0", "style": "diagonal_x", "outline_color": "190,30,0", "outline_width": "0.8"},
-    TO_SURVEY: {"color": "0,114,178,30", "outline_color": "0,80,140", "outline_width": "0.5", "outline_style": "dash"},
+    TO_SURVEY: {"color": "240,150,0,70", "outline_color": "150,85,0", "outline_width": "0.5", "outline_style": "dash"},
 }
-_COLOURS = {KEEP_OUT: "#be1e00", TO_SURVEY: "#00508c"}
+_COLOURS = {KEEP_OUT: "#be1e00", TO_SURVEY: "#7a4500"}
 MIN_SHAPE_MM = 2.5  # Ground to keep out of that is smaller than this on paper also gets a mark.
 MIN_SURROUNDINGS_M = 150  # Enough to show the roads and houses by which people know the place.
 WALKING_DISTANCE_M = 3000

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from qgis import core
+from qgis.PyQt.QtXml import QDomDocument
 
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.fieldpack import FORMAT, GEOPACKAGE, MANIFEST
 from ...holomine_engine.files.formats import check_format
 from ...holomine_engine.files.layer_paths import layer_path
 from ...holomine_engine.language import tr
+from ...holomine_engine.styles import qml_of
+from ...holomine_engine.styles.pack import style_in_pack
 from ...holomine_qgis.settings import ROOT
 
 DEGREES = "EPSG:4326"
@@ -56,6 +59,10 @@ class Pack:
             raise core.QgsProcessingException(
                 tr("{geopackage} is damaged. Export the pack again.", geopackage=GEOPACKAGE)
             )
+        # A style that someone saved in the pack might hide a stand-off, so the sheets always use HoloMine's.
+        style = QDomDocument()
+        style.setContent(qml_of(style_in_pack(name)))
+        layer.importNamedStyle(style)
         return layer
 
     def is_replaced(self) -> bool:

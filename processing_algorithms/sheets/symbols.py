@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from qgis import core
 from qgis.core import Qgis
 
+from ...holomine_engine.styles.looks import CLASS_SHAPES, STATUS_COLOURS
 from .pack import DEGREES, Row
 from .text import Style
 
 # A square is a control point, and a circle a boundary point. Classes beyond these share the last shape.
-SHAPES = ("triangle", "diamond", "star", "pentagon", "cross_fill", "semi_circle", "diamond_star", "filled_arrowhead")
-STATUS_COLOURS = {"confirmed": "190,30,0", "unsure": "240,150,0", "unreviewed": "255,240,90"}  # From dark to pale.
+SHAPES = (*CLASS_SHAPES.values(), "semi_circle", "diamond_star", "filled_arrowhead")
 CONTACT_MM = 4.2
 OTHER_CONTACT_MM = 2.4  # One that is described on another page.
 _FIELDS = {
@@ -30,9 +30,11 @@ def danger_of(contact: Row) -> tuple[float, int, float]:
 
 
 def shapes_for(contacts: list[Row]) -> dict[str | None, str]:
-    """The shape of each class, the most dangerous class first."""
+    """The shape of each class, the most dangerous class first. A shipped class has the shape that it has in QGIS."""
     kinds = dict.fromkeys(contact["class"] for contact in sorted(contacts, key=danger_of))
-    return {kind: SHAPES[min(rank, len(SHAPES) - 1)] for rank, kind in enumerate(kinds)}
+    taken = set(map(CLASS_SHAPES.get, kinds))
+    free = (shape for shape in SHAPES if shape not in taken)
+    return {kind: CLASS_SHAPES.get(kind) or next(free, SHAPES[-1]) for kind in kinds}
 
 
 def marker(shape: str, colour: str, size_mm: float = CONTACT_MM) -> core.QgsMarkerSymbol:

@@ -81,9 +81,10 @@ class _PageMaker:
         symbols.draw_contacts(layers["contacts"], self._shapes, symbols.OTHER_CONTACT_MM)
         for name in ("contacts", "turning_points", "areas"):
             layers[name].setLabelsEnabled(False)
-        coverage = layers["coverage"].renderer()
-        for index, category in enumerate(coverage.categories()):
-            coverage.updateCategoryLabel(index, pack.words[category.value() or "not_imaged"])
+        for rule, word in zip(
+            layers["coverage"].renderer().rootRule().children(), ("imaged", "not_imaged"), strict=True
+        ):
+            rule.setLabel(pack.words[word])
         self._shared = {name: layers[name] for name in _LAYERS if name in layers and layers[name].featureCount()}
         if recorded := [row for row in pack.rows("community") if not row["name"]]:
             hatching = core.QgsFillSymbol.createSimple(_RECORDED)

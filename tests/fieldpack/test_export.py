@@ -278,7 +278,8 @@ def test_a_mapping_fits_a_national_databases_columns(survey, tmp_path):
         False,
     )
     with zipfile.ZipFile(pack / "shapefiles/contacts.zip") as archive:
-        assert b'attr="ESTADO"' in archive.read("contacts.qml")
+        style = html.unescape(archive.read("contacts.qml").decode())
+        assert ('"ESTADO"' in style, '"status"' in style) == (True, False)
     for fields, names, cause in (
         (["depth"], ["D"], "names the field 'depth'"),
         (["mgrs"], ["GRID_REFERENCE"], "at most 10"),

@@ -18,9 +18,9 @@ def parameters(flight, tmp_path):
 def test_the_dialog_shows_progress_and_loads_a_styled_survey(qgis, parameters):
     seen = qgis.drive("detect", parameters=parameters)
     assert list(seen["tree"]["Поле 7"].items()) == [
-        ("Поле 7 · Contacts", "categorizedSymbol"),
+        ("Поле 7 · Contacts", "RuleRenderer"),
         ("Поле 7 · Sightings", "singleSymbol"),
-        ("Поле 7 · Coverage", "categorizedSymbol"),
+        ("Поле 7 · Coverage", "RuleRenderer"),
     ]
     assert len({value for value in seen["progress"] if 0 < value < 100}) >= 6
     assert seen["labels"] == sorted(row["contact_id"] for row in rows(parameters["OUTPUT"], "contacts"))

@@ -96,7 +96,7 @@ def test_killing_qgis_loses_no_decision(qgis, tmp_path):
 
 def test_the_sample_project_opens_for_review_on_a_laptop(qgis):
     seen = qgis.drive("review_scenarios.sample")
-    assert len(seen["tree"]) == 7
+    assert len(seen["tree"]) == 6
     assert all(valid for layers in seen["tree"].values() for valid in layers)
     assert (seen["contact"][-2:], seen["size"]) == ("-1", [1366, 768])
     assert 8 < seen["across_m"] < 50

@@ -1,0 +1,72 @@
+"""What a dialog offers by default: the task's survey, its draft areas, and the latest pack."""
+
+from pathlib import Path
+
+from qgis import core
+from qgis.PyQt.QtCore import QThread
+
+from ..holomine_engine.jobs.spec import Job, Kind, Parameter
+from ..holomine_qgis.project_layers import layers_of, source_of, surveys_in_project
+
+_PACK_ENTRY = ("HoloMine", "pack")
+
+
+def offered(parameter: Parameter, job: Job) -> str | list[str] | None:
+    """The value that a dialog starts with, if the project suggests one."""
+    adds_flight = parameter.kind is Kind.SURVEY_OUT and job.sources
+    is_survey = parameter.kind in (Kind.SURVEY, Kind.LAYERS) and (parameter.required or parameter.changed)
+    is_areas = parameter.kind is Kind.POLYGONS and parameter.name == "areas"
+    if not (adds_flight or is_survey or is_areas) or not _on_main_thread():
+        return None
+    surveys = [_contacts_of(path) for path in surveys_in_project()]
+    # A comparison can be reviewed and exported, but it is not the task's own survey.
+    tasks = [layer for layer in surveys if "old_status" not in layer.fields().names()]
+    if adds_flight:
+        return next((str(source_of(layer)[0]) for layer in tasks), None)
+    if job.name == "compare-surveys":  # The later survey was loaded later, so it lies above.
+        tasks = tasks[1:] if parameter.name == "old" else tasks
+    for contacts in (tasks or surveys)[:1]:
+        if is_areas:
+            return next(iter(_drafts_round(contacts)), None)
+        drafts = _drafts_round(contacts) if job.name == "export-field-pack" else []
+        return [contacts.id(), *drafts] if parameter.multiple else str(contacts.id())
+    return None
+
+
+def remember_pack(folder: str, project: core.QgsProject | None) -> None:
+    """It is saved with the project."""
+    if project:
+        project.writeEntry(*_PACK_ENTRY, project.writePath(folder))
+
+
+def latest_pack() -> str | None:
+    """The folder of the pack that was last exported from this project."""
+    if not _on_main_thread():
+        return None
+    project = core.QgsProject.instance()
+    folder, is_known = project.readEntry(*_PACK_ENTRY)
+    return str(project.readPath(folder)) if is_known else None
+
+
+def _on_main_thread() -> bool:
+    """The project belongs to the main thread. A model makes its algorithms on another."""
+    return bool(QThread.currentThread() == core.QgsApplication.instance().thread())
+
+
+def _contacts_of(survey: Path) -> core.QgsVectorLayer:
+    layers = layers_of(survey, core.QgsProject.instance())
+    return next(layer for layer in layers if source_of(layer)[1] == "contacts")
+
+
+def _drafts_round(contacts: core.QgsVectorLayer) -> list[str]:
+    """The id of the topmost layer of draft areas that lies on this survey's ground, if there is one."""
+    project = core.QgsProject.instance()
+    for layer in project.layerTreeRoot().layerOrder():
+        if source_of(layer)[1] == "areas" and "task_id" in layer.fields().names():
+            to_survey = core.QgsCoordinateTransform(layer.crs(), contacts.crs(), project)
+            try:
+                if to_survey.transformBoundingBox(layer.extent()).intersects(contacts.extent()):
+                    return [layer.id()]
+            except core.QgsCsException:  # They are of another part of the world.
+                continue
+    return []
