@@ -1,3 +1,3 @@
-from .jobs.cli import main
+from .jobs.cli import command
 
-raise SystemExit(main())
+raise SystemExit(command())

@@ -8,7 +8,7 @@ from ..holomine_engine.errors import InputError
 from ..holomine_engine.files.database import LockedError
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.language import tr
-from ..holomine_engine.survey.opening import holds_survey
+from ..holomine_engine.survey.signature import holds_survey
 
 GLANCE_WAIT_S = 0.05  # For a lock, where the window must not freeze.
 

@@ -9,7 +9,7 @@ from qgis import core
 
 from ..holomine_engine.files.layer_paths import split_layer_path
 from ..holomine_engine.jobs.spec import Job, Parameter
-from ..holomine_engine.survey.opening import holds_survey
+from ..holomine_engine.survey.signature import holds_survey
 
 
 def lasting_outputs(

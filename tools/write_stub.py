@@ -31,7 +31,7 @@ __version__: str
 
 
 def stub() -> str:
-    results = sorted({(job.returns.__module__, job.returns.__name__) for job in JOBS.values()})
+    results = sorted({(job.result_type.__module__, job.result_type.__name__) for job in JOBS.values()})
     imports = [
         f"from {module.removeprefix('holomine_engine')} import {name}" for module, name in results if name != "Result"
     ]
@@ -41,7 +41,7 @@ def stub() -> str:
         text = str(signature.replace(return_annotation=inspect.Signature.empty))
         text = text.replace("str | os.PathLike", "_Path").replace("collections.abc.", "")
         text = re.sub(r"Callable\[.*None\]", "_Listener", text)
-        functions.append(f"def {job.python_name}{text} -> {job.returns.__name__}: ...")
+        functions.append(f"def {job.python_name}{text} -> {job.result_type.__name__}: ...")
     return "\n".join([HEAD + "\n".join(imports), ALIASES, *functions, ""])
 
 

@@ -15,7 +15,6 @@ from ..results import Result
 from ..work.libraries import missing_library
 from ..work.progress import Event, Progress
 from . import JOBS
-from .batching import run_flights
 from .loading import engine_function
 from .spec import Job, Kind, Parameter
 
@@ -31,8 +30,9 @@ def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = No
     try:
         _sweep_near_outputs(job, arguments)
         if job.sources:
-            return run_flights(job, values, progress or Progress())
-        result: Result = engine_function(job.function)(**arguments, progress=progress or Progress())
+            result: Result = engine_function("jobs.batching:run_flights")(job, values, progress or Progress())
+        else:
+            result = engine_function(job.function)(**arguments, progress=progress or Progress())
     except ModuleNotFoundError as error:
         raise InputError(missing_library(error.name or "")) from None
     except OSError as error:
@@ -60,7 +60,7 @@ def function_for(job: Job) -> Callable[..., Result]:
     function.__doc__ = docstring_of(job)
     function.__signature__ = signature  # type: ignore[attr-defined]
     function.__annotations__ = {each.name: each.annotation for each in signature.parameters.values()}
-    function.__annotations__["return"] = job.returns
+    function.__annotations__["return"] = job.result_type
     return function
 
 
@@ -70,7 +70,7 @@ def signature_of(job: Job) -> inspect.Signature:
     progress = inspect.Parameter(
         "progress", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Callable[[Event], None] | None
     )
-    return inspect.Signature([*map(_argument, inputs_first), progress], return_annotation=job.returns)
+    return inspect.Signature([*map(_argument, inputs_first), progress], return_annotation=job.result_type)
 
 
 def docstring_of(job: Job) -> str:

@@ -16,8 +16,9 @@ from ..results.survey import SurveyResult
 from ..survey.batches import Share, new_names, share_out, without_later_days
 from ..survey.naming import flight_name_for
 from ..survey.observations import Batch
-from ..survey.opening import holds_survey, reading
+from ..survey.opening import reading
 from ..survey.records import Flight, Source
+from ..survey.signature import holds_survey
 from ..work.identity import content_digest
 from ..work.progress import Progress
 from ..work.watch import watch

@@ -1,6 +1,7 @@
 """The `holomine` command. With --json-lines it speaks JSON lines, which is how the plugin runs it."""
 
 import argparse
+import gc
 import json
 import os
 import signal
@@ -14,16 +15,18 @@ from ..language import tr
 from ..work.progress import Event, Progress
 from . import JOBS
 from .api import run_job
+from .loading import skip_unused_libraries
 from .spec import Kind
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(chosen: str | None = None) -> argparse.ArgumentParser:
+    """If the `chosen` word names a job, it knows only that one, which is much quicker to build."""
     parser = argparse.ArgumentParser(
         "holomine", description=tr("Humanitarian mine action: imagery, risk and priorities.")
     )
     parser.add_argument("--version", action="version", version=f"holomine {__version__}")
     commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
-    for job in JOBS.values():
+    for job in [JOBS[chosen]] if chosen in JOBS else JOBS.values():
         command = commands.add_parser(job.name, help=tr(job.title), description=tr(job.help))
         for parameter in job.parameters:
             text = parameter.description.replace("%", "%%")
@@ -77,7 +80,8 @@ def _terminal() -> Callable[[Event], None]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the job that the arguments name. Returns the exit code: 1 for bad input, and 70 for a fault of ours."""
-    values = vars(_parser().parse_args(arguments))
+    words = sys.argv[1:] if arguments is None else arguments
+    values = vars(_parser(next(iter(words), None)).parse_args(words))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a cancelled job removes its scratch files.
     send = _json_lines() if values.pop("json_lines") else _terminal()
@@ -105,3 +109,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 70
     send({"type": "result", "summary": result.summary, "warnings": result.warnings, "figures": result.figures})
     return 0
+
+
+def command() -> int:
+    """`main`, in a process that does nothing else."""
+    skip_unused_libraries()
+    try:
+        return main()
+    finally:
+        gc.freeze()  # Or Python would search all of its objects for garbage, only to exit.

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.detectors import EvaluationResult, SimulationResult, TrainingResult
 from .photos import GSD, MIN_SCORE, MODEL
 from .spec import Job, Kind, Parameter
 
@@ -63,7 +62,7 @@ JOBS = (
             SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
         ),
-        returns=SimulationResult,
+        returns="detectors:SimulationResult",
     ),
     Job(
         "train-detector", "Train a detector", GROUP,
@@ -129,7 +128,7 @@ JOBS = (
             SEED,
             Parameter("out", Kind.FILE_OUT, "Model", "The ONNX file to write.", required=True, suffixes=(".onnx",)),
         ),
-        returns=TrainingResult,
+        returns="detectors:TrainingResult",
     ),
     Job(
         "evaluate-detector", "Evaluate a detector", GROUP,
@@ -141,6 +140,6 @@ JOBS = (
             replace(GSD, help="The images' scale. Without it they are searched at several, and areas are unknown."),
             Parameter("out", Kind.FILE_OUT, "Report", "The HTML file to write.", required=True, suffixes=(".html",)),
         ),
-        returns=EvaluationResult,
+        returns="detectors:EvaluationResult",
     ),
 )

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.fieldpack import DraftResult, FieldResultsResult, PackResult
 from .review import SURVEY, WHO
 from .spec import Job, Kind, Parameter
 
@@ -74,7 +73,7 @@ JOBS = (
                 ),
             ),
         ),
-        returns=PackResult,
+        returns="fieldpack:PackResult",
     ),
     Job(
         "draft-hazard-areas", "Draft hazard areas", GROUP,
@@ -104,7 +103,7 @@ JOBS = (
                 lasting="areas",
             ),
         ),
-        returns=DraftResult,
+        returns="fieldpack:DraftResult",
     ),
     Job(
         "import-field-results", "Import field results", GROUP,
@@ -136,6 +135,6 @@ JOBS = (
                 lasting="results",
             ),
         ),
-        returns=FieldResultsResult,
+        returns="fieldpack:FieldResultsResult",
     ),
 )

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.flights import EyeSearchResult, FlightPlanResult, MosaicResult
-from ..results.report import SurveyReportResult
 from .photos import GROUP, MODEL, SOUGHT
 from .review import FLIGHT, SURVEY
 from .review import GROUP as REVIEW
@@ -78,7 +76,7 @@ JOBS = (
                 required=True, suffixes=(".kml", ".kmz"), lasting="flight",
             ),
         ),
-        returns=FlightPlanResult,
+        returns="flights:FlightPlanResult",
     ),
     Job(
         "mosaic-photos", "Make a mosaic of the photos", GROUP,
@@ -99,7 +97,7 @@ JOBS = (
                 counts=(("photos_missing", "Number of photos that could not be read"),),
             ),
         ),
-        returns=MosaicResult,
+        returns="flights:MosaicResult",
     ),
     Job(
         "plan-eye-search", "Plan a search by eye", REVIEW,
@@ -114,7 +112,7 @@ JOBS = (
             Parameter("out", Kind.FILE_OUT, "Screens", "The JSON file to write.", required=True, suffixes=(".json",)),
         ),
         hidden=True,
-        returns=EyeSearchResult,
+        returns="flights:EyeSearchResult",
     ),
     Job(
         "report-survey", "Write a survey report as a table", REVIEW,
@@ -134,7 +132,7 @@ JOBS = (
             ),
         ),
         hidden=True,
-        returns=SurveyReportResult,
+        returns="report:SurveyReportResult",
     ),
     Job(
         "drape-photo", "Drape a photo on the map", GROUP,

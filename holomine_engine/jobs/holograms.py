@@ -2,15 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.holograms import (
-    BenchmarkResult,
-    DepthCalibrationResult,
-    FocusResult,
-    FuseResult,
-    HologramTrainingResult,
-    ImportScansResult,
-)
-from ..results.survey import SurveyResult
 from .detectors import SEED
 from .review import SURVEY_OUT
 from .risk import TABLE_CRS
@@ -87,7 +78,7 @@ JOBS = (
                 suffixes=(".gpkg",), always=True, layers=(("scans", "polygons"),),
             ),
         ),
-        returns=ImportScansResult,
+        returns="holograms:ImportScansResult",
     ),
     Job(
         "focus-holograms", "Focus holograms", GROUP,
@@ -116,7 +107,7 @@ JOBS = (
                 required=True,
             ),
         ),
-        returns=FocusResult,
+        returns="holograms:FocusResult",
     ),
     Job(
         "calibrate-depths", "Calibrate radar depths", GROUP,
@@ -136,7 +127,7 @@ JOBS = (
                 lasting="calibration",
             ),
         ),
-        returns=DepthCalibrationResult,
+        returns="holograms:DepthCalibrationResult",
     ),
     Job(
         "fuse-holograms", "Fuse objects with soils", GROUP,
@@ -168,7 +159,7 @@ JOBS = (
             SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new or empty folder.", required=True),
         ),
-        returns=FuseResult,
+        returns="holograms:FuseResult",
     ),
     Job(
         "score-holograms", "Score hologram predictions", GROUP,
@@ -192,7 +183,7 @@ JOBS = (
             ),
             Parameter("out", Kind.FILE_OUT, "Report", "With the figures for each object.", suffixes=(".html",)),
         ),
-        returns=BenchmarkResult,
+        returns="holograms:BenchmarkResult",
     ),
     Job(
         "train-holograms", "Train a hologram classifier", GROUP,
@@ -218,7 +209,7 @@ JOBS = (
             ),
             REPORT,
         ),
-        returns=HologramTrainingResult,
+        returns="holograms:HologramTrainingResult",
     ),
     Job(
         "classify-holograms", "Classify holograms", GROUP,
@@ -235,6 +226,6 @@ JOBS = (
             NEW_SETTINGS,
             replace(SURVEY_OUT, layers=tuple(layer for layer in SURVEY_OUT.layers if layer[0] != "gaps")),
         ),
-        returns=SurveyResult, sources="holograms.scans:list_scans",
+        returns="survey:SurveyResult", sources="holograms.scans:list_scans",
     ),
 )

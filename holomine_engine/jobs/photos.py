@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.survey import SurveyResult
 from .review import SURVEY_OUT
 from .spec import NEW_SETTINGS, Job, Kind, Parameter
 
@@ -110,7 +109,7 @@ JOBS = (
         "Ground with no contact is not known to be safe.",
         "photos.detect_photos:detect_photos",
         (_FOLDER, *_PLACING, MODEL, SOUGHT, MIN_SCORE, GSD, *_WATCH, SCHEDULER, NEW_SETTINGS, SURVEY_OUT, *_EXPORTS),
-        returns=SurveyResult, sources="photos.folder:files_in", clock="photos.arrivals:time_of",
+        returns="survey:SurveyResult", sources="photos.folder:files_in", clock="photos.arrivals:time_of",
     ),
     Job(
         "locate-boxes", "Locate boxes from another tool", GROUP,
@@ -133,7 +132,7 @@ JOBS = (
             SURVEY_OUT,
             *_EXPORTS,
         ),
-        returns=SurveyResult, sources="photos.folder:files_in", clock="photos.arrivals:time_of",
+        returns="survey:SurveyResult", sources="photos.folder:files_in", clock="photos.arrivals:time_of",
     ),
     Job(
         "detect-raster", "Detect mines in an orthomosaic", GROUP,
@@ -156,6 +155,6 @@ JOBS = (
             NEW_SETTINGS,
             SURVEY_OUT,
         ),
-        returns=SurveyResult, sources="files.disk:only_file",
+        returns="survey:SurveyResult", sources="files.disk:only_file",
     ),
 )

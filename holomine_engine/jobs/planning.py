@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.risk import BriefResult, PlanResult, PrioritiesResult
 from . import risk
 from .risk import DISTRICTS, GROUP, TABLE_CRS
 from .spec import LANGUAGE, REPORT, Job, Kind, Parameter
@@ -102,7 +101,7 @@ _PLAN = Job(
         ),
         replace(REPORT, help="Default: beside the plan.", lasting="plan-report"),
     ),
-    returns=PlanResult,
+    returns="risk:PlanResult",
 )
 _BRIEF = Job(
     "write-brief", "Write a brief of a plan", GROUP,
@@ -134,7 +133,7 @@ _BRIEF = Job(
             lasting="brief",
         ),
     ),
-    returns=BriefResult,
+    returns="risk:BriefResult",
 )
 JOBS = (
     _PLAN,
@@ -175,7 +174,7 @@ JOBS = (
                 lasting="brief",
             ),
         ),
-        returns=PrioritiesResult,
+        returns="risk:PrioritiesResult",
     ),
     Job(
         "explore-plans", "Answer the planning panel", GROUP,

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.survey import ComparisonResult, ContactResult, MergeResult, SurveyResult, TrainingSetResult, WindowResult
 from .spec import Job, Kind, Parameter
 
 GROUP = "Review"
@@ -47,7 +46,7 @@ JOBS = (
                 lasting="merged", counts=(SURVEY_OUT.counts[0], ("disputed_count", "Number of disputed contacts")),
             ),
         ),
-        returns=MergeResult,
+        returns="survey:MergeResult",
     ),
     Job(
         "remove-flight", "Remove a flight from a survey", GROUP,
@@ -59,7 +58,7 @@ JOBS = (
             Parameter("flight", Kind.TEXT, "Flight", "As the coverage layer's flight field names it.", required=True),
             Parameter("dry_run", Kind.FLAG, "Only say what would be taken out", "The survey is not changed."),
         ),
-        returns=SurveyResult,
+        returns="survey:SurveyResult",
     ),
     Job(
         "export-training-set", "Export a training set", GROUP,
@@ -70,7 +69,7 @@ JOBS = (
             SURVEY, _FOLDER,
             Parameter("out", Kind.FOLDER_OUT, "Data set", "A new folder, or one with other sites.", required=True),
         ),
-        returns=TrainingSetResult,
+        returns="survey:TrainingSetResult",
     ),
     Job(
         "compare-surveys", "Compare two surveys", GROUP,
@@ -90,7 +89,7 @@ JOBS = (
                 ),
             ),
         ),
-        returns=ComparisonResult,
+        returns="survey:ComparisonResult",
     ),
     Job(
         "add-contact", "Add a missed object", GROUP,
@@ -104,12 +103,12 @@ JOBS = (
             Parameter("class_name", Kind.TEXT, "Class", "What the object is.", required=True),
             WHO, _FOLDER,
         ),
-        hidden=True, returns=ContactResult, texts=_MADE,
+        hidden=True, returns="survey:ContactResult", texts=_MADE,
     ),
     Job(
         "merge-contacts", "Merge two contacts", GROUP, "The one with the more cautious status keeps its id.",
         "review.edits:merge_contacts", (SURVEY, _CONTACT, replace(_CONTACT, name="other", label="Other contact"), WHO),
-        hidden=True, returns=ContactResult, texts=_MADE,
+        hidden=True, returns="survey:ContactResult", texts=_MADE,
     ),
     Job(
         "split-contact", "Split a contact", GROUP, "Moves some of its sightings to a new, unreviewed contact.",
@@ -119,7 +118,7 @@ JOBS = (
             Parameter("sightings", Kind.INTEGER, "Sightings to move", "Their feature ids.", multiple=True),
             WHO,
         ),
-        hidden=True, returns=ContactResult, texts=_MADE,
+        hidden=True, returns="survey:ContactResult", texts=_MADE,
     ),
     Job(
         "group-contacts", "Group look-alike contacts", GROUP, "Sorts all of a survey's contacts into groups again.",
@@ -139,7 +138,7 @@ JOBS = (
                 ),
             ),
         ),
-        hidden=True, returns=WindowResult,
+        hidden=True, returns="survey:WindowResult",
     ),
     Job(
         "show-views", "Show a contact's other views", GROUP,

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.risk import FeaturesResult, GridResult, RiskMapResult, RiskModelResult
 from .spec import REPORT, Job, Kind, Parameter
 
 GROUP = "Risk"
@@ -72,7 +71,7 @@ MAKE_GRID = Job(
         ),
         _GRID_OUT,
     ),
-    returns=GridResult,
+    returns="risk:GridResult",
 )
 ADD_FEATURES = Job(
     "add-features", "Add features to a grid", GROUP,
@@ -120,7 +119,7 @@ ADD_FEATURES = Job(
         TABLE_CRS,
         _GRID_OUT,
     ),
-    returns=FeaturesResult,
+    returns="risk:FeaturesResult",
 )
 _TRAIN_RISK = Job(
     "train-risk", "Train a risk model", GROUP,
@@ -193,7 +192,7 @@ _TRAIN_RISK = Job(
         Parameter("out", Kind.FILE_OUT, "Model", "The file to write. It is JSON.", required=True, lasting="model"),
         REPORT,
     ),
-    returns=RiskModelResult,
+    returns="risk:RiskModelResult",
 )
 _PREDICT_RISK = Job(
     "predict-risk", "Predict risk", GROUP,
@@ -222,6 +221,6 @@ _PREDICT_RISK = Job(
             always=True, lasting="risk-cells",
         ),
     ),
-    returns=RiskMapResult,
+    returns="risk:RiskMapResult",
 )
 JOBS = (MAKE_GRID, ADD_FEATURES, _TRAIN_RISK, _PREDICT_RISK)

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from ..results.sonar import ShadowResult, SonarMosaicResult, SonarSimulationResult
-from ..results.survey import SurveyResult
 from .detectors import SEED
 from .photos import _BOUNDARY, GSD, MIN_SCORE, MODEL, SCHEDULER
 from .review import _CONTACT, _FOLDER, SURVEY, SURVEY_OUT, WHO
@@ -78,7 +76,7 @@ JOBS = (
             NEW_SETTINGS,
             SURVEY_OUT,
         ),
-        returns=SurveyResult, sources="sonar.detect:files_in",
+        returns="survey:SurveyResult", sources="sonar.detect:files_in",
     ),
     Job(
         "mosaic-sonar", "Make a sidescan mosaic", GROUP,
@@ -96,7 +94,7 @@ JOBS = (
                 lasting="mosaic",
             ),
         ),
-        returns=SonarMosaicResult,
+        returns="sonar:SonarMosaicResult",
     ),
     Job(
         "simulate-sonar", "Simulate sidescan sonar", GROUP,
@@ -143,7 +141,7 @@ JOBS = (
             SEED,
             Parameter("out", Kind.FOLDER_OUT, "Data set or survey", "A new or empty folder.", required=True),
         ),
-        returns=SonarSimulationResult,
+        returns="sonar:SonarSimulationResult",
     ),
     Job(
         "show-waterfall", "Show a contact's waterfall", GROUP,
@@ -180,6 +178,6 @@ JOBS = (
             Parameter("end", Kind.NUMBER, "End (m)", "The shadow's farther range.", required=True, limits=(0, 1000)),
             WHO,
         ),
-        hidden=True, returns=ShadowResult,
+        hidden=True, returns="sonar:ShadowResult",
     ),
 )

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import InputError
 from ..files.layer_paths import split_layer_path
 from ..language import LANGUAGES, any_of, tr
-from ..results import Result
+from .loading import engine_function
 
 
 class Kind(Enum):
@@ -192,7 +192,7 @@ HOW_TO_RUN = ("new_settings", "watch", "idle")  # These steer the runs of a job'
 
 @dataclass(frozen=True)
 class Job:
-    """One command, algorithm and Python function. `returns` is the type of its result."""
+    """One command, algorithm and Python function."""
 
     name: str
     title: str
@@ -202,7 +202,7 @@ class Job:
     parameters: tuple[Parameter, ...]
     hidden: bool = False  # From the toolbox, as a panel runs it.
     makes_engine: bool = False  # So QGIS must run it on its own Python.
-    returns: type[Result] = Result
+    returns: str | None = None  # "module:name" inside results/, if its result has figures.
     texts: tuple[tuple[str, str], ...] = ()  # Fields of its result that Processing gives as text, and their titles.
     # For a job that adds a flight to a survey: the "module:name" of what lists the files of its first parameter.
     sources: str | None = None
@@ -214,6 +214,11 @@ class Job:
         """The parameters that a survey stores with each flight, for the next run."""
         options = [each for each in self.parameters if not (each.positional or each.kind.is_output)]
         return [each for each in options if self.sources and each.name not in (*HOW_TO_RUN, "scheduler")]
+
+    @property
+    def result_type(self) -> Any:
+        """The class of its result. It is loaded only now, as all of them together would slow every start."""
+        return engine_function(f"results.{self.returns}" if self.returns else "results:Result")
 
     @property
     def python_name(self) -> str:

@@ -1,6 +1,5 @@
 """Jobs about HoloMine itself."""
 
-from ..results.upkeep import SetUpResult
 from .spec import Job, Kind, Parameter
 
 GROUP = "Engine"
@@ -22,7 +21,7 @@ JOBS = (
                 advanced=True,
             ),
         ),
-        makes_engine=True, returns=SetUpResult,
+        makes_engine=True, returns="upkeep:SetUpResult",
     ),
     Job(
         "doctor", "Check the engine", GROUP,

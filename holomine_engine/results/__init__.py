@@ -1,4 +1,4 @@
-"""What each job returns. Standard library only, so that the declarations in `jobs/` can name these types."""
+"""What each job returns. Standard library only, so that QGIS can read them too."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any

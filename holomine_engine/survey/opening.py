@@ -1,4 +1,4 @@
-"""Telling a survey from other files, and opening one to read it. Standard library only."""
+"""Opening a survey's file, whatever its format. Standard library only."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,22 +6,19 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from ..files.database import allow_shape_edits, columns_of, connect, tables_of
+from ..files.database import allow_shape_edits, connect, tables_of
 from ..files.formats import check_format
 from ..language import tr
 from .file import SurveyFile, epsg_of
 from .migration import needs_upgrade, upgrade
 from .schema import COLUMNS, FORMAT, Row
-
-
-def _is_survey(database: sqlite3.Connection) -> bool:
-    return "id_prefix" in columns_of(database, "runs") and "contacts" in tables_of(database)
+from .signature import is_survey
 
 
 def last_run_of(database: sqlite3.Connection, name: str) -> Row:
     """The latest run of the survey called `name`. It is empty for a GeoPackage in which a survey can be begun."""
     tables = tables_of(database)
-    if _is_survey(database) and (run := database.execute("SELECT * FROM runs ORDER BY fid DESC").fetchone()):
+    if is_survey(database) and (run := database.execute("SELECT * FROM runs ORDER BY fid DESC").fetchone()):
         check_format(run["format"], FORMAT, name)
         return dict(run)
     if tables & COLUMNS.keys() or (tables and "gpkg_contents" not in tables):
@@ -34,19 +31,11 @@ def last_run_of(database: sqlite3.Connection, name: str) -> Row:
     return {}
 
 
-def holds_survey(path: Path, wait_s: float | None = None) -> bool:
-    """Whether the file is a survey, in any format."""
-    if path.suffix.lower() != ".gpkg" or not path.is_file():
-        return False
-    with connect(path, wait_s) as database:
-        return _is_survey(database)
-
-
 def check_survey(path: Path, database: sqlite3.Connection | None = None) -> None:
     """Refuse a file that is missing, or is no survey."""
     if not path.is_file():
         raise InputError(tr("{path} does not exist.", path=path))
-    if database and not _is_survey(database):
+    if database and not is_survey(database):
         raise InputError(tr("{file} is not a HoloMine survey.", file=path.name))
 
 

@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QFileDialog
 
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.language import tr
-from ...holomine_engine.survey.opening import holds_survey
+from ...holomine_engine.survey.signature import holds_survey
 from ..project_layers import add_group, layers_of, named_layer, source_of, surveys_in_project
 from ..tasks import Tasks
 from .deciding import Deciding
