@@ -23,6 +23,8 @@ from .start import MAX_SCALE_ERROR, blocks_of, scale_error
 from .ties import SIDE, Poses, Sightlines, gather, poses_of
 
 TIES_USED = 36  # Of each pair.
+ROUGH_TIES_USED = 14  # Enough for the steps in which ties count as rough, when each stands for several.
+ROUGH_LOOSENESS = 6
 # Tags are rough, so ties start by counting as this many times less exact than they are.
 LOOSENESS = (60, 20, 6, 2, 1)
 MAX_FIRST_STEPS = 6
@@ -66,6 +68,7 @@ class Adjustment:
         self._shared = shared
         self._tagged = poses_of([prior.view for prior in priors])
         self._ties = list(gather(views, pairs, TIES_USED))
+        self._rough_ties = list(gather(views, pairs, ROUGH_TIES_USED))
         self._blocks = blocks_of(len(priors), pairs)
         block_of = {index: number for number, members in enumerate(self._blocks) for index in members}
 
@@ -166,12 +169,17 @@ class Adjustment:
 
     def _from_ties(self, looseness: float) -> tuple[Any, np.ndarray]:
         poses = self._poses()
-        parts = [Sightlines(ties, poses).equations(looseness) for ties in self._ties]
+        used = self._rough_ties if looseness >= ROUGH_LOOSENESS else self._ties
+        parts = [Sightlines(ties, poses).equations(looseness) for ties in used]
+        all_ties, used_ties = (
+            np.concatenate([ties.present.sum(axis=1) for ties in each]) for each in (self._ties, used)
+        )
+        weights = (all_ties / used_ties)[self._kept, None]
         self._misses = np.concatenate([part.misses for part in parts])
         photos = np.vstack([ties.photos for ties in self._ties])[self._kept]
         columns = np.hstack([self._own, self._lens]).astype(np.int32)[photos].reshape(-1, 2 * SIDE)
-        blocks = np.concatenate([part.normal for part in parts])[self._kept]
-        gradients = np.concatenate([part.gradient for part in parts])[self._kept]
+        blocks = np.concatenate([part.normal for part in parts])[self._kept] * weights[..., None]
+        gradients = np.concatenate([part.gradient for part in parts])[self._kept] * weights
         places = (columns.repeat(2 * SIDE, axis=1).ravel(), np.tile(columns, 2 * SIDE).ravel())
         normal = sparse.csc_array((blocks.ravel(), places), (self._size, self._size))
         return normal, np.bincount(columns.ravel(), gradients.ravel(), self._size).astype(float)

@@ -43,6 +43,15 @@ class Pair:
     shift: complex
 
 
+@dataclass(frozen=True)
+class _Prepared:
+    """A photo's features, ready to be matched."""
+
+    rays: np.ndarray  # (n, 2)
+    places: np.ndarray  # (n,) on level ground: see `_levelled`.
+    descriptors: np.ndarray  # Of unit length.
+
+
 def feature_pixel_rad(camera: Camera) -> float:
     """The angle across one pixel of the copy in which features are found."""
     return max(max(camera.size) / FEATURE_WIDTH_PX, 1) / camera.focal_px
@@ -86,19 +95,21 @@ def match_pairs(
     """Those of the pairs that match. Features are fetched as they are needed: a long flight's would fill the memory."""
 
     @lru_cache(32)
-    def prepared(index: int) -> tuple[np.ndarray, np.ndarray]:
+    def prepared(index: int) -> _Prepared:
         features = features_of(index)
         descriptors = features.descriptors.astype(np.float32)
         descriptors /= np.linalg.norm(descriptors, axis=1, keepdims=True) + 1e-9
-        return priors[index].view.camera.rays(features.pixels), descriptors
+        rays = priors[index].view.camera.rays(features.pixels)
+        return _Prepared(rays[:, :2].astype(np.float32), _levelled(priors[index], rays), descriptors)
 
     def match(both: Ends) -> Pair | None:
-        first_rays, first_descriptors = prepared(both[0])
-        second_rays, second_descriptors = prepared(both[1])
-        if min(len(first_rays), len(second_rays)) < MIN_TIES:
+        one, other = map(prepared, both)
+        if min(len(one.rays), len(other.rays)) < MIN_TIES:
             return None
-        first, second = _alike(first_descriptors, second_descriptors)
-        return _verified(both, priors, np.stack([first_rays[first], second_rays[second]], axis=1))
+        first, second = _alike(one.descriptors, other.descriptors)
+        rays = np.stack([one.rays[first], other.rays[second]], axis=1)
+        pixel_rad = feature_pixel_rad(priors[both[0]].view.camera)
+        return _verified(both, rays, one.places[first], other.places[second], pixel_rad)
 
     return [pair for pair in in_parallel(match, sorted(ends), progress, tr("Matching photos")) if pair]
 
@@ -124,14 +135,15 @@ def _levelled(prior: Prior, rays: np.ndarray) -> np.ndarray:
 
 
 def _as_points(values: np.ndarray) -> np.ndarray:
-    return np.column_stack([values.real, values.imag])
+    return np.ascontiguousarray(values).view(float).reshape(-1, 2)
 
 
-def _verified(ends: Ends, priors: list[Prior], rays: np.ndarray) -> Pair | None:
-    """The pair, if enough of the (n, 2, 3) matched rays lie on one plane. Ties off that plane are kept too."""
-    here, there = (_levelled(priors[index], rays[:, side]) for side, index in enumerate(ends))
+def _verified(ends: Ends, rays: np.ndarray, here: np.ndarray, there: np.ndarray, pixel_rad: float) -> Pair | None:
+    """The pair, if enough of the (n, 2, 2) matched rays lie on one plane. Ties off that plane are kept too.
+
+    `here` and `there` are their places in the two photos.
+    """
     usable = np.flatnonzero(np.isfinite(here + there))
-    pixel_rad = feature_pixel_rad(priors[ends[0]].view.camera)
     # One spot can be a blob at two sizes.
     usable = usable[np.unique(np.round(here[usable] / (2 * pixel_rad)), return_index=True)[1]]
     if len(usable) < MIN_TIES:
@@ -146,15 +158,19 @@ def _verified(ends: Ends, priors: list[Prior], rays: np.ndarray) -> Pair | None:
     if not 0.3 < abs(factor) < 3 or misfit > 0.4 * np.std(here[on_plane]):
         return None
     parallax = cv2.perspectiveTransform(_as_points(there)[None], plane)[0] @ (1, 1j) - here
-    ties = np.flatnonzero(on_plane | _moves_with_neighbours(here, parallax, tolerance))
+    is_tie = on_plane.copy()
+    if not on_plane.all():
+        is_tie[~on_plane] = _moves_with_neighbours(here, parallax, ~on_plane, tolerance)
+    ties = np.flatnonzero(is_tie)
     kept = ties[_spread_out(here[ties])[:TIES_KEPT]]
-    return Pair(*ends, rays[kept, :, :2].astype(np.float32), int(on_plane.sum()), complex(factor), complex(shift))
+    return Pair(*ends, rays[kept], int(on_plane.sum()), complex(factor), complex(shift))
 
 
-def _moves_with_neighbours(places: np.ndarray, parallax: np.ndarray, tolerance: float) -> np.ndarray:
-    """Whether each match has the parallax of two of those nearest to it, as on a bush. A false one has not."""
-    apart, nearest = KDTree(_as_points(places)).query(_as_points(places), list(range(2, 8)))
-    return np.asarray((abs(parallax[nearest] - parallax[:, None]) < tolerance + 0.2 * apart).sum(axis=1) >= 2)
+def _moves_with_neighbours(places: np.ndarray, parallax: np.ndarray, asked: np.ndarray, tolerance: float) -> np.ndarray:
+    """Whether each `asked` match has the parallax of two of the six nearest to it, as on a bush. A false one has not."""
+    apart = abs(places[asked, None] - places)
+    is_near = (apart > 0) & (apart <= np.partition(apart, 6)[:, 6:7])
+    return np.asarray((is_near & (abs(parallax[asked, None] - parallax) < tolerance + 0.2 * apart)).sum(axis=1) >= 2)
 
 
 def _spread_out(places: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from .matching import Pair, feature_pixel_rad
 
 TIE_ERROR_PX = 0.4  # Of a feature's place, at FEATURE_WIDTH_PX.
 OFF_PLANE = 0.02  # How far ground usually lies from a photo's plane, as a share of its range.
-PAIRS_AT_ONCE = 128
+PAIRS_AT_ONCE = 48  # Few enough for the arrays to stay in the processor's cache.
 SIDE = ADJUSTABLE + LENS_TERMS  # The unknowns of one photo of a pair.
 
 
@@ -88,8 +88,11 @@ def _dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _inverse(matrices: np.ndarray) -> np.ndarray:
     """Of many symmetric 3 by 3 matrices, several times faster than LAPACK does them one by one."""
-    adjugate = np.cross(matrices[..., [1, 2, 0], :], matrices[..., [2, 0, 1], :])
-    return np.asarray(adjugate / _dot(adjugate[..., 0, :], matrices[..., 0, :])[..., None, None])
+    xx, xy, xz, _, yy, yz, _, _, zz = matrices.reshape(-1, 9).T
+    first = (yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy)
+    mixed = xy * xz - xx * yz
+    adjugate = np.array([*first, first[1], xx * zz - xz * xz, mixed, first[2], mixed, xx * yy - xy * xy])
+    return np.ascontiguousarray((adjugate / (xx * first[0] + xy * first[1] + xz * first[2])).T).reshape(matrices.shape)
 
 
 class Sightlines:
@@ -168,13 +171,14 @@ class Sightlines:
         by_point = (by_point * weights[..., None]).reshape(*trust.shape, 6, 3)
         rows *= (weights * self._ties.present[..., None, None])[..., None]
 
-        both = np.zeros((*trust.shape, 6, 2 * SIDE + 1))
-        both[..., :3, :SIDE] = rows[:, :, 0, :, :SIDE]
-        both[..., 3:, SIDE:-1] = rows[:, :, 1, :, :SIDE]
-        both[..., -1] = rows[..., SIDE].reshape(*trust.shape, 6)
-        transposed = np.swapaxes(by_point, -1, -2)
         # What a move of the tie itself could explain is taken out (the Schur complement).
-        both -= by_point @ (_inverse(transposed @ by_point) @ transposed) @ both
-        both = np.nan_to_num(both.reshape(len(both), -1, 2 * SIDE + 1), copy=False)
+        transposed = np.ascontiguousarray(np.swapaxes(by_point, -1, -2))
+        rest = np.eye(6) - by_point @ (_inverse(transposed @ by_point) @ transposed)
+        both = np.empty((*trust.shape, 6, 2 * SIDE + 1))
+        np.matmul(rest[..., :3], rows[:, :, 0, :, :SIDE], out=both[..., :SIDE])
+        np.matmul(rest[..., 3:], rows[:, :, 1, :, :SIDE], out=both[..., SIDE:-1])
+        both[..., -1] = _dot(rest, rows[..., SIDE].reshape(*trust.shape, 1, 6))
+        both[~np.isfinite(both[..., -1]).all(axis=-1)] = 0
+        both = both.reshape(len(both), -1, 2 * SIDE + 1)
         products = np.swapaxes(both, 1, 2) @ both
         return Equations(products[:, :-1, :-1], products[:, :-1, -1], np.median(lengths, axis=1))
