@@ -78,17 +78,19 @@ class Tally:
         )
 
 
-def by_steps(flight: Flight, folder: Path, align: bool, rng: np.random.Generator) -> Mapped:
+def by_steps(flight: Flight, folder: Path, align: bool, rng: np.random.Generator, gaps: float = np.nan) -> Mapped:
+    """`gaps` stands for what the photos show of leaves. By default they are not green."""
     dem = write_flight(flight, [BLANK] * len(flight.poses), folder)
     photos = list_photos(folder)[0]
     features = flight.world.features(flight.poses, flight.height_m, rng)
     priors = make_priors([photo.tags for photo in photos], EPSG, Known(dem=dem))
     features_of = (lambda index: features[int(photos[index].source[:3])]) if align else None
+    condition = Condition(np.ones((ROWS, COLUMNS), bool), gaps=np.full((ROWS, COLUMNS), gaps))
     examined = []
     for photo, placement in zip(photos, place_photos(priors, features_of, [], Progress()).placements, strict=True):
         boxes = Boxes(read_boxes(photo.path.with_suffix(".txt"), *SIZE)[0])
         seen = [Sighting(photo.source, *centre, 5, 5, TARGET.name, 1, b"") for centre in boxes.centres]
-        examined.append(Examined(photo, placement, Condition(np.ones((ROWS, COLUMNS), bool)), seen))
+        examined.append(Examined(photo, placement, condition, seen))
     contacts, coverage = map_photos(examined, TARGET, EPSG, None)
     return Mapped(
         [

@@ -92,5 +92,8 @@ def plateaus(heights: np.ndarray, distances: np.ndarray, tolerance: float) -> np
         on_edge = (level[higher] > threshold) & (level[lower] <= threshold)
         owners = regions.ravel()[higher[on_edge]]
         walls = np.bincount(owners, is_wall[on_edge], count + 1)
-        raised |= (walls > 2 + WALL_SHARE * np.bincount(owners, minlength=count + 1))[regions]
+        is_walled = walls > 2 + WALL_SHARE * np.bincount(owners, minlength=count + 1)
+        # Ground behind a strip of crop can lie just above the threshold, and share the crop's walls.
+        feet = np.bincount(owners, (level[lower] * is_wall)[on_edge], count + 1) / np.maximum(walls, 1)
+        raised |= is_walled[regions] & (closed > feet[regions] + tolerance)
     return raised

@@ -167,7 +167,7 @@ def _verified(ends: Ends, rays: np.ndarray, here: np.ndarray, there: np.ndarray,
 
 
 def _moves_with_neighbours(places: np.ndarray, parallax: np.ndarray, asked: np.ndarray, tolerance: float) -> np.ndarray:
-    """Whether each `asked` match has the parallax of two of the six nearest to it, as on a bush. A false one has not."""
+    """Whether each `asked` match has the parallax of two of its six nearest, as on a bush. False ones lack it."""
     apart = abs(places[asked, None] - places)
     is_near = (apart > 0) & (apart <= np.partition(apart, 6)[:, 6:7])
     return np.asarray((is_near & (abs(parallax[asked, None] - parallax) < tolerance + 0.2 * apart)).sum(axis=1) >= 2)
