@@ -60,9 +60,10 @@ class Pack:
                 tr("{geopackage} is damaged. Export the pack again.", geopackage=GEOPACKAGE)
             )
         # A style that someone saved in the pack might hide a stand-off, so the sheets always use HoloMine's.
-        style = QDomDocument()
-        style.setContent(qml_of(style_in_pack(name)))
-        layer.importNamedStyle(style)
+        if layer.isSpatial():
+            style = QDomDocument()
+            style.setContent(qml_of(style_in_pack(name)))
+            layer.importNamedStyle(style)
         return layer
 
     def is_replaced(self) -> bool:
