@@ -11,7 +11,7 @@ from ..survey.records import DRAWS, Fix, Sighting
 from .measure import Outline, height_from_shadow
 from .source import Placed, Source
 from .swath import Swath
-from .water_column import WaterEcho
+from .water_column import WaterEcho, water_crop
 from .waterfall import Waterfall
 
 CENTRE_M = 0.15  # The spread of a measured centre,
@@ -105,7 +105,7 @@ def water_sighting(echo: WaterEcho, name: str, source: Waterfall, position_error
         length_m / line.step_m,
         IN_WATER,
         echo.score,
-        echo.crop,
+        water_crop(source.line, echo.along_m),
     )
     sizes = {"range_m": abs(echo.side) * far_m / 2, "above_m": in_samples(altitude_m - near_m, line.sample_m)}
     if source.pixel_m is not None:

@@ -21,6 +21,19 @@ class Coding(Enum):
     FROM_LOWEST = auto()  # Signed, with the most negative number for no echo.
 
 
+def _read_stretches(path: Path, starts: np.ndarray, ends: np.ndarray) -> tuple[bytes, np.ndarray]:
+    """Bytes that hold these stretches of the file, and where each begins in them. Close ones are read in one go."""
+    fresh = np.r_[True, abs(np.diff(starts)) > NEAR_BYTES]
+    firsts = np.minimum.reduceat(starts, np.flatnonzero(fresh))
+    lengths = np.maximum.reduceat(ends, np.flatnonzero(fresh)) - firsts
+    parts = []
+    with path.open("rb") as file:
+        for first, length in zip(firsts.tolist(), lengths.tolist(), strict=True):
+            file.seek(first)
+            parts.append(file.read(length))
+    return b"".join(parts), starts + (np.cumsum(lengths) - lengths - firsts)[np.cumsum(fresh) - 1]
+
+
 @dataclass(frozen=True)
 class Channel:
     """One side's samples, which stay on disk. The arrays have an entry for each ping."""
@@ -38,37 +51,35 @@ class Channel:
     coding: Coding = Coding.PLAIN
     full_scale: float = np.inf  # Before weighting. A sample this strong was clipped.
 
-    def stored(self, pings: np.ndarray) -> np.ndarray:
-        """The numbers in the file (pings, samples), from near to far, padded with no echo."""
+    def stored(self, pings: np.ndarray, most: int | None = None) -> np.ndarray:
+        """The numbers in the file (pings, samples), from near to far, padded with no echo. Only the nearest `most`."""
         silence = np.iinfo(self.dtype).min if self.coding is Coding.FROM_LOWEST else 0
-        rows = np.full((len(pings), max(1, self.counts[pings].max())), silence, self.dtype)
-        counts = self.counts[pings]
+        counts = self.counts[pings].clip(None, most)
+        rows = np.full((len(pings), max(1, counts.max())), silence, self.dtype)
         own = np.flatnonzero(counts)
-        starts = self.at[pings][own]
-        ends = starts + counts[own] * self.dtype.itemsize
-        # Pings that lie close together in the file are read in one go.
-        runs = np.split(np.arange(len(own)), np.flatnonzero(abs(np.diff(starts)) > NEAR_BYTES) + 1) if len(own) else []
-        with self.path.open("rb") as file:
-            for run in runs:
-                first = file.seek(int(starts[run].min()))
-                content = file.read(int(ends[run].max()) - first)
-                for row, at in zip(own[run].tolist(), (starts[run] - first).tolist(), strict=True):
-                    samples = np.frombuffer(content, self.dtype, counts[row], at)
-                    rows[row, : len(samples)] = samples[::-1] if self.far_first else samples
+        if not len(own):
+            return rows
+        size = self.dtype.itemsize
+        starts = (self.at[pings] + self.far_first * (self.counts[pings] - counts) * size)[own]
+        content, places = _read_stretches(self.path, starts, starts + counts[own] * size)
+        for count in np.unique(counts[own]).tolist():
+            alike = counts[own] == count
+            from_each_byte = np.ndarray((len(content) - count * size + 1, count), self.dtype, content, 0, (1, size))
+            rows[own[alike], :count] = from_each_byte[places[alike]][:, :: -1 if self.far_first else 1]
         return rows
 
-    def unweighted(self, pings: np.ndarray) -> np.ndarray:
+    def unweighted(self, pings: np.ndarray, most: int | None = None) -> np.ndarray:
         """Amplitudes (pings, samples) as the converter gave them."""
-        values = self.stored(pings).astype(np.float32)
+        values = self.stored(pings, most).astype(np.float32)
         if self.dtype.kind == "f":
             values = np.nan_to_num(values, posinf=0, neginf=0)
         if self.coding is Coding.FROM_LOWEST:
             return values - np.float32(np.iinfo(self.dtype).min)
         return abs(values) if self.coding is Coding.SIGNED else values
 
-    def read(self, pings: np.ndarray) -> np.ndarray:
+    def read(self, pings: np.ndarray, most: int | None = None) -> np.ndarray:
         """Amplitudes (pings, samples), from near to far, padded with zeros."""
-        values = self.unweighted(pings)
+        values = self.unweighted(pings, most)
         values *= self.weights[pings, None]
         return values
 
@@ -82,7 +93,8 @@ class Channel:
         per_metre = (np.maximum(self.counts[pings, None], 1) / (self.far_m[pings, None] - near)).astype(np.float32)
         if (width := cell_m * float(np.median(per_metre))) > 1.5:
             values = cv2.blur(values, (round(width) | 1, 1))
-        columns = ((range_m - near) * per_metre - 0.5).astype(np.float32, copy=False)
+        columns = np.asarray(range_m, np.float32) * per_metre
+        columns -= near * per_metre + 0.5
         rows = np.broadcast_to(np.arange(len(pings), dtype=np.float32)[:, None], columns.shape)
         return cv2.remap(values, columns, np.ascontiguousarray(rows), cv2.INTER_LINEAR)
 

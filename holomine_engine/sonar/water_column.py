@@ -36,7 +36,6 @@ class WaterEcho:
     range_m: tuple[float, float]  # Its nearest and farthest slant range.
     side: int  # -1 for port, 1 for starboard, and 0 if both sides hear it alike, so that it is under the track.
     score: float
-    crop: bytes
 
 
 def water_echoes(line: SonarLine) -> list[WaterEcho]:
@@ -52,7 +51,8 @@ def water_echoes(line: SonarLine) -> list[WaterEcho]:
     reach = np.ones((round(JOIN_M[0] / spacing_m) | 1, round(JOIN_M[1] / bin_m) | 1), np.uint8)
     # A click from another sonar lasts for one ping.
     heard = cv2.morphologyEx(np.minimum(strongest, 1), cv2.MORPH_OPEN, np.ones((2, 1), np.uint8), anchor=(0, 0))
-    labels = ndimage.label(cv2.dilate(heard, reach))[0] * heard
+    labels = ndimage.label(cv2.dilate(heard, reach))[0]
+    labels *= heard
     labels = _with_structures_joined(labels, spacing_m)
 
     echoes = []
@@ -73,7 +73,7 @@ def water_echoes(line: SonarLine) -> list[WaterEcho]:
         thickness_m = own.sum() / own.any(axis=1).sum() * bin_m
         if np.ptp(along_m) > SURFACE_LENGTH_M and thickness_m < SURFACE_M / 2 and own.any(axis=1).mean() > 0.8:
             score *= SURFACE_DOUBT
-        echoes.append(WaterEcho(along_m, range_m, side, score, _crop(line, along_m)))
+        echoes.append(WaterEcho(along_m, range_m, side, score))
     return echoes
 
 
@@ -105,7 +105,7 @@ def _strengths(line: SonarLine, side: int, ranges: np.ndarray, bin_m: float) -> 
     def relative(pings: np.ndarray) -> np.ndarray:
         first_metres = line.altitude_m[pings, None] * np.linspace(1.1, 1.8, 8)
         needed = (first_metres[:, -1] + 1) / channel.far_m[pings] * channel.counts[pings]
-        samples = np.ascontiguousarray(channel.read(pings)[:, : int(needed.max()) + 2])
+        samples = channel.read(pings, int(needed.max()) + 2)
         seabed = np.median(channel.resampled(samples, pings, first_metres, 0.3), axis=1)
         seabed = ndimage.median_filter(seabed, 51, mode="nearest")
         return np.asarray(
@@ -146,7 +146,7 @@ def slant_picture(line: SonarLine, pings: np.ndarray, far_m: float, half_px: int
     return picture
 
 
-def _crop(line: SonarLine, along_m: tuple[float, float]) -> bytes:
+def water_crop(line: SonarLine, along_m: tuple[float, float]) -> bytes:
     """Both sides of the water column about an echo. A long one is squeezed along the track."""
     middle_m = np.mean(along_m)
     far_m = 1.3 * float(line.at(middle_m / line.step_m, line.altitude_m))

@@ -33,6 +33,7 @@ _PING = np.dtype([*pyxtf.XTFPacketStart._fields_, *pyxtf.XTFPingHeader._fields_]
 _CHANNEL = np.dtype(pyxtf.XTFPingChanHeader)
 _NUMBER_AND_COUNT = struct.Struct(f"<H{pyxtf.XTFPingChanHeader.NumSamples.offset - 2}xI")
 _SIDES = {pyxtf.XTFChannelType.port.value: PORT, pyxtf.XTFChannelType.stbd.value: STARBOARD}
+_SONAR_PACKET = pyxtf.XTFHeaderType.sonar.value
 _IBM_FLOAT = 1
 _IEEE_FLOAT = 5
 _GROUND_RANGE = 2
@@ -65,8 +66,9 @@ def _index(file: BinaryIO, start: int, size: int, infos: list[Any]) -> tuple[np.
     places = []
     kept = start
     sonar = [slot for slot, info in enumerate(infos) if info.TypeOfChannel in _SIDES]
+    sample_bytes = [info.BytesPerSample for info in infos]
     for packet_at, kind, count, length in _packets(file, start, size):
-        if kind != pyxtf.XTFHeaderType.sonar.value:
+        if kind != _SONAR_PACKET:
             kept += length
             continue
         file.seek(packet_at)
@@ -80,11 +82,11 @@ def _index(file: BinaryIO, start: int, size: int, infos: list[Any]) -> tuple[np.
             file.seek(at)
             header = file.read(_CHANNEL.itemsize)
             slot, samples = _NUMBER_AND_COUNT.unpack_from(header)
-            if slot in found or slot >= len(infos) or not infos[slot].BytesPerSample:  # Not every writer numbers them.
+            if slot in found or slot >= len(infos) or not sample_bytes[slot]:  # Not every writer numbers them.
                 slot = sonar[position % len(sonar)]
             samples = samples or infos[slot].Reserved  # Old files give it once, in the file's header.
             found[slot] = header, at + _CHANNEL.itemsize, samples
-            at += _CHANNEL.itemsize + samples * infos[slot].BytesPerSample
+            at += _CHANNEL.itemsize + samples * sample_bytes[slot]
         if at <= end and len(found) == count:
             kept += length
             for slot, (header, samples_at, samples) in found.items():
@@ -182,7 +184,7 @@ def _offset(path: Path, starboard_m: float, ahead_m: float) -> tuple[float, floa
 
 
 def _with_coding(channel: Channel, polar: bool) -> Channel:
-    """Polar samples are signed. Many writers say "polar" by mistake, so the samples must bear it out."""
+    """Polar samples are signed. Many writers say "polar" by mistake, so the samples must confirm it."""
     if channel.dtype.kind == "f":
         return replace(channel, coding=Coding.SIGNED)
     if not polar:
@@ -254,7 +256,7 @@ def _paired(pings: np.ndarray, packets: np.ndarray, slots: np.ndarray) -> tuple[
 
 def read_xtf(path: Path, frequency_khz: float | None = None) -> Recording:
     """The pings at the frequency nearest to this one, or at the highest."""
-    with path.open("rb", buffering=0) as file:
+    with path.open("rb", buffering=2**18) as file:
         header, infos = _read_header(file, path)
         pings, records, places, lost = _index(file, file.tell(), path.stat().st_size, infos)
     frequencies = _frequencies(infos, records, places[:, 1])
