@@ -103,7 +103,15 @@ def tr(text: str, /, **values: Any) -> str:
     if text not in words.messages:
         words = catalogue(ENGLISH)
     template = words.messages.get(text, text)
-    return words.vformat(template, (), values) if values else template
+    if not values:
+        return template
+    return words.vformat(template, (), values) if _has_counts(template) else template.format_map(values)
+
+
+@cache
+def _has_counts(template: str) -> bool:
+    """Whether a placeholder has plural forms or thousands. Any other is left to `str.format`, which is far quicker."""
+    return any("|" in spec or "," in spec for _, _, spec, _ in string.Formatter().parse(template) if spec)
 
 
 def noted(text: str) -> str:

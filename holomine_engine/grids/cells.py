@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import rasterio.features
+import scipy
 import shapely
 from rasterio import Affine
 from rasterio.errors import RasterioError
-from scipy.spatial import KDTree
 
 from ..errors import InputError
 from ..files import geopackage
@@ -193,7 +193,7 @@ def _spacing(centres: np.ndarray, name: str) -> float:
     distinct = np.unique(near, axis=0)
     if len(distinct) < 2:
         raise InputError(tr("{name} has one cell centre, which gives no cell size.", name=name))
-    return float(np.quantile(KDTree(distinct).query(distinct, [2])[0], 0.25))
+    return float(np.quantile(scipy.spatial.KDTree(distinct).query(distinct, [2])[0], 0.25))
 
 
 def _on_lattice(layer: Layer, centres: np.ndarray, crs: str, size: np.ndarray | None) -> Grid | None:
@@ -234,7 +234,7 @@ def _off_lattice(layer: Layer, centres: np.ndarray, crs: str) -> Grid:
     east, north = centres.max(axis=0) + spacing
     shape = (int((north - south) / pixel) + 1, int((east - west) / pixel) + 1)
     lattice = Lattice(Affine(pixel, 0, west, 0, -pixel, north), shape, crs)
-    tree = KDTree(centres)
+    tree = scipy.spatial.KDTree(centres)
     if tree.query_pairs(spacing / 2):
         raise InputError(
             tr("The rows of {layer} are not evenly spaced cells: some lie far closer than the rest.", layer=layer.name)

@@ -5,6 +5,7 @@ ground, because the wave travels there and back.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -47,6 +48,7 @@ def phasor(phase: np.ndarray) -> np.ndarray:
     return result
 
 
+@lru_cache(8)
 def _waves(pixels: int, spacing_m: float) -> tuple[np.ndarray, np.ndarray]:
     """The wavenumbers along one side of the padded scan, slowest first, and its Fourier matrix."""
     padded = pixels + round(PADDING_M / spacing_m)
@@ -56,30 +58,37 @@ def _waves(pixels: int, spacing_m: float) -> tuple[np.ndarray, np.ndarray]:
     return (2 * np.pi * abs(cycles) / spacing_m).astype(np.float32), matrix
 
 
+@lru_cache(128)  # The scans of a folder have one size, and are focused at the same depths.
+def _transfer(shape: tuple[int, ...], k: float, depth_m: float, spacing_m: float) -> np.ndarray:
+    """What the way down to this depth does to each wave that reaches it: complex (slow rows, slow columns)."""
+    fastest = math.hypot(k, FADED / depth_m)
+    every = (_waves(pixels, spacing_m)[0] for pixels in shape)
+    ky, kx = (waves[: np.searchsorted(waves, fastest)] for waves in every)
+    kz_squared = np.float32(k**2) - ky[:, None] ** 2 - kx**2
+    advance = np.sqrt(np.maximum(kz_squared, 0))
+    decay = np.sqrt(np.maximum(-kz_squared, 0))
+    return np.asarray(phasor(depth_m * advance) * np.exp(-depth_m * decay))
+
+
 def focus(field: np.ndarray, k: float, depths_m: np.ndarray = DEPTHS_M, spacing_m: float = SPACING_M) -> np.ndarray:
     """The complex slices (..., depths, rows, columns) of a field (..., rows, columns).
 
     Evanescent waves decay with depth, where reversing them would blow up the noise. So few waves reach most
     depths that Fourier matrices cut to those are several times as fast as FFTs of the padded scan.
     """
-    ky, forward_y = _waves(field.shape[-2], spacing_m)
-    kx, forward_x = _waves(field.shape[-1], spacing_m)
+    _, forward_y = _waves(field.shape[-2], spacing_m)
+    _, forward_x = _waves(field.shape[-1], spacing_m)
     inverse_y = forward_y.conj().T
     inverse_x = forward_x.conj()
     spectrum = forward_y @ field.astype(np.complex64) @ forward_x.T
-    kz_squared = np.float32(k**2) - ky[:, None] ** 2 - kx**2
-    advance = np.sqrt(np.maximum(kz_squared, 0))
-    decay = -np.sqrt(np.maximum(-kz_squared, 0))
 
     slices = np.empty((*field.shape[:-2], len(depths_m), *field.shape[-2:]), np.complex64)
     for index, depth_m in enumerate(map(float, depths_m)):
         if not depth_m:
             slices[..., index, :, :] = field
             continue
-        fastest = math.hypot(k, FADED / depth_m)
-        rows = int(np.searchsorted(ky, fastest))
-        columns = int(np.searchsorted(kx, fastest))
-        transfer = phasor(depth_m * advance[:rows, :columns]) * np.exp(depth_m * decay[:rows, :columns])
+        transfer = _transfer(field.shape[-2:], float(k), depth_m, spacing_m)
+        rows, columns = transfer.shape
         focused = spectrum[..., :rows, :columns] * transfer
         slices[..., index, :, :] = inverse_y[:, :rows] @ focused @ inverse_x[:columns]
     return slices

@@ -11,7 +11,7 @@ from PIL import ExifTags
 
 from .. import __version__
 from ..detection.card import MIN_PX
-from ..detection.model import Detector
+from ..detection.sensor import Description
 from ..errors import InputError
 from ..files import images
 from ..files.areas import read_area
@@ -64,7 +64,7 @@ def plan_flight(
 ) -> FlightPlanResult:
     """Work out the pattern for the camera and the detector, lay it over the area, and write it."""
     lens = _camera(photo, camera)
-    detector = PHOTOS.detector(model)
+    detector = PHOTOS.described(model)
     target, pattern = _pattern_for(detector, classes, lens, views, shutter, interval)
     polygons = read_area(area)
     if out.resolve() == area.resolve():
@@ -131,10 +131,10 @@ def _camera(photo: Path | None, text: str | None) -> Camera:
 
 
 def _pattern_for(
-    detector: Detector, classes: str | None, camera: Camera, views: int, shutter: float, interval_s: float
+    detector: Description, classes: str | None, camera: Camera, views: int, shutter: float, interval_s: float
 ) -> tuple[Target, FlightPattern]:
     card = detector.card
-    if not card.sizes or not card.object_px:
+    if not (card and card.sizes and card.object_px):
         raise InputError(
             tr(
                 "{detector} does not record its object's size. Train it with the object's length, or use the shipped "

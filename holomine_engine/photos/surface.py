@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 UNKNOWN_SLOPE = 0.15  # A standard deviation, of ground whose elevation nothing gives.
 
@@ -32,7 +32,7 @@ class Terrain:
         return np.array([self.corner[1] - points[..., 1], points[..., 0] - self.corner[0]]) / self.cell_m - 0.5
 
     def _sample(self, grid: np.ndarray, points: np.ndarray, order: int = 1) -> np.ndarray:
-        return np.asarray(ndimage.map_coordinates(grid, self._cells(points), float, order=order, mode="nearest"))
+        return np.asarray(scipy.ndimage.map_coordinates(grid, self._cells(points), float, order=order, mode="nearest"))
 
     def _beyond_m(self, points: np.ndarray) -> np.ndarray:
         cells = self._cells(points)

@@ -4,7 +4,7 @@ import warnings
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
+import scipy
 
 from ..errors import InputError
 from ..files.layers import as_text
@@ -46,7 +46,7 @@ class Labelled:
 def _spatial_blocks(space: np.ndarray) -> np.ndarray:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # An empty block does no harm.
-        blocks = kmeans2(space - space[0], min(SPATIAL_BLOCKS, len(space)), 20, minit="++", seed=0)[1]
+        blocks = scipy.cluster.vq.kmeans2(space - space[0], min(SPATIAL_BLOCKS, len(space)), 20, minit="++", seed=0)[1]
     return np.char.add("Block ", (blocks + 1).astype(str))
 
 

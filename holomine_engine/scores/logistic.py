@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
+import scipy
 
 Bounds = tuple[float | None, float | None]
 
@@ -29,10 +28,10 @@ def regress(
         logits = matrix @ coefficients
         moved = coefficients - prior
         value = counts @ (np.logaddexp(0, logits) - labels * logits) + penalties @ moved**2
-        gradient = (counts * (expit(logits) - labels)) @ matrix + 2 * penalties * moved
+        gradient = (counts * (scipy.special.expit(logits) - labels)) @ matrix + 2 * penalties * moved
         return value, gradient
 
-    return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x)
+    return np.asarray(scipy.optimize.minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x)
 
 
 def platt_scaling(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scipy.spatial import KDTree
+import scipy
 
 from .measure import measured
 from .records import Contact, ContactStatus, Sighting
@@ -97,7 +97,8 @@ class Boxes:
             for sighting in contact.sightings:
                 self._by_image[image_of(sighting)].append((sighting, contact))
         self._trees = {
-            image: KDTree([(seen.x_px, seen.y_px) for seen, _ in held]) for image, held in self._by_image.items()
+            image: scipy.spatial.KDTree([(seen.x_px, seen.y_px) for seen, _ in held])
+            for image, held in self._by_image.items()
         }
 
     def holding(self, sighting: Sighting) -> list[tuple[Contact, float]]:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 import shapely
-from scipy.spatial import KDTree
-from scipy.special import pdtrc
 
 # Pairs whose offsets differ by less than one of these vote for one shift. Well-aligned flights meet the first.
 AGREEMENTS_M = (0.15, 0.3, 0.5)
@@ -48,12 +47,12 @@ def shared_shift(old: Places, new: Places, pairs: np.ndarray) -> tuple[np.ndarra
     offsets = new.points[voters[:, 1]] - old.points[voters[:, 0]]
     reach_m = float(np.median(np.hypot(old.errors_m[voters[:, 0]], new.errors_m[voters[:, 1]])))
     widest_m = max(AGREEMENTS_M)
-    tree = KDTree(offsets)
+    tree = scipy.spatial.KDTree(offsets)
     for agreement_m in AGREEMENTS_M:
         votes = tree.query_ball_point(offsets, agreement_m, return_length=True)
         apart_m = np.hypot(*(offsets - offsets[votes.argmax()]).T)
         by_chance = _chance_density(offsets, apart_m, max(reach_m, widest_m)) * np.pi * agreement_m**2
-        chance = pdtrc(max(votes.max() - 2, 0), by_chance) * len(offsets) * len(AGREEMENTS_M)
+        chance = scipy.special.pdtrc(max(votes.max() - 2, 0), by_chance) * len(offsets) * len(AGREEMENTS_M)
         rival = votes[apart_m > widest_m + agreement_m / 2].max(initial=0)
         if votes.max() >= MIN_VOTES and chance <= MAX_CHANCE and rival < MAX_RIVAL_SHARE * votes.max():
             agreeing = offsets[apart_m <= widest_m]
@@ -72,7 +71,7 @@ def _chance_density(offsets: np.ndarray, from_peak_m: np.ndarray, reach_m: float
     evenly = len(offsets) / (np.pi * reach_m**2)
     if not len(around):
         return evenly
-    neighbours = KDTree(others).query_ball_point(around, AROUND_M / 2, return_length=True)
+    neighbours = scipy.spatial.KDTree(others).query_ball_point(around, AROUND_M / 2, return_length=True)
     return max(evenly, float(neighbours.max()) / (np.pi * (AROUND_M / 2) ** 2))
 
 

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+import scipy
 import shapely
-from scipy.interpolate import RBFInterpolator
 
 from ..geometry.shapes import polygons_of
 
@@ -24,7 +24,7 @@ class _Warp:
         self._scale = float(np.ptp(source, axis=0).max())
         local = (source - self._from) / self._scale
         self._homography = cv2.findHomography(local, target - self._to)[0]
-        self._rest = RBFInterpolator(local, target - self._in_perspective(local))
+        self._rest = scipy.interpolate.RBFInterpolator(local, target - self._in_perspective(local))
 
     def _in_perspective(self, local: np.ndarray) -> np.ndarray:
         return np.asarray(cv2.perspectiveTransform(local[None], self._homography)[0] + self._to)

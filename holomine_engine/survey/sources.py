@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from scipy.spatial import Delaunay, QhullError
+import scipy
 
 from ..errors import InputError
 from ..files.disk import walk
@@ -76,8 +76,8 @@ def on_ground(anchors: np.ndarray | None, pixels: np.ndarray) -> tuple[np.ndarra
     if anchors is None or len(anchors) < 3:
         return positions, sizes_m
     try:
-        mesh = Delaunay(anchors[:, :2])
-    except QhullError:  # They lie on a line.
+        mesh = scipy.spatial.Delaunay(anchors[:, :2])
+    except scipy.spatial.QhullError:  # They lie on a line.
         return positions, sizes_m
     triangles = mesh.find_simplex(pixels)
     inside = triangles >= 0

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 import shapely
 
+from holomine_engine.detection.metadata import read_metadata
+from holomine_engine.detection.model import open_session
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
+from holomine_engine.photos.sensor import PHOTOS
 from scenes import dji, offset, photo, polygon_file, rows
 
 CORNERS = [(0, 0), (80, 30), (70, 60), (40, 45), (30, 70), (-10, 40)]
@@ -64,3 +67,11 @@ def test_a_slow_shutter_limits_the_speed_to_5_mm_of_blur(tmp_path):
 def test_the_camera_must_be_given_in_full(tmp_path, options):
     with pytest.raises(InputError, match="focal length"):
         plan(tmp_path, **options)
+
+
+def test_a_models_metadata_is_read_as_onnx_runtime_reads_it():
+    content = PHOTOS.shipped.read_bytes()
+    assert read_metadata(content) == open_session(content, []).get_modelmeta().custom_metadata_map
+    for damaged in (content[: len(content) // 2], b"\xff" * 40, b"not a model"):
+        with pytest.raises(ValueError, match="not a protobuf"):
+            read_metadata(damaged)

@@ -11,7 +11,6 @@ import shapely
 from ...errors import InputError
 from ...language import tr
 from ..surface import Terrain
-from ..terrain import BLOCK_M, load_terrains
 
 # How far GPS error and wind can put the drone beside its line.
 DRIFT_M = 3.0
@@ -91,6 +90,8 @@ class ModelledGround:
 
     def _elevation(self, points: np.ndarray, what: str) -> np.ndarray:
         elevation = np.empty(len(points))
+        from ..terrain import BLOCK_M, load_terrains  # It loads GDAL, which a flight over level ground does not need.
+
         blocks, numbers = np.unique((points // BLOCK_M) @ (1, 1j), return_inverse=True)
         for number, block in enumerate(blocks):
             inside = points[numbers == number]

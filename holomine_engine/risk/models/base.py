@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from ..inputs import Columns
 from ..labelled import Labelled
@@ -51,4 +51,4 @@ def minimise(
 ) -> np.ndarray:
     """The weights, none below its `least`, at which a loss that also returns its gradient is smallest."""
     bounds = None if least is None else [(value, None) for value in least]
-    return np.asarray(minimize(loss, first, jac=True, method="L-BFGS-B", bounds=bounds).x)
+    return np.asarray(scipy.optimize.minimize(loss, first, jac=True, method="L-BFGS-B", bounds=bounds).x)

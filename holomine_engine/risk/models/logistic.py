@@ -1,7 +1,7 @@
 """Logistic regression, as a risk model and as the calibration of any model's scores."""
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from ...language import noted
 from ...scores.logistic import platt_scaling, regress
@@ -23,7 +23,7 @@ def calibration(scores: np.ndarray, labels: np.ndarray, balanced: bool = False) 
 
 def calibrated(scores: np.ndarray, line: list[float]) -> np.ndarray:
     """The scores as risks from 0 to 1."""
-    return np.asarray(expit(line[0] * scores + line[1]))
+    return np.asarray(scipy.special.expit(line[0] * scores + line[1]))
 
 
 class Logistic(EncodedModel):
