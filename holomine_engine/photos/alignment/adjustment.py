@@ -26,8 +26,9 @@ TIES_USED = 36  # Of each pair.
 ROUGH_TIES_USED = 14  # Enough for the steps in which ties count as rough, when each stands for several.
 ROUGH_LOOSENESS = 6
 # Tags are rough, so ties start by counting as this many times less exact than they are.
-LOOSENESS = (60, 20, 6, 2, 1)
-MAX_FIRST_STEPS = 6
+# Each stage goes on until no photo moves by more than this share of its height, or turns by as many radians.
+LOOSENESS = {60: 0.15, 20: 0.08, 6: 0.05, 2: 0.05, 1: 0.05}
+MAX_STEPS = 5  # Of each stage.
 BAD_PAIR = 6.0  # A pair whose usual tie misses by this many standard deviations is dropped.
 # GPS errors drift, so those of neighbouring photos do not average out as independent ones would.
 # Between tied photos, GPS is taken to be this many times worse.
@@ -114,11 +115,10 @@ class Adjustment:
 
     def solve(self, rng: np.random.Generator) -> tuple[list[View], list[Pair]]:
         """The adjusted views, with draws of their errors, and the pairs that fit. New shared errors are recorded."""
-        for _ in range(MAX_FIRST_STEPS - 1):
-            if self._step(LOOSENESS[0])[0] < 0.15:
-                break
-        for looseness in LOOSENESS[1:]:
-            self._step(looseness)
+        for looseness, settled_step in LOOSENESS.items():
+            for _ in range(MAX_STEPS):
+                if self._step(looseness)[0] < settled_step:
+                    break
         self._kept = self._misses < BAD_PAIR
         self._weigh_height_tags()
         self._step(1)
