@@ -78,6 +78,8 @@ def _input(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
         made = core.QgsProcessingParameterNumber(*named, number, parameter.default, optional, *parameter.limits)
     elif kind is Kind.TEXT:
         made = core.QgsProcessingParameterString(*named, parameter.default, optional=optional)
+        if parameter.parent:
+            made.setMetadata({"widget_wrapper": {"class": f"{__package__}.flight_names.FlightNames"}})
     elif kind is Kind.CHOICE:
         made = core.QgsProcessingParameterEnum(
             *named, parameter.choices, defaultValue=parameter.default, optional=optional, usesStaticStrings=True

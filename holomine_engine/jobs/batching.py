@@ -1,7 +1,7 @@
 """Running a detecting job into a survey that may hold flights already.
 
 The input's files are sorted into flights by their content. Each known flight is run with its stored settings, unless
-others are given, and the new files make a new flight.
+others are given, and the new files make new flights.
 """
 
 from collections import defaultdict
@@ -13,11 +13,13 @@ from typing import Any
 from ..errors import InputError
 from ..language import tr
 from ..results.survey import SurveyResult
-from ..survey.batches import Share, new_names, share_out, without_later_days
+from ..survey.batches import Share, by_pause, by_sub_folder, new_names, share_out, without_later_days
+from ..survey.editor import editing
 from ..survey.naming import flight_name_for
 from ..survey.observations import Batch
 from ..survey.opening import reading
 from ..survey.records import Flight, Source
+from ..survey.retagging import retagged
 from ..survey.signature import holds_survey
 from ..work.identity import content_digest
 from ..work.progress import Progress
@@ -55,16 +57,22 @@ class _Runner:
 
     def run(self, arrived: list[Path] | None = None, only: Collection[str | None] = ()) -> SurveyResult:
         """`arrived` are the whole files of a watched folder, of which only the new are worked on."""
-        flights, sources = self._known_flights(arrived)
-        shares, left = self._shares(arrived, sources)
-        is_whole = arrived is None and len(shares) == 1 and not left
+        files = arrived or self._list_files(self._input)
+        flights, listed = self._known_flights(files)
+        listed, outdated = self._with_new_tags(listed, files)
+        sources = defaultdict(list)
+        for source in listed:
+            sources[source.flight].append(source)
+        shares, left = self._shares([path for path in files if path not in outdated], sources)
+        is_whole = arrived is None and len(shares) == 1 and not (left or outdated)
         if arrived:
             shares = [share for share in shares if share.new] or shares[-1:]
         shares = [share for share in shares if share.flight in only] or shares
         results = []
         for index, share in enumerate(shares):
             done = frozenset(share.known if arrived and share.new else ())
-            batch = Batch(self._name_for(share), share.flight, None if is_whole else share.files, done=done)
+            name = self._name_for(share) if sources or not is_whole else flight_name_for(self._input)
+            batch = Batch(name, share.flight, None if is_whole else share.files, done=done)
             stored = self._stored(flights[share.flight], sources[share.flight], share) if share.flight else {}
             results.append(
                 self._run(batch, stored, self._progress.part(index / len(shares), (index + 1) / len(shares)))
@@ -78,6 +86,14 @@ class _Runner:
             )
             for each in left
         ]
+        if outdated:
+            notes.append(
+                tr(
+                    "Left out {files:# file|# files}, such as {name}: the same photos are here with newer tags.",
+                    files=len(outdated),
+                    name=min(outdated).relative_to(self._folder),
+                )
+            )
         return replace(
             results[-1],
             summary=[*(line for result in results for line in result.summary), *notes],
@@ -85,28 +101,45 @@ class _Runner:
             not_imaged=sum(result.not_imaged for result in results),
         )
 
-    def _known_flights(self, arrived: list[Path] | None) -> tuple[dict[str, Flight], dict[str, list[Source]]]:
-        """The flights that this job has made in the survey, and the images of each, by the flight's name."""
+    def _known_flights(self, files: list[Path]) -> tuple[dict[str, Flight], list[Source]]:
+        """The flights that this job has made in the survey, by their names, and the images of all of them."""
         if not holds_survey(self._out):
-            return {}, {}
+            return {}, []
         with reading(self._out) as survey:
             flights = {flight.name: flight for flight in survey.flights() if flight.job == self._job.name}
             listed = [source for source in survey.sources() if source.flight in flights]
         if not all(source.digest for source in listed):
-            recognise = engine_function("survey.recognising:recognise")
-            listed = recognise(self._out, list(flights.values()), listed, arrived or self._list_files(self._input))
-        sources = defaultdict(list)
-        for source in listed:
-            sources[source.flight].append(source)
-        return flights, sources
+            listed = engine_function("survey.recognising:recognise")(self._out, list(flights.values()), listed, files)
+        return flights, listed
 
-    def _shares(
-        self, arrived: list[Path] | None, sources: Mapping[str, list[Source]]
-    ) -> tuple[list[Share], list[Share]]:
-        shares, left = share_out(arrived or self._list_files(self._input), sources) if sources else ([], [])
+    def _with_new_tags(self, listed: list[Source], files: list[Path]) -> tuple[list[Source], set[Path]]:
+        """Note in the survey which of its photos were retagged. Returns its images, and the files not to search."""
+        found = retagged(files, listed)
+        if found.digests:
+            with editing(self._out) as editor:
+                editor.update_digests(found.digests)
+            listed = [replace(each, digest=found.digests.get(each.digest, each.digest)) for each in listed]
+        return listed, found.outdated
+
+    def _shares(self, files: list[Path], sources: Mapping[str, list[Source]]) -> tuple[list[Share], list[Share]]:
+        shares, left = share_out(files, sources) if sources else ([Share(None, new=files)], [])
         if self._job.clock and sources:
             shares = without_later_days(shares, engine_function(self._job.clock))
-        return shares or [Share(None, new=arrived or [])], left
+        known = [share for share in shares if share.flight]
+        new = [path for share in shares if not share.flight for path in share.new]
+        fresh = [Share(None, new=own) for own in self._new_flights(new, [*known, *left])]
+        return [*known, *fresh] or [Share(None)], left
+
+    def _new_flights(self, files: list[Path], known: list[Share]) -> list[list[Path]]:
+        """Sub-folders are flights if they were flown apart, or if the known flights here have a sub-folder each."""
+        if not files or "control" in self._given:  # Control points are for one flight.
+            return [files] if files else []
+        theirs = [list(by_sub_folder(share.files, self._folder)) for share in known]
+        has_one_each = theirs and all(len(names) == 1 and names[0] for names in theirs)
+        groups = list(by_sub_folder(files, self._folder).values()) if has_one_each else [files]
+        if not self._job.clock:
+            return groups
+        return [sortie for group in groups for sortie in by_pause(group, engine_function(self._job.clock))]
 
     def _name_for(self, share: Share) -> str:
         """New files that all lie in one sub-folder of the input are named after that."""

@@ -55,7 +55,10 @@ JOBS = (
         "review.remove_flight:remove_flight",
         (
             replace(SURVEY, changed=True),
-            Parameter("flight", Kind.TEXT, "Flight", "As the coverage layer's flight field names it.", required=True),
+            Parameter(
+                "flight", Kind.TEXT, "Flight", "As the coverage layer's flight field names it.", required=True,
+                parent="survey",
+            ),
             Parameter("dry_run", Kind.FLAG, "Only say what would be taken out", "The survey is not changed."),
         ),
         returns="survey:SurveyResult",

@@ -70,7 +70,7 @@ class Parameter:
     suffixes: tuple[str, ...] = ()
     multiple: bool = False  # Its value is a list.
     repeated: bool = False  # On the command line, each of the list's values has a flag of its own.
-    parent: str | None = None
+    parent: str | None = None  # The parameter from whose layer a dialog offers this one's values.
     alias: str | None = None  # Its name in Processing, where the usual rule would give two the same.
     changed: bool = False  # A survey that the job writes to.
     always: bool = False  # An output that is written beside the main one if it is not named.

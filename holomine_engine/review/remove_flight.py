@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
+
+import shapely
 
 from ..errors import InputError
 from ..language import noted, tr
@@ -14,8 +17,9 @@ from ..survey.naming import unused_name
 from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, Flight
+from ..survey.schema import Row
 from ..survey.store import log_run, marks_for
-from ..survey.task import boundary_rows, ground_of, update_ground
+from ..survey.task import boundary_rows, coverage_of, ground_of, own_values, update_ground
 from ..work.progress import Progress
 
 _TOOK = noted(
@@ -37,7 +41,8 @@ class _Removal:
     stored: list[Contact]  # Every contact that the flight saw.
     decided: list[Contact]  # They stay whole, as people decided on them or wrote on them.
     seen_elsewhere: list[Contact]  # They stay, without this flight's sightings.
-    has_boundary: bool = False
+    boundaries: list[Row]  # Those that stay part of the task.
+    withdrawn: int  # The boundaries that go with it.
 
     def summary(self, opening: str) -> list[str]:
         staying = len(self.decided) + len(self.seen_elsewhere)
@@ -56,8 +61,16 @@ class _Removal:
                 seen_elsewhere=len(self.seen_elsewhere),
             ),
         ]
-        boundary = tr("Its boundary stays part of the task. To withdraw that, delete it in the layer survey_boundary.")
-        return [*lines, boundary] if self.has_boundary else lines
+        if self.withdrawn:
+            lines.append(tr("Its boundary goes with it, as no other flight lies within that."))
+        if any(row["flight"] == self.flight.name for row in self.boundaries):
+            lines.append(
+                tr(
+                    "Its boundary stays part of the task, as it has another flight or your own notes. To withdraw it, "
+                    "delete it in the layer survey_boundary."
+                )
+            )
+        return lines
 
 
 def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progress) -> SurveyResult:
@@ -69,9 +82,8 @@ def remove_flight(*, survey: Path, flight: str, dry_run: bool, progress: Progres
             return survey_result(file, ground_of(file), summary, [], removal.flight.name)
     with editing(survey) as editor:
         removal = _removal(editor, flight)
-        boundaries = boundary_rows(editor)
         _take_out(editor, removal)
-        ground = update_ground(editor, [], boundaries)
+        ground = update_ground(editor, [], removal.boundaries)
         summary = removal.summary(_TOOK)
         log_run(editor, "remove-flight", ground, summary, {"flight": removal.flight.name})
         return survey_result(editor, ground, summary, gap_warning(ground), removal.flight.name)
@@ -83,13 +95,35 @@ def _removal(survey: SurveyFile, name: str) -> _Removal:
         raise InputError(tr("The flight {flight} has been taken out already.", flight=flight.name))
     stored = survey.contacts_of(flight.name)
     marks = marks_for(survey, stored)
-    removal = _Removal(flight, {image.source for image in survey.coverage(flight.name)}, stored, [], [])
+    images = {image.source for image in survey.coverage(flight.name)}
+    boundaries = boundary_rows(survey)
+    needed = [row for row in boundaries if _is_needed(survey, row, flight)]
+    removal = _Removal(flight, images, stored, [], [], needed, len(boundaries) - len(needed))
     for contact in with_moves_noticed(stored, survey.epsg):
         if marks.are_on(contact):
             removal.decided.append(contact)
         elif rest := [seen for seen in contact.sightings if seen.flight != flight.name]:
             removal.seen_elsewhere.append(with_sightings(contact, rest, survey.epsg))
-    return replace(removal, has_boundary=any(row["flight"] == flight.name for row in boundary_rows(survey)))
+    return removal
+
+
+def _is_needed(survey: SurveyFile, boundary: Row, leaving: Flight) -> bool:
+    """A task's boundary is often given with its first flight alone. The other flights need it to show their gaps."""
+    staying = [flight for flight in survey.flights() if flight.name != leaving.name]
+    if not boundary["flight"] or boundary["flight"] in {flight.name for flight in staying}:
+        return True
+    given = leaving.settings.get("boundary")
+    if given and any(flight.settings.get("boundary") == given for flight in staying):
+        return True
+    shape = shapely.make_valid(boundary["geometry"])
+    gaps = [row for row in survey.shapes("gaps", shapely.from_wkb) if _overlap(shape, row["geometry"])]
+    if own_values(boundary, "survey_boundary") or any(own_values(row, "gaps") for row in gaps):
+        return True
+    return any(_overlap(shape, image.footprint) for each in staying for image in coverage_of(survey, each.name))
+
+
+def _overlap(one: Any, other: Any) -> bool:
+    return bool(shapely.relate_pattern(one, other, "T********"))
 
 
 def _take_out(survey: SurveyEditor, removal: _Removal) -> None:

@@ -1,13 +1,14 @@
 """Sorting a detecting job's files into the survey's flights, by their content. Standard library only."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..work.identity import content_digest, size_in
-from .naming import unused_name
+from .naming import is_telling, unused_name
 from .records import Source
 
 # New files go with a known flight only if this share of that flight's images is here too. One photo that was copied
@@ -34,7 +35,7 @@ def share_out(files: list[Path], sources: Mapping[str, list[Source]]) -> tuple[l
     """The shares to search, and those of known flights that are left as they are.
 
     `sources` are those of each flight. A new file goes with the known files that lie in its own folder. The other new
-    files make one new flight, which comes last.
+    files come last, as one share.
     """
     listed = {flight: {each.digest for each in own} for flight, own in sources.items()}
     readable = {flight: {each.digest for each in own if each.is_readable} for flight, own in sources.items()}
@@ -87,6 +88,32 @@ def without_later_days(shares: list[Share], time_of: Callable[[Path], float]) ->
         fresh.new += [path for path in share.new if sorties[path] not in flown]
         share.new = [path for path in share.new if sorties[path] in flown]
     return [*known, fresh] if fresh.new else shares
+
+
+def by_sub_folder(files: list[Path], folder: Path) -> dict[str, list[Path]]:
+    """The files by the first folder below `folder` that has a telling name. Those in none are under ""."""
+    groups = defaultdict(list)
+    for path in files:
+        groups[next(filter(is_telling, path.relative_to(folder).parent.parts), "")].append(path)
+    return groups
+
+
+def by_pause(files: list[Path], time_of: Callable[[Path], float]) -> list[list[Path]]:
+    """The files of each sortie, earliest first. Those of one folder stay together, as a camera's clock may jump."""
+    folders = defaultdict(list)
+    for path in files:
+        folders[path.parent].append(path)
+    if len(folders) < 2:
+        return [files]
+    times = {folder: list(map(time_of, own)) for folder, own in folders.items()}
+    sorties: list[list[Path]] = []
+    landed = -math.inf
+    for folder in sorted(folders, key=lambda folder: min(times[folder])):
+        if min(times[folder]) - landed > MAX_PAUSE_S:
+            sorties.append([])
+        sorties[-1] += folders[folder]
+        landed = max(landed, *times[folder])
+    return sorties
 
 
 def new_names(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:

@@ -117,6 +117,12 @@ class SurveyEditor(SurveyFile):
             for row in (row for row in rows if row["source"] in values):
                 update_row(self._database, table, row["fid"], {column: values[row["source"]]})
 
+    def update_digests(self, digests: Mapping[str, str]) -> None:
+        """Give images new digests, wherever they are named. `digests` go by the present ones."""
+        for table in filter(self.has_layer, ("coverage", "sightings", INSPECTED)):
+            statement = f"UPDATE {table} SET digest = ?2 WHERE digest = ?1"  # nosec B608
+            self._database.executemany(statement, digests.items())
+
     def drop_sources(self, flight: str, sources: Iterable[str]) -> None:
         """Take these images out of the flight's coverage."""
         named = [(flight, source) for source in sources]

@@ -1,27 +1,32 @@
 """Which contacts of two flights are one object. In doubt they stay two: a duplicate is safer than a hidden mine."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
+import shapely
 
-from ..work.identity import ending_in
+from ..work.identity import untagged_in
 from .carry import Boxes, may_take_in
 from .measure import best_place, estimates_by_flight
 from .pairing import Places, candidates, shared_shift
 from .records import Contact, Sighting
 
 # Without a GPS shift to go by, two contacts are one only if their circles are this tight, or they lie this close
-# with no other near.
+# with no other near, or `_is_sure` says so.
 TIGHT_M = 0.75
 SAME_SPOT_M = 0.1
 CLEARLY_NEARER = 2  # The next candidate must be this many times as far.
 # A new sighting is hidden in a contact that was dismissed only if it is this close.
 DISMISSED_WITHIN_M = 0.25
+LONE_AGREEMENT_M = 0.5  # Several lone pairs have one GPS shift. Their offsets must be this near to their median.
 
-Seen = list[tuple[Contact, tuple[float, float], float]]  # Contacts, and the position and error that a flight gave each.
+Placed = tuple[Contact, tuple[float, float], float]  # A contact, and the position and error that a flight gave it.
+Seen = list[Placed]
 
 
 def seen_by_flight(contacts: Sequence[Contact]) -> dict[str, Seen]:
@@ -35,8 +40,13 @@ def seen_by_flight(contacts: Sequence[Contact]) -> dict[str, Seen]:
     return by_flight
 
 
-def same_objects(earlier: Seen, later: Seen) -> Iterator[tuple[float, Contact, Contact]]:
-    """The pairs of an earlier and a later flight's contacts that are surely one object, each after its distance."""
+def same_objects(
+    earlier: Seen, later: Seen, imaged_by_both: Callable[[], Any]
+) -> Iterator[tuple[float, Contact, Contact]]:
+    """The pairs of an earlier and a later flight's contacts that are surely one object, each after its distance.
+
+    `imaged_by_both` gives that ground as a Shapely shape. It is called only if it is needed.
+    """
     old = _places(earlier)
     new = _places(later)
     pairs = candidates(old, new)
@@ -51,11 +61,27 @@ def same_objects(earlier: Seen, later: Seen) -> Iterator[tuple[float, Contact, C
         tight = np.hypot(old.errors_m[pairs[:, 0]], new.errors_m[pairs[:, 1]]) <= TIGHT_M
         alone = (np.bincount(pairs[:, 0])[pairs[:, 0]] == 1) & (np.bincount(pairs[:, 1])[pairs[:, 1]] == 1)
         near = tight | (alone & (apart_m <= SAME_SPOT_M))
+        imaged = cache(imaged_by_both)
+        lone = [row for row in np.flatnonzero(alone) if _is_sure(earlier[pairs[row, 0]], later[pairs[row, 1]], imaged)]
+        if lone and np.hypot(*(offsets[lone] - np.median(offsets[lone], axis=0)).T).max() <= LONE_AGREEMENT_M:
+            near[lone] = True
     for (one, other), distance_m in _without_rival(pairs[near].tolist(), apart_m[near].tolist()):
         first = earlier[one][0]
         second = later[other][0]
         if _may_join(first, second, distance_m) and _may_join(second, first, distance_m):
             yield distance_m, first, second
+
+
+def _is_sure(one: Placed, other: Placed, imaged_by_both: Callable[[], Any]) -> bool:
+    """For two contacts with no third near. If they were two objects, each flight would have missed the other's.
+
+    That is ruled out where both flights imaged both circles, and each saw its own in most of its views.
+    """
+    if one[0].kind != other[0].kind:
+        return False
+    if not all(contact.views >= 2 and 2 * contact.views > contact.chances for contact, _, _ in (one, other)):
+        return False
+    return all(imaged_by_both().contains(shapely.Point(place).buffer(error_m)) for _, place, error_m in (one, other))
 
 
 def _places(seen: Seen) -> Places:
@@ -96,4 +122,4 @@ def in_same_pixels(earlier: Sequence[Contact], later: Sequence[Contact]) -> Iter
 
 
 def _picture_of(sighting: Sighting) -> str:
-    return f"{PurePosixPath(sighting.source).name} {ending_in(sighting.digest)}" if sighting.digest else ""
+    return f"{PurePosixPath(sighting.source).name} {untagged_in(sighting.digest)}" if sighting.digest else ""

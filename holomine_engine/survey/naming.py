@@ -29,11 +29,16 @@ def drawn_id(prefix: str, fid: int) -> str:
     return f"{prefix}-D{fid}"
 
 
+def is_telling(folder_name: str) -> bool:
+    """Whether a person chose it, and not a camera or habit."""
+    return not _USUAL_FOLDER.fullmatch(folder_name)
+
+
 def flight_name_for(place: Path) -> str:
     """After its file or folder or, if that is one such as DCIM, after the folder above."""
     if place.is_file():
         return place.stem
-    telling = (folder.name for folder in (place, *place.parents) if not _USUAL_FOLDER.fullmatch(folder.name))
+    telling = (folder.name for folder in (place, *place.parents) if is_telling(folder.name))
     return next(telling) or place.name or "flight"
 
 

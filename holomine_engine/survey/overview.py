@@ -33,7 +33,10 @@ class Overview:
 def overview_of(survey: SurveyFile) -> Overview:
     """As the survey stands now."""
     run = survey.last_run
-    gaps_m2 = sum(row["area_m2"] or 0 for row in survey.shapes("gaps")) if survey.has_layer("gaps") else None
+    gaps = survey.shapes("gaps")
+    # A survey from an older HoloMine has gaps, but does not hold its boundary.
+    has_task = survey.shapes("survey_boundary") if survey.has_layer("survey_boundary") else survey.has_layer("gaps")
+    gaps_m2 = sum(row["area_m2"] or 0 for row in gaps) if gaps or has_task else None
     return Overview(
         survey.flights(),
         Counter(source.flight for source in survey.sources()),

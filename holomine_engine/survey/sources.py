@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..files.disk import walk
 from ..files.images import Picture
 from ..language import tr
-from ..work.identity import content_digest, size_in
+from ..work.identity import content_digest, picture_in, size_in
 from .file import SurveyFile
 from .records import Coverage, Flight, Sighting
 
@@ -31,7 +31,7 @@ def find_source(flight: Flight, image: Coverage | Sighting, folder: Path | None 
     """
     places = [folder, flight.folder] if folder else [flight.folder]
     for path in (place / image.source for place in places):
-        if path.is_file() and image.digest in ("", content_digest(path)):
+        if path.is_file() and (not image.digest or _shows_the_same(content_digest(path), image.digest)):
             return path
     others = [path for place in places if image.digest and place.is_dir() for path in walk(place)]
     for path in sorted(others, key=lambda path: path.name != PurePosixPath(image.source).name):
@@ -48,6 +48,10 @@ def find_source(flight: Flight, image: Coverage | Sighting, folder: Path | None 
             namesake=namesake,
         )
     )
+
+
+def _shows_the_same(digest: str, other: str) -> bool:
+    return (picture_in(digest) or digest) == (picture_in(other) or other)
 
 
 def open_source(flight: Flight, image: Coverage | Sighting, folder: Path | None = None) -> Picture:

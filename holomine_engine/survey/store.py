@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ from .records import Contact, Coverage, Estimate, Flight, Sighting, Status
 from .rows import as_json
 from .schema import Row
 from .sources import on_ground
-from .task import TaskGround, boundary_rows, update_ground, with_boundary
+from .task import TaskGround, boundary_rows, coverage_of, imaged_by_both, update_ground, with_boundary
 
 
 @dataclass(frozen=True)
@@ -274,7 +275,9 @@ def _joined(
     neighbours = with_moves_noticed(neighbours, survey.epsg)
     pairs = list(in_same_pixels(neighbours, new))
     for name, theirs in seen_by_flight(neighbours).items():
-        pairs += same_objects(theirs, ours) if name in comparable else []
+        if name in comparable:
+            imaged = partial(imaged_by_both, partial(coverage_of, survey), name, flight.name)
+            pairs += same_objects(theirs, ours, imaged)
     marks = marks_for(survey, [earlier for _, earlier, _ in pairs], *flight.columns)
     joined: dict[str, Contact] = {}
     left = {id(contact): contact for contact in new}

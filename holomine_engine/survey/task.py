@@ -1,5 +1,6 @@
 """The task's ground: its boundary, what all its flights have imaged, and the gaps that are left."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -45,6 +46,11 @@ def gaps_of(survey: SurveyFile) -> list[Any]:
 def imaged_in(coverage: list[Coverage]) -> Any:
     """All the ground that these images show well enough, as one shape."""
     return shapely.union_all([each.footprint for each in coverage if each.status is Status.IMAGED])
+
+
+def imaged_by_both(coverage_in: Callable[[str], list[Coverage]], one: str, other: str) -> Any:
+    """The ground that two flights both show well enough. `coverage_in` gives a flight's coverage by its name."""
+    return imaged_in(coverage_in(one)) & imaged_in(coverage_in(other))
 
 
 def imaged_ground(survey: SurveyFile) -> Any:
@@ -105,16 +111,23 @@ def update_ground(survey: SurveyEditor, flights: list[str], boundaries: list[Row
     gaps = [gap for gap in polygons_of(task.difference(imaged)).geoms if gap.area > MIN_GAP_M2]
     survey.set_shapes("gaps", _gap_rows(gaps, survey.shapes("gaps", shapely.from_wkb)))
     survey.set_shapes("survey_boundary", boundaries)
+    if not boundaries:
+        return TaskGround(imaged.area, None, None)
     return TaskGround(imaged.area, task.area, sum(gap.area for gap in gaps))
+
+
+def own_values(row: Row, layer: str) -> Row:
+    """What a person wrote in columns of their own, in a row of `gaps` or `survey_boundary`."""
+    standard = {"fid", "geometry", *COLUMNS[layer]}
+    return {name: value for name, value in row.items() if name not in standard and value is not None}
 
 
 def _gap_rows(gaps: list[Any], earlier: list[Row]) -> list[Row]:
     """What a person wrote on a gap passes to what is left of it."""
-    standard = {"fid", "geometry", *COLUMNS["gaps"]}
     rows = [{"area_m2": round(gap.area, 4), "geometry": polygons_of(gap)} for gap in gaps]
     index = shapely.STRtree(gaps)
     for old in earlier:
-        own = {name: value for name, value in old.items() if name not in standard and value is not None}
+        own = own_values(old, "gaps")
         for which in index.query(old["geometry"], "intersects") if own else ():
             rows[which] |= own
     return rows

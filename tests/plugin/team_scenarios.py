@@ -101,4 +101,14 @@ def default_outputs(photos, second_day, project_file):
     return seen | {
         "saved": layer("Contacts").source(),
         "names": sorted(each.name() for each in loaded().values()),
+        "removing": choose_last_flight(),
     }
+
+
+def choose_last_flight():
+    """The flights that the dialog lists, and the one that it would remove before and after the last is chosen."""
+    dialog = processing.createAlgorithmDialog("holomine:remove_flight")
+    wrapper = dialog.mainWidget().wrappers["FLIGHT"]
+    box, before = wrapper.widget, wrapper.value()
+    box.setCurrentIndex(box.count() - 1)
+    return [[box.itemText(row) for row in range(box.count())], before, dialog.createProcessingParameters()["FLIGHT"]]

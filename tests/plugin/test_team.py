@@ -56,4 +56,5 @@ def test_the_default_output_is_a_named_file_that_outlives_qgis(qgis, flight, tmp
     assert seen["saved"] == f"{tmp_path}/Field 7-survey.gpkg|layername=contacts"
     assert seen["offered"] == f"{tmp_path}/Field 7-survey.gpkg"
     assert seen["names"] == [f"Field 7-survey · {name}" for name in ("Contacts", "Coverage", "Sightings")]
+    assert seen["removing"] == [["monday", "tuesday"], "", "tuesday"]
     assert [each.name for each in open_survey(tmp_path / "Field 7-survey.gpkg").flights()] == ["monday", "tuesday"]

@@ -11,6 +11,7 @@ from PIL.ExifTags import Base
 
 import holomine_engine as holomine
 from holomine_engine import InputError, open_survey
+from holomine_engine.survey.overview import overview_of
 from holomine_engine.work.identity import content_digest
 from reviews import CORNER, plain_survey
 from scenes import HOME, contents, dji, ground, label, moved, offset, photo, polygon_file, rows, sql, terrain_file
@@ -156,6 +157,27 @@ def test_in_doubt_two_contacts_stay_two(tmp_path, first, second):
     assert len(plain_survey(tmp_path / "s.gpkg", second, flight="two")) == len(first) + len(second)
 
 
+@pytest.mark.parametrize(
+    ("second", "change", "contacts"),
+    [
+        ([(12, 10), (62, 50.2)], {}, 2),
+        ([(12, 10)], {"imaged": (8, 0, 100, 100)}, 3),  # The first may lie where the second flight did not look.
+        ([(12, 10)], {"kinds": ["PMN-2"]}, 3),
+        ([(12, 10)], {"views": 1}, 3),
+        ([(12, 10), (10, 12)], {}, 4),  # It may be either.
+        ([(12, 10), (58, 50)], {}, 4),  # One GPS shift cannot explain both.
+    ],
+)
+def test_a_lone_contact_that_two_flights_both_saw_well_is_one_whether_added_or_merged(
+    tmp_path, second, change, contacts
+):
+    plain_survey(tmp_path / "one.gpkg", [(10, 10), (60, 50)], views=3)
+    plain_survey(tmp_path / "two.gpkg", second, **{"views": 3} | change)
+    merged = holomine.merge_surveys([tmp_path / "one.gpkg", tmp_path / "two.gpkg"], out=tmp_path / "merged.gpkg")
+    added = plain_survey(tmp_path / "one.gpkg", second, flight="two", **{"views": 3} | change)
+    assert merged.contact_count == len(added) == contacts
+
+
 def test_what_is_seen_where_a_mine_was_destroyed_or_beside_a_rejected_leaf_is_reviewed(tmp_path):
     points = np.random.default_rng(0).uniform(0, 100, (12, 2))
     destroyed, leaf, same_leaf = plain_survey(tmp_path / "s.gpkg", points, flight="one")[:3]
@@ -180,6 +202,10 @@ def test_gaps_are_the_tasks_and_come_back_when_a_flight_is_taken_out(tmp_path):
     plain_survey(survey, [], (0, 50, 10, 60), flight="friday", boundary=(0, 50, 20, 60))
     assert gaps_m2() == pytest.approx(30 * 50 + 100)
     assert holomine.remove_flight(survey, flight="monday").gaps_m2 == gaps_m2() == pytest.approx(60 * 50 + 100)
+    assert holomine.remove_flight(survey, flight="friday").gaps_m2 == gaps_m2() == pytest.approx(60 * 50)
+    assert (holomine.remove_flight(survey, flight="tuesday").gaps_m2, rows(survey, "survey_boundary")) == (None, [])
+    with open_survey(survey).reading() as file:
+        assert overview_of(file).gaps_m2 is None
 
 
 def test_taking_a_flight_out_says_what_goes_and_keeps_what_people_wrote_on(survey, tmp_path):
@@ -266,11 +292,46 @@ def test_another_days_photos_on_a_card_that_was_not_wiped_are_a_new_flight(tmp_p
     assert [row["flight"] for row in rows(survey, "coverage")] == ["card", "card", "card-2"]
 
 
-def test_a_photo_whose_tags_were_corrected_doubles_no_contact(survey, tmp_path):
+@pytest.mark.parametrize("name", ["DJI_0001", "geotagged/DJI_0001_geotag"])
+def test_a_photo_that_a_geotagging_tool_rewrote_or_copied_stays_in_its_flight(survey, tmp_path, name):
     before = open_survey(survey).contacts()
-    photo(tmp_path / "monday/DJI_0001.JPG", dji(yaw=20), at=moved(1, 1), picture=ground(seed=10))
-    add(tmp_path / "monday", survey)
-    assert [each.contact_id for each in open_survey(survey).contacts()] == [each.contact_id for each in before]
+    open_survey(survey).decide(before[0], "confirmed", "analyst")
+    photo(tmp_path / f"monday/{name}.JPG", dji(), at=moved(3, 1), picture=ground(seed=10))
+    label(tmp_path / f"monday/{name}.txt", MINES[:2])
+    holomine.show_source(survey, source="DJI_0001.JPG", out=tmp_path / "shown.jpg")
+    for _ in range(2):
+        add(tmp_path / "monday", survey)
+        after = open_survey(survey).contacts()
+        assert [(each.contact_id, each.views) for each in after] == [(each.contact_id, 1) for each in before]
+    assert (flights(survey), [row["source"] for row in rows(survey, "coverage")]) == (["monday"], [f"{name}.JPG"])
+    assert (after[0].status, offset(rows(survey, "contacts")[1])) == ("confirmed", pytest.approx([3, 1], abs=0.05))
+
+
+def test_jpegs_that_end_in_the_same_padding_are_not_taken_for_each_other(tmp_path):
+    for seed in (1, 2):
+        with (day(tmp_path / "card", seed) / "DJI_0001.JPG").open("ab") as file:
+            file.write(bytes(10_000))
+        add(tmp_path / "card", tmp_path / "task.gpkg")
+    assert flights(tmp_path / "task.gpkg") == ["card", "card-2"]
+
+
+def test_new_sub_folders_beside_a_known_flight_are_a_flight_each(tmp_path):
+    add(day(tmp_path / "all/monday", 1), tmp_path / "task.gpkg")
+    for seed, name in enumerate(("friday", "tuesday/DCIM/100MEDIA", "tuesday/DCIM/101MEDIA"), 2):
+        day(tmp_path / "all" / name, seed, at=moved(0, 100 * seed))
+    add(tmp_path / "all", tmp_path / "task.gpkg")
+    assert [row["flight"] for row in rows(tmp_path / "task.gpkg", "coverage")].count("tuesday") == 2
+    assert flights(tmp_path / "task.gpkg") == ["monday", "friday", "tuesday"]
+
+
+@pytest.mark.parametrize(("taken", "expected"), [("04 10:20", ["all"]), ("05 10:00", ["east", "west"])])
+def test_a_first_runs_sub_folders_are_flights_if_they_were_flown_apart(tmp_path, taken, expected):
+    for seed, (name, time) in enumerate((("east", "04 10:00"), ("west", taken))):
+        exif = {Base.DateTimeOriginal: f"2026:05:{time}:00"}
+        photo(tmp_path / f"all/{name}/a.JPG", at=moved(20 * seed, 0), picture=ground(seed=seed), exif=exif)
+        label(tmp_path / f"all/{name}/a.txt", MINES[:1])
+    assert add(tmp_path / "all", tmp_path / "task.gpkg").contact_count == 2
+    assert flights(tmp_path / "task.gpkg") == expected
 
 
 @pytest.mark.parametrize("change", [{"score": 0.97}, {"kind": "1"}])

@@ -4,6 +4,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ...survey.carry import Marks, with_sightings
 from ...survey.contents import Contents
@@ -11,8 +12,9 @@ from ...survey.decisions import joined_texts
 from ...survey.joining import same_objects, seen_by_flight
 from ...survey.measure import measured
 from ...survey.naming import code_for
-from ...survey.records import Contact, ContactStatus, Decision, Sighting
+from ...survey.records import Contact, ContactStatus, Coverage, Decision, Sighting
 from ...survey.store import same_sensor
+from ...survey.task import imaged_by_both
 from ..combining import combined_details, placed_by_people
 from .identity import Box, Version, same_boxes, same_contacts, share_boxes
 from .opinions import as_decided, uid_for, unrecorded
@@ -150,11 +152,15 @@ def _joined_across_flights(
         if same_sensor(one, other) and not any({one.name, other.name} <= names for names in together)
     ]
     seen = seen_by_flight([each.contact for each in merged]) if strangers else {}
+
+    def coverage_in(flight: str) -> list[Coverage]:
+        return [each for each in whole.coverage if each.flight == flight]
+
     pairs = [
         pair
         for one, other in strangers
         if one in seen and other in seen
-        for pair in same_objects(seen[one], seen[other])
+        for pair in same_objects(seen[one], seen[other], partial(imaged_by_both, coverage_in, one, other))
     ]
     now_in = {id(each.contact): each for each in merged}
     successors: dict[_Merged, _Merged] = {}
