@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 
 import cv2
 import numpy as np
@@ -65,3 +66,13 @@ def test_a_corrected_bottom_moves_the_contact_and_the_mosaic_and_can_be_taken_ba
         holomine.correct_bottom(survey, contact=contact, points="20 5,5")
     holomine.correct_bottom(survey, contact=contact)
     assert not list(survey.parent.glob("in/*.json"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_measured_shadow_outlasts_a_merge_with_a_copy_that_lacks_it(found, order):
+    survey, contact = found
+    copy = shutil.copy(survey, survey.with_name("copy.gpkg"))
+    holomine.measure_shadow(survey, contact=contact, ping=PING, start=12, end=16, who="analyst")
+    holomine.merge_surveys([survey, copy][::order], out=survey.with_name("merged.gpkg"))
+    (kept,) = holomine.open_survey(survey.with_name("merged.gpkg")).contacts()
+    assert kept.height_m == pytest.approx(0.75, abs=0.02)

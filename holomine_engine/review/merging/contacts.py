@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from ...survey.carry import Marks, with_sightings
+from ...survey.carry import MEASURED_BY_HAND, Marks, with_sightings
 from ...survey.contents import Contents
 from ...survey.decisions import joined_texts
 from ...survey.joining import same_objects, seen_by_flight
@@ -48,7 +49,7 @@ class _Builder:
         contact = replace(
             as_decided(contacts[0], list(decisions.values())),
             contact_id=_one_id({each.contact_id for each in contacts}),
-            details=details,
+            details=details | _measured_by_hand(versions),
             typed_status=joined_texts(sorted(each.typed_status or "" for each in contacts)),
             error_m=_widest_by_hand(contacts),
             lookalike=self._group_of(versions[0]),
@@ -123,6 +124,20 @@ def _with_typed_status_kept(contact: Contact) -> Contact:
     if contact.status.is_live:
         return replace(contact, note=joined_texts([contact.note, contact.typed_status]), typed_status=None)
     return replace(contact, status=ContactStatus.UNREVIEWED, decided_by=None, decided_on=None, disputed=True)
+
+
+def _measured_by_hand(versions: list[Version]) -> dict[str, Any]:
+    """The sizes in the copy where a person last measured the contact. Of two that share that, the one that went on."""
+    measurements = [
+        ((made.when or "", len(made.after), len(version.decisions)), version.contact)
+        for version in versions
+        for made in version.decisions
+        if made.action == "measure"
+    ]
+    if not measurements:
+        return {}
+    latest = max(measurements, key=lambda pair: pair[0])[1]
+    return {name: latest.details.get(name) for name in MEASURED_BY_HAND}
 
 
 def _widest_by_hand(contacts: list[Contact]) -> float | None:
