@@ -2,31 +2,46 @@ PYTHON ?= python3
 QGIS_VERSION ?= 3.44
 DATA ?= ../shared/data
 PLATFORM ?= windows
+# The tests' own environment, with a small torch for the CPU. With ENV=.venv they use the pinned torch, which is 3 GB.
+ENV ?= .build/env
 BIN := .venv/bin
 SHIPPED := __init__.py run_engine.py holomine_engine holomine_qgis processing_algorithms
 QGIS := .build/qgis-$(QGIS_VERSION)
 OLD_QGIS := .build/qgis-3.40
+CONDA := .build/rattler/bin/python tools/install_conda.py
+PIP_INSTALL := -m pip install --quiet
 # Two test workers share the cores, and threads that spin while they wait would slow each other down.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE
+WITH_QGIS := HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS)
 
-.PHONY: demo test lint zip bundle engine model screenshots bench
+# The tests start Python hundreds of times, and each would compile all that it imports again.
+unexport PYTHONDONTWRITEBYTECODE
+# The user's own libraries must not stand in for the pinned ones.
+export PYTHONNOUSERSITE := 1
+
+.PHONY: demo test test-tools test-windows lint zip bundle engine model screenshots bench
 
 demo: engine
 	rm -rf demo
 	$(BIN)/python tools/demo.py demo
 
-test: .venv/train.done .venv/cluster.done .venv/dev.done $(QGIS)/done $(OLD_QGIS)/done
-	$(ONE_THREAD) HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS) $(BIN)/pytest --numprocesses 2 --dist loadfile
+test: test-tools
+	$(ONE_THREAD) $(WITH_QGIS) $(ENV)/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 
-lint: .venv/train.done .venv/cluster.done .venv/dev.done
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
+test-tools: $(ENV)/tests.done $(QGIS)/done $(OLD_QGIS)/done
+
+test-windows: $(ENV)/tests.done
+	$(ONE_THREAD) $(ENV)/bin/python tools/under_wine.py .build/windows $(TESTS)
+
+lint: $(ENV)/tests.done
+	$(ENV)/bin/ruff check .
+	$(ENV)/bin/ruff format --check .
 	mkdir -p .build && ln -sfn .. .build/holomine
-	cd .build && ../$(BIN)/mypy --config-file ../pyproject.toml -m holomine -m holomine.run_engine \
+	cd .build && "$(abspath $(ENV))/bin/python" -m mypy --config-file ../pyproject.toml -m holomine -m holomine.run_engine \
 		-p holomine.holomine_engine -p holomine.holomine_qgis -p holomine.processing_algorithms
-	$(BIN)/python tools/check_imports.py
-	$(BIN)/bandit --quiet --recursive $(SHIPPED)
-	$(BIN)/flake8 --select=QGS103,QGS104,QGS4 holomine_qgis processing_algorithms
+	$(ENV)/bin/python tools/check_imports.py
+	$(ENV)/bin/python -m bandit --quiet --recursive $(SHIPPED)
+	$(ENV)/bin/python -m flake8 --select=QGS103,QGS104,QGS4 holomine_qgis processing_algorithms
 
 zip:
 	$(PYTHON) tools/build_zip.py dist/holomine.zip
@@ -52,13 +67,35 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/engine.done: requirements/engine.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -r $< -e .
+	$(BIN)/python $(PIP_INSTALL) -r $< -e .
+	touch $@
+
+.venv/tests.done: .venv/train.done .venv/cluster.done .venv/dev.done
 	touch $@
 
 .venv/%.done: requirements/%.txt .venv/engine.done
-	$(BIN)/python -m pip install --quiet -r $<
+	$(BIN)/python $(PIP_INSTALL) -r $<
 	touch $@
 
-.build/qgis-%/done: | .venv/dev.done
-	$(BIN)/python tools/install_qgis.py $(@D) $*
+.build/rattler/done: requirements/setup.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) -r $<
+	touch $@
+
+# The Python that set-up installs. The libraries of torch that we pin come from pip, as they do for users.
+.build/env/done: | .build/rattler/done
+	$(CONDA) $(@D) python==$(shell sed -n 's/^PYTHON = "\(.*\)"/\1/p' holomine_engine/installing/platforms.py) \
+		pip strace 'pytorch * cpu*' 'torchvision * cpu*' --without $(PINNED_FOR_TORCH)
+	touch $@
+PINNED_FOR_TORCH := numpy pillow sympy mpmath networkx jinja2 markupsafe filelock fsspec typing_extensions
+
+.build/env/tests.done: $(addprefix requirements/,engine.txt train.txt cluster.txt dev.txt) pyproject.toml .build/env/done
+	grep -h == $(filter %.txt,$^) | grep -vE '^torch(vision)?==' > $(@D)/pins.txt
+	$(@D)/bin/python $(PIP_INSTALL) --no-deps --no-compile --no-warn-script-location --root-user-action=ignore \
+		-r $(@D)/pins.txt -e .
+	touch $@
+
+# Qt needs the compilers only to write its own manual.
+.build/qgis-%/done: | .build/rattler/done
+	$(CONDA) $(@D) qgis=$* python=3.11 --without 'libllvm*' 'libclang*'
 	touch $@
