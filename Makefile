@@ -7,12 +7,13 @@ ENV ?= .build/env
 BIN := .venv/bin
 SHIPPED := __init__.py run_engine.py holomine_engine holomine_qgis processing_algorithms
 QGIS := .build/qgis-$(QGIS_VERSION)
-OLD_QGIS := .build/qgis-3.40
+# The desktop of QGIS 3.40 cannot start without a screen, so it is tested only where there is xvfb-run.
+OLD_QGIS := $(if $(shell command -v xvfb-run),.build/qgis-3.40)
 CONDA := .build/rattler/bin/python tools/install_conda.py
 PIP_INSTALL := -m pip install --quiet
 # Two test workers share the cores, and threads that spin while they wait would slow each other down.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE
-WITH_QGIS := HOLOMINE_QGIS=$(QGIS) HOLOMINE_OLD_QGIS=$(OLD_QGIS)
+WITH_QGIS := HOLOMINE_QGIS=$(QGIS) $(OLD_QGIS:%=HOLOMINE_OLD_QGIS=%)
 
 # The tests start Python hundreds of times, and each would compile all that it imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -26,9 +27,10 @@ demo: engine
 	$(BIN)/python tools/demo.py demo
 
 test: test-tools
-	$(ONE_THREAD) $(WITH_QGIS) $(ENV)/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(TESTS)
+	$(ONE_THREAD) $(WITH_QGIS) $(ENV)/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder \
+		-o tmp_path_retention_policy=failed --durations 15 $(TESTS)
 
-test-tools: $(ENV)/tests.done $(QGIS)/done $(OLD_QGIS)/done
+test-tools: $(ENV)/tests.done $(QGIS)/done $(OLD_QGIS:%=%/done)
 
 test-windows: $(ENV)/tests.done
 	$(ONE_THREAD) $(ENV)/bin/python tools/under_wine.py .build/windows $(TESTS)

@@ -4,9 +4,7 @@ import json
 import os
 import subprocess  # nosec B404
 import tempfile
-import threading
 from collections.abc import Mapping
-from queue import Empty, Queue
 from typing import Any
 from urllib.parse import quote
 
@@ -14,10 +12,12 @@ from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsProces
 
 from ..holomine_engine.jobs.spec import Job, command_line
 from ..holomine_engine.language import language, tr
-from ..holomine_engine.work.launching import engine_command, engine_environment, start
+from ..holomine_engine.work.launching import engine_command, engine_environment, lines_of, running
+from .releasing import RELEASER
 from .settings import ROOT, engine_python, qgis_python
 
-GRACE_S = 2
+GRACE_S = 2  # For a cancelled job to remove its scratch files.
+SET_UP_GRACE_S = 300  # Those of set-up are tens of thousands.
 
 
 def _proxy() -> dict[str, str]:
@@ -39,18 +39,16 @@ def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) ->
         python = engine_python()
         command = engine_command(python)
         environment = engine_environment(python)
+    grace_s = SET_UP_GRACE_S if job.makes_engine else GRACE_S
     environment["LANGUAGE"] = language()
     with tempfile.TemporaryFile() as log:
         try:
-            process = start([*command, *command_line(job, values, "--json-lines")], environment, log)
+            with running([*command, *command_line(job, values, "--json-lines")], environment, log, grace_s) as process:
+                last = _follow(process, feedback)
         except OSError as error:
             raise QgsProcessingException(
                 tr("{python} could not be started: {strerror}.", python=python, strerror=error.strerror)
             ) from None
-        try:
-            last = _follow(process, feedback)
-        finally:
-            _stop(process)
         if last.get("type") == "result":
             for line in last["warnings"]:
                 feedback.pushWarning(line)
@@ -72,42 +70,28 @@ def run(job: Job, values: Mapping[str, Any], feedback: QgsProcessingFeedback) ->
 
 def _follow(process: "subprocess.Popen[bytes]", feedback: QgsProcessingFeedback) -> dict[str, Any]:
     """Pass events on until the engine ends or the user cancels. Returns the last one."""
-    lines: Queue[bytes] = Queue()
-
-    def read() -> None:
-        for line in process.stdout or ():
-            lines.put(line)
-        lines.put(b"")
-
-    threading.Thread(target=read, daemon=True).start()
     event: dict[str, Any] = {}
     stage = ""
-    while not feedback.isCanceled():
-        try:
-            line = lines.get(timeout=0.1)
-        except Empty:
-            continue
-        if not line:
-            process.wait()
-            break
-        if not line.startswith(b'{"type"'):
-            continue  # A wrapper round Python, or a site file, may print before the engine starts.
-        event = json.loads(line)
-        if event["type"] == "progress":
-            feedback.setProgress(100 * event["fraction"])
-            if stage != (stage := event["text"].partition(":")[0]):  # QGIS logs every progress text.
-                feedback.setProgressText(stage)
-        elif event["type"] == "info":
-            feedback.pushInfo(event["text"])
-        elif event["type"] == "warning":
-            feedback.pushWarning(event["text"])
-    return event
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    process.terminate()
+    released = set()
     try:
-        process.wait(GRACE_S)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
+        for line in lines_of(process):
+            if feedback.isCanceled():
+                break
+            if not line.startswith(b'{"type"'):
+                continue  # A wrapper round Python, or a site file, may print before the engine starts.
+            event = json.loads(line)
+            if "is_waiting" in event:
+                released.add(event["path"])
+                RELEASER.waiting.emit(event["path"], event["is_waiting"])
+            elif event["type"] == "progress":
+                feedback.setProgress(100 * event["fraction"])
+                if stage != (stage := event["text"].partition(":")[0]):  # QGIS logs every progress text.
+                    feedback.setProgressText(stage)
+            elif event["type"] == "info":
+                feedback.pushInfo(event["text"])
+            elif event["type"] == "warning":
+                feedback.pushWarning(event["text"])
+    finally:
+        for path in released:  # The job may have ended while it waited.
+            RELEASER.waiting.emit(path, False)
+    return event

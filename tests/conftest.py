@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 import subprocess
 
@@ -6,7 +8,39 @@ import pytest
 
 from desktop import NO_NETWORK
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
+from holomine_engine.work.libraries import EXTRAS
 from scenes import DATA
+
+# These files start first, so that neither worker is left with a long one at the end. Each takes 30 s or more.
+SLOW = (
+    "plugin/test_review.py", "plugin/test_set_up.py", "detection/test_training.py", "plugin/test_desktop.py",
+    "plugin/test_field_pack.py", "installing/test_packages.py", "jobs/test_every_job.py", "risk/test_train.py",
+    "work/test_resuming.py", "photos/test_adjustment.py", "plugin/test_qgis_process.py", "planning/test_solver.py",
+    "plugin/test_", "photos/test_", "sonar/test_detect.py",
+)  # fmt: skip
+LACKS_TRAINING = re.compile(rf"(No module named '|lacks the library )({'|'.join(EXTRAS['train'])})\b")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: next((rank for rank, name in enumerate(SLOW) if name in item.nodeid), len(SLOW)))
+
+
+def skipped_if_training(report, place):
+    """The engine under Wine has no training libraries. Anywhere else, a missing one is a failure."""
+    if os.name == "nt" and report.failed and (found := LACKS_TRAINING.search(report.longreprtext)):
+        report.outcome = "skipped"
+        report.longrepr = (str(place), 0, f"training is not run under Wine: it needs {found[2]}")
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return skipped_if_training((yield), collector.path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return skipped_if_training((yield), item.path)
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +53,7 @@ def data():
 @pytest.fixture(scope="session")
 def namespaces():
     if not shutil.which("unshare") or subprocess.run([*NO_NETWORK, "--mount", "true"]).returncode:
-        pytest.skip("this computer does not let a user make network and mount namespaces")
+        pytest.skip("it needs Linux, where a user may make network and mount namespaces")
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 RUNNER = Path(__file__).with_name("plugin") / "runner.py"
+AWKWARD = "Увага! #1; 50% [об'єкт] & {ін}"  # A name that every system allows, and some library misreads.
 NO_NETWORK = ("unshare", "--map-root-user", "--net")
 
 
@@ -63,9 +64,10 @@ class Desktop:
         request = json.dumps(
             {"scenario": scenario, "arguments": arguments, "answer": answer, "folder": RUNNER.parent}, default=str
         )
-        # The welcome page would fetch news.
+        # The welcome page would fetch news, and QGIS's other plugins only slow its start.
         settings = self.home / "global.ini"
-        settings.write_text("[core]\nhttpsfeedqgisorg\\disabled=true\n")
+        others = "".join(f"{name}=false\n" for name in ("db_manager", "grassprovider", "MetaSearch"))
+        settings.write_text(f"[core]\nhttpsfeedqgisorg\\disabled=true\n[PythonPlugins]\n{others}")
         options = ["--nologo", "--noversioncheck", "--globalsettingsfile", settings, "--code", RUNNER]
         done = self._run("qgis", *options, SCENARIO=request, **(variables or {}))
         assert answer.exists(), f"QGIS stopped with code {done.returncode}:\n{done.stderr}"

@@ -11,8 +11,9 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.database import connect
 from ..files.disk import check_room, read_text
-from ..files.folders import State, carry, exchange, free_name, state_of
+from ..files.folders import State, carry, exchange, state_of
 from ..files.formats import check_format
+from ..files.in_use import InUseError, free_name, kept_if_in_use, when_free
 from ..files.report import is_edited
 from ..language import tr
 from . import FORMAT, GEOPACKAGE, MANIFEST, WORKBOOK
@@ -96,7 +97,7 @@ def put_in_place(draft: Path, earlier: Earlier) -> list[str]:
             tr("Something else wrote into {out} during this export, so it is left as it is. Export again.", out=out)
         )
     if not out.exists():
-        draft.rename(out)
+        when_free(out, lambda: draft.rename(out))
         return []
     for name in earlier.own_files:
         if (draft / name).exists():
@@ -107,19 +108,13 @@ def put_in_place(draft: Path, earlier: Earlier) -> list[str]:
     shutil.copymode(out, draft)
     # The earlier pack gets the draft's name. If it must stay, that cannot be a scratch name, which a later job removes.
     kept = draft.rename(free_name(out, "earlier")) if earlier.must_stay else None
-    try:
-        exchange(kept or draft, out)
-    except OSError as error:
-        if kept:
-            kept.rename(draft)
-        raise InputError(
-            tr(
-                "{out} cannot be replaced, and is unchanged: {strerror}. Close its files in other programs and remove "
-                "its layers from QGIS, or choose a new folder.",
-                out=out,
-                strerror=error.strerror,
-            )
-        ) from None
+    with kept_if_in_use(draft, out):
+        try:
+            exchange(kept or draft, out)
+        except (InUseError, OSError):
+            if kept:
+                kept.rename(draft)
+            raise
     if not kept and state_of(draft) != earlier.state:
         kept = draft.rename(free_name(out, "earlier"))
     return (

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio.raw
 import pyproj
 import shapely
 
@@ -14,6 +13,7 @@ from ..files.database import columns_of, connect, tables_of, transaction
 from ..files.geopackage import writing
 from ..files.layer_swap import is_watched, watch_for_edits
 from ..files.layers import as_text, read_layer
+from ..files.vector_library import pyogrio
 from ..geometry.geodesy import WGS84, convert, convert_shape, legs
 from ..geometry.shapes import polygons_of
 from ..geometry.systems import has_datum_shift, within_area_of_use

@@ -8,15 +8,17 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError
 from ..language import tr
+from .in_use import kept_if_in_use, when_free
 
 ROOM_BYTES = 2**17
 SCRATCH = f".holomine-{zlib.crc32(platform.node().encode()):08x}-"  # For this computer. The process's id follows.
 _SIDE_FILES = ("-journal", "-wal", "-shm")  # SQLite's.
+_RASTER_SIDE_FILES = (".ovr", ".aux.xml")  # QGIS would go on showing an earlier raster's overviews and statistics.
 
 
 def walk(folder: Path) -> list[Path]:
@@ -57,7 +59,9 @@ def beside(path: Path) -> Iterator[Path]:
         raise
     finally:
         for ending in ("", *_SIDE_FILES):
-            remove(scratch.with_name(scratch.name + ending))
+            # Windows refuses while a library that failed still has it open. Then the next job here removes it.
+            with suppress(PermissionError):
+                remove(scratch.with_name(scratch.name + ending))
 
 
 def remove(path: Path) -> None:
@@ -93,7 +97,21 @@ def make_durable(scratch: Path, path: Path) -> None:
 def put_in_place(scratch: Path, path: Path) -> None:
     """Rename a finished scratch file to `path`."""
     make_durable(scratch, path)
-    scratch.replace(path)
+    rename_over(scratch, path)
+
+
+def rename_over(scratch: Path, path: Path) -> None:
+    """Give a finished scratch file the name `path`. If another program keeps that open, it gets a name beside it."""
+
+    def change() -> None:
+        if scratch.exists():
+            scratch.replace(path)
+        for ending in _RASTER_SIDE_FILES if path.suffix.lower() in (".tif", ".tiff") else ():
+            path.with_name(path.name + ending).unlink(missing_ok=True)
+
+    scratch.stat()  # A file that was never written is an error.
+    with kept_if_in_use(scratch, path):
+        when_free(path, change)
 
 
 def take_new_name(scratch: Path, path: Path) -> bool:
@@ -128,7 +146,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
     """Write under a scratch name, then rename. Not for GeoPackages: see `geopackage`."""
     with beside(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
-        scratch.replace(path)
+        rename_over(scratch, path)
 
 
 def read_text(path: Path) -> str:

@@ -2,13 +2,13 @@
 
 import ctypes
 import errno
-import itertools
 import os
 import shutil
 import sys
 from pathlib import Path
 
 from .disk import SCRATCH
+from .in_use import free_name, when_free
 
 _RELATIVE_TO_WORKING_FOLDER = -100  # AT_FDCWD on Linux.
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, and RENAME_SWAP on macOS.
@@ -37,20 +37,16 @@ def carry(source: Path, target: Path) -> None:
         shutil.copy2(source, target, follow_symlinks=False)
 
 
-def free_name(path: Path, word: str) -> Path:
-    """A name beside the path that nothing has yet, such as pack-earlier-1."""
-    names = (path.with_name(f"{path.name}-{word}-{number}") for number in itertools.count(1))
-    return next(name for name in names if not name.exists())
-
-
 def exchange(new: Path, live: Path) -> None:
     """Give each of the two folders the other's name.
 
     Linux and macOS do that in one step. Elsewhere, the live folder has a visible name beside its own for an instant,
-    so that it is still whole and easy to find if the job is killed just then.
+    so that it is still whole and easy to find if the job is killed just then. It waits while either is in use.
     """
-    if _exchanged_in_one_step(new, live):
-        return
+    when_free(live, lambda: _exchanged_in_one_step(new, live) or _exchange_in_steps(new, live))
+
+
+def _exchange_in_steps(new: Path, live: Path) -> None:
     aside = free_name(live, "earlier")
     live.rename(aside)
     try:

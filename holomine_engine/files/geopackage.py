@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio.raw
 import shapely
 
 from .. import __version__
@@ -23,6 +22,7 @@ from .database import columns_of, connect, quoted, tables_of, transaction
 from .disk import beside, make_durable, take_new_name
 from .layer_swap import layout_of, swap_in, watch_for_edits
 from .shape_blobs import wkb_of
+from .vector_library import pyogrio
 
 FORMAT = 2  # Of the layers that carry a record: grids, risk cells and plans. Surveys have their own.
 RECORD_KEY = "HOLOMINE"

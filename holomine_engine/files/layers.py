@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio
-import pyogrio.raw
 import pyproj
 import shapely
 
@@ -24,6 +22,7 @@ from .formats import check_format
 from .geopackage import FORMAT, record_in
 from .layer_paths import layer_path, split_layer_path
 from .spreadsheets import decimal_mark_in, typed
+from .vector_library import pyogrio
 
 __all__ = [
     "NO_VALUE", "X_NAMES", "Y_NAMES", "Layer", "as_numbers", "as_text", "blanks", "checked_crs", "layer_names",

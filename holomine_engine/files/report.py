@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..language import language, tr
-from .disk import write_whole
+from .disk import beside, rename_over
+from .in_use import kept_if_in_use, when_free
 
 # Told apart by colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c", "#000000")
@@ -45,11 +46,20 @@ def write_report(path: Path, content: str | bytes) -> list[str]:
     """Write a page or a PDF. A file there that a person wrote or changed is kept. Returns a warning that says so."""
     content = content.encode() if isinstance(content, str) else content
     warnings = []
-    if is_edited(path):
-        names = (path.with_stem(f"{path.stem}_edited_{number}") for number in itertools.count(1))
-        kept = path.rename(next(name for name in names if not name.exists()))
-        warnings.append(tr("The earlier {file} may hold edits. It is kept as {kept}.", file=path.name, kept=kept.name))
-    write_whole(path, content + _seal(content, path.suffix))
+
+    def keep_edited() -> None:
+        if is_edited(path):
+            names = (path.with_stem(f"{path.stem}_edited_{number}") for number in itertools.count(1))
+            kept = path.rename(next(name for name in names if not name.exists()))
+            warnings.append(
+                tr("The earlier {file} may hold edits. It is kept as {kept}.", file=path.name, kept=kept.name)
+            )
+
+    with beside(path) as scratch:
+        scratch.write_bytes(content + _seal(content, path.suffix))
+        with kept_if_in_use(scratch, path):
+            when_free(path, keep_edited)
+        rename_over(scratch, path)
     return warnings
 
 

@@ -64,9 +64,6 @@ def write_risk_raster(
                 raster.write(grid.paint(values), band.value)
             raster.descriptions = [descriptions[band] for band in sorted(bands)]
             raster.update_tags(**{RECORD_KEY: json.dumps(record)})
-        # QGIS would go on showing an earlier raster's overviews and statistics.
-        for suffix in (".ovr", ".aux.xml"):
-            path.with_name(path.name + suffix).unlink(missing_ok=True)
         put_in_place(draft, path)
     _write_style(path.with_suffix(".qml"), record["ranking"])
 

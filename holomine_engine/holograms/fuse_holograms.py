@@ -11,7 +11,7 @@ import rasterio
 import shapely
 
 from ..errors import InputError
-from ..files.disk import beside, check_empty, write_whole
+from ..files.disk import beside, check_empty, rename_over, write_whole
 from ..files.geopackage import record_of
 from ..language import tr
 from ..results.holograms import FuseResult
@@ -167,7 +167,7 @@ def _write_sources(path: Path, library: Library) -> None:
     with beside(path) as scratch:
         names = library.air_names + library.soil_names
         np.savez(scratch, names=names, scans=np.r_[library.air, library.soil], room=library.room)
-        scratch.replace(path)
+        rename_over(scratch, path)
 
 
 def _write_samples(out: Path, volumes: bool, progress: Progress) -> None:
@@ -192,7 +192,7 @@ def _write_samples(out: Path, volumes: bool, progress: Progress) -> None:
             path = out / "volumes" / f"{sample.name}.npz"
             with beside(path) as scratch:
                 np.savez(scratch, amplitude=abs(sample.volume()), mask=sample.volume_mask())
-                scratch.replace(path)
+                rename_over(scratch, path)
 
 
 def fuse_holograms(

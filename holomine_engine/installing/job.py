@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import json
+import os
 import platform
 import shutil
 import sys
@@ -12,10 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.disk import SCRATCH, folder_beside, read_text
+from ..files.disk import read_text
+from ..files.folders import exchange
+from ..files.in_use import when_free
 from ..language import tr
 from ..results.upkeep import SetUpResult
-from ..work.launching import PINS_FILE, engine_command, engine_environment, python_in, start
+from ..work.launching import PINS_FILE, engine_command, engine_environment, lines_of, python_in, start
 from ..work.progress import Progress
 from .platforms import BUNDLE_FORMAT, NAME, PLATFORMS, PYTHON, REQUIREMENTS, data_folder, pins, this_platform
 
@@ -33,7 +36,7 @@ def _run(
     lines = []
     with start(command, environment) as process:
         try:
-            for line in process.stdout or ():
+            for line in filter(None, lines_of(process)):
                 lines.append(line.decode(errors="replace").rstrip())
                 if heard:
                     heard(lines[-1])
@@ -43,6 +46,11 @@ def _run(
     if process.returncode:
         raise InputError("\n".join([failure, *lines[-6:]]))
     return "\n".join(lines)
+
+
+def _temporary_files_in(scratch: Path) -> dict[str, str]:
+    """Variables for a program that may be killed, and would leave its temporary files for ever."""
+    return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
 
 
 def _own_pip() -> list[Any]:
@@ -93,6 +101,7 @@ def _install_python(name: str, bundle: Path | None, scratch: Path, prefix: Path)
         _run(
             [*_own_pip(), "download", *_PIP, "--no-deps", "--dest", wheels, *pins("setup")],
             f"Nothing could be downloaded. {_OFFLINE}",
+            os.environ | _temporary_files_in(scratch),
         )
     # A Mac's bundle has one for each kind of processor.
     wheel = max(wheels.glob("*.whl"), key=lambda path: platform.machine().lower() in path.name)
@@ -105,6 +114,27 @@ def _install_python(name: str, bundle: Path | None, scratch: Path, prefix: Path)
         scratch / "cache",
         prefix,
     )
+
+
+def _install_libraries(python: Path, wanted: list[str], bundle: Path | None, scratch: Path, progress: Progress) -> None:
+    """Install them with pip, and test them."""
+    environment = engine_environment(python) | _temporary_files_in(scratch)
+    seen = set()
+
+    def heard(line: str) -> None:
+        if line.startswith(("Collecting", "Processing")):
+            seen.add(line)
+            progress.update(0.25 + 0.4 * min(1, len(seen) / len(wanted)), tr("Fetching libraries: {line}", line=line))
+        elif line.startswith("Installing"):
+            progress.update(0.7, tr("Installing libraries"))
+
+    source = ["--isolated", "--no-index", "--find-links", (bundle / "wheels").as_uri()] if bundle else []
+    # The test compiles the modules that the engine uses, which are a small part of all.
+    options = [*_PIP, "--no-compile", "--no-warn-script-location", *source]
+    pip = [python, "-I", "-X", "utf8", "-m", "pip", "install", *options, *wanted]
+    _run(pip, f"The libraries could not be installed. {'' if bundle else _OFFLINE}", environment, heard)
+    progress.update(0.9, tr("Testing the engine"))
+    _run([*engine_command(python), "doctor"], tr("The new engine does not work."), environment)
 
 
 def set_up_engine(
@@ -121,10 +151,11 @@ def set_up_engine(
     if bundle:
         progress.update(0, tr("Checking the bundle"))
         _check_bundle(bundle, name, wanted)
-    for interrupted in (target.parent / f"{NAME}-work").glob(f"{SCRATCH}*"):
-        shutil.rmtree(interrupted, ignore_errors=True)
-
-    with folder_beside(target.parent / f"{NAME}-work" / "new") as scratch:
+    # The name is short, as Windows allows 260 characters in a path and some libraries need half of them.
+    scratch = target.with_name(f"{NAME}-work")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True, exist_ok=True)
+    try:
         if shutil.disk_usage(scratch).free < FREE_GB[training] * 1e9:
             raise InputError(
                 tr(
@@ -134,31 +165,16 @@ def set_up_engine(
                 )
             )
         prefix = scratch / "env"
-        seen = set()
         progress.update(0.05, tr("Installing Python"))
         _install_python(name, bundle, scratch, prefix)
-        python = python_in(prefix) or prefix
-        environment = engine_environment(python)
-
-        def heard(line: str) -> None:
-            if line.startswith(("Collecting", "Processing")):
-                seen.add(line)
-                progress.update(
-                    0.25 + 0.4 * min(1, len(seen) / len(wanted)), tr("Fetching libraries: {line}", line=line)
-                )
-            elif line.startswith("Installing"):
-                progress.update(0.7, tr("Installing libraries"))
-
-        source = ["--isolated", "--no-index", "--find-links", (bundle / "wheels").as_uri()] if bundle else []
-        pip = [python, "-I", "-X", "utf8", "-m", "pip", "install", *_PIP, "--no-warn-script-location", *source, *wanted]
-        _run(pip, f"The libraries could not be installed. {'' if bundle else _OFFLINE}", environment, heard)
-        progress.update(0.9, tr("Testing the engine"))
-        _run([*engine_command(python), "doctor"], "The new engine does not work.", environment)
+        _install_libraries(python_in(prefix) or prefix, wanted, bundle, scratch, progress)
         (prefix / PINS_FILE).write_text("\n".join(wanted), encoding="utf-8")
         if target.exists():
-            target.rename(scratch / "old")
-        prefix.rename(target)
-    shutil.rmtree(scratch.parent, ignore_errors=True)
+            exchange(prefix, target)
+        else:
+            when_free(target, lambda: prefix.rename(target))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
     return SetUpResult(
         [
             tr(

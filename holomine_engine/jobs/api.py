@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.disk import SCRATCH
+from ..files.in_use import telling
 from ..language import tr
 from ..results import Result
 from ..work.libraries import missing_library
@@ -27,12 +28,14 @@ def run_job(name: str, values: Mapping[str, Any], progress: Progress | None = No
     job = JOBS[name]
     _refuse_unknown(job, values)
     arguments = job.checked(values)
+    progress = progress or Progress()
     try:
         _sweep_near_outputs(job, arguments)
-        if job.sources:
-            result: Result = engine_function("jobs.batching:run_flights")(job, values, progress or Progress())
-        else:
-            result = engine_function(job.function)(**arguments, progress=progress or Progress())
+        with telling(progress.waiting_for):
+            if job.sources:
+                result: Result = engine_function("jobs.batching:run_flights")(job, values, progress)
+            else:
+                result = engine_function(job.function)(**arguments, progress=progress)
     except ModuleNotFoundError as error:
         raise InputError(missing_library(error.name or "")) from None
     except OSError as error:

@@ -4,14 +4,16 @@ import argparse
 import gc
 import json
 import os
-import signal
+import shutil
 import sys
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from .. import __version__
 from ..errors import InputError
 from ..language import tr
+from ..work.launching import stop_when_asked
 from ..work.progress import Event, Progress
 from . import JOBS
 from .api import run_job
@@ -58,7 +60,9 @@ def _json_lines() -> Callable[[Event], None]:
 
 def _terminal() -> Callable[[Event], None]:
     live = sys.stderr.isatty()
-    wipe = "\r\x1b[K" if live else ""
+    # Windows's console shows escape codes as text, so the line of progress is wiped with spaces.
+    width = shutil.get_terminal_size().columns - 1
+    wipe = f"\r{' ' * width}\r" if live else ""
     shown = time.monotonic()
 
     def show(event: Event) -> None:
@@ -71,19 +75,21 @@ def _terminal() -> Callable[[Event], None]:
             print(f"{wipe}{prefix}{event['text']}", file=sys.stderr)
         elif time.monotonic() - shown > (0.1 if live else 30):
             shown = time.monotonic()
-            print(
-                f"{wipe}{event['fraction']:4.0%} {event['text']}", end="" if live else "\n", file=sys.stderr, flush=True
-            )
+            line = f"{event['fraction']:4.0%} {event['text']}"
+            print(f"{wipe}{line[:width]}" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
 
     return show
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the job that the arguments name. Returns the exit code: 1 for bad input, and 70 for a fault of ours."""
+    streams: tuple[Any, ...] = (sys.stdout, sys.stderr)
+    for stream in streams:
+        # In a file or a pipe, Windows would use a code page that may have no Cyrillic.
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
     values = vars(_parser(next(iter(words), None)).parse_args(words))
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a cancelled job removes its scratch files.
+    stop_when_asked()
     send = _json_lines() if values.pop("json_lines") else _terminal()
     try:
         result = run_job(values.pop("job"), values, Progress(send))

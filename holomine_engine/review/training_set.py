@@ -1,7 +1,6 @@
 """The export-training-set job: tiles round the contacts that a person decided on."""
 
 import json
-import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ from .. import __version__
 from ..detection.datasets import MANIFEST, MANIFEST_FORMAT
 from ..errors import InputError
 from ..files.disk import folder_beside, walk
+from ..files.folders import exchange
 from ..files.own_files import not_ours, note_written
 from ..language import tr
 from ..results.survey import TrainingSetResult
@@ -122,7 +122,6 @@ def _write_site(site: Path, tiles: Iterable[Tile | None], classes: list[str], ma
         (draft / "classes.txt").write_text("".join(f"{name}\n" for name in classes), encoding="utf-8")
         (draft / MANIFEST).write_text(json.dumps(manifest | {"images": scales}), encoding="utf-8")
         note_written(draft, dict.fromkeys(_names_in(draft), ""))
-        if site.exists():
-            shutil.rmtree(site)
-        draft.rename(site)
+        site.mkdir(exist_ok=True)
+        exchange(draft, site)
     return tally

@@ -29,13 +29,12 @@ def coordinates() -> str:
 
 def models() -> str:
     """ONNX Runtime opens each shipped model."""
-    import onnxruntime
-
+    from ..detection.model import open_session
     from ..work.identity import ENGINE
 
     names = sorted(path.name for path in ENGINE.glob("models/*.onnx"))
     for name in names:
-        onnxruntime.InferenceSession((ENGINE / "models" / name).read_bytes(), providers=["CPUExecutionProvider"])
+        open_session((ENGINE / "models" / name).read_bytes(), [])
     return tr("{models} load", models=", ".join(names))
 
 

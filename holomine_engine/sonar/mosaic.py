@@ -203,7 +203,6 @@ def mosaic_sonar(
         if not pixels:
             raise InputError(tr("The files hold no echoes: every sample is zero."))
         put_in_place(draft, out)
-    out.with_name(f"{out.name}.aux.xml").unlink(missing_ok=True)  # QGIS's statistics of the mosaic that was there.
     area_m2 = pixels * pixel_m**2
     pings = sum(len(line.recording) for line in lines)
     frequency_khz = lines[0].recording.frequency_khz

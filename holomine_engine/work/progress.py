@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+from ..language import tr
 
 Event = dict[str, Any]
 
@@ -26,6 +29,11 @@ class Progress:
     def warn(self, text: str) -> None:
         """A line that the user should not miss."""
         self.send({"type": "warning", "text": text})
+
+    def waiting_for(self, path: Path, is_waiting: bool) -> None:
+        """Another program has an output open, or the wait for that is over. On this, QGIS closes its own layers."""
+        text = tr("Waiting for {path}, which is in use.", path=path) if is_waiting else tr("The wait is over.")
+        self.send({"type": "info", "text": text, "path": str(path.absolute()), "is_waiting": is_waiting})
 
     def part(self, start: float, end: float) -> "Progress":
         """A stage that counts from 0 to 1 and fills this stretch of the bar."""

@@ -11,7 +11,7 @@ import pytest
 
 import holomine_engine
 from holomine_engine.errors import InputError
-from holomine_engine.files import folders
+from holomine_engine.files import folders, in_use
 from holomine_engine.files.report import write_report
 from minefields import table
 from packs import export, filled_in, read
@@ -85,7 +85,8 @@ def test_where_folders_cannot_be_exchanged_an_open_file_leaves_the_earlier_pack_
         raise PermissionError(13, "It is open in another program", str(path))
 
     monkeypatch.setattr(type(pack), "rename", as_on_windows)
-    with pytest.raises(InputError, match="is unchanged: It is open in another program"):
+    monkeypatch.setattr(in_use, "WAIT_S", 0.2)
+    with pytest.raises(InputError, match="is open in another program"):
         export(tmp_path, hazards, stand_off=99)
     assert contents(pack) == before
 

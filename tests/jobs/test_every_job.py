@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from desktop import NO_NETWORK, ROOT
+from desktop import AWKWARD, NO_NETWORK, ROOT
 from holomine_engine.errors import InputError
 from holomine_engine.jobs import JOBS
 from holomine_engine.jobs.api import run_job
@@ -25,11 +25,21 @@ from workloads import workloads
 
 folder, done = Path(sys.argv[1]), {}
 for each in workloads(folder, 0.2):
-    run_job(each.job, each.values | ({"out": folder / each.out} if each.out else {}))
-    done[each.job] = [each.values, each.out]
-run_job("train-risk", {"grid": folder / "features.gpkg", "models": ["reland", "tabnet"], "out": folder / "n.json"})
+    if each.job not in sys.argv[2:]:
+        run_job(each.job, each.values | ({"out": folder / each.out} if each.out else {}))
+        done[each.job] = [each.values, each.out]
+if not sys.argv[2:]:
+    from holomine_engine.risk.models import networks
+    from minefields import featured
+
+    networks.EPOCHS = networks.TABNET_EPOCHS = 2  # A later epoch calls nothing that these do not.
+    grid = featured(folder / "small", side=24, district=lambda own: [name[:2] for name in own["district"]])
+    run_job("train-risk", {"grid": grid, "models": ["reland", "tabnet"], "out": folder / "n.json"})
 (folder / "done.json").write_text(json.dumps(done, default=str))
 """
+PYTHONPATH = f"{ROOT}{os.pathsep}{ROOT / 'benchmarks'}"
+NEED_TRAINING = ("train-detector", "train-holograms", "classify-holograms")  # The last takes a model that was trained.
+STRACE = shutil.which("strace", path=f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}")
 PATH_KINDS = {kind for kind in Kind if not kind.is_output} - {
     Kind.FIELD,
     Kind.NUMBER,
@@ -43,7 +53,7 @@ PATH_KINDS = {kind for kind in Kind if not kind.is_output} - {
 def watched(folder, program, *arguments):
     """Run Python with no way out, and return the addresses that it tried to reach."""
     trace = [
-        "strace",
+        STRACE,
         "--follow-forks",
         "--seccomp-bpf",
         "--trace=connect,sendto,sendmsg,sendmmsg",
@@ -54,7 +64,7 @@ def watched(folder, program, *arguments):
     environment = {
         "PATH": os.environ["PATH"],
         "HOME": str(folder / "home"),
-        "PYTHONPATH": f"{ROOT}:{ROOT / 'benchmarks'}",
+        "PYTHONPATH": PYTHONPATH,
     }
     done = subprocess.run(
         [*NO_NETWORK, *trace, sys.executable, "-c", program, *arguments],
@@ -67,13 +77,22 @@ def watched(folder, program, *arguments):
 
 
 @pytest.fixture(scope="module")
-def run(namespaces, tmp_path_factory):
-    if not shutil.which("strace"):
-        pytest.skip("strace is not installed")
-    folder = tmp_path_factory.mktemp("jobs")
-    return watched(folder, EVERY_JOB, folder), json.loads((folder / "done.json").read_text())
+def run(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("jobs") / AWKWARD
+    folder.mkdir()
+    if os.name == "nt":
+        addresses = None
+        command = [sys.executable, "-c", EVERY_JOB, folder, *NEED_TRAINING]
+        subprocess.run(command, env=os.environ | {"PYTHONPATH": PYTHONPATH}, check=True)
+    else:
+        request.getfixturevalue("namespaces")
+        if not STRACE:
+            pytest.skip("strace is not installed; `make test` fetches it")
+        addresses = watched(folder, EVERY_JOB, folder)
+    return addresses, json.loads((folder / "done.json").read_text())
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it needs Linux's strace")
 def test_no_job_tries_to_open_a_connection(run, tmp_path):
     addresses, done = run
     assert set(JOBS) - set(done) == {"set-up-engine", "make-sample"}  # The sample only runs the others.
@@ -102,6 +121,8 @@ def spoilt(path, folder):
 
 @pytest.mark.parametrize("job", sorted(set(JOBS) - {"set-up-engine", "make-sample", "doctor"}))
 def test_a_spoilt_input_gives_a_message_or_a_result_and_never_a_crash(run, job, tmp_path):
+    if os.name == "nt" and job in NEED_TRAINING:
+        pytest.skip("training is not run under Wine: it needs torch")
     (values, out), numbers, refused = run[1][job], itertools.count(), 0
     for parameter in (each for each in JOBS[job].parameters if each.kind in PATH_KINDS and each.name in values):
         given = values[parameter.name][0] if isinstance(values[parameter.name], list) else values[parameter.name]

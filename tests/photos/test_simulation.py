@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-import trimesh
 from PIL import Image, ImageDraw
 
 from holomine_engine.detection.datasets import read_dataset
@@ -128,6 +127,8 @@ def test_labelled_objects_in_the_users_ground_are_never_used_as_background(tmp_p
 
 
 def test_a_mesh_lies_on_its_broad_side_whatever_its_axes(tmp_path):
+    import trimesh
+
     trimesh.creation.box((0.02, 0.05, 0.2)).export(tmp_path / "bar.stl")
     solid = user_shapes.from_mesh(tmp_path / "bar.stl", np.random.default_rng(0))
     assert np.ptp(solid.points, axis=0) == pytest.approx((100, 25, 10), abs=1)

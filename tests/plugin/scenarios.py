@@ -180,6 +180,13 @@ def dialogs_and_unload():
     return {"algorithms": algorithms, "needed": needed, "states": [*states, census()]}
 
 
+def runs_from_home(program):
+    try:
+        return program.readlink().is_relative_to(Path.home())
+    except OSError:
+        return False
+
+
 def set_up_and_detect(parameters, bundle=None):
     """Try a job too early, cancel a set-up half way, set up, and run the job."""
     seen = {"too_early": log_of(run_dialog("holomine:detect_photos", parameters)[0])}
@@ -189,6 +196,10 @@ def set_up_and_detect(parameters, bundle=None):
         dialog.cancelButton().click()
 
     seen["cancelled"] = log_of(run_dialog("holomine:set_up_engine", {"BUNDLE": bundle}, press_cancel)[0])
+    seen["left"] = {
+        "files": [path.name for path in (Path.home() / ".local/share").glob("holomine*")],
+        "programs": [path.parent.name for path in Path("/proc").glob("*/exe") if runs_from_home(path)],
+    }
     dialog, seen["progress"] = run_dialog("holomine:set_up_engine", {"BUNDLE": bundle})
     seen["set_up"] = log_of(dialog)
     seen["detect"] = log_of(run_dialog("holomine:detect_photos", parameters)[0])

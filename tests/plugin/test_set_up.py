@@ -10,7 +10,8 @@ from scenes import rows
 # How this computer reaches its package servers.
 NETWORK = {name: value for name, value in os.environ.items() if name.upper().startswith(("PIP_", "SSL_", "HTTPS_"))}
 # Each QGIS and each way once. HOLOMINE_EVERY_SET_UP adds the other two pairs.
-WAYS = [("HOLOMINE_QGIS", False), ("HOLOMINE_OLD_QGIS", True)]
+OLDEST = "HOLOMINE_OLD_QGIS" if "HOLOMINE_OLD_QGIS" in os.environ else "HOLOMINE_QGIS"
+WAYS = [("HOLOMINE_QGIS", False), (OLDEST, True)]
 WAYS += [(variable, not offline) for variable, offline in WAYS if os.environ.get("HOLOMINE_EVERY_SET_UP")]
 
 
@@ -28,6 +29,7 @@ def test_a_clean_profile_sets_up_its_engine_and_finds_mines(variable, offline, f
     seen = qgis.drive("set_up_and_detect", variables, parameters=parameters, bundle=bundle)
     assert "Run HoloMine > Set up engine" in seen["too_early"]
     assert ("Cancelled" in seen["cancelled"], "The engine is set up" in seen["set_up"]) == (True, True), seen
+    assert seen["left"] == {"files": [], "programs": []}
     assert len(set(seen["progress"])) > 5
     assert len(rows(home / "s.gpkg", "contacts")) >= len(flight[0].mines), seen["detect"]
     assert all(text in seen["doctor"] for text in ("Every check passed", "Training libraries: not installed"))

@@ -1,12 +1,12 @@
+import importlib
+
 import numpy as np
 import pytest
-import torch
 
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from holomine_engine.risk import candidates, time_test, validation
 from holomine_engine.risk.labelled import Labelled
-from holomine_engine.risk.models.networks import invariant_loss
 from holomine_engine.risk.risk_model import read_model
 from holomine_engine.scores.ranking import roc_auc
 from holomine_engine.work.progress import Progress
@@ -179,6 +179,7 @@ def test_a_model_is_tested_and_fine_tuned_in_a_region_where_other_things_matter(
 
 @pytest.mark.parametrize(("key", "least"), [("reland", 0.7), ("tabnet", 0.55)])  # TabNet needs far more cells.
 def test_the_neural_models_learn_and_can_be_fine_tuned(tmp_path, key, least):
+    importlib.import_module("torch")  # Without it, the job only says that no model is left.
     grid = featured(tmp_path, side=30, lowland=2.5, district=lambda own: [name[:2] for name in own["district"]])
     path, result = train(grid, models=[key])
     assert auc(result) > least
@@ -194,6 +195,10 @@ def test_the_neural_models_learn_and_can_be_fine_tuned(tmp_path, key, least):
 
 
 def test_the_invariance_penalty_is_the_squared_derivative_by_a_factor_on_the_logits():
+    import torch
+
+    from holomine_engine.risk.models.networks import invariant_loss
+
     torch.manual_seed(0)
     logits, labels, hard = torch.randn(50) * 3, (torch.rand(50) < 0.4).float(), torch.rand(50) < 0.3
     expected = 0

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from ... import __version__
-from ...files.disk import beside, write_whole
+from ...files.disk import beside, rename_over, write_whole
 from ...files.geopackage import record_of
 from ...files.report import write_report
 from ...language import noted, tr
@@ -67,7 +67,7 @@ class _Experiment:
         if not path.exists():
             with beside(path) as scratch:
                 np.savez(scratch, allow_pickle=False, **work())
-                scratch.replace(path)
+                rename_over(scratch, path)
         with np.load(path) as stored:
             return dict(stored)
 

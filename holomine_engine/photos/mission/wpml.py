@@ -19,6 +19,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files.disk import write_whole
+from ...files.in_use import when_free
 from ...files.signatures import is_signed, signed
 from ...geometry.geodesy import WGS84, convert
 from ...language import tr
@@ -88,7 +89,7 @@ def write_missions(
     contents = [signed(_kmz(mission, epsg, aircraft, photo_spacing_m), signature) for mission in missions]
     # First, so that a job that is stopped never leaves missions of two plans under one name.
     for path in ours:
-        path.unlink()
+        when_free(path, path.unlink)
     for path, content in zip(paths, contents, strict=True):
         write_whole(path, content)
     return paths

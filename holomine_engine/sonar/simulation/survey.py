@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from ...detection.simulation import Rng, noise
-from ...files.disk import beside, write_whole
+from ...files.disk import beside, rename_over, write_whole
 from ...geometry.geodesy import WGS84, convert, grid_factors, utm_epsg
 from ...work.progress import Progress
 from ...work.threads import in_parallel
@@ -178,7 +178,7 @@ def write_survey(out: Path, plan: SurveyPlan, world: World, seed: int, rng: Rng,
             with draft.open("wb") as file:
                 file.write(bytes(file_header([(1, FREQUENCY_KHZ), (2, FREQUENCY_KHZ)])))
                 file.writelines(in_parallel(partial(voyage.packets, line), firsts, part, path.name))
-            draft.replace(path)
+            rename_over(draft, path)
 
     table = io.StringIO()
     rows = csv.writer(table, lineterminator="\n")
