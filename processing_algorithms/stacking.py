@@ -27,6 +27,8 @@ class Sinker(core.QgsProcessingLayerPostProcessorInterface):
         root = context.project().layerTreeRoot()
         nodes = [node for node in root.findLayers() if node.layer()]
         own = root.findLayer(layer)
+        if own and getattr(layer, "geometryType", lambda: None)() == core.Qgis.GeometryType.Point:
+            own.setExpanded(True)  # QGIS folds a legend as long as that of the contacts.
         below = nodes[nodes.index(own) + 1 :] if own else []
         for lowest in [node for node in below if source_of(node.layer()) in self._above][-1:]:
             while self._stays_apart and lowest.parent().parent():

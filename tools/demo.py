@@ -88,7 +88,7 @@ def main(folder: Path) -> int:
     for command in (
         ("make-sample", "--only-photos", "--out", folder),
         ("detect-photos", folder / "photos", "--boundary", folder / "task.geojson", "--out", survey),
-        ("mosaic-photos", survey, "--resolution", 1.5, "--out", folder / "survey-mosaic.tif"),
+        ("mosaic-photos", survey, "--out", folder / "survey-mosaic.tif"),
     ):
         print("holomine", *command, flush=True)
         if status := holomine(list(map(str, command))):

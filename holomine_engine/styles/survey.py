@@ -52,11 +52,11 @@ def _circle_rule(label: str, where: str, *edges: Paint) -> Rule:
 
 def _contacts(rules: list[Rule]) -> Style:
     statuses = ("unreviewed", "confirmed", "unsure", *_CLOSED)
+    cased = (fill(CLEAR, f"{WHITE},200", 0.6), fill(CLEAR, "120,20,0", 0.25))
+    faint = (fill(CLEAR, f"{WHITE},60", 0.25), fill(CLEAR, "40,40,40,110", 0.15, "dash"))
     circles = [
-        _circle_rule(
-            noted("Error circle"), _IS_LIKELY, fill(CLEAR, f"{WHITE},200", 0.6), fill(CLEAR, "120,20,0", 0.25)
-        ),
-        _circle_rule(noted("Error circle, unreviewed"), _IS_UNREVIEWED, fill(CLEAR, "40,40,40,110", 0.15, "dash")),
+        _circle_rule(noted("Error circle"), _IS_LIKELY, *cased),
+        _circle_rule(noted("Error circle, unreviewed"), _IS_UNREVIEWED, *faint),
     ]
     selected_circle = _error_circle(fill(CLEAR, BLACK, 0.7), fill(CLEAR, looks.SELECTED, 0.4))
     return points(
