@@ -9,8 +9,7 @@ from qgis.core import Qgis, QgsProcessingException
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Parameter
 from ..holomine_engine.language import tr
-from ..holomine_engine.survey.schema import LAYERS
-from ..holomine_engine.survey.signature import holds_survey
+from ..holomine_engine.survey.signature import LAYERS, holds_survey
 from ..holomine_qgis.project_layers import layers_of, source_of
 
 

@@ -9,7 +9,7 @@ from qgis.core import Qgis
 from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.jobs.spec import Kind, Parameter
 from ..holomine_engine.language import tr
-from ..holomine_engine.survey.schema import LAYERS
+from ..holomine_engine.survey.signature import LAYERS
 from ..holomine_qgis.project_layers import named_layer, refresh, source_of, surveys_in_project, title_of
 from .stacking import Sinker
 

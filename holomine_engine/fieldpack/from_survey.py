@@ -14,8 +14,7 @@ from ..geometry.shapes import polygons_of
 from ..language import tr
 from ..survey.handle import Survey, open_survey
 from ..survey.records import Contact, ContactStatus, Coverage, Flight, Status
-from ..survey.schema import LAYERS
-from ..survey.signature import holds_survey
+from ..survey.signature import LAYERS, holds_survey
 from .ground import within_world
 from .names import cleaned
 from .records import ASSUMED_ERROR_M, DealtWith, Doubt, Hazard, Inputs, Search, SurveyFacts

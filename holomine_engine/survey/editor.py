@@ -19,7 +19,8 @@ from .naming import drawn_id
 from .opening import check_survey, last_run_of
 from .records import Contact, Coverage, Decision, Flight, Inspection, Sighting
 from .rows import anchor_row, contact_row, coverage_row, decision_row, flight_row, polygon_blob, sighting_row
-from .schema import FORMAT, INSPECTED, LAYERS, Row
+from .schema import FORMAT, Row
+from .signature import INSPECTED, LAYERS
 
 Outcome = TypeVar("Outcome")
 Inverse = list[tuple[str, str, int, Row]]  # What takes changes back: insert, update or delete; table; fid; values.

@@ -16,7 +16,8 @@ from ..language import tr
 from .naming import drawn_id
 from .records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, ScoredContact, Sighting, Source
 from .rows import contact_from, coverage_from, decision_from, flight_from, inspection_from, sighting_from
-from .schema import COLUMNS, INSPECTED, Row
+from .schema import COLUMNS, Row
+from .signature import INSPECTED
 
 ShapeFrom = Callable[[bytes], Any]
 _NO_GROUND = bytes.fromhex("010600000000000000")  # The WKB of an empty multipolygon.

@@ -13,7 +13,8 @@ from ..files.shape_blobs import point_of
 from .naming import flight_name_for, unused_name
 from .records import Estimate
 from .rows import anchor_row, estimate_text
-from .schema import FORMAT, LAYERS, Row, add_tables, is_complete
+from .schema import FORMAT, Row, add_tables, is_complete
+from .signature import LAYERS
 
 # Drawn or copied in QGIS.
 WITHOUT_OWN_ID = (

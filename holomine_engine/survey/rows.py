@@ -8,7 +8,8 @@ from typing import Any
 from ..files.disk import relative_to_folder
 from ..files.shape_blobs import point_blob, point_of, shape_blob, wkb_of
 from .records import Contact, ContactStatus, Coverage, Decision, Estimate, Flight, Inspection, Sighting, Status
-from .schema import COLUMNS, INSPECTED, Row
+from .schema import COLUMNS, Row
+from .signature import INSPECTED
 
 
 def as_json(values: Any) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..files.catalogue import add_layer, add_style, add_table
 from ..files.database import columns_of
+from .signature import INSPECTED, SHAPES
 
 FORMAT = 3
 TEXT = "TEXT"
@@ -12,7 +13,6 @@ REAL = "REAL"
 WHOLE = "MEDIUMINT"
 TIME = "DATETIME"
 BLOB = "BLOB"
-INSPECTED = "inspected_ground"  # A survey has this layer once someone has searched it by eye.
 
 Row = dict[str, Any]
 
@@ -58,15 +58,6 @@ COLUMNS = {
     },
 }
 # fmt: on
-SHAPES = {
-    "contacts": "POINT",  # It comes first: a bare path hands the next Processing step the first layer.
-    "sightings": "POINT",
-    "coverage": "MULTIPOLYGON",
-    "gaps": "MULTIPOLYGON",
-    "survey_boundary": "MULTIPOLYGON",
-    INSPECTED: "MULTIPOLYGON",
-}
-LAYERS = tuple(SHAPES)
 TASK_LAYERS = ("gaps", "survey_boundary")  # A survey has them once it is given a boundary.
 _OPTIONAL = (*TASK_LAYERS, INSPECTED)
 _INDEXES = {

@@ -1,9 +1,20 @@
-"""Telling a survey from other files. Standard library only, and small, as QGIS loads it when it starts."""
+"""Telling a survey and its layers from others. Standard library only, and small, as QGIS loads it when it starts."""
 
 import sqlite3
 from pathlib import Path
 
 from ..files.database import columns_of, connect, tables_of
+
+INSPECTED = "inspected_ground"  # A survey has this layer once someone has searched it by eye.
+SHAPES = {
+    "contacts": "POINT",  # It comes first: a bare path hands the next Processing step the first layer.
+    "sightings": "POINT",
+    "coverage": "MULTIPOLYGON",
+    "gaps": "MULTIPOLYGON",
+    "survey_boundary": "MULTIPOLYGON",
+    INSPECTED: "MULTIPOLYGON",
+}
+LAYERS = tuple(SHAPES)
 
 
 def is_survey(database: sqlite3.Connection) -> bool:

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QInputDialog
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.language import tr
 from ...holomine_engine.survey.opening import reading
-from ...holomine_engine.survey.schema import INSPECTED
+from ...holomine_engine.survey.signature import INSPECTED
 from ..project_layers import add_under_points, layers_of, named_layer, refresh, surveys_in_project
 from .window import EyeSearchWindow
 
