@@ -24,6 +24,7 @@ JUDGE_PREFIX = "judge/"
 JUDGE_INPUT = JUDGE_PREFIX + "images"
 STRIDE_PX = 32
 PADDING = (GREY, GREY, GREY)  # The grey that Ultralytics pads with.
+BLANK = np.zeros((STRIDE_PX, STRIDE_PX, 3), np.uint8)
 ROW_WIDTH = 6  # Of an output that lists boxes: four corners, the score and the class.
 EXPORTED_THRESHOLD = 0.25  # What Ultralytics builds into an export with nms=True, unless told otherwise.
 # One picture a thread is faster than many threads on one picture.
@@ -98,12 +99,10 @@ class Detector:
 
     def _run(self, name: str, pictures: list[np.ndarray]) -> list[np.ndarray]:
         """Feed RGB pictures to one input. The file's other network, if it has two, gets a tiny blank."""
-        feed: dict[str, np.ndarray] = {
-            entry.name: np.zeros((1, 3, STRIDE_PX, STRIDE_PX), np.float32) for entry in self._session.get_inputs()
+        feed = {
+            entry.name: _as_input(pictures if entry.name == name else [BLANK], entry.type)
+            for entry in self._session.get_inputs()
         }
-        feed[name] = cv2.dnn.blobFromImages(pictures, 1 / 255)
-        if self._input.type == "tensor(float16)":
-            feed[name] = feed[name].astype(np.float16)
         with self._turn:
             outputs = self._session.run(None, feed)
         return [np.asarray(output, np.float32) for output in outputs]
@@ -141,6 +140,14 @@ class Detector:
         if self._detr or not listed:
             corners = np.c_[corners[:, :2] - corners[:, 2:] / 2, corners[:, :2] + corners[:, 2:] / 2]
         return Boxes(corners.astype(float), scores.astype(float), classes).clipped(*tile.shape[1::-1])
+
+
+def _as_input(pictures: list[np.ndarray], element_type: str) -> np.ndarray:
+    """RGB pictures as they are for a network in 8 bits, and otherwise as Ultralytics' (n, 3, rows, columns) in 0..1."""
+    if element_type == "tensor(uint8)":
+        return np.stack(pictures)
+    blob = cv2.dnn.blobFromImages(pictures, 1 / 255)
+    return blob.astype(np.float16) if element_type == "tensor(float16)" else blob
 
 
 def _lists_boxes(output: np.ndarray) -> bool:

@@ -1,10 +1,13 @@
 """Training batches: small crops from pieces of the training images."""
 
+import io
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ...files import images
 from ..boxes import Boxes
@@ -22,6 +25,12 @@ class Chip:
     all_boxes: np.ndarray  # Also those too hidden or cut off to learn from.
     object_px: float
     simulated: bool
+    site: str = ""
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return Image.open(io.BytesIO(self.jpeg)).size
 
 
 def visible(boxes: Boxes, width: int, height: int) -> Boxes:

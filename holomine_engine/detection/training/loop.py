@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from ...errors import InputError
 from ...files.disk import write_whole
 from ...work.progress import Progress
 from ...work.threads import CORES
+from .recipe import Draw
 
 CHECKPOINT_EVERY_S = 30
 WEIGHT_DECAY = 0.03
@@ -35,9 +35,14 @@ def half_precision(device: str, wanted: bool = True) -> torch.autocast:
     return torch.autocast(device, torch.bfloat16, enabled=wanted and native)
 
 
+def as_pictures(batch: dict[str, Any]) -> np.ndarray:
+    """A batch's crops in 8 bits, (n, rows, columns, 3)."""
+    return np.ascontiguousarray(torch.as_tensor(batch["img"]).byte().cpu().numpy())
+
+
 def fit(
     network: Any,
-    draw: Callable[[np.random.Generator], dict[str, np.ndarray]],
+    draw: Draw,
     steps: int,
     rate: float,
     seed: int,
@@ -69,7 +74,7 @@ def fit(
         for group in optimizer.param_groups:
             group["lr"] = rate * warmed * (0.01 + 0.99 * (1 + math.cos(math.pi * step / steps)) / 2)
         drawn = draw(np.random.default_rng([seed, step]))
-        batch = {name: torch.from_numpy(values).float().to(device) for name, values in drawn.items()}
+        batch = {name: torch.as_tensor(values).float().to(device) for name, values in drawn.items()}
         batch["img"] = batch["img"].div_(255).permute(0, 3, 1, 2).contiguous(memory_format=layout)
         loss = network.loss(batch)
         if isinstance(loss, tuple):  # Ultralytics gives its terms, each times the batch's size.

@@ -13,6 +13,7 @@ from onnx import helper, numpy_helper
 from ..card import METADATA_KEY, Card
 from ..model import JUDGE_PREFIX
 from .eight_bits import KEPT_PREFIX, in_eight_bits, weights_of
+from .plain_scout import PlainScout
 
 LARGE_KERNEL = 30_000  # Weights.
 STEPS = ":steps"
@@ -57,22 +58,27 @@ def _store_small(graph: onnx.GraphProto, kernel: onnx.TensorProto) -> None:
     graph.node.insert(0, helper.make_node("Cast", [name], [f"{name}:levels"], to=onnx.TensorProto.FLOAT))
 
 
-def pack(scout: Any, judge: Any | None, card: Card, examples: np.ndarray | None = None) -> bytes:
-    """The scout has Ultralytics' input and output, for any picture size. The judge lies beside it, unconnected.
+def pack(
+    scout: Any, judge: Any | None, card: Card, examples: np.ndarray | None = None, cases: np.ndarray | None = None
+) -> bytes:
+    """The scout has Ultralytics' output, for any picture size. The judge lies beside it, unconnected.
 
-    With `examples`, which are RGB pictures (n, rows, columns, 3), the scout runs in 8 bits.
+    With `examples`, which are RGB pictures (n, rows, columns, 3), the scout runs in 8 bits. With `cases`, so does
+    the judge.
     """
-    head = scout.model[-1]
-    head.export = True
-    head.dynamic = True
-    head.format = "onnx"
+    if not isinstance(scout, PlainScout):
+        head = scout.model[-1]
+        head.export = True
+        head.dynamic = True
+        head.format = "onnx"
     model = _export(scout, {"images": {0: "batch", 2: "height", 3: "width"}, "output0": {0: "batch", 2: "anchors"}})
     if examples is not None:
         model = in_eight_bits(model, examples)
     if judge:
-        second = onnx.compose.add_prefix(
-            _export(judge, {"images": {0: "crops", 2: "rows", 3: "columns"}, "output0": {0: "crops"}}), JUDGE_PREFIX
-        )
+        second = _export(judge, {"images": {0: "crops", 2: "rows", 3: "columns"}, "output0": {0: "crops"}})
+        if cases is not None:
+            second = in_eight_bits(second, cases)
+        second = onnx.compose.add_prefix(second, JUDGE_PREFIX)
         second.ir_version = model.ir_version
         model = onnx.compose.merge_models(model, second, [])
     helper.set_model_props(model, {METADATA_KEY: card.to_json()})
@@ -96,5 +102,5 @@ def unpack(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, torch.Tensor]
         own = (name for name in stored if name.startswith(prefix))
         return {name.removeprefix(prefix): torch.tensor(stored.pop(name)).float() for name in list(own)}
 
-    judge = named(JUDGE_PREFIX)
+    judge = named(JUDGE_PREFIX + KEPT_PREFIX) or named(JUDGE_PREFIX)
     return named(KEPT_PREFIX) or named(""), judge

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,21 +10,32 @@ from ...work.progress import Progress
 from ..card import Card
 from ..datasets import Sample
 from ..model import Detector
-from .crops import Chip, Crops
+from .crops import Chip
 
-Draw = Callable[[np.random.Generator], dict[str, np.ndarray]]  # Gives one batch.
+Draw = Callable[[np.random.Generator], dict[str, Any]]  # Gives one batch, of arrays or tensors.
+
+
+class Batches(Protocol):
+    """What the scout learns from."""
+
+    def batch(self, rng: np.random.Generator) -> dict[str, Any]:
+        """Crops as `img`, (n, rows, columns, 3) in 0..255, with their labels."""
 
 
 class Recipe(ABC):
     """A sensor's networks, and the batches that they learn from."""
 
     architecture: dict[str, Any]  # The scout, as Ultralytics describes a network.
+    plain_architecture: dict[str, Any] | None = (
+        None  # A `PlainScout` that takes its place, unless ImageNet's is wanted.
+    )
     object_px: float | None  # The length to which objects are scaled. None: they are of any size.
     crop_px: int
     batch: int
     tile_px: int
     has_judge: bool
     eight_bits: bool = False  # Whether the scout runs in 8-bit arithmetic.
+    eight_bit_judge: bool = False
     scout_rate: float = 2.5e-3  # The highest learning rate.
 
     @abstractmethod
@@ -32,7 +43,7 @@ class Recipe(ABC):
         """Each sample's fingerprint and chips."""
 
     @abstractmethod
-    def crops(self, chips: list[Chip], crop_px: int, batch: int) -> Crops:
+    def crops(self, chips: list[Chip], crop_px: int, batch: int) -> Batches:
         """The scout's batches."""
 
     def judge(self, class_count: int, pretrained: bool) -> Any:

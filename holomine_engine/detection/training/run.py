@@ -17,7 +17,7 @@ from ..evaluation.overlap import Overlap
 from ..model import Detector
 from ..sensor import Sensor
 from . import network as networks
-from .loop import fit
+from .loop import as_pictures, fit
 from .material import Material
 from .model_file import pack, with_card
 from .recipe import Draw
@@ -59,7 +59,7 @@ class TrainingRun:
             self._first = networks.from_file(self._recipe, settings.source, material.classes)
         else:
             self._first = self._fresh(settings.judge_steps > 0)
-        self._own_network = self._first.scout.yaml["backbone"] == self._recipe.architecture["backbone"]
+        self._own_network = self._first.scout.yaml.get("backbone") in (None, self._recipe.architecture["backbone"])
         parent = self._first.card
         self._same_classes = bool(parent and parent.classes == material.classes)
         self._card = self._untested_card()
@@ -70,12 +70,13 @@ class TrainingRun:
         split = 0.85 * settings.steps / (settings.steps + settings.judge_steps)
         scout = self._fit_scout(progress.part(0, split))
         judge = None
+        cases = None
         card = self._card
         if settings.judge_steps:
             cases = self._cases(scout, progress.part(split, split))
             judge = self._fit_judge(cases, progress.part(split, 0.85))
             card = self._recipe.with_features(card, self._first.card, judge, cases, progress.part(0.85, 0.95))
-        model = self._packed(scout, judge, card)
+        model = self._packed(scout, judge, cases, card)
         card, overlap = self._tested(self._loaded(model), progress.part(0.95, 1))
         write_whole(settings.out, with_card(model, card))
         for part in ("scout", "judge"):
@@ -142,12 +143,14 @@ class TrainingRun:
         rate = _rate(JUDGE_RATE, rehearsed, self._first.trained and self._first.judge is not None)
         return fit(judge, draw, settings.judge_steps, rate, settings.seed, self._checkpoint("judge"), progress)
 
-    def _packed(self, scout: Any, judge: Any | None, card: Card) -> bytes:
+    def _packed(self, scout: Any, judge: Any | None, cases: Draw | None, card: Card) -> bytes:
+        rng = np.random.default_rng(self._settings.seed)
         examples = None
         if self._recipe.eight_bits and self._own_network:
             crops = self._recipe.crops(self._material.chips, self._recipe.crop_px, EIGHT_BIT_EXAMPLES)
-            examples = crops.batch(np.random.default_rng(self._settings.seed))["img"]
-        return pack(scout, judge, card, examples)
+            examples = as_pictures(crops.batch(rng))
+        judged = as_pictures(cases(rng)) if cases and self._recipe.eight_bit_judge else None
+        return pack(scout, judge, card, examples, judged)
 
     def _loaded(self, model: bytes) -> Detector:
         with beside(self._settings.out) as draft:
