@@ -31,7 +31,7 @@ def open_sample(iface: Any, tasks: Tasks, opened: Callable[[], None]) -> None:
             group.setExpanded(len(project.layerTreeRoot().children()) == 1)
             if len(project.layerTreeRoot().children()) == 1:
                 project.setCrs(layers[0].crs())
-        project.write(str(folder / "HoloMine sample.qgz"))
+        project.write(str(folder / "HoloMine sample.qgz"))  # English: a file's name.
         bar.clearWidgets()
         bar.pushInfo("HoloMine", tr("All of this is made up. Right-click a group and choose Zoom to Group to see it."))
         opened()

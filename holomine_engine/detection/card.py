@@ -104,6 +104,7 @@ def _migrated(values: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 3:
         # These formats said it only in the last words of the verdict.
         held_out = values.get("held_out", {})
+        # English: format 1 stored only this sentence.
         on_renders = held_out.get("verdict", "").endswith("say little about real ground.")
         values["tested_on"] = TestedOn.RENDERS if on_renders else TestedOn.REAL if held_out else TestedOn.NOTHING
     if "sizes" not in values:

@@ -116,7 +116,7 @@ def assemble(inputs: Inputs, stand_offs: StandOffs, title: str, approved_by: str
 
 
 def _approval(approved_by: str | None, date: str) -> str:
-    return f"Approved by {approved_by} on {date}" if approved_by else DRAFT
+    return f"Approved by {approved_by} on {date}" if approved_by else DRAFT  # English: a column's value.
 
 
 def _check_size(inputs: Inputs) -> None:

@@ -176,6 +176,7 @@ def _tables(
             points.append(benchmark.row(task_id, "BM", "SP"))
             row["benchmark"] = points[-1]["mgrs"]
             is_proposed = benchmark.control is None
+            # English: a column's value.
             row["bm_source"] = (
                 PROPOSED if is_proposed else f"Control point {inputs.controls[benchmark.control or 0].name}"
             )

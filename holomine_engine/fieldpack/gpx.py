@@ -136,6 +136,7 @@ def _texts(**texts: str) -> str:
     return "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in texts.items())
 
 
+# English: hand-held units may lack other letters.
 def _control_points(pack: Pack, stamp: str) -> list[_Item]:
     rows = pack.tables["control_points"].rows
     items = []
@@ -146,6 +147,7 @@ def _control_points(pack: Pack, stamp: str) -> list[_Item]:
     return items
 
 
+# English: hand-held units may lack other letters.
 def _hazards(pack: Pack, stamp: str) -> list[_Item]:
     rows = pack.tables["contacts"].rows
     items = []
@@ -165,6 +167,7 @@ def _hazards(pack: Pack, stamp: str) -> list[_Item]:
     return items
 
 
+# English: hand-held units may lack other letters.
 def _tracks(pack: Pack, stamp: str) -> list[_Item]:
     """A track for each ring: some units join a track's segments with a line, which would look like a path.
 

@@ -66,6 +66,7 @@ def import_field_results(
     contacts = filled.contacts
     warnings = filled.warnings
     if survey and contacts:
+        # English: it stands for a reviewer's name in the survey.
         with step(survey, who or f"Field results in {split_layer_path(results)[0].name}") as made:
             contacts, odd = update_survey(made, contacts, reject_not_found)
         warnings += odd

@@ -159,7 +159,7 @@ def _own_values(area: Area, benchmark: Row | None) -> Row:
     own = {name: value for name, value in area.own.items() if name != "reason"}
     if "bm_source" in own and "benchmark" in own:
         own["benchmark"] = benchmark["mgrs"] if benchmark else None
-        own["bm_source"] = f"Control point {benchmark['point']}" if benchmark else NO_LEG
+        own["bm_source"] = f"Control point {benchmark['point']}" if benchmark else NO_LEG  # English: a column's value.
     return own
 
 

@@ -75,4 +75,5 @@ def role_of(layer: Layer) -> Role:
 
 def _is_stamped(layer: Layer) -> bool:
     stamps = set(layer.texts(layer.named("approval"))) - {None}
+    # English: a column's value.
     return len(stamps) <= 1 and all(stamp == "DRAFT" or str(stamp).startswith("Approved by ") for stamp in stamps)

@@ -57,6 +57,7 @@ def begin_geopackage(database: sqlite3.Connection) -> None:
     if not tables:
         database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         database.execute(f"PRAGMA user_version = {_VERSION}")
+        # English: the GeoPackage standard's names.
         for code, name in ((-1, "Undefined Cartesian SRS"), (0, "Undefined geographic SRS")):
             add_crs(database, code, name, "undefined", "NONE")
         add_crs(database, 4326, "WGS 84 geodetic", _WGS84)

@@ -20,6 +20,7 @@ from .status import OPEN_FIELD, STATUS_FIELD, Band, LandStatus
 _EARLIER_STYLE = "0c8faa1668940"  # The digest of the style of releases 0.1.0 and 0.2.0.
 RISK_FIELD = "risk"
 ESTIMATE_FIELD = "estimate"
+# English: programs find the bands by these.
 _DESCRIPTIONS = {
     Band.RISK: "risk",
     Band.UNCERTAINTY: "uncertainty",

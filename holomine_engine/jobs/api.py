@@ -20,6 +20,7 @@ from .loading import engine_function
 from .spec import Job, Kind, Parameter
 
 _TYPES = {Kind.NUMBER: float, Kind.INTEGER: int, Kind.FLAG: bool, Kind.TEXT: str, Kind.FIELD: str, Kind.CHOICE: str}
+# English: for programmers.
 _PROGRESS_HELP = "Called with each event of the running job: a dict with 'type', 'text' and perhaps 'fraction'."
 
 
@@ -83,6 +84,7 @@ def docstring_of(job: Job) -> str:
         textwrap.fill(f"{name}: {text}", 110, initial_indent=" " * 4, subsequent_indent=" " * 8)
         for name, text in helps.items()
     ]
+    # English: for programmers.
     raises = "Raises:\n    InputError: An input cannot be used. The message names the cause."
     return "\n\n".join([f"{job.title}.", textwrap.fill(job.help, 110), "\n".join(["Args:", *arguments]), raises])
 

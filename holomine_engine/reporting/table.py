@@ -12,7 +12,7 @@ from ..files.signatures import is_signed, signed
 from ..language import tr
 from ..results.report import LISTS, SurveyReportResult, TaskRow
 
-SIGNATURE = "HoloMine survey report"
+SIGNATURE = "HoloMine survey report"  # English: it marks our own files.
 MAX_CELL_CHARACTERS = 32_767
 
 

@@ -183,7 +183,7 @@ class Contact:
             try:
                 return vars(self)["details"][name]
             except KeyError:
-                raise AttributeError(f"A contact has no field '{name}'.") from None
+                raise AttributeError(f"A contact has no field '{name}'.") from None  # English: for programmers.
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)

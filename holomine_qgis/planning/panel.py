@@ -31,6 +31,7 @@ def _layer_box(filters: Any, none: str) -> gui.QgsMapLayerComboBox:
 
 
 def _is_risk_map(layer: core.QgsMapLayer) -> bool:
+    # English: a band's stored name.
     return isinstance(layer, core.QgsRasterLayer) and "unlike the training data" in layer.bandName(3)
 
 

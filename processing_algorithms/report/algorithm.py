@@ -8,27 +8,31 @@ from qgis.core import Qgis
 
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.jobs import JOBS
-from ...holomine_engine.jobs.spec import Kind, Parameter
-from ...holomine_engine.language import tr
+from ...holomine_engine.jobs.spec import LANGUAGE, Kind, Parameter
+from ...holomine_engine.language import noted, tr
 from ..algorithm import JobAlgorithm
-from ..sheets.algorithm import LANGUAGES
 
 _TABLE_JOB = JOBS["report-survey"]
 # fmt: off
 _DIALOG = replace(
     _TABLE_JOB,
     name="print-survey-report",
-    title="Print a survey report",
-    help="Writes the report of a task as a PDF, and beside it as a table for a national database. The Spanish and "
-    "Ukrainian texts were translated by a language model.",
+    title=noted("Print a survey report"),
+    help=noted(
+        "Writes the report of a task as a PDF, and beside it as a table for a national database. The Spanish and "
+        "Ukrainian texts were translated by a language model."
+    ),
     hidden=False,
     parameters=(
         *(parameter for parameter in _TABLE_JOB.parameters if parameter.name != "out"),
-        Parameter("mosaic", Kind.RASTER, "Mosaic", "Under the maps. Default: NAME-mosaic.tif beside the survey."),
-        Parameter("language", Kind.CHOICE, "Language", "English, Spanish or Ukrainian.", "en", choices=LANGUAGES),
         Parameter(
-            "out", Kind.FILE_OUT, "Report", "The PDF to write. The table gets its name, with .xlsx.", required=True,
-            suffixes=(".pdf",), lasting="report",
+            "mosaic", Kind.RASTER, noted("Mosaic"),
+            noted("Under the maps. Default: NAME-mosaic.tif beside the survey."),
+        ),
+        LANGUAGE,
+        Parameter(
+            "out", Kind.FILE_OUT, noted("Report"), noted("The PDF to write. The table gets its name, with .xlsx."),
+            required=True, suffixes=(".pdf",), lasting="report",
         ),
     ),
 )

@@ -1,6 +1,5 @@
 """Running the report-survey job, and writing its result as a PDF."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,11 @@ from qgis.PyQt.QtGui import QImage
 from ...holomine_engine.files.report import write_report
 from ...holomine_engine.jobs import JOBS
 from ...holomine_engine.language import tr
+from ...holomine_engine.printed_words import words_in
 from ...holomine_engine.results.report import SurveyReportResult
 from ...holomine_engine.survey.opening import reading
 from ...holomine_qgis import engine
 from ...holomine_qgis.project_layers import mosaic_path
-from ...holomine_qgis.settings import ROOT
 from .maps import contacts_map, coverage_map
 from .printing import as_pdf
 from .text import CONTACTS_MAP, COVERAGE_MAP, MAX_PICTURES, ReportText, crop_name, pictured
@@ -27,7 +26,7 @@ def write_survey_report(values: dict[str, Any], feedback: core.QgsProcessingFeed
     table = out.with_suffix(".xlsx")
     figures = engine.run(JOBS["report-survey"], values | {"out": table}, feedback)
     report = SurveyReportResult.from_figures(figures)
-    words = _words(values["language"] or "en")
+    words = words_in(values["language"])
     mosaic = core.QgsRasterLayer(str(path)) if (path := values["mosaic"] or mosaic_path(survey)).is_file() else None
     if mosaic is None:
         feedback.pushWarning(
@@ -41,15 +40,6 @@ def write_survey_report(values: dict[str, Any], feedback: core.QgsProcessingFeed
     for warning in write_report(out, as_pdf(sections, pictures, words, report.task)):
         feedback.pushWarning(warning)
     return {"OUTPUT": str(out), "TABLE": str(table), "SUMMARY": figures["summary"]}
-
-
-def _words(language: str) -> dict[str, Any]:
-    """The task sheets' words, and the report's own."""
-    sheets, own = (
-        json.loads((ROOT / "resources" / f"{name}_words.json").read_text(encoding="utf-8"))[language]
-        for name in ("sheet", "report")
-    )
-    return {**sheets, **own, "statuses": sheets["statuses"] | own["statuses"]}
 
 
 def _crops(survey: Path, report: SurveyReportResult) -> dict[str, QImage]:

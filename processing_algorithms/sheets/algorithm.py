@@ -8,12 +8,11 @@ from qgis.core import Qgis
 from qgis.PyQt.QtGui import QIcon
 
 from ...holomine_engine.jobs.fieldpack import GROUP
-from ...holomine_engine.language import tr
+from ...holomine_engine.jobs.spec import LANGUAGE
+from ...holomine_engine.language import LANGUAGES, language, tr
 from ...holomine_qgis.settings import ICON
 from ..algorithm import group_id
 from ..offers import latest_pack
-
-LANGUAGES = ("en", "es", "uk")
 
 
 class PrintSheets(core.QgsProcessingAlgorithm):
@@ -53,9 +52,9 @@ class PrintSheets(core.QgsProcessingAlgorithm):
             (core.QgsProcessingParameterFile("INPUT", tr("Pack"), folder), tr("The folder from Export a field pack.")),
             (
                 core.QgsProcessingParameterEnum(
-                    "LANGUAGE", tr("Language"), LANGUAGES, defaultValue="en", usesStaticStrings=True
+                    "LANGUAGE", tr("Language"), LANGUAGES, defaultValue=language(), usesStaticStrings=True
                 ),
-                tr("English, Spanish or Ukrainian."),
+                tr(LANGUAGE.help),
             ),
             (
                 core.QgsProcessingParameterMultipleLayers(
@@ -76,5 +75,5 @@ class PrintSheets(core.QgsProcessingAlgorithm):
         from .printing import print_pack  # Only now, so that it adds nothing to QGIS's start.
 
         folder = Path(self.parameterAsFile(parameters, "INPUT", context))
-        language = self.parameterAsEnumString(parameters, "LANGUAGE", context)
-        return print_pack(folder, language, self.parameterAsLayerList(parameters, "BASE_MAP", context), feedback)
+        code = self.parameterAsEnumString(parameters, "LANGUAGE", context)
+        return print_pack(folder, code, self.parameterAsLayerList(parameters, "BASE_MAP", context), feedback)

@@ -13,9 +13,9 @@ from ...holomine_engine.fieldpack import FORMAT, GEOPACKAGE, MANIFEST
 from ...holomine_engine.files.formats import check_format
 from ...holomine_engine.files.layer_paths import layer_path
 from ...holomine_engine.language import tr
+from ...holomine_engine.printed_words import words_in
 from ...holomine_engine.styles import qml_of
 from ...holomine_engine.styles.pack import style_in_pack
-from ...holomine_qgis.settings import ROOT
 
 DEGREES = "EPSG:4326"
 _LAYERS = (
@@ -31,7 +31,7 @@ Row = dict[str, Any]  # A feature's fields, with None for null, and its shape in
 
 
 class Pack:
-    """`facts` are the manifest's, and `words` those of resources/sheet_words.json."""
+    """`facts` are the manifest's, and `words` those of printed_words.py."""
 
     def __init__(self, folder: Path, language: str) -> None:
         if not (folder / MANIFEST).is_file():
@@ -50,7 +50,7 @@ class Pack:
         self.is_checked = self.facts["format"] > 1
         if not self.is_checked:
             self.facts |= _FORMAT_1 | {"surveys": len(self.facts["tests"])}
-        self.words = json.loads((ROOT / "resources" / "sheet_words.json").read_text(encoding="utf-8"))[language]
+        self.words = words_in(language)
         self.layers = {name: self._open(name) for name in (*_LAYERS, *["breaches"] * self.is_checked)}
 
     def _open(self, name: str) -> core.QgsVectorLayer:

@@ -1,6 +1,4 @@
-import json
 import re
-import string
 import subprocess
 import unicodedata
 from pathlib import Path
@@ -8,7 +6,6 @@ from pathlib import Path
 import pytest
 import shapely
 
-from desktop import ROOT
 from holomine_engine import locate_boxes, open_survey
 from inspecting import controls_from
 from minefields import vector
@@ -60,13 +57,3 @@ def test_a_whole_day_from_the_plan_to_the_report(qgis, flight, tmp_path):
     assert float(re.search(r"Inspected by eye .*?\(([\d.]+)", english[0])[1]) == pytest.approx(percent, abs=0.2)
     assert re.search(r"-T1 confirmed .* Direct. Ordnance: 3", english[2]) and "Аналітик" in english[2]
     assert added.contact_id in english[-1] and Path(seen["reports"][0]["TABLE"]).is_file()
-
-
-def test_the_reports_languages_have_the_same_words_and_blanks():
-    def form(words):
-        if isinstance(words, str):
-            return sorted(name for _, name, _, _ in string.Formatter().parse(words) if name)
-        return {key: form(each) for key, each in words.items()} if isinstance(words, dict) else list(map(form, words))
-
-    languages = json.loads((ROOT / "resources/report_words.json").read_text(encoding="utf-8"))
-    assert form(languages["en"]) == form(languages["es"]) == form(languages["uk"])

@@ -1,5 +1,3 @@
-import json
-import re
 import shutil
 import subprocess
 
@@ -7,15 +5,16 @@ import numpy as np
 import pytest
 import shapely
 
-from desktop import ROOT
 from holomine_engine.fieldpack.records import Doubt, Reason
 from holomine_engine.jobs.api import run_job
+from holomine_engine.language import LANGUAGES
+from holomine_engine.printed_words import words_in
 from holomine_engine.sample.province import write_province
 from minefields import table, vector
 from packs import NOTES, export, read
 from reviews import CORNER, by_id, decide, plain_survey
 
-WORDS = json.loads((ROOT / "resources/sheet_words.json").read_text())
+WORDS = {language: words_in(language) for language in LANGUAGES}
 
 
 def pages(qgis, pdf):
@@ -27,13 +26,9 @@ def has(page, text):
     return "".join(text.split()) in page
 
 
-def test_every_language_has_every_word():
-    def shape(words):
-        return {key: sorted(re.findall(r"{\w+}", str(text))) for key, text in words.items()}
-
-    assert shape(WORDS["en"]) == shape(WORDS["es"]) == shape(WORDS["uk"])
+def test_every_doubt_and_reason_has_its_words():
     assert {*Doubt} <= WORDS["en"].keys()
-    assert [set(words["reasons"]) for words in WORDS.values()] == [set(Reason)] * 3
+    assert set(WORDS["en"]["reasons"]) == set(Reason)
 
 
 def test_the_sheets_show_every_contact_and_the_community_map_none(qgis, tmp_path):

@@ -125,7 +125,7 @@ def _test_locator(experiment: _Experiment, steps: int) -> Arrays:
             chosen = held[test.scans]
             chances = expit(applied(locator, channels, test.fields[chosen]))
             rows[name].append(np.c_[library.item[test.scans[chosen]], overlaps(chances, test.masks(library)[chosen])])
-    rows["Guessing the middle, moved"].append(_guessing_the_middle(library, experiment.tests[MOVED]))
+    rows[noted("Guessing the middle, moved")].append(_guessing_the_middle(library, experiment.tests[MOVED]))
     return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 

@@ -29,6 +29,7 @@ def to_bytes(root: Element) -> bytes:
     return bytes(tostring(root, "UTF-8", xml_declaration=True))
 
 
+# English: flight apps may lack other letters.
 def lines_kml(
     lines: list[np.ndarray], epsg: int, height_m: float, summary: list[str], facts: Mapping[str, Any]
 ) -> bytes:

@@ -76,7 +76,7 @@ def write_missions(
     out: Path, missions: list[Mission], epsg: int, aircraft: Aircraft, photo_spacing_m: float
 ) -> list[Path]:
     """Write the first mission as `out`, the next as NAME-2.kmz, and so on. An earlier plan's others are removed."""
-    signature = f"HoloMine plan {out.name}"
+    signature = f"HoloMine plan {out.name}"  # English: it marks our own files.
     numbered = re.compile(rf"{re.escape(out.stem)}-\d+")
     earlier = [path for path in out.parent.glob(f"*{out.suffix}") if numbered.fullmatch(path.stem)]
     ours = [path for path in earlier if is_signed(path, signature)]
