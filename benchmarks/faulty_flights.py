@@ -74,23 +74,32 @@ def make_world(faults: set[str], height_m: float, rng: np.random.Generator) -> W
     return World(np.minimum(ground, 0.7 * height_m), np.minimum(cover, np.maximum(0.85 * height_m - ground, 0)))
 
 
-def make_flight(faults: set[str], shift: np.ndarray, rng: np.random.Generator) -> Flight:
-    """`shift` is the GPS error that the flight shares, in standard deviations."""
-    height_m = rng.uniform(6, 12)
+def lawnmower(height_m: float, rng: np.random.Generator) -> list[tuple[np.ndarray, float]]:
+    """Each photo's place and heading, at some usual overlaps."""
+    across, ahead = np.array(SIZE) * height_m / focal_from_35mm(24, SIZE) * rng.uniform((0.35, 0.3), (0.5, 0.45))
+    course = rng.uniform(0, 360)
+    stations = []
+    for line, step in np.ndindex(LINES, PHOTOS_A_LINE):
+        place = complex((line - (LINES - 1) / 2) * across, (step - (PHOTOS_A_LINE - 1) / 2) * ahead * (-1) ** line)
+        place *= np.exp(-1j * np.radians(course))
+        stations.append((np.array([place.real, place.imag]), course + 180 * line))
+    return stations
+
+
+def make_flight(faults: set[str], shift: np.ndarray, rng: np.random.Generator, plan: tuple | None = None) -> Flight:
+    """`shift` is the GPS error that the flight shares, in standard deviations. A `plan` is a height and stations."""
+    height_m = plan[0] if plan else rng.uniform(6, 12)
     world = make_world(faults, height_m, rng)
     focal_px = focal_from_35mm(24, SIZE)
-    across, ahead = np.array(SIZE) * height_m / focal_px * rng.uniform((0.35, 0.3), (0.5, 0.45))
-    course = rng.uniform(0, 360)
+    stations = plan[1] if plan else lawnmower(height_m, rng)
     barrel = rng.uniform(-0.01, 0.04)
     origin = convert((36.41, 49.62), WGS84, EPSG) + rng.uniform(-500, 500, 2)
     north_deg = grid_factors(EPSG, 36.41, 49.62)[0]
     compass_bias = rng.normal(0, 2)
     poses, xmp = [], []
-    for line, step in np.ndindex(LINES, PHOTOS_A_LINE):
-        place = complex((line - (LINES - 1) / 2) * across, (step - (PHOTOS_A_LINE - 1) / 2) * ahead * (-1) ** line)
-        place *= np.exp(-1j * np.radians(course))
-        yaw, pitch, roll = rng.normal((course + 180 * line, 0, 0), (2, 0.5, 0.5))
-        centre = rng.normal((place.real, place.imag, height_m), 0.1)
+    for place, heading in stations:
+        yaw, pitch, roll = rng.normal((heading, 0, 0), (2, 0.5, 0.5))
+        centre = rng.normal((*place, height_m), 0.1)
         poses.append(Pose(centre, attitude(yaw, pitch, roll, zero_is_down=True), SIZE, focal_px, barrel))
         above_takeoff_m = rng.normal(centre[2], 0.15)
         xmp.append({

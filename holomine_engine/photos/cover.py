@@ -7,11 +7,10 @@ each have one of them, so it takes two. Leaves with deep gaps between them need 
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 import shapely
 
-from .foliage import LEAFY, TUFTED
+from .foliage import TUFTED, leafy_cells
 from .heights import Basis
 from .placing import Placement
 
@@ -25,7 +24,7 @@ def hidden_ground(
     """It may reach beyond the footprint. `gaps` are the photo's `leaf_gaps`, and `outline` lays cells on the ground."""
     is_green = gaps >= 0
     is_tufted = gaps > TUFTED
-    covered = cv2.morphologyEx((gaps > LEAFY).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > 0
+    covered = leafy_cells(gaps)
     if placement.is_raised and placement.prior.height.basis is Basis.TERRAIN:
         covered |= is_green  # With no terrain model, this could be grass on a hill.
     if placement.is_unmatched:

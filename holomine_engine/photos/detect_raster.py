@@ -27,6 +27,7 @@ from ..survey.store import check_destination
 from ..work.progress import Progress
 from ..work.run import work_for
 from . import quality
+from .foliage import leaf_gaps, leafy_cells
 from .look import Searcher
 from .orthomosaic import Bounds, Orthomosaic, open_orthomosaic
 from .search import ENOUGH_DETAIL, Lengths
@@ -44,6 +45,7 @@ class _Task:
     bounds: Bounds
     scale: np.ndarray
     judged_px: float | None  # The target's length, if it is long enough for blur to be judged.
+    pixel_m: float | None  # After scaling.
     lengths: Lengths | None
     searcher: Searcher
 
@@ -71,7 +73,7 @@ def _search_window(task: _Task) -> WindowResult:
         return WindowResult({})
     boxes = task.searcher.boxes(picture, task.lengths)
     placed = boxes.moved(np.subtract(bounds[2:], bounds[:2]) / picture.shape[1::-1], bounds[:2])
-    shapes = _ground_shown(picture, valid, bounds, task.judged_px)
+    shapes = _ground_shown(picture, valid, bounds, task.judged_px, task.pixel_m)
     return WindowResult(
         shapes, placed, at_seam(placed, bounds, mosaic.size), crops_of(picture, boxes, task.searcher.min_score)
     )
@@ -88,7 +90,7 @@ def _windows(mosaic: Orthomosaic, scale: np.ndarray, longest_px: float) -> list[
 
 
 def _ground_shown(
-    picture: np.ndarray, valid: np.ndarray, bounds: Bounds, length: float | None
+    picture: np.ndarray, valid: np.ndarray, bounds: Bounds, length: float | None, pixel_m: float | None
 ) -> dict[tuple[Status, str], Any]:
     rows, columns = (max(1, side // CELL_PX) for side in picture.shape[:2])
     present = cv2.resize(valid.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
@@ -101,8 +103,10 @@ def _ground_shown(
         )
     if usable.any() and length and quality.sharpness(picture, length) < quality.MIN_SHARPNESS:
         return {(Status.POOR_IMAGE, tr("Blurred.")): with_data}
+    leafy = usable & leafy_cells(leaf_gaps(picture, pixel_m, rows, columns)) if pixel_m else np.zeros_like(usable)
     return {
-        (Status.IMAGED, ""): polygons_of(outline_of(usable, bounds).intersection(with_data)),
+        (Status.IMAGED, ""): polygons_of(outline_of(usable & ~leafy, bounds).intersection(with_data)),
+        (Status.HIDDEN, tr("Under leaves.")): polygons_of(outline_of(leafy, bounds).intersection(with_data)),
         (Status.POOR_IMAGE, tr("Black, burnt out or blank.")): outline_of((present > 0.98) & ~usable, bounds),
     }
 
@@ -145,7 +149,7 @@ def _tasks(mosaic: Orthomosaic, pixel_m: np.ndarray | None, searcher: Searcher, 
     card = searcher.model.detector.card
     target = searcher.target
     scale = np.ones(2)
-    length = None
+    length = working_m = None
     if pixel_m is not None:
         enough_m = target.length_m / (ENOUGH_DETAIL * card.object_px) if card.sizes and card.object_px else 0
         working_m = max(pixel_m.min(), enough_m)
@@ -159,7 +163,7 @@ def _tasks(mosaic: Orthomosaic, pixel_m: np.ndarray | None, searcher: Searcher, 
             raise InputError(tr("The boundary does not touch {file}.", file=mosaic.path.name))
     lengths = (length, length) if length and card.sizes else None
     judged_px = length if length and length >= target.min_px else None
-    return [_Task(mosaic, bounds, scale, judged_px, lengths, searcher) for bounds in windows]
+    return [_Task(mosaic, bounds, scale, judged_px, working_m, lengths, searcher) for bounds in windows]
 
 
 def _contacts(

@@ -5,7 +5,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import rasterio
-from scipy.interpolate import CloughTocher2DInterpolator
 
 from .. import __version__
 from ..errors import InputError
@@ -13,6 +12,7 @@ from ..files import images
 from ..files.disk import beside, put_in_place
 from ..language import tr
 from ..results import Result
+from ..survey.anchors import AnchorGrid
 from ..survey.opening import reading
 from ..survey.pixel_map import PixelMap
 from ..survey.sources import anchors_of, open_source
@@ -20,7 +20,7 @@ from ..work.progress import Progress
 
 MAX_SIDE_PX = 6000
 MAX_SOURCE_PX = 32_766  # OpenCV warps nothing longer.
-STEP_PX = 8
+STEP_PX = 24
 
 
 def drape_photo(
@@ -69,10 +69,17 @@ def _draped(picture: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, raste
     pixel_m = max(own_pixel_m, span_m.max() / MAX_SIDE_PX)
     # The warp is smooth, so it is worked out on a coarse grid and enlarged.
     columns, rows = np.ceil(span_m / pixel_m / STEP_PX).astype(int).tolist()
-    x, y = np.meshgrid(*((np.arange(count) + 0.5) * STEP_PX * pixel_m for count in (columns, rows)))
-    coarse = CloughTocher2DInterpolator(right_and_down_m, pixels - 0.5)(x, y).astype(np.float32)
-    warp = np.nan_to_num(cv2.resize(coarse, (columns * STEP_PX, rows * STEP_PX)), nan=-10)
-    draped = cv2.remap(cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA), warp[..., 0], warp[..., 1], cv2.INTER_LINEAR)
+    east, south = ((np.arange(-1, count + 1) + 0.5) * STEP_PX * pixel_m for count in (columns, rows))
+    grid = AnchorGrid(anchors)
+    ground = np.stack(np.meshgrid(west + east, north - south), axis=-1)
+    coarse = np.array([grid.to_pixels(line) for line in ground])
+    # A pixel that is far outside the photo may not be the one that was sought.
+    is_found = np.linalg.norm(grid.to_ground(coarse.reshape(-1, 2)) - ground.reshape(-1, 2), axis=1) < pixel_m
+    coarse[~is_found.reshape(coarse.shape[:2])] = np.nan
+    fine = cv2.resize((coarse - 0.5).astype(np.float32), None, fx=STEP_PX, fy=STEP_PX)
+    warp = np.nan_to_num(fine[STEP_PX:-STEP_PX, STEP_PX:-STEP_PX], nan=-10)
+    placed = cv2.fillConvexPoly(np.zeros(picture.shape[:2], np.uint8), cv2.convexHull(pixels.astype(np.int32)), 255)
+    draped = cv2.remap(np.dstack([picture, placed]), warp[..., 0], warp[..., 1], cv2.INTER_LINEAR)
     return draped, rasterio.Affine(pixel_m, 0, west, 0, -pixel_m, north)
 
 

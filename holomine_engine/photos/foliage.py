@@ -38,3 +38,8 @@ def leaf_gaps(picture: np.ndarray, pixel_m: float, rows: int, columns: int) -> n
     is_bare = ~is_green & (depth < BLACK_GAP)  # Dark soil between tufts of grass is in plain view, and is no gap.
     is_closed = in_cells(is_green) > MIN_GREEN_SHARE * in_cells(is_green | is_bare)
     return np.where(is_closed, in_cells(depth * ~is_bare), np.float32("nan"))
+
+
+def leafy_cells(gaps: np.ndarray) -> np.ndarray:
+    """The cells of `leaf_gaps` whose ground is under leaves, with the single cells between them."""
+    return np.asarray(cv2.morphologyEx((gaps > LEAFY).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > 0)

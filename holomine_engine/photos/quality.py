@@ -28,8 +28,10 @@ def usable_cells(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:
 
 def _changes(grey: np.ndarray, lag: int) -> np.ndarray:
     """How much the patch differs from itself moved by `lag` pixels, in each of four directions."""
-    moved = (np.roll(grey, (lag * down, lag * right), (0, 1)) for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)))
-    return np.array([cv2.norm(grey[8:-8, 8:-8], other[8:-8, 8:-8], cv2.NORM_L1) for other in moved])
+    end = len(grey) - 8
+    starts = ((8 - lag * down, 8 - lag * right) for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)))
+    moved = (grey[top : top + end - 8, left : left + end - 8] for top, left in starts)
+    return np.array([cv2.norm(grey[8:end, 8:end], other, cv2.NORM_L1) for other in moved])
 
 
 def sharpness(picture: np.ndarray, object_px: float) -> float:

@@ -1,5 +1,6 @@
 """A photo made as small as the mosaic needs it. Detection makes one in passing, so the photo is decoded only once."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..files import images
 USUAL_RESOLUTION_CM = (3, 5)  # By default a mosaic's pixel is three of the photos' pixels wide, within these limits.
 JPEG_QUALITY = 88
 MIN_SIDE_PX = 48
+NEARLY = 0.85
 
 
 @dataclass(frozen=True)
@@ -33,5 +35,7 @@ def usual_resolution_cm(pixel_m: float) -> int:
 
 
 def usual_scale(pixel_m: float) -> float:
-    """The share of a photo's width that such a mosaic needs."""
-    return min(1.0, 100 * pixel_m / usual_resolution_cm(pixel_m))
+    """The share of a photo's width that such a mosaic needs: a halving, if one is nearly enough."""
+    scale = min(1.0, 100 * pixel_m / usual_resolution_cm(pixel_m))
+    halving = 2.0 ** math.floor(math.log2(scale))
+    return halving if halving > NEARLY * scale else scale

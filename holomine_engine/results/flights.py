@@ -6,8 +6,8 @@ from . import Result
 
 
 @dataclass(frozen=True, kw_only=True)
-class FlightPlanResult(Result):
-    """The settings at which the detector works with the camera, and the files that were written.
+class FlightSettings:
+    """The settings of a flight with the camera straight down, and its long side across the track.
 
     Attributes:
         height_m: The height to fly at, above the ground.
@@ -19,11 +19,6 @@ class FlightPlanResult(Result):
         side_overlap: The share of a photo that the next line shows too.
         forward_overlap: The share of a photo that the next photo shows too.
         swath_m: The width of ground in one photo.
-        lines: The number of flight lines.
-        photos: The number of photos.
-        files: The KML file, or the mission for each battery, in flying order.
-        minutes: Each mission's time from take-off to landing. Empty for a KML file.
-        return_height_m: The height above the take-off point at which the drone flies home. None for a KML file.
     """
 
     height_m: float
@@ -35,6 +30,20 @@ class FlightPlanResult(Result):
     side_overlap: float
     forward_overlap: float
     swath_m: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlightPlanResult(FlightSettings, Result):
+    """The `FlightSettings` at which the detector works with the camera, and the files that were written.
+
+    Attributes:
+        lines: The number of flight lines.
+        photos: The number of photos.
+        files: The KML file, or the mission for each battery, in flying order.
+        minutes: Each mission's time from take-off to landing. Empty for a KML file.
+        return_height_m: The height above the take-off point at which the drone flies home. None for a KML file.
+    """
+
     lines: int
     photos: int
     files: list[str]

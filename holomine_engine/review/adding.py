@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..language import tr
 from ..results.survey import ContactResult
+from ..survey.anchors import on_ground
 from ..survey.carry import Boxes, image_of, same_box, with_sightings
 from ..survey.decisions import Step, step
 from ..survey.file import SurveyFile
@@ -16,7 +17,7 @@ from ..survey.measure import measured
 from ..survey.opening import reading
 from ..survey.places import distance_m, with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Estimate, Flight, Sighting
-from ..survey.sources import anchors_of, on_ground, open_source
+from ..survey.sources import anchors_of, open_source
 from ..survey.store import marks_for
 from ..work.progress import Progress
 from ..work.threads import in_parallel

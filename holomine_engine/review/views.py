@@ -9,11 +9,11 @@ import numpy as np
 from ..detection.boxes import Boxes
 from ..detection.sightings import crops_of
 from ..files.images import Picture, from_jpeg, window_round
-from ..survey.anchors import to_pixels
+from ..survey.anchors import on_ground, to_pixels
 from ..survey.file import SurveyFile
 from ..survey.places import as_point
 from ..survey.records import Coverage, Flight, Sighting, crop_side_px
-from ..survey.sources import anchors_of, on_ground, open_source
+from ..survey.sources import anchors_of, open_source
 
 MAX_VIEWS = 12
 # Aligned images agree to a few decimetres, and others to a metre or two.

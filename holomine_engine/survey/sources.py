@@ -1,10 +1,9 @@
-"""The images that a survey was made from: finding and opening them, and placing their pixels on the ground."""
+"""The images that a survey was made from: finding and opening them."""
 
 import importlib
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-import scipy
 
 from ..errors import InputError
 from ..files.disk import walk
@@ -71,23 +70,3 @@ def anchors_of(survey: SurveyFile, image: Coverage | Sighting) -> np.ndarray | N
     """Rows (n, 4) of x_px, y_px, east and north. None if the image is not placed."""
     points = survey.anchors(image.flight, image.source)
     return np.array(points) if points else None
-
-
-def on_ground(anchors: np.ndarray | None, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The position (n, 2) of each of the `pixels` (n, 2), and its size (n,) in metres. NaN outside the anchors."""
-    positions = np.full((len(pixels), 2), np.nan)
-    sizes_m = np.full(len(pixels), np.nan)
-    if anchors is None or len(anchors) < 3:
-        return positions, sizes_m
-    try:
-        mesh = scipy.spatial.Delaunay(anchors[:, :2])
-    except scipy.spatial.QhullError:  # They lie on a line.
-        return positions, sizes_m
-    triangles = mesh.find_simplex(pixels)
-    inside = triangles >= 0
-    to_weights = mesh.transform[triangles[inside]]
-    corners = anchors[mesh.simplices[triangles[inside]], 2:]
-    slopes = np.swapaxes(corners[:, :2] - corners[:, 2:], 1, 2) @ to_weights[:, :2]
-    positions[inside] = corners[:, 2] + (slopes @ (pixels[inside] - to_weights[:, 2])[..., None])[..., 0]
-    sizes_m[inside] = np.sqrt(abs(np.linalg.det(slopes)))
-    return positions, sizes_m

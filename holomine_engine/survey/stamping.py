@@ -7,11 +7,11 @@ import numpy as np
 
 from ..geometry.shapes import polygons_of
 from ..work.identity import content_digest
+from .anchors import on_ground
 from .lookalikes import lookalike_groups
 from .observations import Observations
 from .places import as_point, placed_at, rounded_up
 from .records import Contact, Coverage, Estimate, Sighting
-from .sources import on_ground
 
 
 def stamped(observed: Observations) -> Observations:

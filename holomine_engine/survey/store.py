@@ -11,6 +11,7 @@ import numpy as np
 from ..files.database import connect, now
 from ..files.disk import beside, relative_to_folder
 from ..geometry.geodesy import WGS84, convert_shape
+from .anchors import on_ground
 from .batches import MIN_KNOWN_SHARE, new_names
 from .carry import Marks, carry, seen_again
 from .editor import SurveyEditor
@@ -33,7 +34,6 @@ from .places import (
 from .records import Contact, Coverage, Estimate, Flight, Sighting, Status
 from .rows import as_json
 from .schema import Row
-from .sources import on_ground
 from .task import TaskGround, boundary_rows, coverage_of, imaged_by_both, update_ground, with_boundary
 
 

@@ -10,7 +10,7 @@ from qgis import core
 
 from ...holomine_engine.jobs import JOBS
 from ...holomine_engine.jobs.stored_settings import restored_settings
-from ...holomine_engine.survey.anchors import to_pixels
+from ...holomine_engine.survey.anchors import on_ground
 from ...holomine_engine.survey.control_text import NO_POINTS, Picked, lines_of, parse_point
 from ...holomine_engine.survey.opening import reading
 from ...holomine_engine.survey.records import Flight
@@ -59,8 +59,7 @@ class FlightPoints:
             for row, point in enumerate(self.points):
                 if not (anchors := file.anchors(self.flight.name, self.source_of(point))):
                     continue
-                # With their columns swapped, the anchors take pixels to the ground.
-                landed = to_pixels(np.array(anchors)[:, [2, 3, 0, 1]], np.array([(point.x_px, point.y_px)]))[0][0]
+                landed = on_ground(np.array(anchors), np.array([(point.x_px, point.y_px)]))[0][0]
                 try:
                     place = to_zone.transform(point.lon, point.lat)
                 except core.QgsCsException:

@@ -170,6 +170,8 @@ class Deciding:
             if has_run or decisions:
                 self._form.show_outlook(self._session.learning.outlook)
                 self._follow(has_run, [decision for decision in decisions if decision.who != self._who])
+            else:
+                self._screen.follow_inspections(self._session)
 
     def _follow(self, has_run: bool, by_others: list[Decision]) -> None:
         session = self._session

@@ -9,8 +9,10 @@ from ...holomine_engine.errors import InputError
 from ...holomine_engine.language import tr
 from ...holomine_engine.survey.anchors import to_pixels
 from ...holomine_engine.survey.file import SurveyFile
+from ...holomine_engine.survey.handle import Survey
 from ...holomine_engine.survey.overview import overview_of
 from ...holomine_engine.survey.records import Contact, ContactStatus, Sighting
+from ..project_layers import GLANCE_WAIT_S
 from .form import Form
 from .map_link import MapLink
 from .other_views import OtherViews
@@ -45,6 +47,7 @@ class Screen(QObject):
         self.mode = Mode.VIEWS
         self.on_sheet: list[Contact] = []
         self.left_out: set[str] = set()  # The contacts that were spared a decision on their group.
+        self._inspected_m2 = 0.0  # As the overview shows it.
         self._other_views = OtherViews(self)
         self._other_views.fetched.connect(form.tiles.add_tiles)
         self._other_views.failed.connect(
@@ -96,7 +99,15 @@ class Screen(QObject):
         """What anyone's decision on any contact changes."""
         self.form.show_progress(file.tally())
         if self.mode is Mode.OVERVIEW:
+            self._inspected_m2 = file.inspected_m2()
             self.form.overview.show_overview(overview_of(file))
+
+    def follow_inspections(self, session: Session) -> None:
+        """Keep an open overview true while someone searches by eye."""
+        if self.mode is Mode.OVERVIEW:
+            with Survey(session.path, GLANCE_WAIT_S).reading() as file:
+                if file.inspected_m2() != self._inspected_m2:
+                    self.show_totals(file)
 
     def show_boxes(self, session: Session | None) -> None:
         """Mark the contacts on the whole image."""

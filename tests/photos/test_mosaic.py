@@ -11,7 +11,9 @@ from PIL import Image
 
 import holomine_engine
 from holomine_engine.errors import InputError
+from holomine_engine.files import images
 from holomine_engine.photos.best_view import BestViews, Candidate
+from holomine_engine.photos.mosaic.exposure import Exposure, Samples, even_out
 from holomine_engine.photos.mosaic.seams import Mark, patches
 from reviews import plain_survey
 from scenes import dji, label, moved, photo
@@ -107,6 +109,30 @@ def test_it_goes_on_after_a_stop_and_grows_without_reading_the_old_photos(made, 
     second = holomine_engine.mosaic_photos(survey, out=out)
     assert (second.photos, second.photos_read) == (7, 1)
     assert second.area_m2 - first.area_m2 == pytest.approx(800 * 600 * (3 * np.hypot(36, 24) / 26_000) ** 2, rel=0.05)
+    assert 0 < second.tiles_painted < second.tiles
+
+
+def test_detection_has_decoded_the_photos_and_a_second_run_paints_nothing(flight, tmp_path, monkeypatch):
+    def pixels():
+        with rasterio.open(tmp_path / "m.tif") as raster:
+            return raster.read(masked=True).astype(int)
+
+    holomine_engine.locate_boxes(flight[1] / "photos", labels=flight[1] / "labels", out=tmp_path / "s.gpkg")
+    monkeypatch.delattr(images, "read_rgb")
+    first = holomine_engine.mosaic_photos(tmp_path / "s.gpkg", out=tmp_path / "m.tif")
+    painted = pixels()
+    second = holomine_engine.mosaic_photos(tmp_path / "s.gpkg", out=tmp_path / "m.tif")
+    assert (first.tiles_painted, second.tiles_painted) == (second.tiles, 0)
+    assert (pixels().mask == painted.mask).all() and abs(pixels() - painted).mean() < 3
+
+
+def test_a_new_photo_takes_the_exposure_of_those_that_are_held():
+    spots = np.arange(40) + 0j
+    colours = np.random.default_rng(0).normal(4.5, 0.3, (40, 3))
+    old, new = (Samples(spots, colours + gain, np.zeros((40, 3))) for gain in (0.2, -0.3))
+    held = Exposure(np.full(3, 0.2), np.zeros(3))
+    kept, fitted = even_out([old, new], [0, 1], [held, None])
+    assert kept is held and fitted.gains == pytest.approx(-0.3, abs=0.02)
 
 
 def test_a_photo_that_is_gone_is_named_and_left_out(made, tmp_path):

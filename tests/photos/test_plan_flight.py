@@ -1,14 +1,21 @@
+import math
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import shapely
+from shapely.affinity import translate
 
+import faults
+from faulty_flights import make_flight
 from holomine_engine.detection.metadata import read_metadata
 from holomine_engine.detection.model import open_session
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.sensor import PHOTOS
+from holomine_engine.photos.camera import Camera, focal_from_35mm
+from holomine_engine.photos.mission.pattern import flight_lines, plan_for
+from holomine_engine.photos.target import Target
 from scenes import dji, offset, photo, polygon_file, rows
 
 CORNERS = [(0, 0), (80, 30), (70, 60), (40, 45), (30, 70), (-10, 40)]
@@ -49,6 +56,22 @@ def test_the_photos_reach_farther_beyond_the_area_than_their_edge_is_trimmed(tmp
         shown = start + np.outer([-half_m, length - length % spacing_m + half_m], (end - start) / length)
         strips.append(shapely.LineString(shown).buffer(figures["swath_m"] / 2, cap_style="flat"))
     assert shapely.union_all(strips).buffer(-4).contains(shapely.Polygon(CORNERS))
+
+
+@pytest.mark.parametrize(("size", "views"), [((4000, 3000), 4), ((2400, 1800), 2)])
+def test_a_flight_along_the_lines_with_plain_gps_leaves_no_gap_in_the_task(tmp_path, size, views):
+    task = shapely.box(-7, -5, 7, 5)
+    camera = Camera(size, focal_from_35mm(24, size))
+    pattern = plan_for(camera, Target(), 22.4, views, 1000, 2)
+    lines = flight_lines(shapely.MultiPolygon([task]), task.buffer(pattern.reach_m), pattern)
+    stations = [
+        (start + (end - start) * distance_m / math.dist(start, end), math.degrees(math.atan2(*(end - start))))
+        for start, end in lines
+        for distance_m in np.arange(0, math.dist(start, end), pattern.photo_spacing_m)
+    ]
+    rng = np.random.default_rng(0)
+    flight = make_flight(set(), np.zeros(2), rng, (pattern.height_m, stations))
+    assert faults.by_steps(flight, tmp_path, True, rng).imaged.covers(translate(task, *flight.origin))
 
 
 @pytest.mark.parametrize(("figure", "factor", "status"), [("height_m", 1, "imaged"), ("limit_m", 1.05, "too_coarse")])

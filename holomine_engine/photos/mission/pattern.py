@@ -1,7 +1,6 @@
 """How high and fast a camera can be flown for the detector to work, and along which lines."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -10,6 +9,7 @@ from shapely import affinity
 from ...errors import InputError
 from ...geometry.shapes import polygons_of
 from ...language import tr
+from ...results.flights import FlightSettings
 from ..camera import Camera
 from ..target import Target
 
@@ -30,19 +30,8 @@ EDGE_M = 4.5
 REACH_SWATHS = 0.75  # Just more than half of any photo's diagonal, which the area's edge needs.
 
 
-@dataclass(frozen=True)
-class FlightPattern:
-    """The settings of a flight with the camera straight down, and its long side across the track."""
-
-    height_m: float
-    limit_m: float  # Above this height, photos are reported as too coarse.
-    gsd_cm: float
-    speed_m_s: float
-    line_spacing_m: float
-    photo_spacing_m: float
-    side_overlap: float
-    forward_overlap: float
-    swath_m: float
+class FlightPattern(FlightSettings):
+    """The settings, and what follows from them for the lines."""
 
     @property
     def photo_length_m(self) -> float:
