@@ -1,70 +1,107 @@
 """The steps at the seams of the Brighton mosaic, and its time beside detection's: python benchmarks/mosaic_seams.py
 
-Every 2 m along each seam, a 2 m square of ground is cut from both photos as the mosaic places them, and one is
-searched for in the other. Crowns of trees do not match, and are not counted. Bushes do, and are.
+At every metre of each seam, the same ground is cut from both photos as the mosaic places them. The step is the shift
+between the two cuts, in a square of 1.3 m. The ground is flat if that square and the eight round it all match, and
+their shifts lie on one plane. That says nothing of how large the shifts are. A picture of the worst places is saved
+under the name that is given as an argument, if any.
 """
 
 import itertools
+import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 import shapely
+from PIL import Image
 
+from day_speed import timed
 from holomine_engine.files.images import read_rgb
 from holomine_engine.photos.mosaic.job import choose_views
 from holomine_engine.photos.surveyed import surveyed_photos
 from holomine_engine.survey.opening import reading
 from holomine_engine.survey.pixel_map import PixelMap
-from speed import HOLOMINE, measured
 
 BRIGHTON = Path(__file__).parents[2] / "shared/data/flights/brighton"
 PIXEL_M = 0.035
-SQUARE_PX = 28  # From the middle to the edge.
-SEARCH_PX = 27
-MIN_CORRELATION = 0.6
+SQUARE_PX = 37
+SEARCH_PX = 20
+REACH_PX = 3 * SQUARE_PX // 2 + SEARCH_PX
+MIN_CORRELATION = 0.5
+OFF_PLANE_M = 0.04
+SQUARES = np.array(list(itertools.product(range(3), repeat=2)))
 
 
-def cut(grey: np.ndarray, pixel_map: PixelMap, middle: np.ndarray, reach_px: int) -> np.ndarray:
+@dataclass(frozen=True)
+class Place:
+    """A point of a seam at which the two photos match."""
+
+    step_m: float
+    is_flat: bool
+    cuts: list[np.ndarray]
+
+
+def cut(picture: np.ndarray, pixel_map: PixelMap, middle: np.ndarray) -> np.ndarray:
     """Ground round `middle`, with north at the top, from a photo at half its size."""
-    offsets = np.linspace(-reach_px, reach_px, 5)
+    offsets = np.linspace(-REACH_PX, REACH_PX, 7)
     grid = np.stack(np.meshgrid(offsets, offsets), axis=-1).reshape(-1, 2)
     in_photo = pixel_map.to_pixels(middle + grid * (PIXEL_M, -PIXEL_M)) / 2 - 0.5
-    warp = cv2.findHomography(grid + reach_px, in_photo)[0]
-    return cv2.warpPerspective(grey, warp, (2 * reach_px + 1,) * 2, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+    warp = cv2.findHomography(grid + REACH_PX, in_photo)[0]
+    return cv2.warpPerspective(picture, warp, (2 * REACH_PX + 1,) * 2, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
 
 
-def steps_m(survey: Path, folder: Path) -> tuple[np.ndarray, int]:
-    """The step at each place that matches, and the number of places."""
+def compared(cuts: list[np.ndarray]) -> Place | None:
+    """None if the middle square does not match, as in the crown of a tree."""
+    greys = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY).astype(np.float32) for each in cuts)
+    one, other = (grey - cv2.blur(grey, (15, 15)) for grey in greys)
+    shifts_m = np.full((len(SQUARES), 2), np.nan)
+    for number, (top, left) in enumerate(SQUARE_PX * SQUARES):
+        square = one[top + SEARCH_PX :, left + SEARCH_PX :][:SQUARE_PX, :SQUARE_PX]
+        around = other[top:, left:][: SQUARE_PX + 2 * SEARCH_PX, : SQUARE_PX + 2 * SEARCH_PX]
+        _, best, _, at = cv2.minMaxLoc(cv2.matchTemplate(around, square, cv2.TM_CCOEFF_NORMED))
+        if best > MIN_CORRELATION:
+            shifts_m[number] = PIXEL_M * np.subtract(at, SEARCH_PX)
+    plane = np.c_[SQUARES, np.ones(len(SQUARES))]
+    is_flat = np.hypot(*(shifts_m - plane @ np.linalg.pinv(plane) @ shifts_m).T).max() < OFF_PLANE_M
+    step_m = float(np.hypot(*shifts_m[len(SQUARES) // 2]))
+    return Place(step_m, bool(is_flat), cuts) if np.isfinite(step_m) else None
+
+
+def along_seams(survey: Path, folder: Path) -> list[Place | None]:
+    """Where a seam runs along a photo's edge, the nearest ground that both photos show is taken."""
     with reading(survey) as file:
         photos = surveyed_photos(file)
     shares = dict(choose_views(photos, [])[0])
-    greys = [cv2.cvtColor(read_rgb(folder / photo.image.source, 0.5), cv2.COLOR_RGB2GRAY) for photo in photos]
-    steps = []
-    places = 0
-    for one, other in itertools.combinations(shares, 2):
+    pictures = [read_rgb(folder / photo.image.source, 0.5) for photo in photos]
+    places = []
+    for pair in itertools.combinations(shares, 2):
+        one, other = pair
         seam = shapely.line_merge(shares[one].boundary & shares[other].buffer(0.001))
-        in_both = (photos[one].pixel_map.outline & photos[other].pixel_map.outline).buffer(-1.6)
-        for distance_m in np.arange(0.5, seam.length, 2):
+        in_both = (photos[one].pixel_map.outline & photos[other].pixel_map.outline).buffer(-REACH_PX * PIXEL_M)
+        for distance_m in np.arange(0.5, seam.length):
             middle = np.array(shapely.shortest_line(in_both, seam.interpolate(distance_m)).coords[0])
-            square = cut(greys[one], photos[one].pixel_map, middle, SQUARE_PX)
-            around = cut(greys[other], photos[other].pixel_map, middle, SQUARE_PX + SEARCH_PX)
-            _, best, _, at = cv2.minMaxLoc(cv2.matchTemplate(around, square, cv2.TM_CCOEFF_NORMED))
-            places += 1
-            if best > MIN_CORRELATION:
-                steps.append(PIXEL_M * np.hypot(*np.subtract(at, SEARCH_PX)))
-    return np.sort(steps), places
+            places.append(compared([cut(pictures[each], photos[each].pixel_map, middle) for each in pair]))
+    return places
 
 
 def main(folder: Path) -> None:
     survey = folder / "survey.gpkg"
-    detecting_s, _, _ = measured(*HOLOMINE, "detect-photos", BRIGHTON, "--out", survey)
-    mosaic_s, _, _ = measured(*HOLOMINE, "mosaic-photos", survey, "--out", folder / "mosaic.tif")
-    print(f"Detection {detecting_s:.1f} s, mosaic {mosaic_s:.1f} s.")
-    steps, places = steps_m(survey, BRIGHTON)
-    largest = ", ".join(f"{100 * step:.0f}" for step in steps[-5:])
-    print(f"{len(steps)} of {places} places match: median {100 * np.median(steps):.0f} cm; the largest {largest} cm.")
+    print("Detection {:.1f} s ({:.1f} of all cores).".format(*timed("detect-photos", BRIGHTON, "--out", survey)))
+    print("Mosaic {:.1f} s ({:.1f}).".format(*timed("mosaic-photos", survey, "--out", folder / "mosaic.tif")))
+    places = along_seams(survey, BRIGHTON)
+    matched = sorted(filter(None, places), key=lambda place: -place.step_m)
+    kinds = {
+        "flat": [each for each in matched if each.is_flat],
+        "other": [each for each in matched if not each.is_flat],
+    }
+    for kind, own in kinds.items():
+        steps_cm = [round(100 * place.step_m) for place in own]
+        print(f"{len(own)} of {len(places)} places, {kind}: median {np.median(steps_cm)} cm; largest {steps_cm[:6]}.")
+    if sys.argv[1:]:
+        worst = [np.hstack([np.vstack(place.cuts) for place in own[:8]]) for own in kinds.values()]
+        Image.fromarray(np.vstack(worst)).save(sys.argv[1])
 
 
 if __name__ == "__main__":

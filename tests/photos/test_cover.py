@@ -9,6 +9,7 @@ import shapely
 import cover
 import holomine_engine
 from holomine_engine.errors import InputError
+from holomine_engine.geometry.geodesy import WGS84, convert
 from inspecting import planned
 from scenes import SIZE, dji, label, local_crs, locate, photo, raster_file, rows
 
@@ -38,7 +39,8 @@ def test_leaves_in_a_photo_that_is_not_aligned_are_not_imaged_and_grass_is(tmp_p
     (row,) = rows(lone_photo(tmp_path, 3.5, height=3.5), "coverage")
     west, _, east, _ = row["geometry"].bounds
     assert row["status"] == "imaged" and "under trees" in row["reason"]
-    assert 0.8 < east - west < 3.5 / 600 * 400
+    assert east - west == pytest.approx(3.5 / 600 * 400 - 2 * row["error_m"], abs=0.3)
+    assert convert((east, row["geometry"].centroid.y), 32636, WGS84)[0] < row["cam_lon"]
 
 
 def test_leaves_in_an_orthomosaic_are_hidden(tmp_path):

@@ -12,9 +12,9 @@ from holomine_engine.detection.metadata import read_metadata
 from holomine_engine.detection.model import open_session
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
-from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.photos.camera import Camera, focal_from_35mm
 from holomine_engine.photos.mission.pattern import flight_lines, plan_for
+from holomine_engine.photos.sensor import PHOTOS
 from holomine_engine.photos.target import Target
 from scenes import dji, offset, photo, polygon_file, rows
 
