@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ class Kind(Enum):
     FILE_OUT = auto()
     FOLDER_OUT = auto()
 
-    @property
+    @cached_property
     def is_output(self) -> bool:
         """Whether the job writes it."""
         return self.name.endswith("_OUT")
@@ -209,7 +210,7 @@ class Job:
     # And of what tells when a file was taken, if files that were taken far apart are two flights.
     clock: str | None = None
 
-    @property
+    @cached_property
     def settings(self) -> list[Parameter]:
         """The parameters that a survey stores with each flight, for the next run."""
         options = [each for each in self.parameters if not (each.positional or each.kind.is_output)]
