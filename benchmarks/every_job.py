@@ -31,7 +31,7 @@ SHARED_INPUTS = ("flight", "area.gpkg", "ortho.tif", "lines", "logs", "province.
 SHARED_MAKERS = ("fly", "raster_file", "write_logs", "write_province")
 NOISE = 0.1  # Two runs of one command differ by about this share of their CPU time.
 MAX_RUNS = 3
-MAX_REPEATED_S = 8  # Longer jobs vary less, and run once.
+MAX_REPEATED_S = 4  # Longer jobs vary less, and run once.
 
 
 @dataclass(frozen=True, order=True)
@@ -96,20 +96,21 @@ class Version:
         return argument
 
 
-def side_by_side(today: Version, earlier: Version) -> tuple[Cost, Cost]:
+def side_by_side(today: Version, earlier: Version, max_runs: int) -> tuple[Cost, Cost]:
     runs = [(today.run(), earlier.run())]
     while True:
         own, theirs = map(min, zip(*runs, strict=True))
         is_clear = not 1 - NOISE < own.cpu_s / theirs.cpu_s < 1 + 3 * NOISE
-        if is_clear or len(runs) == MAX_RUNS or own.cpu_s > MAX_REPEATED_S:
+        if is_clear or len(runs) == max_runs or own.cpu_s > MAX_REPEATED_S:
             return own, theirs
         runs.append((today.run(), earlier.run()))
 
 
 def measure(
-    subject: str, size: float, folder: Path, release: Path | None, skipped: tuple[str, ...]
+    subject: str, size: float, folder: Path, release: Path | None, options: argparse.Namespace
 ) -> Iterator[tuple[dict, Cost, Cost | None]]:
     """Each workload with its cost, and its cost in the release if that has the job."""
+    skipped = (*options.skip, *(NETWORK_JOBS if options.no_networks else ()))
     with ExitStack() as stack:
         today = stack.enter_context(closing(Version(ROOT, subject, folder / "today", size)))
         earlier = release and Version(release, subject, folder / "earlier", size, today.folder)
@@ -118,7 +119,7 @@ def measure(
         while workload := today.workload:
             is_in_both = earlier and earlier.workload.get("job") == workload["job"]
             if workload["job"] not in skipped:
-                yield workload, *(side_by_side(today, earlier) if is_in_both else (today.run(), None))
+                yield workload, *(side_by_side(today, earlier, options.runs) if is_in_both else (today.run(), None))
             elif subject == "sonar":  # Its later jobs need the contacts.
                 return
             today.move_on()
@@ -157,8 +158,7 @@ def main(options: argparse.Namespace, folder: Path) -> None:
     slower = []
     for size in options.sizes:
         for subject in (each for each in options.subjects if each != "doctor" or size == options.sizes[0]):
-            skipped = NETWORK_JOBS if options.no_networks else ()
-            for workload, own, theirs in measure(subject, size, folder / f"{subject}-{size:g}", release, skipped):
+            for workload, own, theirs in measure(subject, size, folder / f"{subject}-{size:g}", release, options):
                 share = theirs and own.cpu_s / theirs.cpu_s
                 cells = [workload["size"], f"{own.wall_s:.1f}", f"{own.memory_gb:.2f}", f"{share:.2f}" if share else ""]
                 rows[workload["job"]] += cells[: len(columns)]
@@ -186,6 +186,8 @@ if __name__ == "__main__":
     parser.add_argument("--sizes", type=float, nargs="+", default=[1, 10], help="1 is a small day's work.")
     parser.add_argument("--subjects", nargs="+", choices=SUBJECTS, default=SUBJECTS)
     parser.add_argument("--no-networks", action="store_true", help="Leave out the photo and sonar detectors.")
+    parser.add_argument("--skip", nargs="+", default=[], metavar="JOB", help="Jobs whose output no later one needs.")
+    parser.add_argument("--runs", type=int, default=MAX_RUNS, help="The most times that a job is run.")
     parser.add_argument("--keep", type=Path, help="A new folder in which the inputs and outputs stay.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -242,7 +242,8 @@ class SurveyEditor(SurveyFile):
         """Bring an older survey up to date, and store the ids of contacts that were drawn or copied on the map."""
         if needs_upgrade(self._database, run):
             upgrade(self._database, run, epsg_of(self._database))
-        if self._one("SELECT count(*) - count(DISTINCT nullif(contact_id, '')) FROM contacts"):
+        with_own_id = self._one("SELECT count(DISTINCT contact_id) FROM contacts WHERE contact_id > ''")
+        if with_own_id < self._one("SELECT count(*) FROM contacts"):
             for fid in self._column(WITHOUT_OWN_ID):
                 update_row(self._database, "contacts", fid, {"contact_id": drawn_id(run["id_prefix"], fid)})
 

@@ -167,8 +167,8 @@ class Deciding:
         """Follow what other people and jobs have done to the survey."""
         with suppress(LockedError):
             has_run, decisions = self._session.news()
+            self._form.show_outlook(self._session.learning.outlook)
             if has_run or decisions:
-                self._form.show_outlook(self._session.learning.outlook)
                 self._follow(has_run, [decision for decision in decisions if decision.who != self._who])
             else:
                 self._screen.follow_inspections(self._session)

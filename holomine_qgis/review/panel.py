@@ -23,7 +23,8 @@ from .session import Session
 
 WHO_KEY = "holomine/reviewer"
 NOTE_PAUSE_MS = 700
-NEWS_MS = 500  # The queue is reordered this often, too.
+NEWS_MS = 500
+LEARNT_MS = 100  # While a new order of the queue is on its way.
 
 
 def reviewer_name() -> str:
@@ -204,6 +205,7 @@ class ReviewPanel(QgsDockWidget):
     def _show_news(self) -> None:
         if self._deciding and self.isVisible() and not self._tasks.busy:
             self._deciding.show_news()
+        self._news_timer.setInterval(LEARNT_MS if self.session and self.session.learning.is_busy else NEWS_MS)
 
     def _go_to(self, contact_id: str) -> None:
         self._save_typed()

@@ -113,7 +113,7 @@ class Session:
     def news(self) -> tuple[bool, list[Decision]]:
         """Whether a job has changed the flights since the last call, and the decisions that were made since then.
 
-        The contacts that are still to come are put in the order that those decisions teach.
+        The contacts that are still to come are put in the order that has been learnt by now.
         """
         with Survey(self.path, GLANCE_WAIT_S).reading() as file:
             decisions = file.decisions_since(self._last_decision)
@@ -124,8 +124,8 @@ class Session:
                 self.learning = Learning(file)
                 self._queue = self._listed(file)
                 self._place = -1
-        if decisions:
-            self.learning.learn(decisions)
+        self.learning.learn(decisions)
+        if self.learning.catch_up():
             self._queue[self._place + 1 :] = self._in_order(self._queue[self._place + 1 :])
         return self._run != last_run, decisions
 
