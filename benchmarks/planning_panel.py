@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from desktop import with_plugin
-from holomine_engine.grids.cells import read_raster_grid
+from holomine_engine.grids.cell_layers import read_raster_grid
 from holomine_engine.grids.risk_raster import write_risk_raster
 from holomine_engine.grids.status import Band, LandStatus
 from planner import made_up_risk

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import holomine_engine as holomine
-from holomine_engine.grids.cells import read_grid, write_cells
+from holomine_engine.grids.cell_layers import read_grid, write_cells
 from holomine_engine.risk import metrics
 from holomine_engine.risk.candidates import kinds_wanted
 from holomine_engine.risk.examples import Evidence, Records, examples_from

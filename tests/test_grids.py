@@ -5,7 +5,7 @@ import shapely
 from holomine_engine.errors import InputError
 from holomine_engine.files.layers import read_layer
 from holomine_engine.geometry.geodesy import convert
-from holomine_engine.grids.cells import read_grid
+from holomine_engine.grids.cell_layers import read_grid
 from minefields import table, vector
 
 INDICES = np.indices((12, 9)).reshape(2, -1).T

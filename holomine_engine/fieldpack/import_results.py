@@ -14,7 +14,8 @@ from ..files.layer_paths import split_layer_path
 from ..files.layers import record_of_layers
 from ..files.places import check_near
 from ..geometry.geodesy import DEGREES, WGS84, convert
-from ..grids.cells import Grid, read_grid
+from ..grids.cell_layers import read_grid
+from ..grids.cells import Grid
 from ..grids.grid_file import GRID_JOBS, add_grid, stored_events
 from ..grids.land_records import LandRecords, kept_open, read_records, with_results
 from ..language import noted, tr

@@ -9,7 +9,8 @@ import numpy as np
 from ..files.geopackage import Package, writing
 from ..files.layer_paths import layer_path
 from ..files.layers import layer_names, read_layer
-from .cells import CELLS_LAYER, Grid, kind_of
+from .cell_layers import kind_of
+from .cells import CELLS_LAYER, Grid
 from .status import STATUS_FIELD
 
 EVENTS_TABLE = "grid_events"

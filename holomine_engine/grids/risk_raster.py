@@ -14,7 +14,8 @@ from ..files.formats import check_format
 from ..files.geopackage import FORMAT, RECORD_KEY
 from ..files.rasters import open_raster
 from ..styles.land import risk_qml
-from .cells import DISTRICT_FIELD, Grid, read_raster_grid
+from .cell_layers import read_raster_grid
+from .cells import DISTRICT_FIELD, Grid
 from .status import OPEN_FIELD, STATUS_FIELD, Band, LandStatus
 
 _EARLIER_STYLE = "0c8faa1668940"  # The digest of the style of releases 0.1.0 and 0.2.0.

@@ -11,7 +11,8 @@ from scipy.interpolate import RectBivariateSpline
 from ..errors import InputError
 from ..files.layers import as_text, read_layer
 from ..geometry.geodesy import in_space, km_per_unit
-from ..grids.cells import DISTRICT_FIELD, Grid, read_grid
+from ..grids.cell_layers import read_grid
+from ..grids.cells import DISTRICT_FIELD, Grid
 from ..grids.land_records import SURVEYED_SHARE, read_records
 from ..grids.overlays import cells_within, district_names, raster_values, shapes_on, skipped_shapes
 from ..grids.risk_raster import ESTIMATE_FIELD, RISK_FIELD, numbered, read_risk_raster

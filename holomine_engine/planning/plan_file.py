@@ -10,7 +10,8 @@ from scipy import ndimage, sparse
 
 from ..files import geopackage
 from ..geometry.geodesy import WGS84, convert
-from ..grids.cells import DISTRICT_FIELD, kind_of
+from ..grids.cell_layers import kind_of
+from ..grids.cells import DISTRICT_FIELD
 from ..grids.land_records import status_texts
 from ..grids.outlines import outlines_of
 from ..grids.status import OPEN_HAZARDS, STATUS_FIELD, WORK_FIELD, LandStatus, Work

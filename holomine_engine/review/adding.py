@@ -18,7 +18,7 @@ from ..survey.opening import reading
 from ..survey.places import distance_m, with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Estimate, Flight, Sighting
 from ..survey.sources import anchors_of, open_source
-from ..survey.store import marks_for
+from ..survey.store_contacts import marks_for
 from ..work.progress import Progress
 from ..work.threads import in_parallel
 from .views import MAX_VIEWS, Spot, boxed, spots_of, view_at

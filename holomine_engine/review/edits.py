@@ -14,7 +14,7 @@ from ..survey.measure import measured
 from ..survey.opening import reading
 from ..survey.places import distance_m, with_moves_noticed
 from ..survey.records import Contact, merge_reach_m
-from ..survey.store import marks_for
+from ..survey.store_contacts import marks_for
 from ..work.progress import Progress
 from .combining import combined_details, placed_by_people
 

@@ -18,7 +18,8 @@ from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, Flight
 from ..survey.schema import Row
-from ..survey.store import log_run, marks_for
+from ..survey.store import log_run
+from ..survey.store_contacts import marks_for
 from ..survey.task import boundary_rows, coverage_of, ground_of, own_values, update_ground
 from ..work.progress import Progress
 

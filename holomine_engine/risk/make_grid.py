@@ -11,7 +11,8 @@ from ..files.areas import Area, read_area
 from ..files.geopackage import check_replaceable, record_of
 from ..files.layers import Layer, blanks, checked_crs
 from ..geometry.geodesy import WGS84, convert, convert_bending, km_per_unit, utm_epsg
-from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, MAX_CELLS, Grid, Lattice, squares, write_cells
+from ..grids.cell_layers import write_cells
+from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, MAX_CELLS, Grid, Lattice, squares
 from ..grids.grid_file import GRID_JOBS
 from ..grids.land_records import LandRecords, kept_open, stored_results, with_results
 from ..grids.overlays import cells_met, district_names, skipped_shapes

@@ -10,7 +10,8 @@ from ..files.geopackage import check_replaceable, record_of
 from ..files.layers import as_text
 from ..files.spreadsheets import folded
 from ..geometry.geodesy import WGS84, convert
-from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, Grid, read_grid, write_cells
+from ..grids.cell_layers import read_grid, write_cells
+from ..grids.cells import CELLS_LAYER, DISTRICT_FIELD, Grid
 from ..grids.land_records import LandRecords, read_records, status_texts
 from ..grids.overlays import skipped_shapes
 from ..grids.risk_raster import write_risk_raster

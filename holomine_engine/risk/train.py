@@ -11,7 +11,8 @@ from ..files.disk import write_whole
 from ..files.geopackage import record_of
 from ..files.layers import X_NAMES, Y_NAMES, Layer
 from ..files.report import write_report
-from ..grids.cells import DISTRICT_FIELD, read_grid
+from ..grids.cell_layers import read_grid
+from ..grids.cells import DISTRICT_FIELD
 from ..grids.grid_file import stored_events
 from ..grids.overlays import skipped_shapes
 from ..language import tr

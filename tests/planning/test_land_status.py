@@ -8,7 +8,7 @@ import shapely
 
 import holomine_engine as holomine
 from holomine_engine.geometry.geodesy import convert_shape
-from holomine_engine.grids.cells import read_grid
+from holomine_engine.grids.cell_layers import read_grid
 from holomine_engine.grids.land_records import FieldResult, with_results
 from holomine_engine.grids.status import LandStatus, Work
 from minefields import cells_of, vector

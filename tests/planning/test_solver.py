@@ -4,7 +4,7 @@ import rasterio
 
 import planner
 from holomine_engine.geometry.geodesy import convert
-from holomine_engine.grids.cells import read_raster_grid
+from holomine_engine.grids.cell_layers import read_raster_grid
 from holomine_engine.planning import bound, pairs, solver
 from holomine_engine.planning.lattice_pairs import LatticePairs
 from holomine_engine.planning.pairs import Pairs

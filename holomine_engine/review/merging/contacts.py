@@ -14,7 +14,7 @@ from ...survey.joining import same_objects, seen_by_flight
 from ...survey.measure import measured
 from ...survey.naming import code_for
 from ...survey.records import Contact, ContactStatus, Coverage, Decision, Sighting
-from ...survey.store import same_sensor
+from ...survey.store_contacts import same_sensor
 from ...survey.task import imaged_by_both
 from ..combining import combined_details, placed_by_people
 from .identity import Box, Version, same_boxes, same_contacts, share_boxes

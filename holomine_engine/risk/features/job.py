@@ -10,7 +10,8 @@ from ...errors import InputError
 from ...files.geopackage import check_replaceable, record_of
 from ...files.layers import Layer, blanks, read_layer
 from ...files.spreadsheets import folded, listed
-from ...grids.cells import CELLS_LAYER, Grid, read_grid
+from ...grids.cell_layers import read_grid
+from ...grids.cells import CELLS_LAYER, Grid
 from ...grids.grid_file import EVENTS_TABLE, GRID_JOBS, stored_events, write_grid
 from ...grids.overlays import polygon_values, raster_values, skipped_shapes
 from ...language import any_of, tr
