@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
 import shapely
 
@@ -109,6 +108,8 @@ def test_an_object_is_named_only_with_a_tested_chance_well_above_a_guess(tmp_pat
 
 
 def test_a_model_of_format_1_runs_but_claims_no_more_than_it_showed_on_moved_objects(tmp_path):
+    import onnx
+
     sure = {"slope": 1, "intercept": 9, "low": -1, "high": 1}
     card = json.loads(Classifier(None).card.to_json())
     card = {name: value for name, value in card.items() if name not in ("naming", "auc", "fingerprints")}

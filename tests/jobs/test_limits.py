@@ -1,6 +1,6 @@
 """Inputs past the stated limits are small files that claim to be huge. Each is refused within 2 GB and 20 s of work."""
 
-import resource
+import os
 import struct
 import subprocess
 import sys
@@ -52,6 +52,8 @@ def scan(folder):
 
 
 def capped():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
@@ -71,6 +73,7 @@ def capped():
 def test_too_large_an_input_is_refused_quickly(tmp_path, job, make, options, cause):
     (tmp_path / "in").mkdir()
     command = [sys.executable, ROOT / "run_engine.py", job, make(tmp_path / "in"), *options.split()]
-    done = subprocess.run(command, cwd=tmp_path, preexec_fn=capped, capture_output=True, text=True)
+    cap = None if os.name == "nt" else capped  # There only the refusal is checked.
+    done = subprocess.run(command, cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True)
     assert (done.returncode, cause in done.stderr) == (1, True), done.stderr
     assert not list(tmp_path.glob("*.*"))

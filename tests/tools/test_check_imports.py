@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 from desktop import ROOT
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it tests a developers' tool for Linux, not the engine")
 @pytest.mark.parametrize(
     ("file", "planted", "complaint"),
     [

@@ -2,7 +2,6 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +16,7 @@ from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from holomine_engine.work import watch
 from holomine_engine.work.cache import Cache
+from holomine_engine.work.launching import running
 from holomine_engine.work.progress import Progress
 from scenes import contents, ground, raster_file, rows, sql, with_mines
 
@@ -86,8 +86,9 @@ def test_a_job_killed_at_random_moments_leaves_nothing_half_written_and_resumes_
                 time.sleep(rng.uniform(0, spread_s))
                 process.kill()
             output = process.stdout.read()
-        with pytest.raises(ProcessLookupError):
-            os.killpg(process.pid, 0)
+        if os.name != "nt":  # It has no groups of processes.
+            with pytest.raises(ProcessLookupError):
+                os.killpg(process.pid, 0)
         assert not survey.exists() or contents(survey) == whole
         assert moment or "Reused 6" in json.loads(output.splitlines()[-1])["summary"][1]
     subprocess.run(command, check=True, capture_output=True)
@@ -183,8 +184,7 @@ def test_watching_takes_photos_as_they_arrive_and_lets_half_copied_ones_wait(fli
 
 def test_ctrl_c_ends_a_watch_as_a_success(flight, tmp_path):
     command = [*HOLOMINE, "detect-photos", flight[1] / "photos", "--watch", "--out", tmp_path / "s.gpkg"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if "imaged" in line)
-        process.send_signal(signal.SIGTERM)
-        assert "contacts from" in process.stdout.read()
+    with running(command, os.environ, None, 120) as process:
+        next(line for line in process.stdout if b"imaged" in line)
+    assert b"contacts from" in process.stdout.read()
     assert process.returncode == 0
