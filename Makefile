@@ -33,7 +33,7 @@ test: test-tools
 test-tools: $(ENV)/tests.done $(QGIS)/done $(OLD_QGIS:%=%/done)
 
 test-windows: $(ENV)/tests.done
-	$(ONE_THREAD) $(ENV)/bin/python tools/under_wine.py .build/windows $(TESTS)
+	$(ONE_THREAD) $(ENV)/bin/python tools/under_wine.py .build/windows $(or $(TESTS),--dask)
 
 lint: $(ENV)/tests.done
 	$(ENV)/bin/ruff check .

@@ -1,11 +1,12 @@
 """Set the Windows engine up from a bundle under Wine, as a user would, and run the engine's tests in it.
 
-    python tools/under_wine.py FOLDER [PYTEST'S ARGUMENTS]
+    python tools/under_wine.py FOLDER [--dask] [PYTEST'S ARGUMENTS]
 
-FOLDER keeps the bundle for the next run. All else is made anew.
+FOLDER keeps the bundle for the next run. All else is made anew. The tests of a cluster need --dask.
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -25,19 +26,19 @@ FOR_TESTS = {"pytest", "pluggy", "iniconfig", "pygments", "colorama", "pygeodesy
 FOR_TESTS |= {"scikit-learn", "joblib", "threadpoolctl"}
 
 
-def bundle_in(folder: Path) -> Path:
-    """A bundle with Dask, and with the plugin as it is now."""
+def bundle_in(folder: Path, extras: list[str]) -> Path:
+    """A bundle with the plugin as it is now."""
     facts = folder / "bundle.json"
-    if not facts.exists() or json.loads(facts.read_text())["pins"] != pins("engine", "cluster"):
+    if not facts.exists() or not set(pins("engine", *extras)) <= set(json.loads(facts.read_text())["pins"]):
         shutil.rmtree(folder, ignore_errors=True)
-        build_bundle.main("windows", folder, ["cluster"])
+        build_bundle.main("windows", folder, extras)
     build(folder / "holomine.zip")
     return folder
 
 
 def copy_in(home: Path, bundle: Path) -> Path:
     """Install the bundle's plugin, with the tests beside it. Returns its folder."""
-    shutil.copytree(bundle, home / "bundle", copy_function=lambda source, target: Path(target).hardlink_to(source))
+    shutil.copytree(bundle, home / "bundle", copy_function=os.link)
     with zipfile.ZipFile(bundle / "holomine.zip") as archive:
         archive.extractall(home)
     plugin = home / "holomine"
@@ -61,14 +62,15 @@ def add_test_libraries(engine: Path) -> None:
     subprocess.run([*pip, *wanted], check=True)
 
 
-def add_share(wine: Wine) -> str:
-    """Returns its Windows name."""
-    wine.prefix.joinpath("dosdevices", "unc", *SHARE).mkdir(parents=True)
+def add_share(wine: Wine, bundle: Path) -> str:
+    """A network share, with the bundle in it. Returns its Windows name."""
+    shutil.copytree(bundle, wine.prefix.joinpath("dosdevices", "unc", *SHARE, "bundle"), copy_function=os.link)
     return "\\\\" + "\\".join(SHARE)
 
 
 def main(folder: Path, arguments: list[str]) -> int:
-    bundle = bundle_in(folder / "bundle")
+    options = [word for word in arguments if word == "--dask"]
+    bundle = bundle_in(folder / "bundle", ["cluster"] if options else [])
     shutil.rmtree(folder / "wine", ignore_errors=True)
     with booted(folder / "wine") as wine:
         home = wine.drive / HOME
@@ -78,10 +80,11 @@ def main(folder: Path, arguments: list[str]) -> int:
         conda_python("windows", [], (bundle / "python").as_uri(), folder / "wine" / "cache", first.parent)
         wine.keep_desktop(first)
         places = ["--bundle", wine.name_of(home / "bundle"), "--folder", wine.name_of(home)]
-        if code := wine.run([wine.name_of(first), "run_engine.py", "set-up-engine", "--dask", *places], plugin, {}):
+        if code := wine.run([wine.name_of(first), "run_engine.py", "set-up-engine", *options, *places], plugin, {}):
             return code
         add_test_libraries(home / NAME)
         (home / "тимчасові").mkdir()
+        share = add_share(wine, bundle)
         variables = {
             "PYTHONUTF8": "1",  # For the tests' own files. The engine must name the encoding of each of its own.
             "PYTHONWARNDEFAULTENCODING": "1",
@@ -89,10 +92,11 @@ def main(folder: Path, arguments: list[str]) -> int:
             "PYTHONUNBUFFERED": "1",
             "WINEPATH": wine.name_of(home / NAME / "Library" / "bin"),
             "PYTEST_DEBUG_TEMPROOT": wine.name_of(home / "тимчасові"),
-            "HOLOMINE_TEST_SHARE": add_share(wine),
-            "HOLOMINE_TEST_BUNDLE": wine.name_of(home / "bundle"),
+            "HOLOMINE_TEST_SHARE": share,
+            "HOLOMINE_TEST_BUNDLE": f"{share}\\bundle",
         }
-        return wine.run([wine.name_of(home / NAME / "python.exe"), "-m", "pytest", *arguments], plugin, variables)
+        pytest = [wine.name_of(home / NAME / "python.exe"), "-m", "pytest"]
+        return wine.run([*pytest, *(word for word in arguments if word not in options)], plugin, variables)
 
 
 if __name__ == "__main__":

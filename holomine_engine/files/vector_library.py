@@ -12,14 +12,17 @@ import pyogrio.util
 
 __all__ = ["pyogrio"]
 
-_parse_address = pyogrio.util._parse_uri
+_OPENED_BY_GDAL_ITSELF = (".gpkg.zip", ".shp.zip")
+_from_address = pyogrio.util.vsi_path
 
 
-def _parse_path(path: str) -> tuple[str, str, str]:
-    """The path, its archive and its scheme. A script's own addresses, such as `data.zip!roads.shp`, work as before."""
-    if ".zip!" not in Path(path).name and Path(path).parent.is_dir():
-        return path, "", ""
-    return tuple(_parse_address(path))  # type: ignore[return-value]
+def _gdal_path(path: str | Path) -> str:
+    """GDAL's name for the file. A script's own addresses, such as `data.zip!roads.shp`, work as before."""
+    name = Path(path).name.lower()
+    if ".zip!" in name or not Path(path).parent.is_dir():
+        return str(_from_address(path))
+    return f"/vsizip/{path}" if name.endswith(".zip") and not name.endswith(_OPENED_BY_GDAL_ITSELF) else str(path)
 
 
-pyogrio.util._parse_uri = _parse_path
+pyogrio.util.vsi_path = _gdal_path
+pyogrio.raw.vsi_path = _gdal_path
