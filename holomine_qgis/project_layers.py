@@ -10,6 +10,7 @@ from ..holomine_engine.files.layer_paths import layer_path
 from ..holomine_engine.language import tr
 from ..holomine_engine.survey.signature import holds_survey
 
+_SURVEY_ENTRY = ("HoloMine", "survey")
 GLANCE_WAIT_S = 0.05  # For a lock, where the window must not freeze.
 
 
@@ -53,11 +54,23 @@ def mosaic_path(survey: Path) -> Path:
     return survey.with_name(f"{survey.stem}-mosaic.tif")
 
 
+def remember_survey(path: str, project: core.QgsProject | None) -> None:
+    """A job has written this survey, so it is the task's own. That is saved with the project."""
+    if project:
+        project.writeEntry(*_SURVEY_ENTRY, project.writePath(path))
+
+
 def surveys_in_project() -> list[Path]:
-    """The surveys whose contacts are in the project, from the top of the map down. Hidden ones come last."""
+    """The surveys whose contacts are in the project. The task's own comes first.
+
+    That is the one that a job last wrote, as a colleague's copy may lie above it. The rest follow from the top of
+    the map down. Hidden ones come last.
+    """
     project = core.QgsProject.instance()
-    nodes = sorted(project.layerTreeRoot().findLayers(), key=lambda node: not node.isVisible())
-    from_the_top = [node.layer() for node in nodes if project.mapLayer(node.layerId())]
+    latest = Path(project.readPath(project.readEntry(*_SURVEY_ENTRY)[0]))
+    nodes = [node for node in project.layerTreeRoot().findLayers() if project.mapLayer(node.layerId())]
+    nodes.sort(key=lambda node: (not node.isVisible(), source_of(node.layer())[0] != latest))
+    from_the_top = [node.layer() for node in nodes]
     sources = map(source_of, [*from_the_top, *project.mapLayers().values()])
     return list(filter(_may_hold_survey, dict.fromkeys(path for path, name in sources if path and name == "contacts")))
 

@@ -17,7 +17,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..holomine_engine.jobs.spec import Job, Kind
 from ..holomine_engine.language import noted, tr
 from ..holomine_qgis import engine
-from ..holomine_qgis.project_layers import layers_of, refresh
+from ..holomine_qgis.project_layers import layers_of, refresh, remember_survey
 from ..holomine_qgis.settings import ICON, PYTHON_KEY
 from . import outputs
 from .lasting import lasting_outputs
@@ -111,6 +111,8 @@ class JobAlgorithm(QgsProcessingAlgorithm):
                 outputs.show(parameter, path, self._results, context, of_survey)
                 if is_shown and parameter.kind is Kind.SURVEY_OUT:
                     self.provider().survey_shown.emit(self._job.name, path)
+                    if self._job.name != "compare-surveys":
+                        remember_survey(path, context.project())
         for parameter in (
             parameter for parameter in self._job.parameters if parameter.changed and self._values[parameter.name]
         ):

@@ -8,6 +8,7 @@ from qgis.PyQt.QtCore import QThread
 from ..holomine_engine.jobs.spec import Job, Kind, Parameter
 from ..holomine_qgis.project_layers import layers_of, source_of, surveys_in_project
 
+NEARBY_M = 500  # Hazards this near to a task may reach it with their stand-offs.
 _PACK_ENTRY = ("HoloMine", "pack")
 
 
@@ -23,13 +24,15 @@ def offered(parameter: Parameter, job: Job) -> str | list[str] | None:
     tasks = [layer for layer in surveys if "old_status" not in layer.fields().names()]
     if adds_flight:
         return next((str(source_of(layer)[0]) for layer in tasks), None)
-    if job.name == "compare-surveys":  # The later survey was loaded later, so it lies above.
+    if job.name == "compare-surveys":  # The task's survey is the later one.
         tasks = tasks[1:] if parameter.name == "old" else tasks
     for contacts in (tasks or surveys)[:1]:
         if is_areas:
             return next(iter(_drafts_round(contacts)), None)
+        if parameter.kind is not Kind.LAYERS:
+            return [contacts.id()] if parameter.multiple else str(contacts.id())
         drafts = _drafts_round(contacts) if job.name == "export-field-pack" else []
-        return [contacts.id(), *drafts] if parameter.multiple else str(contacts.id())
+        return [*_with_neighbours(contacts, tasks), *drafts]
     return None
 
 
@@ -58,15 +61,36 @@ def _contacts_of(survey: Path) -> core.QgsVectorLayer:
     return next(layer for layer in layers if source_of(layer)[1] == "contacts")
 
 
+def _with_neighbours(contacts: core.QgsVectorLayer, others: list[core.QgsVectorLayer]) -> list[str]:
+    """The ids of this survey and of those near it, as a pack must hold every hazard on its ground.
+
+    A colleague's copy is left out, unless it has a contact that the others lack.
+    """
+
+    def names_in(layer: core.QgsVectorLayer) -> set[str]:
+        return set(layer.uniqueValues(layer.fields().indexOf("contact_id")))
+
+    chosen = [contacts.id()]
+    near = [layer for layer in others if layer is not contacts and _is_near(layer, contacts, NEARBY_M)]
+    known = names_in(contacts) if near else set()
+    for layer in near:
+        if added := names_in(layer) - known:
+            chosen.append(layer.id())
+            known |= added
+    return chosen
+
+
+def _is_near(layer: core.QgsVectorLayer, contacts: core.QgsVectorLayer, within_m: float) -> bool:
+    to_survey = core.QgsCoordinateTransform(layer.crs(), contacts.crs(), core.QgsProject.instance())
+    try:
+        return bool(to_survey.transformBoundingBox(layer.extent()).intersects(contacts.extent().buffered(within_m)))
+    except core.QgsCsException:  # It is of another part of the world.
+        return False
+
+
 def _drafts_round(contacts: core.QgsVectorLayer) -> list[str]:
     """The id of the topmost layer of draft areas that lies on this survey's ground, if there is one."""
-    project = core.QgsProject.instance()
-    for layer in project.layerTreeRoot().layerOrder():
-        if source_of(layer)[1] == "areas" and "task_id" in layer.fields().names():
-            to_survey = core.QgsCoordinateTransform(layer.crs(), contacts.crs(), project)
-            try:
-                if to_survey.transformBoundingBox(layer.extent()).intersects(contacts.extent()):
-                    return [layer.id()]
-            except core.QgsCsException:  # They are of another part of the world.
-                continue
+    for layer in core.QgsProject.instance().layerTreeRoot().layerOrder():
+        if source_of(layer)[1] == "areas" and "task_id" in layer.fields().names() and _is_near(layer, contacts, 0):
+            return [layer.id()]
     return []
