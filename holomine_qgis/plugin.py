@@ -24,6 +24,7 @@ from .drape import drape
 from .manual import Manual
 from .mosaic import Mosaics
 from .sample import open_sample
+from .saved_edits import SavedEdits
 from .settings import ICON, PYTHON_KEY
 from .tasks import Tasks
 
@@ -62,7 +63,7 @@ class Plugin:
         toolbar = self._iface.addToolBar("HoloMine")
         toolbar.setObjectName("HoloMineToolbar")
         window.menuBar().insertMenu(self._iface.firstRightStandardMenu().menuAction(), menu)
-        self._widgets += [menu, toolbar]
+        self._widgets += [menu, toolbar, SavedEdits()]
         for entries in self._menu():
             menu.addSeparator()
             for title, icon, run in entries:

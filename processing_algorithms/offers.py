@@ -29,8 +29,10 @@ def offered(parameter: Parameter, job: Job) -> str | list[str] | None:
     for contacts in (tasks or surveys)[:1]:
         if is_areas:
             return next(iter(_drafts_round(contacts)), None)
-        if parameter.kind is not Kind.LAYERS:
-            return [contacts.id()] if parameter.multiple else str(contacts.id())
+        if not parameter.multiple:
+            return str(contacts.id())
+        if parameter.kind is Kind.SURVEY:  # To merge: the task's survey, and its copies.
+            return [contacts.id(), *(layer.id() for layer in _near(contacts, tasks))]
         drafts = _drafts_round(contacts) if job.name == "export-field-pack" else []
         return [*_with_neighbours(contacts, tasks), *drafts]
     return None
@@ -71,13 +73,17 @@ def _with_neighbours(contacts: core.QgsVectorLayer, others: list[core.QgsVectorL
         return set(layer.uniqueValues(layer.fields().indexOf("contact_id")))
 
     chosen = [contacts.id()]
-    near = [layer for layer in others if layer is not contacts and _is_near(layer, contacts, NEARBY_M)]
+    near = _near(contacts, others)
     known = names_in(contacts) if near else set()
     for layer in near:
         if added := names_in(layer) - known:
             chosen.append(layer.id())
             known |= added
     return chosen
+
+
+def _near(contacts: core.QgsVectorLayer, others: list[core.QgsVectorLayer]) -> list[core.QgsVectorLayer]:
+    return [layer for layer in others if layer is not contacts and _is_near(layer, contacts, NEARBY_M)]
 
 
 def _is_near(layer: core.QgsVectorLayer, contacts: core.QgsVectorLayer, within_m: float) -> bool:

@@ -27,7 +27,7 @@ class Sinker(core.QgsProcessingLayerPostProcessorInterface):
         root = context.project().layerTreeRoot()
         nodes = [node for node in root.findLayers() if node.layer()]
         own = root.findLayer(layer)
-        if own and getattr(layer, "geometryType", lambda: None)() == core.Qgis.GeometryType.Point:
+        if own and source_of(layer)[1] == "contacts":
             own.setExpanded(True)  # QGIS folds a legend as long as that of the contacts.
         below = nodes[nodes.index(own) + 1 :] if own else []
         for lowest in [node for node in below if source_of(node.layer()) in self._above][-1:]:
@@ -35,4 +35,7 @@ class Sinker(core.QgsProcessingLayerPostProcessorInterface):
                 lowest = lowest.parent()
             group = lowest.parent()
             group.insertChildNode(group.children().index(lowest) + 1, own.clone())
-            own.parent().removeChildNode(own)
+            earlier = own.parent()
+            earlier.removeChildNode(own)
+            if not earlier.children():  # Processing made this group for it.
+                earlier.parent().removeChildNode(earlier)

@@ -6,7 +6,7 @@ the file, the system drops this process's locks.
 
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
@@ -41,13 +41,22 @@ def connect(path: Path, wait_s: float | None = None) -> Iterator[sqlite3.Connect
 @contextmanager
 def transaction(path: Path, wait_s: float | None = None) -> Iterator[sqlite3.Connection]:
     """One change to the live file: all of it is saved, or none. Nobody else can write until it ends."""
-    with connect(path, wait_s) as database, database:
+    with connect(path, wait_s) as database:
         allow_shape_edits(database)
         database.execute("PRAGMA synchronous = FULL")
         # Readers are then shut out only while the change is committed, not while it is made.
         database.execute("PRAGMA cache_size = -262144")
-        database.execute("BEGIN IMMEDIATE")
-        yield database
+        with database:
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+        checkpoint(database)
+
+
+def checkpoint(database: sqlite3.Connection) -> None:
+    """While QGIS edits a file, saved changes wait in NAME-wal, and a copy of the file lacks them. Move them in."""
+    # They are saved already, so a file that is busy now is no failure.
+    with suppress(sqlite3.OperationalError):
+        database.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def allow_shape_edits(database: sqlite3.Connection) -> None:

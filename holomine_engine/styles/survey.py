@@ -65,6 +65,7 @@ def _contacts(rules: list[Rule]) -> Style:
         labels=_NAMES,
         order_by='"score"',
         title_field="contact_id",
+        read_only=("lon", "lat", "mgrs"),  # They follow the point. A value typed here would move nothing.
         choices={"status": {status: status for status in statuses}},
     )
 

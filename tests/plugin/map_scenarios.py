@@ -1,7 +1,9 @@
 """Drawing HoloMine's layers, and what the menu and the dialogs offer. This runs inside QGIS."""
 
+import shutil
 from pathlib import Path
 
+from holomine.holomine_engine import open_survey
 from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QSize
 
@@ -69,7 +71,26 @@ def _task(folder):
         seen[name] = offers(name)
     project.removeMapLayer(changes)
     project.layerTreeRoot().findLayer(layer("june")).setItemVisibilityChecked(False)
-    return seen | {"with june hidden": offers("remove_flight")}
+    seen["with june hidden"] = offers("remove_flight")
+    copy = project.addMapLayer(core.QgsVectorLayer(f"{folder}/copy.gpkg|layername=contacts", "copy"))
+    seen["merge_surveys"] = offers("merge_surveys")
+    _draw_and_send(copy, folder)
+    run_dialog("holomine:merge_surveys", {"INPUT": [copy.id()], "OUTPUT": f"{folder}/may.gpkg"})
+    seen["after merging"] = offers("draft_hazard_areas")
+    project.removeMapLayer(copy)
+    return seen
+
+
+def _draw_and_send(contacts, folder):
+    """A colleague draws a hazard and decides on another. The layer is still in edit mode when the file is copied."""
+    contacts.startEditing()
+    first = next(contacts.getFeatures())
+    contacts.addFeature(core.QgsVectorLayerUtils.createFeature(contacts, first.geometry()))
+    assert contacts.commitChanges(stopEditing=False)
+    shutil.copy(f"{folder}/copy.gpkg", f"{folder}/drawn.gpkg")
+    open_survey(f"{folder}/copy.gpkg").set_note(first["contact_id"], "by the well", "colleague")
+    shutil.copy(f"{folder}/copy.gpkg", f"{folder}/noted.gpkg")
+    contacts.commitChanges()
 
 
 def _order(folder):

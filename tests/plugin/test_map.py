@@ -55,11 +55,12 @@ def seen(qgis, tmp_path_factory):
     for name in ("may", "june"):
         decide(folder / f"{name}.gpkg", plain_survey(folder / f"{name}.gpkg", [(0, 0), (9, 9)]), "confirmed")
     holomine.compare_surveys(folder / "may.gpkg", folder / "june.gpkg", out=folder / "changes.gpkg")
+    shutil.copy(folder / "may.gpkg", folder / "copy.gpkg")
     holomine.simulate_sonar(survey=True, line_length=30, range=15, out=folder / "lines")
     maps, names = _maps(folder)
     answer = qgis.drive("map_scenarios.everything", folder=folder, maps=maps)
     pictures = {name: np.array(Image.open(folder / f"{name}.png").convert("RGB"), int) for name in maps}
-    return SimpleNamespace(**answer, pictures=pictures, names=names)
+    return SimpleNamespace(**answer, pictures=pictures, names=names, folder=folder)
 
 
 def markers(picture, columns):
@@ -124,14 +125,21 @@ def test_each_dialog_offers_what_the_task_has_so_far(seen):
         "compare_surveys": {"OLD": "may", "NEW": "june"},
         "detect_photos": {"OUTPUT": "june.gpkg"},
         "detect_sonar": {"OUTPUT": "june.gpkg"},
-        "export_field_pack": {"INPUT": ["june", "areas · Areas"]},
+        "export_field_pack": {"INPUT": ["june", "may", "areas · Areas"]},
         "print_task_sheets": {"INPUT": "pack"},
         "print_survey_report": {"INPUT": "june", "AREAS": "areas · Areas"},
         "import_field_results": {"SURVEY": "june"},
         "with june hidden": {"INPUT": "may"},
+        "merge_surveys": {"INPUT": ["copy", "may", "june"]},
+        "after merging": {"INPUT": ["may", "june"]},
     }
     assert {job: {name: seen.offers[job].get(name) for name in own} for job, own in expected.items()} == expected
 
 
-def test_a_new_raster_hides_no_contact(seen):
-    assert seen.order[-3:] == ["june", "may", "seabed"]
+def test_a_copy_taken_in_edit_mode_holds_all_that_was_saved(seen):
+    assert sql(seen.folder / "drawn.gpkg", "SELECT count(*) FROM contacts") == [(3,)]
+    assert ("by the well",) in sql(seen.folder / "noted.gpkg", "SELECT note FROM contacts")
+
+
+def test_a_new_layer_hides_no_contact(seen):
+    assert seen.order[-5:] == ["june", "may", "may · Sightings", "may · Coverage", "seabed"]
