@@ -29,6 +29,7 @@ PIXEL_M = 0.035
 SQUARE_PX = 37
 SEARCH_PX = 20
 REACH_PX = 3 * SQUARE_PX // 2 + SEARCH_PX
+INSET_M = 3  # From the edge of a photo to the middle of nine squares that are all within it.
 MIN_CORRELATION = 0.5
 OFF_PLANE_M = 0.04
 SQUARES = np.array(list(itertools.product(range(3), repeat=2)))
@@ -79,7 +80,7 @@ def along_seams(survey: Path, folder: Path) -> list[Place | None]:
     for pair in itertools.combinations(shares, 2):
         one, other = pair
         seam = shapely.line_merge(shares[one].boundary & shares[other].buffer(0.001))
-        in_both = (photos[one].pixel_map.outline & photos[other].pixel_map.outline).buffer(-REACH_PX * PIXEL_M)
+        in_both = (photos[one].pixel_map.outline & photos[other].pixel_map.outline).buffer(-INSET_M)
         for distance_m in np.arange(0.5, seam.length):
             middle = np.array(shapely.shortest_line(in_both, seam.interpolate(distance_m)).coords[0])
             places.append(compared([cut(pictures[each], photos[each].pixel_map, middle) for each in pair]))

@@ -16,7 +16,7 @@ from holomine_engine.photos.alignment.start import starting_views
 from holomine_engine.photos.priors import Known, make_priors
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
 from holomine_engine.photos.tags import read_tags
-from scenes import label, locate, moved, offset, photo, rows
+from scenes import GEOD, label, locate, moved, offset, photo, rows
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +99,17 @@ def test_simulated_flights_are_tightened_to_30_cm():
     assert 3.18 < figures["aligned: error_m"] < 3.7
 
 
+def height_by_parallax(folder, ties):
+    """Of two photos from straight above, by the distance between them and the pixels between their middles."""
+    one, other = (read_tags(folder / ties[0][f"photo_{end}"]) for end in "ab")
+    here, there = (
+        np.array([complex(float(tie[f"x_{end}"]) - 2000, float(tie[f"y_{end}"]) - 1125) for tie in ties])
+        for end in "ab"
+    )
+    shift_px = np.linalg.lstsq(np.c_[here, np.ones(len(here))], there)[0][1]
+    return GEOD.inv(*one.lon_lat, *other.lon_lat)[2] * one.camera.focal_px / abs(shift_px)
+
+
 def test_brighton_tie_points_meet_despite_three_reversed_yaw_tags(data, tmp_path):
     ties = list(csv.DictReader((data / "flights/brighton_tie_points.csv").read_text().splitlines()))
     ends = [[(tie[f"photo_{end}"], float(tie[f"x_{end}"]), float(tie[f"y_{end}"])) for tie in ties] for end in "ab"]
@@ -114,13 +125,13 @@ def test_brighton_tie_points_meet_despite_three_reversed_yaw_tags(data, tmp_path
         landed = {(row["source"], row["x_px"], row["y_px"]): row["geometry"] for row in rows(survey, "sightings")}
         return np.mean([landed[a].distance(landed[b]) for a, b in zip(*ends, strict=True)]), rows(survey, "coverage")
 
-    (before, tagged), (after, aligned) = mean_gap(no_align=True), mean_gap()
-    heights = [one["height_m"] / other["height_m"] - 1 for one, other in zip(aligned, tagged, strict=True)]
+    (before, _), (after, aligned) = mean_gap(no_align=True), mean_gap()
     moved_m = np.mean([row["moved_m"] for row in aligned])
-    print(f"{before:.2f} m, then {after:.3f} m; heights {np.round(heights, 3)}; moved {moved_m:.2f} m")
     assert before == pytest.approx(15.6, abs=0.3)
     assert after <= 0.035
-    assert max(map(abs, heights)) <= 0.12
+    # The tags' 40 m is above the take-off point. GPS and the given tie points measure the height above the park.
+    height_m = np.median([height_by_parallax(data / "flights/brighton", ties[n : n + 3]) for n in range(0, 30, 3)])
+    assert [row["height_m"] for row in aligned] == pytest.approx([height_m] * 6, rel=0.05)
     assert moved_m < 3
 
 

@@ -65,6 +65,17 @@ def test_a_position_that_is_frozen_throughout_places_nothing(tmp_path, align):
     assert (tally.placed, tally.imaged) == (0, 0)
 
 
+def test_a_small_jump_shows_as_a_kink_in_the_line_where_photos_are_not_aligned(tmp_path):
+    def spoil(flight):
+        step = flight.exif_places[7] - flight.exif_places[6]
+        flight.exif_places[7] += 7 * step[::-1] * (1, -1) / np.hypot(*step)
+
+    _, mapped, tally = flown(tmp_path, change=spoil, align=False)
+    radii_m = {photo: radius_m for _, radius_m, sightings in mapped.contacts for photo, _ in sightings}
+    assert tally.within == tally.pairs
+    assert radii_m[7] > 7 > np.median(list(radii_m.values()))
+
+
 @pytest.mark.parametrize("scatter_m", [0, 4])
 def test_of_exif_and_xmp_the_one_that_moves_with_the_photos_is_used_or_else_both_are_covered(tmp_path, scatter_m):
     def spoil(flight):

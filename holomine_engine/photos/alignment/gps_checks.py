@@ -16,6 +16,7 @@ SAME_PLACE_M = 0.002  # A working receiver never repeats itself this closely, ev
 STILL_M = 0.5  # Photos that a match puts this near each other were taken in a hover.
 USUAL_SPEED_M_S = 5.0  # Of a survey flight whose own speed is not known.
 USUAL_INTERVAL_S = 2.0
+KINK = 1.1  # A kink counts from this many times the noise that a step is allowed.
 LOST_M = 1e4  # The error of a position that says nothing.
 # A drone that follows a hillside may be anywhere between these heights, whatever its height above take-off.
 LOWEST_M = 3.0
@@ -209,7 +210,35 @@ def _jumps(priors: list[Prior], steps: list[tuple[int, int]], by_match_m: np.nda
         allowed_m[moved] = 2 * scale * by_match_m[moved]
     noise_m = np.array([4 * math.hypot(priors[earlier].gps.own_m, priors[later].gps.own_m) for earlier, later in steps])
     is_sound = [not (priors[earlier].gps.doubted or priors[later].gps.rounding_m > 2) for earlier, later in steps]
-    return np.asarray(moves * ((abs(moves) > allowed_m + noise_m) & is_sound))
+    # Where no match checks a step, a smaller jump still shows as a kink in a straight line.
+    kinks = _kinks(moves, intervals_s, KINK * noise_m) * np.isnan(by_match_m)
+    return np.asarray(np.where(abs(moves) > allowed_m + noise_m, moves, kinks) * is_sound)
+
+
+def _kinks(moves: np.ndarray, intervals_s: np.ndarray, noise_m: np.ndarray) -> np.ndarray:
+    """How far each move is off a flight line that goes on alike before it and after it. Else 0.
+
+    One photo that is off the line spoils two moves, which together are right.
+    """
+    kinks = np.zeros(len(moves), complex)
+    along = np.exp(0.5j * np.angle(np.sum(moves**2 / (abs(moves) ** 2 + 1e-9))))  # Most moves go this way, or back.
+    for length in (1, 2):
+        for first in range(1, len(moves) - length):
+            before = moves[first - 1]
+            after = moves[first + length]
+            usual = (before + after) / 2
+            between = slice(first, first + length)
+            is_on_line = (
+                abs(before - after) < min(noise_m[first], abs(usual)) and abs((usual / along).imag) < abs(usual) / 2
+            )
+            if not is_on_line or (length > 1 and abs(moves[between].sum() - length * usual) > noise_m[first]):
+                continue
+            # The drone may have paused, or a photo may be missing.
+            farthest = np.maximum(intervals_s[between] / intervals_s[[first - 1, first + length]].min(), 1)
+            off = moves[between] - usual * (moves[between] / usual).real.clip(0, farthest)
+            if abs(off).max() > noise_m[first]:
+                kinks[between] = moves[between] - usual
+    return kinks
 
 
 def _contradicts_gps(priors: list[Prior], pair: Pair) -> bool:
