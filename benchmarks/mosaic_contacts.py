@@ -31,7 +31,8 @@ def misses_m(spoilt: set[str], align: bool, seed: int, folder: Path) -> np.ndarr
     """From each contact to the middle of the nearest disc in the mosaic."""
     rng = np.random.default_rng(seed)
     flight = make_flight(spoilt, rng.normal(0, 1, 2), rng)
-    texture = faults.made_texture()
+    soil = faults.made_texture()
+    texture = cv2.add(soil, rng.integers(0, 50, (*soil.shape[:2], 1), np.uint8).repeat(3, axis=2))  # Or it is blurred.
     for centre in flight.mines[:, :2] * (1, -1) / TEXTURE_M + len(texture) / 2:
         cv2.circle(
             texture, (16 * centre).round().astype(int), round(16 * RADIUS_M / TEXTURE_M), (255, 0, 0), -1, shift=4

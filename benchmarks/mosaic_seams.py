@@ -74,7 +74,7 @@ def along_seams(survey: Path, folder: Path) -> list[Place | None]:
     """Where a seam runs along a photo's edge, the nearest ground that both photos show is taken."""
     with reading(survey) as file:
         photos = surveyed_photos(file)
-    shares = dict(choose_views(photos, [])[0])
+    shares = {share.photo: share.ground for share in choose_views(photos, [])[0]}
     pictures = [read_rgb(folder / photo.image.source, 0.5) for photo in photos]
     places = []
     for pair in itertools.combinations(shares, 2):

@@ -1,5 +1,6 @@
 """Mosaics of rendered flights, compared with the field that was flown over."""
 
+import math
 import shutil
 
 import cv2
@@ -72,6 +73,21 @@ def test_every_contact_lies_on_its_mine_and_the_exposure_is_even(flight, made):
     plane = np.c_[np.argwhere(inside), np.ones(len(ours))]
     uneven = np.log(ours / theirs) - plane @ np.linalg.lstsq(plane, np.log(ours / theirs))[0]
     assert np.ptp(np.percentile(uneven, [1, 99])) < 0.07  # The photos differ by 0.6.
+
+
+def test_contacts_lie_on_their_mines_where_the_photos_are_not_aligned(flight, tmp_path):
+    field, folder, _ = flight
+    holomine_engine.locate_boxes(folder / "photos", labels=folder / "labels", no_align=True, out=tmp_path / "s.gpkg")
+    holomine_engine.mosaic_photos(tmp_path / "s.gpkg", resolution=1, out=tmp_path / "m.tif")
+    contacts = holomine_engine.open_survey(tmp_path / "s.gpkg").contacts()
+    assert max(math.dist(each.position, each.sightings[0].position) for each in contacts) > 0.15
+    centres = np.c_[field.mines[:, 0], field.size_m[1] - field.mines[:, 1]] / field.pixel_m
+    mines = [images.cut_out(field.picture, x, y, 0.16 / field.pixel_m, 16) for x, y in centres]
+    with rasterio.open(tmp_path / "m.tif") as raster:
+        mosaic = raster.read().transpose(1, 2, 0)
+        around = [images.cut_out(mosaic, *~raster.transform @ each.position, 22, 22) for each in contacts]
+    for picture in around:
+        assert max(cv2.matchTemplate(picture, mine, cv2.TM_CCOEFF_NORMED).max() for mine in mines) > 0.7
 
 
 def test_it_is_cloud_optimised_and_ground_in_no_photo_is_empty(made):
@@ -188,7 +204,7 @@ def test_no_seam_crosses_a_contact():
     spots = shapely.get_coordinates(shapely.line_interpolate_point(seams, rng.random(40), normalized=True))
     spots = np.vstack([spots, spots[:10] + (0.3, 0)])
     marks = [Mark(spot, 0.12, dict.fromkeys(views.showing(shapely.Point(spot)), spot)) for spot in spots]
-    painted = shares + patches(marks, candidates, views)
+    painted = shares + [(each.photo, each.ground) for each in patches(marks, candidates, views)]
     checked = 0
     for spot in spots:
         around = spot + 0.1 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 6.2, 12)])

@@ -60,7 +60,7 @@ def mosaic_photos(
         cache.keep_only({EXPOSURES, *map(thumbnails.key, placed), *(tile.key for tile in painter.tiles)})
 
     resolution_cm = round(100 * canvas.transform.a, 3)
-    area_m2 = sum(ground.area for _, ground in shares)
+    area_m2 = sum(share.ground.area for share in shares)
     summary = [
         tr(
             "A mosaic of {area_m2:,.0f} m2 at {resolution_cm:g} cm a pixel, from {photos:# photo|# photos} ({made:,} "
@@ -181,8 +181,9 @@ def choose_views(photos: Sequence[SurveyedPhoto], contacts: Sequence[Contact]) -
         for photo in photos
     ]
     views = BestViews(candidates)
-    shares = [(number, share) for number in range(len(photos)) if not (share := views.share_of(number)).is_empty]
-    return shares, patches(_marks(photos, contacts), candidates, views)
+    shares = [Patch(number, share) for number in range(len(photos)) if not (share := views.share_of(number)).is_empty]
+    unaligned = {number for number, photo in enumerate(photos) if not photo.is_aligned}
+    return shares, patches(_marks(photos, contacts), candidates, views, unaligned)
 
 
 def _marks(photos: Sequence[SurveyedPhoto], contacts: Sequence[Contact]) -> list[Mark]:

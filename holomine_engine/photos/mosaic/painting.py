@@ -111,7 +111,7 @@ class Painter:
         self._sources = sources
         self._cache = cache
         self._kept = cache.keys()
-        tree = shapely.STRtree([ground for _, ground in patches])
+        tree = shapely.STRtree([patch.ground for patch in patches])
         self.tiles = [
             self._tile(place, window, [patches[number] for number in np.sort(inside)])
             for place, window in canvas.tiles().items()
@@ -131,9 +131,11 @@ class Painter:
 
     def _tile(self, place: tuple[int, int], window: Window, patches: list[Patch]) -> Tile:
         digest = hashlib.sha256(repr((__version__, self._canvas.epsg, self._canvas.transform.a, place)).encode())
-        for photo, ground in patches:
-            source = self._sources[photo]
-            digest.update(source.key.encode() + source.exposure.gains.tobytes() + ground.wkb)
+        for patch in patches:
+            source = self._sources[patch.photo]
+            digest.update(
+                source.key.encode() + np.r_[source.exposure.gains, patch.shift_m].tobytes() + patch.ground.wkb
+            )
         return Tile(window, patches, f"tile {digest.hexdigest()}")
 
     def _colours(self, tile: Tile) -> np.ndarray:
@@ -151,15 +153,18 @@ class Painter:
     def _paint(self, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
         """RGB, of shape (rows, columns, 3), and which pixels show ground."""
         transform = self._canvas.transform @ rasterio.Affine.translation(tile.window.col_off, tile.window.row_off)
-        photos = sorted({photo for photo, _ in tile.patches})
-        label_of = {photo: label for label, photo in enumerate(photos, 1)}
-        shapes = [(ground, label_of[photo]) for photo, ground in tile.patches]
+        views = sorted({(patch.photo, patch.shift_m) for patch in tile.patches})
+        label_of = {view: label for label, view in enumerate(views, 1)}
+        shapes = [(patch.ground, label_of[patch.photo, patch.shift_m]) for patch in tile.patches]
         labels = rasterio.features.rasterize(shapes, (TILE_PX, TILE_PX), transform=transform, dtype="int32")
         colours = np.full((TILE_PX, TILE_PX, 3), images.GREY, np.uint8)
         for label, box in enumerate(ndimage.find_objects(labels), 1):
             if box:
+                photo, shift_m = views[label - 1]
                 corner = transform @ rasterio.Affine.translation(box[1].start, box[0].start)
-                drawn = _warped(self._sources[photos[label - 1]], corner, labels[box].shape)
+                drawn = _warped(
+                    self._sources[photo], ~rasterio.Affine.translation(*shift_m) @ corner, labels[box].shape
+                )
                 colours[box] = cv2.copyTo(drawn, (labels[box] == label).view(np.uint8), colours[box].copy())
         return colours, labels > 0
 

@@ -1,11 +1,12 @@
 """Which photo shows which ground in the mosaic, with every seam kept away from the contacts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from scipy.cluster.hierarchy import DisjointSet
+from shapely.affinity import translate
 
 from ..best_view import BestViews, Candidate
 
@@ -13,7 +14,14 @@ CLEAR_M = 0.3  # Round a contact's object, no seam comes nearer than this.
 # A photo that puts the object 1 cm farther from its contact counts like one that sees it 1 m farther from its middle.
 MISS_WEIGHT = 100
 
-Patch = tuple[int, shapely.Geometry]  # A photo's number, and ground that it shows in the mosaic.
+
+@dataclass(frozen=True)
+class Patch:
+    """Ground that one photo shows in the mosaic."""
+
+    photo: int
+    ground: shapely.Geometry
+    shift_m: tuple[float, float] = (0.0, 0.0)  # East and north, from where the survey puts the photo.
 
 
 @dataclass(frozen=True)
@@ -30,10 +38,13 @@ class Mark:
         return shapely.Point(self.position).buffer(self.length_m / 2 + CLEAR_M, quad_segs=4)
 
 
-def patches(marks: Sequence[Mark], candidates: Sequence[Candidate], views: BestViews) -> list[Patch]:
-    """Photo numbers, each with ground round contacts that it must show whole. Later patches lie over earlier ones.
+def patches(
+    marks: Sequence[Mark], candidates: Sequence[Candidate], views: BestViews, unaligned: Collection[int] = ()
+) -> list[Patch]:
+    """The ground round contacts, which one photo must show whole. Later patches lie over earlier ones.
 
     Contacts that nearly touch share a photo. If no photo shows all of such a group, each gets its own.
+    A contact lies between the places that `unaligned` photos give its object, so such a photo is moved to meet it.
     """
     surroundings: list[Patch] = []
     objects: list[Patch] = []
@@ -42,10 +53,13 @@ def patches(marks: Sequence[Mark], candidates: Sequence[Candidate], views: BestV
         for mark in group:
             number = _best_for([mark], candidates, views, whole=False) if shared is None else shared
             if number is not None:
-                shown = candidates[number].shown
-                seen = shapely.Point(mark.seen_at.get(number, mark.position))
-                surroundings.append((number, (mark.surroundings | seen.buffer(mark.length_m)).convex_hull & shown))
-                objects.append((number, seen.buffer(0.75 * mark.length_m) & shown))
+                seen_at = mark.seen_at.get(number, mark.position)
+                shift_m = (mark.position - seen_at) * (number in unaligned)
+                shown = translate(candidates[number].shown, *shift_m)
+                around = (mark.surroundings | shapely.Point(seen_at).buffer(mark.length_m)).convex_hull
+                on_object = shapely.Point(seen_at + shift_m).buffer(0.75 * mark.length_m)
+                surroundings.append(Patch(number, around & shown, tuple(shift_m)))
+                objects.append(Patch(number, on_object & shown, tuple(shift_m)))
     return surroundings + objects
 
 
