@@ -28,6 +28,8 @@ def open_sample(iface: Any, tasks: Tasks, opened: Callable[[], None]) -> None:
             layers = [_layer(folder, *entry) for entry in part["layers"]]
             group = add_group(tr(part["title"]), layers, on_top=False)
             group.setItemVisibilityChecked(part["shown"])
+            for node, (file, name) in zip(group.children(), part["layers"], strict=True):
+                node.setExpanded(name == "contacts" or file == "risk.tif")
             group.setExpanded(len(project.layerTreeRoot().children()) == 1)
             if len(project.layerTreeRoot().children()) == 1:
                 project.setCrs(layers[0].crs())

@@ -66,19 +66,20 @@ def _contacts_of(survey: Path) -> core.QgsVectorLayer:
 def _with_neighbours(contacts: core.QgsVectorLayer, others: list[core.QgsVectorLayer]) -> list[str]:
     """The ids of this survey and of those near it, as a pack must hold every hazard on its ground.
 
-    A colleague's copy is left out, unless it has a contact that the others lack.
+    A colleague's copy is left out. It would list each contact twice, so it must be merged first.
     """
 
     def names_in(layer: core.QgsVectorLayer) -> set[str]:
-        return set(layer.uniqueValues(layer.fields().indexOf("contact_id")))
+        return set(filter(None, layer.uniqueValues(layer.fields().indexOf("contact_id"))))
 
     chosen = [contacts.id()]
     near = _near(contacts, others)
     known = names_in(contacts) if near else set()
     for layer in near:
-        if added := names_in(layer) - known:
+        names = names_in(layer)
+        if names and names.isdisjoint(known):
             chosen.append(layer.id())
-            known |= added
+            known |= names
     return chosen
 
 

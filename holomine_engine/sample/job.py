@@ -50,7 +50,7 @@ def _field_pack(out: Path, run: Run) -> list[Part]:
     """From both flights, as if someone had confirmed the best contacts."""
     survey = shutil.copy(out / "changes.gpkg", out / "reviewed.gpkg")
     best_first = sorted(open_survey(survey).contacts(), key=lambda contact: -contact.certainty)
-    open_survey(survey).decide(best_first[: len(MINES)], "confirmed", "Sample")
+    open_survey(survey).decide(best_first[: len([*MINES, LATER_MINE])], "confirmed", "Sample")
     rules = {"control_points": out / "may/gate.csv", "stand_off": 25}
     run("draft-hazard-areas", survey=survey, **rules, out=out / "areas.gpkg")
     run("export-field-pack", layers=[survey, out / "areas.gpkg"], **rules, title="Sample", out=out / "pack")

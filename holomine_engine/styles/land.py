@@ -99,7 +99,7 @@ STYLES = {
         labels=Labels('"rank"', 10, priority='9 / sqrt("rank")'),
     ),
     "plan_hazards": polygons(rules=_HAZARDS),
-    "left_out": polygons([fill(CLEAR, "30,30,30", 0.4)]),
+    "left_out": polygons([fill(CLEAR, "86,180,233", 0.5)]),
     "no_data": polygons([fill("130,130,130,150", "130,130,130,150", 0.2, pattern="diagonal_x")]),
     "districts": polygons([fill(CLEAR, "90,90,90", 0.25)]),
 }

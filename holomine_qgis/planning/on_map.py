@@ -8,7 +8,7 @@ from qgis.PyQt.QtGui import QColor
 DRAG_PX = 5  # A shorter drag is a click.
 # From the bottom up: each kind's fill and outline as ARGB, and the outline's width in pixels.
 LOOKS = {
-    "left_out": ("#00000000", "#ff1e1e1e", 1),
+    "left_out": ("#00000000", "#ff56b4e9", 1),
     "survey": ("#b00072b2", "#ffffffff", 1),
     "clearance": ("#e0e01414", "#ffffffff", 1),
     "both": ("#c0606060", "#ffffffff", 1),

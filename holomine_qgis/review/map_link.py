@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis import core
-from qgis.gui import QgsVertexMarker
+from qgis.gui import QgsDockWidget, QgsVertexMarker
 from qgis.PyQt.QtCore import QObject, QTimer
 
 from ...holomine_engine.survey.records import Contact
@@ -18,7 +18,7 @@ SETTLE_MS = 250
 class MapLink(QObject):
     """A ring on the map, and the reloading of a survey's layers."""
 
-    def __init__(self, iface: Any, parent: QObject) -> None:
+    def __init__(self, iface: Any, parent: QgsDockWidget) -> None:
         super().__init__(parent)
         self._canvas = iface.mapCanvas()
         self._bridge = iface.layerTreeCanvasBridge()
@@ -29,6 +29,7 @@ class MapLink(QObject):
         self._marker.setIconSize(34)
         self._marker.setPenWidth(4)
         self._marker.hide()
+        parent.openedStateChanged.connect(self._panel_opened)
         self._changed: set[Path] = set()
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS, timeout=self._reload)
 
@@ -56,6 +57,10 @@ class MapLink(QObject):
         self._marker.setCenter(centre)
         self._canvas.setCenter(centre)
         self._canvas.refresh()
+
+    def _panel_opened(self, is_open: bool) -> None:
+        """The ring means nothing without the panel."""
+        self._marker.setOpacity(float(is_open))
 
     def start_again(self) -> None:
         """Let the next contact set the zoom."""
