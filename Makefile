@@ -3,7 +3,7 @@ QGIS_VERSION ?= 3.44
 DATA ?= ../shared/data
 PLATFORM ?= windows
 # The tests' own environment, with a small torch for the CPU. With ENV=.venv they use the pinned torch, which is 3 GB.
-ENV ?= .build/env
+ENV := .build/env
 BIN := .venv/bin
 SHIPPED := __init__.py run_engine.py holomine_engine holomine_qgis processing_algorithms
 QGIS := .build/qgis-$(QGIS_VERSION)
@@ -59,17 +59,18 @@ model: .venv/train.done
 screenshots: .venv/dev.done $(QGIS)/done
 	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python tools/screenshots.py docs
 
-bench: .venv/train.done $(QGIS)/done
-	HOLOMINE_QGIS=$(QGIS) $(BIN)/python benchmarks/every_job.py
-	$(BIN)/python -m pip install --quiet --no-deps -r requirements/benchmark.txt
-	$(BIN)/python benchmarks/speed.py
-	HOLOMINE_QGIS=$(QGIS) PYTHONPATH=tests $(BIN)/python benchmarks/risk_speed.py
+bench: .venv/benchmark.done $(QGIS)/done
+	HOLOMINE_QGIS=$(QGIS) $(BIN)/python tools/bench.py $(DATA) $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/engine.done: requirements/engine.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python $(PIP_INSTALL) -r $< -e .
+	touch $@
+
+.venv/benchmark.done: requirements/benchmark.txt .venv/train.done
+	$(BIN)/python $(PIP_INSTALL) --no-deps -r $<
 	touch $@
 
 .venv/tests.done: .venv/train.done .venv/cluster.done .venv/dev.done

@@ -18,7 +18,14 @@ from .in_use import kept_if_in_use, when_free
 ROOM_BYTES = 2**17
 SCRATCH = f".holomine-{zlib.crc32(platform.node().encode()):08x}-"  # For this computer. The process's id follows.
 _SIDE_FILES = ("-journal", "-wal", "-shm")  # SQLite's.
+# What Windows and macOS leave in a user's folders. The first two may be locked, or hold deleted photos.
+_SYSTEMS_OWN = ("system volume information", "$recycle.bin", "thumbs.db", "desktop.ini", "__macosx")
 _RASTER_SIDE_FILES = (".ovr", ".aux.xml")  # QGIS would go on showing an earlier raster's overviews and statistics.
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder of this name is no work of a person's. Office marks an open document with ~$."""
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEMS_OWN
 
 
 def walk(folder: Path) -> list[Path]:
@@ -37,8 +44,8 @@ def walk(folder: Path) -> list[Path]:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        found += [Path(parent, name) for name in names if not is_hidden(name)]
     return sorted(found)
 
 

@@ -1,6 +1,5 @@
 """Storing one flight in a survey. Other flights are touched only where they saw the same object."""
 
-import os
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -151,7 +150,8 @@ def _store_coverage(survey: SurveyEditor, before: Flight, flight: Flight, observ
     stale = {source for source in absent - readable if source in names or not (before.folder / source).exists()}
     for source in absent - stale - names.keys():
         if before.folder != flight.folder and (before.folder / source).is_file():
-            names[source] = Path(os.path.relpath(before.folder / source, flight.folder)).as_posix()
+            path = before.folder / source
+            names[source] = relative_to_folder(path, flight.folder) or path.as_posix()
     marks = marks_for(survey, [], *flight.columns)
     own = {names.get(each.source, each.source): values for each in earlier if (values := marks.own_values(each))}
     survey.drop_sources(flight.name, stale)

@@ -12,6 +12,7 @@ import pytest
 import shapely
 
 from desktop import AWKWARD, ROOT
+from holomine_engine.files.disk import walk
 from holomine_engine.files.layers import read_layer
 from holomine_engine.jobs.api import run_job
 from minefields import vector
@@ -67,3 +68,24 @@ def test_redirected_output_is_utf_8(tmp_path, stream, name):
     done = subprocess.run(command, cwd=tmp_path, env=western, capture_output=True)
     assert "Поле" in getattr(done, stream).decode("utf-8")
     assert done.returncode == (stream == "stderr")
+
+
+def test_what_windows_leaves_on_a_disk_is_not_input(tmp_path):
+    left = ("$RECYCLE.BIN/S-1-5/$R1.JPG", "System Volume Information/Guid", "DCIM/Thumbs.db", "desktop.ini", "~$a.xlsx")
+    for name in (*left, "DCIM/1.JPG"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert walk(tmp_path) == [tmp_path / "DCIM/1.JPG"]
+
+
+def test_a_flight_whose_photos_are_on_two_drives_keeps_them_all(flight, folder, tmp_path):
+    """As when most of them have been moved from the camera's card."""
+    card = shutil.copytree(flight[1] / "photos", folder / "card")
+    values = {"no_align": True, "out": tmp_path / "s.gpkg"}
+    run_job("detect-photos", {"folder": card, **values})
+    (tmp_path / "moved").mkdir()
+    for path in sorted(card.iterdir())[1:]:
+        shutil.move(path, tmp_path / "moved")
+    run_job("detect-photos", {"folder": tmp_path / "moved", **values})
+    sources = [row["source"] for row in rows(tmp_path / "s.gpkg", "coverage")]
+    assert [(tmp_path / "moved" / source).is_file() for source in sources] == [True] * 6
