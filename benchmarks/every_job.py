@@ -61,7 +61,7 @@ class Version:
         if not self.workload and self._feed.wait():
             raise SystemExit("The inputs could not be made.")
         self._before = set(self.folder.iterdir())
-        self._survey = Path(self.workload["survey"]).read_bytes() if self.workload.get("survey") else None
+        self._survey = b""
 
     def move_on(self) -> None:
         if self.workload["job"] == "locate-boxes":
@@ -79,6 +79,8 @@ class Version:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         if self._survey:
             Path(self.workload["survey"]).write_bytes(self._survey)
+        elif self.workload["survey"]:
+            self._survey = Path(self.workload["survey"]).read_bytes()
         command = [sys.executable, "-P", "-m", "holomine_engine", *map(self._on_shared, self.workload["arguments"])]
         with tempfile.TemporaryFile("w+") as log:
             started = time.perf_counter()

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timezone
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -86,10 +87,13 @@ def add_columns(database: sqlite3.Connection, table: str, columns: Mapping[str, 
 
 def insert_row(database: sqlite3.Connection, table: str, values: Mapping[str, Any]) -> int:
     """Add a row, and return its id."""
-    names = ", ".join(map(quoted, values))
-    marks = ", ".join("?" * len(values))
-    statement = f"INSERT INTO {quoted(table)} ({names}) VALUES ({marks})"  # nosec B608
-    return database.execute(statement, list(values.values())).lastrowid or 0
+    return database.execute(_insertion(table, tuple(values)), tuple(values.values())).lastrowid or 0
+
+
+@lru_cache(64)
+def _insertion(table: str, names: tuple[str, ...]) -> str:
+    marks = ", ".join("?" * len(names))
+    return f"INSERT INTO {quoted(table)} ({', '.join(map(quoted, names))}) VALUES ({marks})"  # nosec B608
 
 
 def update_row(database: sqlite3.Connection, table: str, row_id: int, values: Mapping[str, Any]) -> None:

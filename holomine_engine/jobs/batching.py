@@ -114,7 +114,13 @@ class _Runner:
 
     def _with_new_tags(self, listed: list[Source], files: list[Path]) -> tuple[list[Source], set[Path]]:
         """Note in the survey which of its photos were retagged. Returns its images, and the files not to search."""
-        found = retagged(files, listed)
+
+        def is_near(path: Path, source: Source) -> bool:
+            with reading(self._out) as survey:
+                image = survey.image(source.name, source.flight)
+            return bool(engine_function("photos.arrivals:is_taken_near")(path, image))
+
+        found = retagged(files, listed, is_near)
         if found.digests:
             with editing(self._out) as editor:
                 editor.update_digests(found.digests)

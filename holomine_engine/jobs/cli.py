@@ -120,6 +120,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def command() -> int:
     """`main`, in a process that does nothing else."""
     skip_unused_libraries()
+    gc.set_threshold(10_000)  # At Python's 700, a job on a large survey spends much of its time looking for garbage.
     try:
         return main()
     finally:

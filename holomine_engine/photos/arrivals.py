@@ -8,10 +8,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..errors import InputError
-from ..geometry.geodesy import WGS84, in_space
+from ..geometry.geodesy import EARTH, WGS84, in_space
 from ..survey.observations import Batch
+from ..survey.records import Coverage
 from .tags import read_tags
 
+MAX_CORRECTION_M = 100  # Of a photo's position by a geotagging tool.
 NEIGHBOURS = 8  # Of each new photo. They tie it to the flight, and let its sightings join the earlier ones.
 
 
@@ -29,6 +31,15 @@ def time_of(path: Path) -> float:
     state = path.stat()
     taken = _place_and_time(path, state.st_mtime_ns)[1]
     return taken.timestamp() if taken else state.st_mtime
+
+
+def is_taken_near(path: Path, image: Coverage) -> bool:
+    """Whether the photo's tags put it about where the survey has this image's camera, or the survey has it nowhere."""
+    before = (image.details.get("cam_lon"), image.details.get("cam_lat"))
+    if None in before:
+        return True
+    place = _place_and_time(path, path.stat().st_mtime_ns)[0]
+    return bool(place and EARTH.inv(*before, *place)[2] <= MAX_CORRECTION_M)
 
 
 def _placed(paths: list[Path]) -> tuple[list[Path], np.ndarray]:

@@ -1,6 +1,5 @@
 """The compare-surveys job."""
 
-import hashlib
 import json
 from collections import Counter
 from dataclasses import replace
@@ -58,16 +57,12 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> C
     def write(survey: SurveyEditor) -> None:
         _check_replaceable(survey)
         ground = write_contents(survey, _comparison(earlier, later, changes), "changes")
-        parameters = json.dumps({"compared": _digest(survey)})
+        parameters = json.dumps({"compared": survey.digest()})
         survey.log_run(JOB, later.prefix, summary + warnings, parameters=parameters, imaged_m2=ground.imaged_m2)
 
     change_survey(out, write)
     counts = {f"{change}_count": tally[change] for change in ("new", "unchanged", "not_seen", "not_imaged")}
     return ComparisonResult(summary, warnings, layers=["contacts", "coverage"], **counts)
-
-
-def _digest(survey: SurveyFile) -> str:
-    return hashlib.sha256(repr(survey.contacts()).encode()).hexdigest()
 
 
 def _check_replaceable(survey: SurveyFile) -> None:
@@ -79,7 +74,7 @@ def _check_replaceable(survey: SurveyFile) -> None:
         raise InputError(
             tr("{name} is not a comparison, and writing one would replace it. Choose another name.", name=name)
         )
-    if written != _digest(survey):
+    if written != survey.digest():
         raise InputError(tr("{name} holds decisions that would be lost. Choose another name.", name=name))
 
 

@@ -1,5 +1,6 @@
 """Reading a survey's file. Standard library only, so that the panels use it inside QGIS."""
 
+import hashlib
 import json
 import sqlite3
 from collections import Counter, defaultdict
@@ -218,6 +219,15 @@ class SurveyFile:
         for kind, text, number in self._database.execute("SELECT class, status, count(*) FROM contacts GROUP BY 1, 2"):
             counts[kind or "", _status(text)] += number
         return counts
+
+    def digest(self) -> str:
+        """It changes with any value of any contact or sighting."""
+        digest = hashlib.sha256()
+        for table in ("contacts", "sightings"):
+            cursor = self._database.execute(f"SELECT * FROM {table} ORDER BY fid")  # nosec B608
+            cursor.row_factory = None
+            digest.update(repr(cursor.fetchall()).encode())
+        return digest.hexdigest()
 
     def sighting_count(self) -> int:
         """In all flights."""

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -17,10 +18,11 @@ class Retagged:
     outdated: set[Path]  # Files whose photo is in the input with newer tags too.
 
 
-def retagged(files: list[Path], sources: list[Source]) -> Retagged:
+def retagged(files: list[Path], sources: list[Source], is_near: Callable[[Path, Source], bool]) -> Retagged:
     """A file is a known photo if it holds the same picture, under the same name or that name with an addition.
 
-    A picture that several known photos have, as when the lens was covered, tells nothing.
+    A picture that several known photos have, as when the lens was covered, tells nothing. Nor does a file that
+    its new tags put far away, which `is_near` tells: the contacts stay in both places, for a person to judge.
     """
     distinct = {source.digest: source for source in sources if source.is_readable and picture_in(source.digest)}
     counts = Counter(map(picture_in, distinct))
@@ -28,7 +30,9 @@ def retagged(files: list[Path], sources: list[Source]) -> Retagged:
     versions = defaultdict(list)
     for path in files if known else ():
         source = known.get(picture_in(content_digest(path)))
-        if source and _are_alike(path.stem, PurePosixPath(source.name).stem):
+        if not (source and _are_alike(path.stem, PurePosixPath(source.name).stem)):
+            continue
+        if content_digest(path) == source.digest or is_near(path, source):
             versions[source.digest].append(path)
     found = Retagged({}, set())
     for digest, paths in versions.items():

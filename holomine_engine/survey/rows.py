@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,12 @@ def as_json(values: Any) -> str:
 
 
 def _details(row: Mapping[str, Any], table: str, *more: str) -> Row:
-    known = COLUMNS[table]
-    return {name: value for name, value in row.items() if name not in known and name not in ("fid", "geom", *more)}
+    return {name: row[name] for name in _detail_names(tuple(row), table, *more)}
+
+
+@lru_cache(64)
+def _detail_names(names: tuple[str, ...], table: str, *more: str) -> list[str]:
+    return [name for name in names if name not in (*COLUMNS[table], "fid", "geom", *more)]
 
 
 def _point(position: Any, epsg: int) -> bytes | None:
@@ -71,10 +76,6 @@ def contact_row(contact: Contact, epsg: int) -> Row:
 
 def sighting_from(row: Mapping[str, Any]) -> Sighting:
     """The row may hold its crop's columns too."""
-    estimate = None
-    if row["estimate"]:
-        position, *rest = json.loads(row["estimate"])
-        estimate = Estimate(position and tuple(position), *rest)
     return Sighting(
         row["source"] or "",
         row["x_px"] or 0.0,
@@ -90,9 +91,15 @@ def sighting_from(row: Mapping[str, Any]) -> Sighting:
         digest=row["digest"] or "",
         position=point_of(row["geom"]),
         gsd_cm=row["gsd_cm"],
-        estimate=estimate,
+        estimate=_estimate_from(row["estimate"]) if row["estimate"] else None,
         fid=row["fid"],
     )
+
+
+@lru_cache(1)  # A contact's sightings share one, and follow each other.
+def _estimate_from(text: str) -> Estimate:
+    position, *rest = json.loads(text)
+    return Estimate(position and tuple(position), *rest)
 
 
 def sighting_row(sighting: Sighting, contact_id: str, epsg: int) -> Row:
@@ -108,6 +115,7 @@ def sighting_row(sighting: Sighting, contact_id: str, epsg: int) -> Row:
     }
 
 
+@lru_cache(1)
 def estimate_text(estimate: Estimate | None) -> str | None:
     """As the sightings layer holds it."""
     return json.dumps(list(vars(estimate).values())) if estimate else None
