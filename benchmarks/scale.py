@@ -102,9 +102,12 @@ def measure(count: int) -> str:
 
         result = holomine_engine.detect_photos(photos, out=Path(name, "s.gpkg"), progress=note)
         each_ms = 1000 * np.diff([*starts.values(), time.process_time()]) / count
+        radii_m = [each.error_m for each in holomine_engine.open_survey(Path(name, "s.gpkg")).contacts()]
     stages = "; ".join(f"{stage[:20]} {ms:.1f}" for stage, ms in zip(starts, each_ms, strict=True) if ms > 0.1)
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    return f"{count:,} photos: {each_ms.sum():.0f} CPU ms each ({stages}), {peak_gb:.2f} GB. {' '.join(result.summary)}"
+    circles = f"Circles: median {np.median(radii_m):.2f} m, widest {max(radii_m):.2f} m."
+    figures = f"{count:,} photos: {each_ms.sum():.0f} CPU ms each ({stages}), {peak_gb:.2f} GB."
+    return " ".join([figures, circles, *result.summary])
 
 
 if __name__ == "__main__":

@@ -11,11 +11,13 @@ from PIL import Image
 from holomine_engine.errors import InputError
 from holomine_engine.geometry.geodesy import WGS84, convert
 from holomine_engine.jobs.api import run_job
+from holomine_engine.photos.alignment.drift import fitted_to_gps
 from holomine_engine.photos.alignment.matching import Pair
 from holomine_engine.photos.alignment.start import starting_views
 from holomine_engine.photos.priors import Known, make_priors
 from holomine_engine.photos.simulation.flight import Drone, fly, lawnmower, make_field
 from holomine_engine.photos.tags import read_tags
+from holomine_engine.survey.records import DRAWS
 from scenes import GEOD, label, locate, moved, offset, photo, rows
 
 
@@ -150,3 +152,32 @@ def test_one_false_match_turns_no_photo(block):
     pairs = [Pair(*both, None, 50, 1 + 0j, places[both[1]] - places[both[0]]) for both in ends]
     pairs[6] = replace(pairs[6], inliers=5000, factor=-1 + 0j)
     assert all(prior.yaw_error_rad for prior in starting_views(priors, pairs)[0])
+
+
+def long_line(block, count):
+    """Priors of photos every 5 m along a line, and their places."""
+    first = make_priors([read_tags(min((block[1] / "photos").iterdir()))], block[0].epsg, Known())[0]
+    places = first.view.centre + np.outer(5 * np.arange(count), (1, 0, 0))
+    return [replace(first, view=replace(first.view, centre=place)) for place in places], places
+
+
+def test_small_errors_of_matches_do_not_add_up_along_a_long_flight(block):
+    priors, _ = long_line(block, 600)
+    pairs = [Pair(first, first + 1, None, 50, 1.002 * np.exp(0.004j), 0.5 + 0j) for first in range(599)]
+    mended, views = starting_views(priors, pairs)
+    assert all(prior.yaw_error_rad for prior in mended)
+    assert [view.height_m for view in views.values()] == pytest.approx([10] * 600, rel=0.15)
+
+
+def test_gps_takes_the_drift_out_of_a_long_block_and_out_of_its_errors(block):
+    priors, places = long_line(block, 200)
+    rng = np.random.default_rng(0)
+    shift, turn = rng.normal(0, (1.3, 0.004), (DRAWS, 2)).T
+    views = {}
+    for index, (prior, east_m) in enumerate(zip(priors, places[:, 0] - places[:, 0].mean(), strict=True)):
+        draws = np.zeros((DRAWS, 9), np.float32)
+        draws[:, 1] = shift + turn * east_m
+        views[index] = replace(prior.view, centre=prior.view.centre + (0.003 * east_m, 0.005 * east_m, 0), draws=draws)
+    fitted = fitted_to_gps(views, priors, rng)
+    assert np.array([view.centre for view in fitted.values()]) == pytest.approx(places, abs=0.03)
+    assert fitted[0].draws[:, 1].std() == pytest.approx(1.3, rel=0.1) and views[0].draws[:, 1].std() > 2

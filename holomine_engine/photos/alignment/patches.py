@@ -15,8 +15,9 @@ from ...work.progress import Progress
 from ..priors import Prior
 from ..view import ADJUSTABLE, UP, View
 from .adjustment import Adjustment, Shared, standard_draws
+from .drift import fitted_to_gps
 from .matching import Pair
-from .start import blocks_of, starting_views
+from .start import blocks_of, compact_groups, starting_views
 
 PATCH_PHOTOS = 200
 UNEVEN = 0.06  # Heights that differ from their tags by this share, on the whole, are not those of level ground.
@@ -39,7 +40,7 @@ def align(priors: list[Prior], pairs: list[Pair], rng: np.random.Generator, prog
         pairs_of[pair.first].append(pair)
         pairs_of[pair.second].append(pair)
     tied = np.array(sorted(views), int)
-    patches = _split(tied, np.array([views[index].centre[:2] for index in tied]))
+    patches = compact_groups(tied, np.array([views[index].centre[:2] for index in tied]), PATCH_PHOTOS)
     patch_of = {index: number for number, patch in enumerate(patches) for index in patch}
     # The best-tied patch settles the lens. Each next one is that with most ties to those before it.
     order = {number: sum(len(pairs_of[index]) for index in patch) / 1e6 for number, patch in enumerate(patches)}
@@ -79,22 +80,15 @@ def align(priors: list[Prior], pairs: list[Pair], rng: np.random.Generator, prog
     pairs = list(fitting.values())
     final: dict[int, View] = {}
     for block in blocks_of(len(priors), pairs):
-        final |= _widened({index: views[index] for index in block}, priors, shared, rng)
+        own = {index: views.pop(index) for index in block}
+        if len(block) > PATCH_PHOTOS:
+            own = fitted_to_gps(own, priors, rng)
+        final |= _widened(own, priors, shared, rng)
     return Alignment(final, pairs, shared)
 
 
 def _ends(pair: Pair) -> tuple[int, int]:
     return pair.first, pair.second
-
-
-def _split(indices: np.ndarray, positions: np.ndarray) -> list[list[int]]:
-    """Compact groups of about one size, and at most PATCH_PHOTOS."""
-    count = -(-len(indices) // PATCH_PHOTOS)
-    if count <= 1:
-        return [indices.tolist()] * count
-    order = np.argsort(positions[:, np.ptp(positions, axis=0).argmax()], kind="stable")
-    halves = np.split(order, [len(order) * (count // 2) // count])
-    return [patch for half in halves for patch in _split(indices[half], positions[half])]
 
 
 def _widened(block: dict[int, View], priors: list[Prior], shared: Shared, rng: np.random.Generator) -> dict[int, View]:

@@ -19,6 +19,7 @@ from .gps_checks import position_of
 from .matching import Pair
 
 WRONG_YAW_RAD = math.radians(25)
+CHAIN_PHOTOS = 100  # Errors add up along a chain of matches, so a larger block is fitted to GPS in parts.
 WRONG_HEIGHT = 1.25  # A factor.
 MAX_SCALE_ERROR = 0.2  # GPS must give a block's scale this well, as a share, to bear it out.
 
@@ -31,6 +32,16 @@ def blocks_of(count: int, pairs: list[Pair]) -> list[list[int]]:
     for index in np.unique(ends).tolist():
         blocks[labels[index]].append(index)
     return list(blocks.values())
+
+
+def compact_groups(indices: np.ndarray, positions: np.ndarray, most: int) -> list[list[int]]:
+    """The indices in groups of about one size, and of at most `most`, by their (n, 2) positions."""
+    count = -(-len(indices) // most)
+    if count <= 1:
+        return [indices.tolist()] * count
+    order = np.argsort(positions[:, np.ptp(positions, axis=0).argmax()], kind="stable")
+    halves = np.split(order, [len(order) * (count // 2) // count])
+    return [group for half in halves for group in compact_groups(indices[half], positions[half], most)]
 
 
 def gps_weights(priors: list[Prior]) -> np.ndarray:
@@ -55,9 +66,13 @@ def starting_views(priors: list[Prior], pairs: list[Pair]) -> tuple[list[Prior],
     graph = coo_array((costs, tuple(np.array(list(by_ends), np.int32).T)), shape=(len(priors),) * 2).tocsr()
     local_heights = _heights_by_gps(priors, pairs)
     # Ties are laid on planes. A terrain model gives each camera's height, and comes back in with the relief.
-    mended = [replace(prior, view=replace(prior.view, terrain=None).at_height(prior.view.height_m)) for prior in priors]
+    levelled = [
+        replace(prior, view=replace(prior.view, terrain=None).at_height(prior.view.height_m)) for prior in priors
+    ]
     views: dict[int, View] = {}
-    for members in blocks_of(len(priors), pairs):
+    mended = list(levelled)
+    blocks = blocks_of(len(priors), pairs)
+    for members in blocks + [part for block in blocks for part in _parts_of(block, graph, priors)]:
         within = graph[members][:, members]
         factors, places = _chain(members, within, by_ends)
         block = [priors[index] for index in members]
@@ -67,12 +82,28 @@ def starting_views(priors: list[Prior], pairs: list[Pair]) -> tuple[list[Prior],
         good = [n for n, prior in enumerate(block) if not prior.gps.doubted] or [int(gps_weights(block).argmax())]
         anchors = csgraph.dijkstra(within, False, good, min_only=True, return_predecessors=True)[2]
         for index, factor, place, anchor in zip(members, factors * whole, places, anchors, strict=True):
-            mended[index] = prior = _with_yaw(mended[index], cmath.phase(factor))
+            mended[index] = prior = _with_yaw(levelled[index], cmath.phase(factor))
             height_m = local_heights.get(index) or _by_chain(prior, abs(factor))
             position = position_of(block[anchor]) + whole * (place - places[anchor])
             centre = np.array([position.real, position.imag, prior.view.centre[2]])
             views[index] = replace(prior.view, centre=centre).at_height(height_m)
     return mended, views
+
+
+def _parts_of(block: list[int], graph: coo_array, priors: list[Prior]) -> list[list[int]]:
+    """Joined parts of a large block, each of which GPS can scale and turn by itself."""
+    if len(block) <= CHAIN_PHOTOS:
+        return []
+    places = np.array([position_of(priors[index]) for index in block])
+    groups = compact_groups(np.arange(len(block)), np.c_[places.real, places.imag], CHAIN_PHOTOS)
+    middles = [block[group[abs(places[group] - places[group].mean()).argmin()]] for group in groups]
+    nearest = csgraph.dijkstra(graph, False, middles, min_only=True, return_predecessors=True)[2][block]
+    parts = []
+    for middle in middles:
+        rows = np.flatnonzero(nearest == middle)
+        if scale_error([priors[block[row]] for row in rows], places[rows]) < MAX_SCALE_ERROR / 2:
+            parts.append([block[row] for row in rows])
+    return parts
 
 
 def _by_chain(prior: Prior, height_m: float) -> float:
