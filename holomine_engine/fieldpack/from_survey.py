@@ -25,6 +25,11 @@ _OWN_TYPES = {"views": type_of(int), "decided_by": TEXT, "disputed": type_of(int
 _TYPE_OF_SQL = {"REAL": REAL, "FLOAT": REAL, "DOUBLE": REAL} | dict.fromkeys(
     ("BOOLEAN", "TINYINT", "SMALLINT", "MEDIUMINT", "INT", "INTEGER"), type_of(int)
 )
+# What teams have reported of a contact. The usual names are for the pack's own blank form.
+_EARLIER = {
+    "found": "last_found", "device": "last_type", "condition": "last_cond", "depth_cm": "last_depth",
+    "date": "last_date", "team": "last_team", "remarks": "last_note",
+}  # fmt: skip
 # Any other failure stands for an image that was not good enough.
 _DOUBT_OF = {
     Status.NO_POSITION: Doubt.UNPLACED_IMAGES, Status.UNREADABLE: Doubt.UNPLACED_IMAGES,
@@ -61,7 +66,12 @@ def add_survey(inputs: Inputs, path: Path, pictures: bool) -> None:
     with survey.reading() as file:
         prefix = file.prefix
         types = {name: _TYPE_OF_SQL.get(kind.upper(), TEXT) for name, kind in file.detail_columns("contacts").items()}
-    inputs.note_types(_OWN_TYPES | types)
+        deleted = file.deleted_hazards()
+    inputs.note_types(_OWN_TYPES | _as_earlier(types))
+    for last in deleted:
+        reason = tr("The contact was deleted from the survey. If it is no hazard, it should have been rejected.")
+        values = {"class": last.kind, "status": last.status, "decided_by": last.who, "note": last.note}
+        inputs.list_apart(path.stem, last.contact_id, reason, {name: cleaned(each) for name, each in values.items()})
     contacts = survey.contacts(crops=pictures)
     for contact in contacts:
         own = {"views": contact.views, "decided_by": contact.decided_by, "disputed": int(contact.disputed)}
@@ -72,11 +82,15 @@ def add_survey(inputs: Inputs, path: Path, pictures: bool) -> None:
             values = own | {"decided_on": contact.decided_on}
             inputs.dealt_with.append(dealt_with(contact.contact_id, contact.standing, kind, place, values))
         elif contact.standing.is_live and place:
-            inputs.hazards.append(_hazard(contact, place, own))
+            inputs.hazards.append(_hazard(contact, place, _as_earlier(own)))
         elif contact.standing.is_live:
             values = {"class": kind, "status": contact.standing, "note": cleaned(contact.note), **own}
             inputs.list_apart(path.stem, contact.contact_id, tr("The contact has no position."), values)
     inputs.surveys.append(_facts(survey, prefix, contacts))
+
+
+def _as_earlier(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {_EARLIER.get(name, name): value for name, value in values.items()}
 
 
 def places_in_survey(path: Path) -> np.ndarray:

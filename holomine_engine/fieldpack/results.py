@@ -174,6 +174,7 @@ def _contact_reports(layer: Layer, results: Results, crs: str | None) -> list[Re
     features = features_of(layer, crs)[0] if is_placed and len(layer) else [None] * len(layer)
     # Degrees and an MGRS reference that agree were not typed by hand.
     both = [layer.texts(layer.guess(name)) for name in ("lon", "mgrs")]
+    classes = layer.texts(layer.guess("class"))
     reports = []
     for index, (name, row, feature) in enumerate(zip(layer.texts(id_column), _written(layer), features, strict=True)):
         where = f"{layer.row(index)} ({name})" if name else layer.row(index)
@@ -186,6 +187,8 @@ def _contact_reports(layer: Layer, results: Results, crs: str | None) -> list[Re
         if not is_new and all(value is None for value in row.values()):
             continue
         outcome = _outcome(row, where, is_new)
+        if is_new:  # In a listed row, the class is what the survey says, and not what the team found.
+            row["device"] = row["device"] or classes[index]
         point = _point(feature, where) if feature and has_position else None
         if not (name or point):
             raise InputError(tr("{where}: a row without an id needs a position.", where=where))

@@ -322,13 +322,17 @@ class SurveyFile:
 
     def actions_on(self, contacts: Iterable[Contact]) -> dict[str, set[str]]:
         """What people did to each of these contacts and did not undo. A contact that nobody touched is left out."""
-        decisions = self.decisions(contact.contact_id for contact in contacts)
-        undone = {decision.step for decision in decisions if decision.action == "undo"}
         actions = defaultdict(set)
-        for decision in decisions:
-            if decision.step is None or decision.step not in undone:
-                actions[decision.contact_id].add(decision.action)
+        for decision in _standing(self.decisions(contact.contact_id for contact in contacts)):
+            actions[decision.contact_id].add(decision.action)
         return dict(actions)
+
+    def deleted_hazards(self) -> list[Decision]:
+        """The last decision on each contact that was confirmed or unsure, and that a person deleted from the layer."""
+        gone = self._column("SELECT contact_id FROM reviews EXCEPT SELECT contact_id FROM contacts")
+        last = {decision.contact_id: decision for decision in _standing(self.decisions(gone))}
+        likely = (ContactStatus.CONFIRMED, ContactStatus.UNSURE)
+        return [each for each in last.values() if each.status in likely and each.action != "absorbed"]
 
     def successor_of(self, contact_id: str) -> Contact | None:
         """The contact that has this id, in any case, or into which the one that had it was merged."""
@@ -366,6 +370,12 @@ class SurveyFile:
         for sightings in grouped.values():
             sightings.sort(key=lambda sighting: (-sighting.certainty, sighting.fid))
         return grouped
+
+
+def _standing(decisions: list[Decision]) -> list[Decision]:
+    """Without those that were undone, and without the undoing."""
+    undone = {decision.step for decision in decisions if decision.action == "undo"}
+    return [decision for decision in decisions if decision.step is None or decision.step not in undone]
 
 
 def _status(text: str | None) -> ContactStatus:

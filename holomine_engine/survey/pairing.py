@@ -12,6 +12,7 @@ MIN_VOTES = 3
 MAX_CHANCE = 0.03  # That unrelated contacts would give as many votes.
 MAX_RIVAL_SHARE = 0.65  # Mines in even rows agree on several shifts. Then none is trusted.
 MAX_VOTERS = 20_000
+SAME_OFFSET_M = 0.02  # Offsets this near have their votes counted once, as thousands may agree.
 AROUND_M = 2.0  # The offsets this near to a shift show how many chance would put there.
 
 
@@ -48,8 +49,9 @@ def shared_shift(old: Places, new: Places, pairs: np.ndarray) -> tuple[np.ndarra
     reach_m = float(np.median(np.hypot(old.errors_m[voters[:, 0]], new.errors_m[voters[:, 1]])))
     widest_m = max(AGREEMENTS_M)
     tree = scipy.spatial.KDTree(offsets)
+    _, counted, alike = np.unique((offsets // SAME_OFFSET_M) @ (1, 1j), return_index=True, return_inverse=True)
     for agreement_m in AGREEMENTS_M:
-        votes = tree.query_ball_point(offsets, agreement_m, return_length=True)
+        votes = tree.query_ball_point(offsets[counted], agreement_m, return_length=True)[alike]
         apart_m = np.hypot(*(offsets - offsets[votes.argmax()]).T)
         by_chance = _chance_density(offsets, apart_m, max(reach_m, widest_m)) * np.pi * agreement_m**2
         chance = scipy.special.pdtrc(max(votes.max() - 2, 0), by_chance) * len(offsets) * len(AGREEMENTS_M)

@@ -255,3 +255,19 @@ def test_an_areas_outcome_becomes_the_lands_status_and_a_sorted_sheet_gives_the_
     assert area["geometry"].symmetric_difference(read(pack / "pack.gpkg", "areas")[2]["geometry"]).area < 1e-9
     cells = cells_of(tmp_path / "r.gpkg")
     assert cells["land_stat"][cells["label"] == 1].tolist()[:1] == ["cleared"]
+
+
+def test_the_next_pack_shows_what_teams_reported_and_names_a_confirmed_contact_that_was_deleted(pack, tmp_path):
+    survey = tmp_path / "s.gpkg"
+    first, deleted, merged, _ = by_id(survey)
+    lon, lat = convert(CORNER + 10, 32636, WGS84).tolist()
+    new = [{"found": "yes", "lon": lon, "lat": lat, "class": "PMN-2"}]
+    bring_back(filled_in(pack, tmp_path / "back.xlsx", {first: {"found": "yes", "condition": "armed"}}, new=new))
+    decide(survey, [deleted, merged], "confirmed")
+    sql(survey, "UPDATE contacts SET error_m = 100")
+    run_job("merge-contacts", {"survey": survey, "contact": first, "other": merged, "who": "analyst"})
+    sql(survey, f"DELETE FROM contacts WHERE contact_id = '{deleted}'")
+    again, result = export(tmp_path, survey)
+    contacts = read(again / "pack.gpkg", "contacts")
+    assert (contacts[0]["last_cond"], contacts[0]["condition"], contacts[-1]["class"]) == ("armed", None, "PMN-2")
+    assert result.warnings[0].startswith(f"NOT ON THE MAP: 1 feature ({deleted})")
