@@ -32,6 +32,11 @@ def inspected(survey):
     return core.QgsVectorLayer(f"{survey}|layername=inspected_ground").featureCount()
 
 
+def stored_m2(survey):
+    rows = core.QgsVectorLayer(f"{survey}|layername=inspected_ground").getFeatures()
+    return sum(row["new_m2"] for row in rows)
+
+
 def search_by_eye(survey, screens, shoot):
     menu_item("Search by eye").trigger()
     window = utils.plugins["holomine"].eye_search
@@ -99,10 +104,12 @@ def whole_day(photos, boundary, control, folder, languages, screens, pictures=No
     panel.form.who.setText("Аналітик")
     for key in (Key.Key_1, Key.Key_1, Key.Key_2):
         QTest.keyClick(main.windowHandle(), key)
+    panel.form.buttons["overview"].click()
     seen |= search_by_eye(survey, screens, shoot)
     seen["layers"] = [node.name().split(" · ")[-1] for node in project.layerTreeRoot().findLayers()]
     laptop()
-    panel.form.buttons["overview"].click()
+    # The overview was left open. The last screen reaches it with no decision to announce it.
+    wait(lambda: f"by eye: {stored_m2(survey):.0f} m" in panel.form.overview.toPlainText(), 20)
     seen["overview"] = panel.form.overview.toPlainText()
     utils.iface.mapCanvas().zoomToFullExtent()
     shoot(main, "inspected")
