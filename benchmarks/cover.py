@@ -39,6 +39,7 @@ class Field:
     is_green: bool = False
     furrow_m: float = 0.0  # From top to bottom.
     has_model: bool = False
+    is_hilly: bool = False
 
 
 FIELDS = {
@@ -49,6 +50,8 @@ FIELDS = {
     "Even green crop, 2 m, with none": Field(crop_m=2, is_green=True),
     "Grass": Field(is_green=True),
     "Grass 2 m above the take-off point": Field(level_m=2, is_green=True),
+    "Grass on hills": Field(is_green=True, is_hilly=True),
+    "Soil on the same hills": Field(is_hilly=True),
     "Soil with furrows 25 cm deep": Field(furrow_m=0.25),
     "Soil 2 m above the take-off point": Field(level_m=2),
 }
@@ -67,7 +70,7 @@ def leafy_share(pattern: str, pixel_m: float, part: tuple[slice, ...]) -> tuple[
 def imaged_share(field: Field, seed: int, folder: Path) -> float:
     """Of the flight's inner ground."""
     rng = np.random.default_rng(seed)
-    flight = make_flight(set(), rng.normal(0, 0.7, 2), rng)
+    flight = make_flight({"hills"} if field.is_hilly else set(), rng.normal(0, 0.7, 2), rng)
     ground = flight.world.ground + field.level_m + field.furrow_m / 2 * np.sin(EAST * (2 * np.pi / 0.75))
     surface = ground + field.crop_m + field.spread_m * bumps(rng, 0.3)
     # The scoring takes the crop's top for ground, so that it counts how much of that is called imaged.

@@ -77,16 +77,17 @@ def area_row(area: ProposedArea, inside: Sequence[Contact], imaged: shapely.Geom
     """Ordnance that a person has seen is direct evidence. The analyst's own word goes before it."""
     ordnance = [contact for contact in inside if contact.standing.is_ordnance]
     by_evidence = LandStatus.CONFIRMED if ordnance else LandStatus.SUSPECTED
+    area_m2 = ground_area_m2(convert_shape(area.shape, epsg, WGS84))
     return AreaRow(
         area_id=area.area_id,
         proposed=(area.status or by_evidence).text,
         basis="analyst" if area.status else "evidence",
-        area_m2=round(ground_area_m2(convert_shape(area.shape, epsg, WGS84)), 1),
+        area_m2=round(area_m2, 1),
         **place_of(area.shape.point_on_surface().coords[0], epsg),
         ordnance=len(ordnance),
         unresolved=sum(contact.standing.is_live and not contact.standing.is_ordnance for contact in inside),
         devices=", ".join(sorted({contact.kind for contact in ordnance if contact.kind})),
-        imaged_m2=round((area.shape & imaged).area, 1),
+        imaged_m2=round(area_m2 * (1 - (area.shape - imaged).area / area.shape.area), 1),
     )
 
 

@@ -39,8 +39,8 @@ def contacts_map(report: SurveyReportResult, words: Mapping[str, Any], mosaic: c
         layers.append(show_names(layer, Style(6.5), always=False) if len(placed) <= MAX_LABELS else layer)
     named = zip((area.area_id for area in report.areas), report.ground.areas, strict=True)
     outline = _fill(style="no", outline_color="150,0,0", outline_width="0.6", outline_style="dash")
-    layers.append(show_names(_layer("MultiPolygon", crs, words["areas_heading"], named, outline), Style(9, bold=True)))
-    return _drawn([*layers, _task_layer(report, words)], report, mosaic)
+    areas = show_names(_layer("MultiPolygon", crs, words["areas_heading"], named, outline), Style(9, bold=True))
+    return _drawn([*layers, _with_leaders(areas), _task_layer(report, words)], report, mosaic)
 
 
 def coverage_map(report: SurveyReportResult, words: Mapping[str, Any], mosaic: core.QgsMapLayer | None) -> QImage:
@@ -53,6 +53,18 @@ def coverage_map(report: SurveyReportResult, words: Mapping[str, Any], mosaic: c
     )
     layers = [_layer("MultiPolygon", f"EPSG:{ground.epsg}", words[key], [("", wkt)], fill) for key, wkt, fill in kinds]
     return _drawn([_task_layer(report, words), *layers], report, mosaic)
+
+
+def _with_leaders(layer: core.QgsVectorLayer) -> core.QgsVectorLayer:
+    """A line from each name to its area. Among many areas, a name may lie nearer to another."""
+    callout = core.QgsSimpleLineCallout()
+    callout.setEnabled(True)
+    callout.setAnchorPoint(core.QgsCallout.AnchorPoint.PointOnExterior)
+    settings = layer.labeling().settings()
+    settings.setCallout(callout)
+    settings.dist = 3
+    layer.setLabeling(core.QgsVectorLayerSimpleLabeling(settings))
+    return layer
 
 
 def _fill(**properties: str) -> core.QgsSymbol:

@@ -47,12 +47,14 @@ def test_the_table_holds_the_task_its_areas_and_their_evidence(survey, tmp_path)
     assert (task["title"], task["approver"]) == ("Поле 7", "Dana")
     assert [task[name] for name in ("task_m2", "imaged_m2", "gaps_m2", "no_eye_m2")] == [10_000, 8000, 2000, 10_000]
     assert [task[name] for name in ("contacts", "live", "unreviewed", "unplaced", "outside")] == [7, 5, 2, 1, 1]
-    names = ("area_id", "proposed", "basis", "ordnance", "unresolved", "imaged_m2")
+    names = ("area_id", "proposed", "basis", "ordnance", "unresolved")
     assert [[row[name] for name in names] for row in sheet(tmp_path / "r.xlsx", "areas")] == [
-        ["T1", "confirmed", "evidence", 3, 0, 900],
-        ["T2", "suspected", "evidence", 0, 1, 800],
-        ["T3", "confirmed", "analyst", 0, 0, 0],
+        ["T1", "confirmed", "evidence", 3, 0],
+        ["T2", "suspected", "evidence", 0, 1],
+        ["T3", "confirmed", "analyst", 0, 0],
     ]
+    shares = [row["imaged_m2"] / row["area_m2"] for row in sheet(tmp_path / "r.xlsx", "areas")]
+    assert shares == [1, pytest.approx(0.8, abs=1e-4), 0]
     contacts = sheet(tmp_path / "r.xlsx", "contacts")
     order = ["confirmed", "confirmed", "unsure", "unreviewed", "unreviewed", "destroyed", "rejected"]
     assert [row["status"] for row in contacts] == order
