@@ -4,9 +4,9 @@ from typing import Any
 
 from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import QImage, QTextDocument
-from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QLabel, QTextBrowser, QVBoxLayout, QWidget
 
-from ..holomine_engine.language import tr
+from ..holomine_engine.language import tr, translation_notice
 from .settings import ROOT
 
 PICTURE_WIDTH_PX = 820
@@ -35,6 +35,9 @@ class Manual(QDialog):
         for text, go in ((tr("Back"), self.pages.backward), (tr("Contents"), self.pages.home)):
             buttons.addButton(text, QDialogButtonBox.ButtonRole.ActionRole).clicked.connect(go)
         layout = QVBoxLayout(self)
+        for notice in translation_notice():
+            text = tr("The manual is in English. Its glossary gives the terms in your language.")
+            layout.addWidget(QLabel(f"{text} {notice}", wordWrap=True))
         layout.addWidget(self.pages)
         layout.addWidget(buttons)
         self.resize(PICTURE_WIDTH_PX + 80, 640)

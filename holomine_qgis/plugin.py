@@ -21,6 +21,7 @@ from ..holomine_engine.language import tr
 from ..holomine_engine.work.launching import python_in
 from ..processing_algorithms.provider import Provider
 from .drape import drape
+from .legends import Legends
 from .manual import Manual
 from .mosaic import Mosaics
 from .sample import open_sample
@@ -63,7 +64,7 @@ class Plugin:
         toolbar = self._iface.addToolBar("HoloMine")
         toolbar.setObjectName("HoloMineToolbar")
         window.menuBar().insertMenu(self._iface.firstRightStandardMenu().menuAction(), menu)
-        self._widgets += [menu, toolbar, SavedEdits()]
+        self._widgets += [menu, toolbar, SavedEdits(), Legends()]
         for entries in self._menu():
             menu.addSeparator()
             for title, icon, run in entries:

@@ -15,7 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs.spec import Job, Kind
-from ..holomine_engine.language import noted, tr
+from ..holomine_engine.language import noted, tr, translation_notice
 from ..holomine_qgis import engine
 from ..holomine_qgis.project_layers import layers_of, refresh, remember_survey
 from ..holomine_qgis.settings import ICON, PYTHON_KEY
@@ -65,7 +65,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         main = [parameter for parameter in self._job.parameters if not parameter.advanced]
         lines = [f"<b>{html.escape(tr(parameter.label))}</b>: {html.escape(tr(parameter.help))}" for parameter in main]
-        return "\n".join([html.escape(tr(self._job.help)), *lines])
+        return "\n".join([html.escape(tr(self._job.help)), *lines, *translation_notice()])
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in self._job.parameters:

@@ -45,7 +45,9 @@ def survey_file(
         raise QgsProcessingException(tr("{label}: choose a layer of a survey's GeoPackage.", label=tr(parameter.label)))
     for each in layers_of(path, context.project()):
         if each.isModified():
-            raise QgsProcessingException(tr("{each} has unsaved edits. Save or discard them first.", each=each.name()))
+            raise QgsProcessingException(
+                tr("{layer} has unsaved edits. Save or discard them first.", layer=each.name())
+            )
     return str(path)
 
 

@@ -5,6 +5,7 @@ xgettext alone would miss the jobs' titles, labels and help, which are translate
 """
 
 import ast
+import gc
 import json
 import re
 import sys
@@ -36,7 +37,11 @@ _PROSE = re.compile(r"[A-Z][a-z]+[,:]? (\{\} )?[a-z]{2}|[a-z]{2,}[,:]? [a-z]{2,}
 def _sources() -> dict[str, tuple[ast.Module, list[str]]]:
     paths = sorted(path for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
     texts = {path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8") for path in paths}
-    return {name: (ast.parse(text), text.splitlines()) for name, text in texts.items()}
+    gc.disable()  # It would search the growing trees again and again, which doubles the time.
+    try:
+        return {name: (ast.parse(text), text.splitlines()) for name, text in texts.items()}
+    finally:
+        gc.enable()
 
 
 def _called(node: ast.AST) -> str:
@@ -45,13 +50,16 @@ def _called(node: ast.AST) -> str:
     return getattr(function, "id", getattr(function, "attr", ""))
 
 
-def marked() -> Iterator[tuple[str, str, ast.Call]]:
+@cache
+def marked() -> list[tuple[str, str, ast.Call]]:
     """Each literal message, its file, and the call of `tr` or `noted` that holds it."""
+    found = []
     for name, (tree, _) in _sources().items():
         calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and _called(node) in _MARKERS]
         for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
             if isinstance(text := call.args[0], ast.Constant):
-                yield str(text.value), name, call
+                found.append((str(text.value), name, call))
+    return found
 
 
 def messages() -> dict[str, str]:

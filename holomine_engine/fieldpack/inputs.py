@@ -91,10 +91,10 @@ def _sorted_out(inputs: Inputs, paths: list[Path]) -> tuple[list[Path], list[Pat
             passed_over += [(file, each) for each, record in records.items() if not record and each not in of_survey]
     inputs.warnings += [
         tr(
-            "The layer {name} of {file} is not in the pack. To add it, give '{file2}'.",
+            "The layer {name} of {file} is not in the pack. To add it, give '{example}'.",
             name=name,
             file=file.name,
-            file2=layer_path(file.name, name),
+            example=layer_path(file.name, name),
         )
         for file, name in dict.fromkeys(passed_over)
         if layer_path(file, name) not in others and not re.fullmatch(r".+_edited_\d+", name)

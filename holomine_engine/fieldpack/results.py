@@ -104,8 +104,8 @@ def _written(layer: Layer) -> list[dict[str, Any]]:
             if text and text.lower() not in BLANKS and not 0 <= depth_cm <= MAX_DEPTH_CM:
                 raise InputError(
                     tr(
-                        "{index}: a depth of {text} is not between 0 and {max_depth_cm} cm.",
-                        index=layer.row(index),
+                        "{where}: a depth of {text} is not between 0 and {max_depth_cm} cm.",
+                        where=layer.row(index),
                         text=text,
                         max_depth_cm=MAX_DEPTH_CM,
                     )
@@ -158,10 +158,10 @@ def _outcome(row: dict[str, Any], where: str, is_needed: bool) -> Outcome | None
         return answer
     raise InputError(
         tr(
-            "{where}: '{texts}' and '{texts2}' cannot both be right. Empty one.",
+            "{where}: '{first}' and '{second}' cannot both be right. Empty one.",
             where=where,
-            texts=texts[0],
-            texts2=texts[1],
+            first=texts[0],
+            second=texts[1],
         )
     )
 

@@ -46,10 +46,10 @@ class StandOffs:
             if not (class_key(kind) and LIMITS_M[0] <= metres <= LIMITS_M[1]):
                 raise InputError(
                     tr(
-                        "Stand-off by class: write '{rule}' like TM-62=100, with {limits_m} to {limits_m2} metres.",
+                        "Stand-off by class: write '{rule}' like TM-62=100, with {least} to {most} metres.",
                         rule=rule,
-                        limits_m=LIMITS_M[0],
-                        limits_m2=LIMITS_M[1],
+                        least=LIMITS_M[0],
+                        most=LIMITS_M[1],
                     )
                 )
             by_class_m[kind] = max(metres, by_class_m.get(kind, 0))

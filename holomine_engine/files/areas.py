@@ -68,8 +68,8 @@ def polygons_in(layer: Layer) -> tuple[np.ndarray, str]:
         ).all():
             raise InputError(
                 tr(
-                    "{index} has a point or line outside its polygons. Remove or redraw that part.",
-                    index=layer.row(index),
+                    "{where} has a point or line outside its polygons. Remove or redraw that part.",
+                    where=layer.row(index),
                 )
             )
     return shapes, crs

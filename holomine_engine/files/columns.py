@@ -61,10 +61,10 @@ class Columns:
             if len(found) > 1:
                 raise InputError(
                     tr(
-                        "{name}: either '{found}' or '{found2}' could be meant. Rename one.",
+                        "{name}: either '{first}' or '{second}' could be meant. Rename one.",
                         name=self.name,
-                        found=found[0],
-                        found2=found[1],
+                        first=found[0],
+                        second=found[1],
                     )
                 )
             if found:

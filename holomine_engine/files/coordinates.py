@@ -137,10 +137,10 @@ def _check_agreement(table: Columns, index: int, column: str, point: np.ndarray,
     if not apart_m <= allowed_m:
         raise InputError(
             tr(
-                "{index}: {column} is not at {point:.6f}, {point2:.6f}. Empty whichever is wrong.",
-                index=table.row(index),
+                "{where}: {column} is not at {lon:.6f}, {lat:.6f}. Empty whichever is wrong.",
+                where=table.row(index),
                 column=table.texts(column)[index],
-                point=point[0],
-                point2=point[1],
+                lon=point[0],
+                lat=point[1],
             )
         )

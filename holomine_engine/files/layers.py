@@ -177,10 +177,10 @@ def _tables(file: Path, chosen: str) -> dict[str, sheets.Sheet]:
         if chosen not in rows:
             raise InputError(
                 tr(
-                    "{file} has no sheet '{chosen}'. Its sheets are: {rows}.",
+                    "{file} has no sheet '{chosen}'. Its sheets are: {sheets}.",
                     file=file.name,
                     chosen=chosen,
-                    rows=", ".join(rows),
+                    sheets=", ".join(rows),
                 )
             )
         rows = {chosen: rows[chosen]}

@@ -35,10 +35,10 @@ class Lattice:
         if self.shape[0] * self.shape[1] > MAX_PIXELS:
             raise InputError(
                 tr(
-                    "The cells span {value:,} by {value2:,}, and the limit is {max_pixels:,} in all. Look for a stray "
+                    "The cells span {columns:,} by {rows:,}, and the limit is {max_pixels:,} in all. Look for a stray "
                     "position, use larger cells, or take distant areas apart.",
-                    value=self.shape[1],
-                    value2=self.shape[0],
+                    columns=self.shape[1],
+                    rows=self.shape[0],
                     max_pixels=MAX_PIXELS,
                 )
             )

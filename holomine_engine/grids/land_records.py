@@ -45,7 +45,11 @@ class LandRecords:
     def tally(self) -> str:
         """How many cells have each status, in words."""
         counts = np.bincount(self.status, minlength=len(LandStatus))
-        return ", ".join(f"{counts[status]:,} {status.text}" for status in LandStatus if counts[status])
+        return ", ".join(
+            tr("{cells:,} {status}", cells=counts[status], status=tr(status.text))
+            for status in LandStatus
+            if counts[status]
+        )
 
 
 @dataclass(frozen=True)

@@ -68,20 +68,20 @@ def references_in_table(table: Path, paths: list[Path]) -> list[Reference]:
     for index, (name, shown, depth_m) in enumerate(zip(names, objects, depths_m.tolist(), strict=True)):
         if not name or not shown or not 0 <= depth_m <= MAX_DEPTH_M:
             raise InputError(
-                tr("{index}: it needs a scan, an object, and a depth from 0 to 50 cm.", index=layer.row(index))
+                tr("{where}: it needs a scan, an object, and a depth from 0 to 50 cm.", where=layer.row(index))
             )
         matches = [path for path in paths if key_of(path.stem) == key_of(name)]
         if len(matches) != 1:
             raise InputError(
                 tr(
-                    "{index}: the folder holds {scans:# scan|# scans} called {name}.",
-                    index=layer.row(index),
+                    "{where}: the folder holds {scans:# scan|# scans} called {name}.",
+                    where=layer.row(index),
                     scans=len(matches),
                     name=name,
                 )
             )
         if matches[0] in references:
-            raise InputError(tr("{index}: {name} is listed twice. Keep one row.", index=layer.row(index), name=name))
+            raise InputError(tr("{where}: {name} is listed twice. Keep one row.", where=layer.row(index), name=name))
         references[matches[0]] = Reference(matches[0], key_of(shown), depth_m)
     return list(references.values())
 
@@ -158,10 +158,10 @@ def calibrate_depths(
     if error_m > span_m:
         raise InputError(
             tr(
-                "These scans cannot tell depths apart: the error is {error_m:.1f} cm, and their depths differ by only "
-                "{span_m:.1f} cm. Check the depths and the permittivity.",
-                error_m=100 * error_m,
-                span_m=100 * span_m,
+                "These scans cannot tell depths apart: the error is {error_cm:.1f} cm, and their depths differ by "
+                "only {span_cm:.1f} cm. Check the depths and the permittivity.",
+                error_cm=100 * error_m,
+                span_cm=100 * span_m,
             )
         )
 
@@ -183,14 +183,14 @@ def calibrate_depths(
     summary = [
         tr("Calibrated on {usable} of {scans:# scan|# scans}.", usable=usable.sum(), scans=len(references)) + others,
         tr(
-            "An object comes into focus at {scale:.2f} times its depth {offset_m:+.1f} cm.",
+            "An object comes into focus at {scale:.2f} times its depth {offset_cm:+.1f} cm.",
             scale=scale,
-            offset_m=100 * offset_m,
+            offset_cm=100 * offset_m,
         ),
         tr(
-            "On objects left out, half of the errors are under {median_cm:.1f} cm, and 90 % under {error_m:.1f} cm.",
+            "On objects left out, half of the errors are under {median_cm:.1f} cm, and 90 % under {error_cm:.1f} cm.",
             median_cm=median_cm,
-            error_m=100 * error_m,
+            error_cm=100 * error_m,
         ),
         tr("To use it, put it in the folder of the scans to be measured, as {file}.", file=FILE),
     ]

@@ -111,9 +111,9 @@ def on_grid(gantry: Gantry, radar: Radar, offset_s: float = 0.0) -> np.ndarray:
         raise InputError(
             tr(
                 "{missing:.1%} of the scan has no readings. A log is cut short or has gaps, the clocks differ, or the "
-                "lines are more than {max_step_px:.0f} mm apart.",
+                "lines are more than {max_step_mm:.0f} mm apart.",
                 missing=missing,
-                max_step_px=1000 * MAX_STEP_PX * SPACING_M,
+                max_step_mm=1000 * MAX_STEP_PX * SPACING_M,
             )
         )
     _check_clocks(gantry, level, radar, offset_s, field)

@@ -59,7 +59,7 @@ def mask_of(segmentation: Any, shape: tuple[int, int]) -> np.ndarray:
         runs = _unpacked(counts) if isinstance(counts, str) else counts
         if tuple(segmentation["size"]) != shape or sum(runs) != shape[0] * shape[1]:
             raise ValueError(
-                tr("its mask must have {shape} rows and {shape2} columns", shape=shape[0], shape2=shape[1])
+                tr("its mask must have {rows} rows and {columns} columns", rows=shape[0], columns=shape[1])
             )
         return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(shape, order="F")
     rows, columns = np.indices(shape) + 0.5

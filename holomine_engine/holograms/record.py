@@ -57,12 +57,12 @@ def check_size(shape: Sequence[int], file_name: str) -> None:
         raise InputError(
             tr(
                 "{file_name} covers {columns:,.1f} x {rows:,.1f} cm. A scan's sides must be from {min_side_px:g} to "
-                "{max_side_px:g} cm.",
+                "{max_side_cm:g} cm.",
                 file_name=file_name,
                 columns=columns * cm,
                 rows=rows * cm,
                 min_side_px=MIN_SIDE_PX * cm,
-                max_side_px=MAX_SIDE_PX * cm,
+                max_side_cm=MAX_SIDE_PX * cm,
             )
         )
 

@@ -70,7 +70,8 @@ def conda_python(name: str, path: list[str], channel: str, cache: Path, prefix: 
     more = {"subdir": target.subdir, "system": target.system, "cache": str(cache), "prefix": prefix and str(prefix)}
     program = Path(__file__).with_name("conda_python.py")
     return _run(
-        [sys.executable, "-X", "utf8", program, json.dumps(request | more)], f"Python could not be fetched. {_OFFLINE}"
+        [sys.executable, "-X", "utf8", program, json.dumps(request | more)],
+        tr("Python could not be fetched. {advice}", advice=_OFFLINE),
     )
 
 
@@ -100,7 +101,7 @@ def _install_python(name: str, bundle: Path | None, scratch: Path, prefix: Path)
     if not bundle:
         _run(
             [*_own_pip(), "download", *_PIP, "--no-deps", "--dest", wheels, *pins("setup")],
-            f"Nothing could be downloaded. {_OFFLINE}",
+            tr("Nothing could be downloaded. {advice}", advice=_OFFLINE),
             os.environ | _temporary_files_in(scratch),
         )
     # A Mac's bundle has one for each kind of processor.
@@ -132,7 +133,9 @@ def _install_libraries(python: Path, wanted: list[str], bundle: Path | None, scr
     # The test compiles the modules that the engine uses, which are a small part of all.
     options = [*_PIP, "--no-compile", "--no-warn-script-location", *source]
     pip = [python, "-I", "-X", "utf8", "-m", "pip", "install", *options, *wanted]
-    _run(pip, f"The libraries could not be installed. {'' if bundle else _OFFLINE}", environment, heard)
+    _run(
+        pip, tr("The libraries could not be installed. {advice}", advice="" if bundle else _OFFLINE), environment, heard
+    )
     progress.update(0.9, tr("Testing the engine"))
     _run([*engine_command(python), "doctor"], tr("The new engine does not work."), environment)
 

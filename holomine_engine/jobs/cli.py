@@ -12,7 +12,7 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
-from ..language import tr
+from ..language import noted, tr, translation_notice
 from ..work.launching import stop_when_asked
 from ..work.progress import Event, Progress
 from . import JOBS
@@ -20,11 +20,31 @@ from .api import run_job
 from .loading import skip_unused_libraries
 from .spec import Kind
 
+# What argparse itself says. Python brings no catalogues, so these are in ours.
+_ARGPARSE_WORDS = (
+    noted("usage: "),
+    noted("positional arguments"),
+    noted("options"),
+    noted("show this help message and exit"),
+    noted("show program's version number and exit"),
+    noted("%(prog)s: error: %(message)s\n"),
+    noted("the following arguments are required: %s"),
+    noted("unrecognized arguments: %s"),
+    noted("argument %(argument_name)s: %(message)s"),
+    noted("invalid choice: %(value)r (choose from %(choices)s)"),
+    noted("expected one argument"),
+    noted("expected at least one argument"),
+    noted("ambiguous option: %(option)s could match %(matches)s"),
+)
+
 
 def _parser(chosen: str | None = None) -> argparse.ArgumentParser:
     """If the `chosen` word names a job, it knows only that one, which is much quicker to build."""
+    argparse._ = tr  # type: ignore[attr-defined]
     parser = argparse.ArgumentParser(
-        "holomine", description=tr("Humanitarian mine action: imagery, risk and priorities.")
+        "holomine",
+        description=tr("Humanitarian mine action: imagery, risk and priorities."),
+        epilog=" ".join(translation_notice()),
     )
     parser.add_argument("--version", action="version", version=f"holomine {__version__}")
     commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
@@ -71,7 +91,7 @@ def _terminal() -> Callable[[Event], None]:
             print(wipe, end="", file=sys.stderr, flush=True)
             print("\n".join([*event["warnings"], *event["summary"]]))
         elif event["type"] != "progress":
-            prefix = "" if event["type"] == "info" else f"{event['type']}: "
+            prefix = {"info": "", "warning": tr("warning: "), "error": tr("error: ")}.get(event["type"], "reply: ")
             print(f"{wipe}{prefix}{event['text']}", file=sys.stderr)
         elif time.monotonic() - shown > (0.1 if live else 30):
             shown = time.monotonic()

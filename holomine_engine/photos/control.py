@@ -108,9 +108,9 @@ def _read_point(text: str, name: str, sources: list[str], priors: list[Prior], e
     if not (away_m := np.hypot(*(position - view.centre[:2]))) < 2000:
         raise InputError(
             tr(
-                "{name} is {away_m:,.0f} km from where {photo} was taken. Give longitude first, then latitude.",
+                "{name} is {away_km:,.0f} km from where {photo} was taken. Give longitude first, then latitude.",
                 name=name,
-                away_m=away_m / 1000,
+                away_km=away_m / 1000,
                 photo=photo,
             )
         )
@@ -201,9 +201,9 @@ def control_report(fit: ControlFit, views: list[View]) -> tuple[list[str], list[
     if fit.doubt is not None:
         warnings.append(
             tr(
-                "CHECK THE CONTROL POINT: it is {east:.1f} m from where GPS puts it, which is more than GPS usually "
-                "errs. The error circles hold both places until a second mark bears it out.",
-                east=math.hypot(east, north),
+                "CHECK THE CONTROL POINT: it is {distance_m:.1f} m from where GPS puts it, which is more than GPS "
+                "usually errs. The error circles hold both places until a second mark bears it out.",
+                distance_m=math.hypot(east, north),
             )
         )
     for point, used, check_m in zip(fit.points, fit.used, fit.checks_m, strict=True):

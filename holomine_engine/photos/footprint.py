@@ -175,8 +175,8 @@ def _judge(mesh: Mesh, condition: Condition, doubt: str | None, target: Target) 
     if not cells.all():
         reasons.append(
             tr(
-                "{cells:.0%} of it is too coarse, black or burnt out, and is left out of its footprint.",
-                cells=1 - cells.mean(),
+                "{share:.0%} of it is too coarse, black or burnt out, and is left out of its footprint.",
+                share=1 - cells.mean(),
             )
         )
     return Status.NOT_VERIFIED if doubt else Status.IMAGED, cells, reasons

@@ -176,9 +176,9 @@ def _takeoff_point(text: str, task: shapely.Geometry, epsg: int) -> np.ndarray:
     if distance_m > MAX_TAKEOFF_DISTANCE_M:
         raise InputError(
             tr(
-                "The take-off point is more than {max_takeoff_distance_m} km from the area. Give its longitude first, "
-                "and then its latitude.",
-                max_takeoff_distance_m=MAX_TAKEOFF_DISTANCE_M // 1000,
+                "The take-off point is more than {max_takeoff_distance_km} km from the area. Give its longitude "
+                "first, and then its latitude.",
+                max_takeoff_distance_km=MAX_TAKEOFF_DISTANCE_M // 1000,
             )
         )
     # Where longitude and latitude are nearly equal, as in the north of Syria, a swap moves the point only a little.
@@ -284,11 +284,11 @@ def _lines_result(
     photos = pattern.photos_on(lines)
     summary = [
         tr(
-            "Fly at most {height_m} m above the ground ({gsd_cm:.2f} cm a pixel), at up to {speed_m_s} m/s, with the "
+            "Fly at most {height_m} m above the ground ({gsd_cm:.2f} cm a pixel), at up to {speed_m_m} m/s, with the "
             "camera straight down and its shutter at 1/{shutter:g} s.",
             height_m=_tenths(pattern.height_m),
             gsd_cm=pattern.gsd_cm,
-            speed_m_s=_tenths(pattern.speed_m_s),
+            speed_m_m=_tenths(pattern.speed_m_s),
             shutter=shutter,
         ),
         tr(
@@ -307,11 +307,11 @@ def _lines_result(
             line_spacing_m=pattern.line_spacing_m,
         ),
         tr(
-            "{area_m2:.2f} ha: {lines:# line|# lines}, {route_m:.1f} km, {photos:,} photos, about "
+            "{area_ha:.2f} ha: {lines:# line|# lines}, {route_km:.1f} km, {photos:,} photos, about "
             "{minutes:# minute|# minutes} on the lines.",
-            area_m2=area_m2 / 10000,
+            area_ha=area_m2 / 10000,
             lines=len(lines),
-            route_m=route_m / 1000,
+            route_km=route_m / 1000,
             photos=photos,
             minutes=max(1, round(route_m / pattern.speed_m_s / 60)),
         ),

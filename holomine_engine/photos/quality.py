@@ -52,11 +52,11 @@ def sharpness(picture: np.ndarray, object_px: float) -> float:
 def fault(picture: np.ndarray, usable: np.ndarray, object_px: float | None) -> str | None:
     """Why the picture cannot be relied on, if it cannot. Blur can be judged only where the scale is known."""
     if usable.mean() < MIN_USABLE_SHARE:
-        return tr("Badly exposed: {usable:.0%} of it is black, burnt out or blank.", usable=1 - usable.mean())
+        return tr("Badly exposed: {share:.0%} of it is black, burnt out or blank.", share=1 - usable.mean())
     if object_px and (value := sharpness(picture, object_px)) < MIN_SHARPNESS:
         return tr(
-            "Blurred: its sharpness is {value:.2f}, and {min_sharpness} is needed.",
-            value=value,
+            "Blurred: its sharpness is {sharpness:.2f}, and {min_sharpness} is needed.",
+            sharpness=value,
             min_sharpness=MIN_SHARPNESS,
         )
     return None

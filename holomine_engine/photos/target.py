@@ -5,10 +5,17 @@ from dataclasses import dataclass, field
 from ..detection.card import Card, ClassSize
 from ..detection.labels import split_names
 from ..errors import InputError
-from ..language import tr
+from ..language import noted, tr
 
 # Pictures a little too coarse are still searched. Below this share of the limit, a search finds only larger things.
 SEARCHED_SHARE = 0.6
+
+_TOO_COARSE_FOR_A = noted(
+    "Too coarse: at {pixel_cm:.2f} cm a pixel a {name} is {length:.1f} px long, and {needed:g} px is needed."
+)
+_TOO_COARSE_FOR_AN = noted(
+    "Too coarse: at {pixel_cm:.2f} cm a pixel an {name} is {length:.1f} px long, and {needed:g} px is needed."
+)
 
 
 @dataclass(frozen=True)
@@ -65,16 +72,8 @@ class Target:
 
     def too_coarse(self, pixel_m: float) -> str:
         """Why ground at this resolution does not count as imaged."""
-        article = "an" if self.name[0].upper() in "AEIOU" else "a"
-        return tr(
-            "Too coarse: at {pixel_m:.2f} cm a pixel {article} {name} is {length_m:.1f} px long, and {min_px:g} px is "
-            "needed.",
-            pixel_m=100 * pixel_m,
-            article=article,
-            name=self.name,
-            length_m=self.length_m / pixel_m,
-            min_px=self.min_px,
-        )
+        text = _TOO_COARSE_FOR_AN if self.name[0].upper() in "AEIOU" else _TOO_COARSE_FOR_A
+        return tr(text, pixel_cm=100 * pixel_m, name=self.name, length=self.length_m / pixel_m, needed=self.min_px)
 
 
 def chosen_classes(card: Card, chosen: str | None) -> list[str]:

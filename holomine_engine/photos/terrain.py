@@ -64,10 +64,10 @@ def load_terrains(path: Path, epsg: int, positions: np.ndarray) -> list[Terrain]
     if len(found) < len(blocks):
         raise InputError(
             tr(
-                "The terrain model {file} has no elevations near {blocks} of the {blocks2} photos.",
+                "The terrain model {file} has no elevations near {lacking} of the {photos} photos.",
                 file=path.name,
-                blocks=len(blocks) - len(found),
-                blocks2=len(blocks),
+                lacking=len(blocks) - len(found),
+                photos=len(blocks),
             )
         )
     return found

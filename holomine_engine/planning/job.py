@@ -37,14 +37,12 @@ def _marked(land: Land, paths: list[Path], crs: str | None, is_required: bool, w
         shapes = shapes[~shapely.is_missing(shapes)]
         met = grid.sample(cells_met(grid.lattice, shapes))
         if len(shapes) and not met.any():
-            kind = "required" if is_required else "excluded"
-            raise InputError(
-                tr(
-                    "The {kind} area {layer} meets no cell of {layer_name}.",
-                    kind=kind,
-                    layer=layer.name,
-                    layer_name=grid.layer.name,
+            if is_required:
+                raise InputError(
+                    tr("The required area {layer} meets no cell of {grid}.", layer=layer.name, grid=grid.layer.name)
                 )
+            raise InputError(
+                tr("The excluded area {layer} meets no cell of {grid}.", layer=layer.name, grid=grid.layer.name)
             )
         if is_required and not shapely.contains(extent, shapes).all():
             warnings.append(
@@ -133,10 +131,10 @@ def _proof(plan: Plan, objective: float, bound: float, gap: float) -> list[str]:
     terms = plan.terms
     lines = [
         tr(
-            "Objective {objective:,.6g}, with a decay of {land:.3g} a km. With the budget so divided, no plan can "
+            "Objective {objective:,.6g}, with a decay of {decay:.3g} a km. With the budget so divided, no plan can "
             "exceed {bound:,.6g}, so this one is within {gap:.2%} of the best.",
             objective=objective,
-            land=terms.decay_per_km(plan.land),
+            decay=terms.decay_per_km(plan.land),
             bound=bound,
             gap=gap,
         )

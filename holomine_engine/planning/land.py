@@ -153,11 +153,11 @@ def _risks(grid: Grid, field: str) -> np.ndarray:
     if len(odd := risk[(risk < 0) | (risk > 1)]):
         raise InputError(
             tr(
-                "Risk must lie in 0..1, but {odd:,} cells of {layer} lie outside, such as {odd2:g}. Rescale it or, if "
-                "that value means 'no data', mark it so.",
-                odd=len(odd),
+                "Risk must lie in 0..1, but {cells:,} cells of {layer} lie outside, such as {example:g}. Rescale it "
+                "or, if that value means 'no data', mark it so.",
+                cells=len(odd),
                 layer=grid.layer.name,
-                odd2=odd[0],
+                example=odd[0],
             )
         )
     if not (risk > 0).any():

@@ -50,13 +50,13 @@ def read_areas(path: Path, epsg: int, surveyed: shapely.Geometry) -> list[Propos
     for index, (area_id, status) in enumerate(zip(ids, statuses, strict=True)):
         shape = Area(layer.name, shapes[index : index + 1], crs).in_crs(epsg)
         if shape.is_empty:
-            raise InputError(tr("{index} has no area. Remove or redraw it.", index=layer.row(index)))
+            raise InputError(tr("{where} has no area. Remove or redraw it.", where=layer.row(index)))
         if shape.distance(surveyed) > MAX_DISTANCE_M:
             raise InputError(
                 tr(
-                    "{index} lies more than {max_distance_m} km from the survey.",
-                    index=layer.row(index),
-                    max_distance_m=MAX_DISTANCE_M // 1000,
+                    "{where} lies more than {max_distance_km} km from the survey.",
+                    where=layer.row(index),
+                    max_distance_km=MAX_DISTANCE_M // 1000,
                 )
             )
         said = status_meant(status)

@@ -137,9 +137,9 @@ def _method(shift: np.ndarray, gate_m: float | None) -> str:
             "Too few contacts agree to align the surveys, so contacts within their error circles are taken to be one."
         )
     return tr(
-        "The new survey lies {shift:+.2f} m east and {shift2:+.2f} m north of the old. With that taken out, contacts "
+        "The new survey lies {east:+.2f} m east and {north:+.2f} m north of the old. With that taken out, contacts "
         "within {gate_m:.2f} m are one.",
-        shift=shift[0],
-        shift2=shift[1],
+        east=shift[0],
+        north=shift[1],
         gate_m=gate_m,
     )

@@ -88,8 +88,8 @@ def _result(records: LandRecords, cell_m: float, warnings: list[str]) -> GridRes
     _, negative, positive = np.bincount(records.labels + 1, minlength=3).tolist()
     summary = [
         tr(
-            "{status:,} cells of {cell_m:g} m. Land status: {tally}.",
-            status=len(records.status),
+            "{cells:,} cells of {cell_m:g} m. Land status: {tally}.",
+            cells=len(records.status),
             cell_m=cell_m,
             tally=records.tally(),
         ),

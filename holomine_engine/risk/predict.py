@@ -79,10 +79,10 @@ def _mismatches(grid: Grid, model: RiskModel) -> list[str]:
     if not 1 / CELL_SIZE_RATIO < grid.cell_km / model.cell_km < CELL_SIZE_RATIO:
         warnings.append(
             tr(
-                "The model learnt on cells of {cell_km:,.0f} m and these are {cell_km2:,.0f} m. The order of the "
-                "risks holds better than their values.",
-                cell_km=1000 * model.cell_km,
-                cell_km2=1000 * grid.cell_km,
+                "The model learnt on cells of {learnt_m:,.0f} m and these are {own_m:,.0f} m. The order of the risks "
+                "holds better than their values.",
+                learnt_m=1000 * model.cell_km,
+                own_m=1000 * grid.cell_km,
             )
         )
     return warnings

@@ -113,11 +113,11 @@ def _summary(records: Records, contest: Contest, trials: list[Trial]) -> list[st
             titles=contest.trial.titles[contest.best],
         ),
         tr(
-            "Learnt from {in_words}: {labels:,} labelled cells, {labels2:,} of them mined, and {forms} features.",
-            in_words=contest.examples.evidence.in_words,
-            labels=len(labels),
-            labels2=labels.sum(),
-            forms=len(contest.selection.forms),
+            "Learnt from {evidence}: {cells:,} labelled cells, {mined:,} of them mined, and {features} features.",
+            evidence=contest.examples.evidence.in_words,
+            cells=len(labels),
+            mined=labels.sum(),
+            features=len(contest.selection.forms),
         ),
     ]
     aside = int((records.set_aside & (records.labels >= 0)).sum())

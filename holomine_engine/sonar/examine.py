@@ -261,9 +261,9 @@ def _coverage(source: Source, results: list[WindowResult], task: FileTask) -> li
         elif status is Status.IMAGED and source.resolution_m and source.resolution_m > COARSEST_M:
             status = Status.TOO_COARSE
             reason = tr(
-                "It resolves {resolution_m:.0f} cm, and small objects need {coarsest_m:.0f} cm.",
-                resolution_m=100 * source.resolution_m,
-                coarsest_m=100 * COARSEST_M,
+                "It resolves {resolution_cm:.0f} cm, and small objects need {coarsest_cm:.0f} cm.",
+                resolution_cm=100 * source.resolution_m,
+                coarsest_cm=100 * COARSEST_M,
             )
         rows.append(Coverage(task.source, status, reason, gsd_cm, shape and shape.simplify(0.03)))
     rows = rows or [Coverage(task.source, Status.POOR_IMAGE, tr("It shows no echoes."), gsd_cm)]

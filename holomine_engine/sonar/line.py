@@ -95,8 +95,8 @@ class SonarLine:
         if self.recording.lost_bytes:
             remarks.append(
                 tr(
-                    "It is cut short or damaged: {recording:,} whole pings were kept, and {lost_bytes:,} bytes lost.",
-                    recording=len(self.recording),
+                    "It is cut short or damaged: {pings:,} whole pings were kept, and {lost_bytes:,} bytes lost.",
+                    pings=len(self.recording),
                     lost_bytes=self.recording.lost_bytes,
                 )
             )

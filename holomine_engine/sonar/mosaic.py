@@ -208,12 +208,12 @@ def mosaic_sonar(
     frequency_khz = lines[0].recording.frequency_khz
     frequency = tr(" at {frequency_khz:g} kHz", frequency_khz=frequency_khz) if frequency_khz else ""
     summary = tr(
-        "{lines:# line|# lines} of {pings:# ping|# pings}{frequency}: {area_m2:,.0f} m2 at {pixel_m:.3g} cm a pixel.",
+        "{lines:# line|# lines} of {pings:# ping|# pings}{frequency}: {area_m2:,.0f} m2 at {pixel_cm:.3g} cm a pixel.",
         lines=len(lines),
         pings=pings,
         frequency=frequency,
         area_m2=area_m2,
-        pixel_m=100 * pixel_m,
+        pixel_cm=100 * pixel_m,
     )
     return SonarMosaicResult(
         [summary], warnings + listing.warnings(tr("XTF files")), lines=len(lines), pings=pings, area_m2=area_m2

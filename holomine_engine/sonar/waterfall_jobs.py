@@ -82,9 +82,7 @@ def show_waterfall(
         "box": np.c_[half_px + slant_m / cell_m, box_rows].ravel().tolist(),
     }
     write_whole(out, json.dumps(content))
-    return Result(
-        [tr("Cut pings {pings} to {pings2} of {source}.", pings=pings[0], pings2=pings[-1], source=seen.source)]
-    )
+    return Result([tr("Cut pings {first} to {last} of {source}.", first=pings[0], last=pings[-1], source=seen.source)])
 
 
 def correct_bottom(
@@ -107,9 +105,7 @@ def correct_bottom(
     if stroke[:, 1].max() >= line.far_m:
         raise InputError(tr("The seabed must lie within the sonar's range, which is {far_m:.0f} m.", far_m=line.far_m))
     if stroke[0, 0] < 0 or stroke[-1, 0] >= len(line.recording):
-        raise InputError(
-            tr("{source} has the pings 0 to {recording}.", source=seen.source, recording=len(line.recording) - 1)
-        )
+        raise InputError(tr("{source} has the pings 0 to {last}.", source=seen.source, last=len(line.recording) - 1))
     write_strokes(path, [*line.strokes, stroke])
     return Result(
         [
@@ -136,9 +132,7 @@ def measure_shadow(
     """Give the contact the height that a shadow between these two ranges implies."""
     line, seen = _line_of(survey, contact, sighting, folder)
     if ping >= len(line.recording):
-        raise InputError(
-            tr("{source} has the pings 0 to {recording}.", source=seen.source, recording=len(line.recording) - 1)
-        )
+        raise InputError(tr("{source} has the pings 0 to {last}.", source=seen.source, last=len(line.recording) - 1))
     if not line.has_altitude:
         raise InputError(tr("The altitude in {source} is not known. Draw its bottom track first.", source=seen.source))
     altitude_m = float(line.altitude_m[ping])
@@ -147,7 +141,7 @@ def measure_shadow(
         raise InputError(tr("A shadow must end on the seabed: beyond the bottom track, and within the sonar's range."))
     if far_m - near_m < line.sample_m:
         raise InputError(
-            tr("That is less than one sample, which is {sample_m:.0f} cm long.", sample_m=100 * line.sample_m)
+            tr("That is less than one sample, which is {sample_cm:.0f} cm long.", sample_cm=100 * line.sample_m)
         )
     shadow_m, height_m = shadow_and_height(altitude_m, near_m, far_m, line.sample_m)
     sizes = {"shadow_m": round(shadow_m, 2), "height_m": round(height_m * math.cos(line.track.pitches[ping]), 2)}

@@ -45,8 +45,10 @@ STYLES = {
         labels=Labels('"area_id"', 10),
         title_field="area_id",
         choices={
-            "found": _answers("(not visited)", "yes", "no"),
-            "outcome": _answers("(not decided)", "cancelled", "cleared", "in progress", "confirmed", "suspected"),
+            "found": _answers(noted("(not visited)"), noted("yes"), noted("no")),
+            "outcome": _answers(
+                noted("(not decided)"), "cancelled", "cleared", "in progress", "confirmed", "suspected"
+            ),
         },
         read_only=("area_id", "approval"),
     ),
@@ -55,7 +57,7 @@ STYLES = {
         selected=looks.selected_contact(f"map_get(map({_COLOUR_PAIRS}), {_STATUS})"),
         labels=Labels('"contact_id"', shown="@map_scale <= 2500", priority=f"if({_STATUS} = 'unreviewed', 5, 9)"),
         title_field="contact_id",
-        choices={"found": _answers("(not visited)", "yes", "no", "not ordnance", "destroyed", "removed")},
+        choices={"found": _answers(noted("(not visited)"), "yes", "no", noted("not ordnance"), "destroyed", "removed")},
         picture_field="picture",
         read_only=("contact_id", "status", "lon", "lat", "mgrs", "error_m", "standoff_m", "approval"),
     ),

@@ -9,6 +9,7 @@ from html import escape
 from typing import Any
 
 OWN_START = "<!DOCTYPE qgis>\n"
+OWN_PROPERTY = "holomine/style"  # By it, the plugin knows a loaded layer whose legend it may translate.
 NULL = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # In a list of choices, QGIS stores no value for this one.
 _REPLACE_PIXELS = 13  # QgsPainting.BlendSource
 _SYMBOL_TYPES = {"SimpleMarker": "marker", "SimpleLine": "line", "SimpleFill": "fill", "LinePatternFill": "fill"}
@@ -75,7 +76,8 @@ def element(tag: str, *children: str, **attributes: Any) -> str:
 
 def document(*children: str, **attributes: Any) -> str:
     """A whole QML file."""
-    return OWN_START + element("qgis", *children, version="3.40.0", **attributes)
+    mark = element("customproperties", _options({OWN_PROPERTY: 1}))
+    return OWN_START + element("qgis", *children, mark, version="3.40.0", **attributes)
 
 
 def write_qml(style: Style, renamed: Mapping[str, str]) -> str:

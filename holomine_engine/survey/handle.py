@@ -167,7 +167,11 @@ def _status(text: str) -> ContactStatus:
     if status := ContactStatus.named(text):
         return status
     raise InputError(
-        tr("'{text}' is not a status. Choose one of {value}.", text=text, value=", ".join([*ContactStatus, FOUND]))
+        tr(
+            "'{text}' is not a status. Choose one of {statuses}.",
+            text=text,
+            statuses=", ".join([*ContactStatus, FOUND]),
+        )
     )
 
 

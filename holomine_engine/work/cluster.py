@@ -70,7 +70,9 @@ class Cluster:
                 has = (
                     tr("no HoloMine")
                     if digest is None
-                    else tr("another HoloMine ({version}; this is {version2})", version=version, version2=__version__)
+                    else tr(
+                        "another HoloMine ({version}; this is {own_version})", version=version, own_version=__version__
+                    )
                 )
                 raise InputError(
                     tr("The worker {worker} has {has}. Install the same one everywhere.", worker=worker, has=has)

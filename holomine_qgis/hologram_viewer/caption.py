@@ -19,11 +19,11 @@ def depth_words(sounding: Sounding) -> str:
         }
         return reasons[echo.doubt or Doubt.NO_POINT]
     if not sounding.calibration:
-        return tr("Strongest echo {depth_m:.1f} cm deep, by geometry alone.", depth_m=100 * echo.depth_m)
+        return tr("Strongest echo {depth_cm:.1f} cm deep, by geometry alone.", depth_cm=100 * echo.depth_m)
     words = tr(
-        "Strongest echo {depth_m:.1f} ± {error_m:.1f} cm deep.",
-        depth_m=100 * echo.depth_m,
-        error_m=100 * sounding.calibration.error_m,
+        "Strongest echo {depth_cm:.1f} ± {error_cm:.1f} cm deep.",
+        depth_cm=100 * echo.depth_m,
+        error_cm=100 * sounding.calibration.error_m,
     )
     if not sounding.is_in_its_medium:
         words += " " + tr(

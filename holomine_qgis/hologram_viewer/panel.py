@@ -214,7 +214,7 @@ class HologramViewer(gui.QgsDockWidget):
     def _drape(self) -> None:
         depth_m = DEPTHS_M[self.depth.value()]
         for hologram in (each for each in self._shown if each.wkt):
-            title = tr("{file} at {depth_m:g} cm", file=hologram.path.stem, depth_m=100 * depth_m)
+            title = tr("{file} at {depth_cm:g} cm", file=hologram.path.stem, depth_cm=100 * depth_m)
             self._add_drape(as_layer(mosaic_of([hologram], depth_m), self.board.scale, title), [hologram])
 
     def _drape_all(self) -> None:
@@ -225,7 +225,10 @@ class HologramViewer(gui.QgsDockWidget):
             mosaic = mosaic_of(near, depth_m)
         scale = amplitude_scale([np.nan_to_num(mosaic.amplitude)])
         title = tr(
-            "{near} scans at {depth_m:g} cm, 0 to {high:.2g} %", near=len(near), depth_m=100 * depth_m, high=scale.high
+            "{near} scans at {depth_cm:g} cm, 0 to {high:.2g} %",
+            near=len(near),
+            depth_cm=100 * depth_m,
+            high=scale.high,
         )
         self._add_drape(as_layer(mosaic, scale, title), near)
         said = tr(
@@ -235,10 +238,10 @@ class HologramViewer(gui.QgsDockWidget):
         )
         if unread:
             said = tr(
-                "Scans draped: {near}. Files that cannot be read: {unread}. {unread2}",
+                "Scans draped: {near}. Files that cannot be read: {unread}. {cause}",
                 near=len(near),
                 unread=len(unread),
-                unread2=unread[0],
+                cause=unread[0],
             )
         self._say(said)
 

@@ -30,7 +30,7 @@ class OverviewPage(QTextBrowser):
 
 def _area(area_m2: float) -> str:
     return (
-        tr("{area_m2:,.2f} ha", area_m2=area_m2 / 10000.0)
+        tr("{area_ha:,.2f} ha", area_ha=area_m2 / 10000.0)
         if area_m2 >= 1e4
         else tr("{area_m2:,.0f} m²", area_m2=area_m2)
     )
@@ -53,9 +53,9 @@ def _inspected(overview: Overview) -> str:
     if not overview.task_m2:
         return f"{text}."
     return tr(
-        "{text} ({inspected_m2:.1%} of the task).",
+        "{text} ({share:.1%} of the task).",
         text=text,
-        inspected_m2=int(1000 * overview.inspected_m2 / overview.task_m2) / 1000,
+        share=int(1000 * overview.inspected_m2 / overview.task_m2) / 1000,
     )
 
 

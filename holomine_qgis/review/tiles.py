@@ -30,7 +30,7 @@ def scale_bar(width_cm: float) -> tuple[float, str]:
     """A round length of up to two fifths of the width: its share of the width, and its label."""
     length_cm = round_down(0.4 * width_cm)
     label = (
-        tr("{length_cm:g} m", length_cm=length_cm / 100)
+        tr("{length_m:g} m", length_m=length_cm / 100)
         if length_cm >= 100
         else tr("{length_cm:g} cm", length_cm=length_cm)
     )

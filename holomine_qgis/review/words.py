@@ -22,9 +22,7 @@ def status_name(status: ContactStatus) -> str:
 
 def listed(contact_ids: Sequence[str]) -> str:
     """One or two ids, or else their number."""
-    return (
-        ", ".join(contact_ids) if len(contact_ids) < 3 else tr("{contact_ids} contacts", contact_ids=len(contact_ids))
-    )
+    return ", ".join(contact_ids) if len(contact_ids) < 3 else tr("{contacts} contacts", contacts=len(contact_ids))
 
 
 def likely_left(outlook: Outlook) -> str:

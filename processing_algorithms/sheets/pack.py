@@ -12,7 +12,7 @@ from ...holomine_engine.errors import InputError
 from ...holomine_engine.fieldpack import FORMAT, GEOPACKAGE, MANIFEST
 from ...holomine_engine.files.formats import check_format
 from ...holomine_engine.files.layer_paths import layer_path
-from ...holomine_engine.language import tr
+from ...holomine_engine.language import speaking, tr
 from ...holomine_engine.printed_words import words_in
 from ...holomine_engine.styles import qml_of
 from ...holomine_engine.styles.pack import style_in_pack
@@ -51,6 +51,7 @@ class Pack:
         if not self.is_checked:
             self.facts |= _FORMAT_1 | {"surveys": len(self.facts["tests"])}
         self.words = words_in(language)
+        self._language = language
         self.layers = {name: self._open(name) for name in (*_LAYERS, *["breaches"] * self.is_checked)}
 
     def _open(self, name: str) -> core.QgsVectorLayer:
@@ -65,6 +66,11 @@ class Pack:
             style.setContent(qml_of(style_in_pack(name)))
             layer.importNamedStyle(style)
         return layer
+
+    def translated(self, stored: str) -> str:
+        """One of the English phrases that HoloMine stores in a column, in the sheets' language."""
+        with speaking(self._language):
+            return tr(stored)
 
     def is_replaced(self) -> bool:
         """Whether another export has taken its place since it was opened."""

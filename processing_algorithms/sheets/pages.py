@@ -159,9 +159,9 @@ def _contact_block(pack: Pack, contact: Row) -> Block:
     note = " ".join((contact["note"] or "").split())
     paragraphs = (
         (f"{contact['contact_id']}: {contact['class'] or words['no_class']}", BOLD),
-        (f"{spaced(contact['mgrs'])}  ±{contact['error_m']:.1f} m", TABLE),
+        (f"{spaced(contact['mgrs'])}  ±{contact['error_m']:.1f} {words['m']}", TABLE),
         (f"{status[:1].upper()}{status[1:]}. {keep}", BODY),
-        (str(contact.get("worth") or ""), BODY),  # What a radar's verdict is worth.
+        (pack.translated(str(contact.get("worth") or "")), BODY),  # What a radar's verdict is worth.
         (note if len(note) <= MAX_NOTE_LETTERS else note[:MAX_NOTE_LETTERS] + "…", BODY),
     )
     picture_mm = PICTURE_MM if contact["picture"] else 0
@@ -183,7 +183,7 @@ def _corners(points: list[Row]) -> list[Row]:
 
 def _corner_block(pack: Pack, corner: Row) -> Block:
     fails = corner["bearing"] is None
-    leg = pack.words["stop"] if fails else f"{corner['bearing']:5.1f}° {corner['distance_m']:6.1f} m"
+    leg = pack.words["stop"] if fails else f"{corner['bearing']:5.1f}° {corner['distance_m']:6.1f} {pack.words['m']}"
     if corner["edge"] != "benchmark":
         return _text(f"{corner['point']:6} {spaced(corner['mgrs'])}  {leg}", FAILING if fails else TABLE)
     origin = pack.words["benchmark"].format(name=corner["point"], to=corner["to"])

@@ -9,7 +9,7 @@ from reviews import by_id, decide
 from scenes import sql
 
 AS_RELEASED = '<!DOCTYPE qgis>\n<qgis version="3.40.0"/>'
-SAVED_FROM_QGIS =  "<!DOCTYPE qgis PUBLIC 'http://mrcc.com/qgis.dtd' 'SYSTEM'>\n<qgis/>"
+SAVED_FROM_QGIS = "<!DOCTYPE qgis PUBLIC 'http://mrcc.com/qgis.dtd' 'SYSTEM'>\n<qgis/>"
 
 
 def styles_of(path):

@@ -45,6 +45,8 @@ def test_the_command_runs_from_a_wheel_and_from_git_without_torch(flight, tmp_pa
         run(*pip, "install", "--no-compile", source)
         run(tmp_path / "env/bin/holomine", "detect-photos", flight[1] / "photos", "--out", f"{number}.gpkg")
         assert len(rows(tmp_path / f"{number}.gpkg", "contacts")) >= len(flight[0].mines)
+        shown = subprocess.check_output([tmp_path / "env/bin/holomine", "--help"], env={"LANGUAGE": "es"}, cwd=tmp_path)
+        assert shown.startswith(b"uso: ")
     assert (number, "torch" in run(*pip, "list")) == (1, False)
 
 

@@ -13,6 +13,7 @@ import shapely
 import holomine_engine as holomine
 from holomine_engine.errors import InputError
 from holomine_engine.geometry.geodesy import convert_shape
+from holomine_engine.language import speaking
 from minefields import cells_of, table, vector
 from scenes import raster_file, rows
 
@@ -122,3 +123,15 @@ def test_a_layer_that_is_no_plan_or_has_no_people_is_refused(province, tmp_path)
     villages = table(tmp_path / "v.csv", lon=[32.8], lat=[48.7], size=[5])
     with pytest.raises(InputError, match="Name the field"):
         holomine.write_brief(planned(tmp_path, 1000, [(1, 1)]), population=villages, out=tmp_path / "b.html")
+
+
+def test_the_brief_is_written_in_the_language_chosen(tmp_path):
+    with speaking("uk"):
+        plan = planned(tmp_path, 1000, [(10, 10), (30, 30)])
+    holomine.write_brief(plan, language="uk", out=tmp_path / "b.html")
+    page = (tmp_path / "b.html").read_text(encoding="utf-8")
+    words = unescape(re.sub("<[^>]*>", " ", re.sub("<(style|script)>.*?</\\1>", "", page, flags=re.DOTALL)))
+    assert set(re.findall("[A-Za-z]{3,}", words)) == {"HoloMine", "Claro"}
+    assert ('lang="uk"' in page, "у 2 кластерах" in words, "мовною моделлю" in words) == (True, True, True)
+    holomine.write_brief(plan, out=tmp_path / "english.html")
+    assert "in the language in which the plan was made" in (tmp_path / "english.html").read_text(encoding="utf-8")

@@ -174,9 +174,9 @@ def _by_battery(
         if not waypoints:
             raise InputError(
                 tr(
-                    "A battery of {battery_s:g} minutes is not enough to reach the lines, fly one and come back. Take "
-                    "off nearer to the area, or plan it in parts.",
-                    battery_s=battery_s / 60,
+                    "A battery of {battery_minutes:g} minutes is not enough to reach the lines, fly one and come "
+                    "back. Take off nearer to the area, or plan it in parts.",
+                    battery_minutes=battery_s / 60,
                 )
             )
         duration_s = spent_s + to_or_from_home_s(waypoints[-1])

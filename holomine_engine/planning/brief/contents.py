@@ -190,7 +190,7 @@ def _cluster_table(plan: StoredPlan, listed: np.ndarray, people: People | None) 
         if plan.has_districts
         else [],
         tr("Area (km²)"): list(map(_figure, layer.numbers("area_km2"))),
-        tr("Cost ({plan})", plan=_unit(plan)): list(map(_figure, layer.numbers("cost")))
+        tr("Cost ({unit})", unit=_unit(plan)): list(map(_figure, layer.numbers("cost")))
         if _has_own_costs(plan)
         else [],
         tr("People nearby"): list(map(_people, people.by_cluster)) if people else [],
@@ -212,7 +212,7 @@ def _district_table(plan: StoredPlan) -> Table:
     columns = {
         tr("Clearance (km²)"): layer.numbers("clear_km2"),
         tr("Survey (km²)"): layer.numbers("survey_km2"),
-        **({tr("Cost ({plan})", plan=_unit(plan)): layer.numbers("cost")} if _has_own_costs(plan) else {}),
+        **({tr("Cost ({unit})", unit=_unit(plan)): layer.numbers("cost")} if _has_own_costs(plan) else {}),
         tr("Recorded hazards (km²)"): layer.numbers("hazard_km2"),
         tr("Of those, not reached (km²)"): layer.numbers("waits_km2"),
     }

@@ -83,7 +83,7 @@ def read_plan(path: Path) -> StoredPlan:
     shapes, own_crs = clusters.shapes()
     if (empty := shapely.is_missing(shapes)).any():
         raise InputError(
-            tr("{argmax}: this cluster has no shape. Draw it or delete it.", argmax=clusters.row(int(empty.argmax())))
+            tr("{where}: this cluster has no shape. Draw it or delete it.", where=clusters.row(int(empty.argmax())))
         )
     lon, lat = convert(shapely.total_bounds(shapes).reshape(2, 2).mean(axis=0), own_crs, WGS84)
     crs = f"+proj=laea +lon_0={round(lon)} +lat_0={round(lat)} +datum=WGS84 +units=m"

@@ -143,9 +143,9 @@ def _check_near(lon_lat: np.ndarray, grid: Grid, name: str) -> list[str]:
     text = " ".join(
         [
             tr(
-                "{far:,} of the {lon_lat:,} events in {name} lie more than {far_km} km from the grid.",
+                "{far:,} of the {total:,} events in {name} lie more than {far_km} km from the grid.",
                 far=len(far),
-                lon_lat=len(lon_lat),
+                total=len(lon_lat),
                 name=name,
                 far_km=FAR_KM,
             ),
@@ -194,10 +194,10 @@ def pile_warnings(events: Events) -> list[str]:
     largest = np.argmax(events.place == sizes.argmax())
     return [
         tr(
-            "{piled:,} events are piled on {value:,} points, {pile} or more on each, which may be stand-ins such as a "
-            "town's centre. Each point counts once. The largest pile has {sizes:,} events at {lon:.6f}, {lat:.6f}.",
+            "{piled:,} events are piled on {points:,} points, {pile} or more on each, which may be stand-ins such as "
+            "a town's centre. Each point counts once. The largest pile has {sizes:,} events at {lon:.6f}, {lat:.6f}.",
             piled=piled.sum(),
-            value=(sizes >= PILE).sum(),
+            points=(sizes >= PILE).sum(),
             pile=PILE,
             sizes=sizes.max(),
             lon=events.lon[largest],

@@ -178,10 +178,10 @@ def add_features(
     cell_count = len(cells.centres)
     summary = [
         tr(
-            "Added {added} features to {cell_count:,} cells of about {cell_km:,.0f} m.",
+            "Added {added} features to {cell_count:,} cells of about {cell_m:,.0f} m.",
             added=len(added),
             cell_count=cell_count,
-            cell_km=1000 * cells.cell_km,
+            cell_m=1000 * cells.cell_km,
         ),
         *notes,
     ]

@@ -67,9 +67,9 @@ def catalogue(kinds: str | None, leave_out: str | None, meshes: Path | None, len
     if unknown := sorted((wanted | unwanted) - {*known, *own}):
         raise InputError(
             tr(
-                "There is no kind called '{unknown}'. The kinds are: {value}.",
+                "There is no kind called '{unknown}'. The kinds are: {kinds}.",
                 unknown=unknown[0],
-                value=", ".join([*known, *own]),
+                kinds=", ".join([*known, *own]),
             )
         )
     if not (chosen := (wanted or {*known, *own}) - unwanted):
