@@ -102,7 +102,7 @@ def test_a_survey_holds_the_same_values_in_every_language_and_goes_on_in_another
         return contacts, [(row["source"], row["status"], list(row)) for row in rows(survey, "coverage")]
 
     english, ukrainian = run("en", "en"), run("uk", "uk")
-    assert ukrainian["warnings"][0] == "НЕ ЗНЯТО: 1 із 2 фото (не читаються: 1)."
+    assert ukrainian["warnings"][0] == "НЕ ЗНЯТО: 2 із 2 фото (надто грубі: 1, не читаються: 1)."
     assert (stored("uk"), list(ukrainian["figures"])) == (stored("en"), list(english["figures"]))
     assert "Se procesó de nuevo el vuelo" in run("uk", "es")["summary"][-1]
     assert stored("uk") == stored("en")

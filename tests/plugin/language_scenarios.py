@@ -1,0 +1,201 @@
+"""Every dialog and panel on a small laptop, in QGIS's language: their texts, and those that do not fit."""
+
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+from qgis import core, gui, processing, utils
+from qgis.PyQt import QtWidgets
+from qgis.PyQt.QtCore import Qt
+
+from user import laptop, project, settle, wait
+
+window, plugin = utils.iface.mainWindow(), utils.plugins["holomine"]
+SCREEN = (1366, 768)
+PANEL_PX = 470  # Wider, and too little of the map is left.
+FRAME_PX = 8  # Round the text of a field.
+
+
+class Seen:
+    """What the windows showed. With a `folder`, each is saved there as a picture too."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.texts = set()
+        self.cut = []
+
+    def look(self, name, widget, is_all_ours=True):
+        QtWidgets.QApplication.sendPostedEvents()
+        if self.folder:
+            settle()
+            widget.window().grab().save(f"{self.folder}/{name}.png")
+        whole = widget.window()
+        if whole.width() > SCREEN[0] or whole.height() > SCREEN[1]:
+            self.cut.append((name, f"the window is {whole.width()} x {whole.height()}"))
+        if isinstance(widget, QtWidgets.QDockWidget) and widget.width() > PANEL_PX:
+            self.cut.append((name, f"the panel is {widget.width()} wide"))
+        for child in (widget, *widget.findChildren(QtWidgets.QWidget)):
+            self.cut += [(name, text) for text in cut_texts(child) if child.isVisible()]
+            self.texts |= set(texts_of(child)) if is_all_ours and not is_qgis_own(child) else set()
+
+    def result(self):
+        return {"texts": sorted(self.texts), "cut": self.cut}
+
+
+def is_qgis_own(widget):
+    return widget.objectName().startswith("qt_") or isinstance(widget, gui.QgsMapLayerComboBox)
+
+
+def texts_of(widget):
+    texts = [widget.toolTip(), widget.windowTitle(), widget.accessibleName()]
+    if isinstance(widget, QtWidgets.QLabel | QtWidgets.QAbstractButton):
+        texts.append(widget.text())
+    elif isinstance(widget, QtWidgets.QLineEdit):
+        texts.append(widget.placeholderText())
+    elif isinstance(widget, QtWidgets.QComboBox) and not widget.isEditable():
+        texts += map(widget.itemText, range(widget.count()))
+    elif isinstance(widget, QtWidgets.QTabBar):
+        texts += map(widget.tabText, range(widget.count()))
+    elif isinstance(widget, QtWidgets.QMenu):
+        texts += [action.text() for action in widget.actions()]
+    elif isinstance(widget, QtWidgets.QTextBrowser):
+        texts.append(widget.toPlainText())
+    elif isinstance(widget, QtWidgets.QHeaderView) and widget.model():
+        texts += [str(widget.model().headerData(index, widget.orientation()) or "") for index in range(widget.count())]
+    return [re.sub("<[^>]*>|&nbsp;", " ", text) for text in texts if text]
+
+
+def cut_texts(widget):
+    def needs(text):
+        return widget.fontMetrics().horizontalAdvance(text) + FRAME_PX
+
+    if isinstance(widget, QtWidgets.QLabel) and widget.wordWrap():
+        return [widget.text()] * (widget.heightForWidth(widget.width()) > widget.height())
+    if isinstance(widget, QtWidgets.QLabel | QtWidgets.QAbstractButton) and widget.text():
+        is_icon = isinstance(widget, QtWidgets.QToolButton) and not widget.icon().isNull()
+        return [widget.text()] * (widget.sizeHint().width() > widget.width() and not is_icon)
+    if isinstance(widget, QtWidgets.QLineEdit) and not widget.text():
+        return [widget.placeholderText()] * (needs(widget.placeholderText()) > widget.width())
+    if isinstance(widget, QtWidgets.QProgressBar):
+        return [widget.text()] * (needs(widget.text()) > widget.width())
+    if isinstance(widget, QtWidgets.QComboBox) and not widget.isEditable():
+        # The names of layers and files are the user's, and may be of any length.
+        texts = [widget.currentText()] if is_qgis_own(widget) else map(widget.itemText, range(widget.count()))
+        return [text for text in texts if needs(text) + widget.height() > widget.width() and not re.search("[.·]", text)]
+    if isinstance(widget, QtWidgets.QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
+        shown = (index for index in range(widget.count()) if not widget.isSectionHidden(index))
+        return [f"column {index}" for index in shown if widget.sectionSizeHint(index) > widget.sectionSize(index)]
+    if isinstance(widget, QtWidgets.QTabBar) and not isinstance(widget.parent(), QtWidgets.QMainWindow):
+        return ["tabs"] * (widget.sizeHint().width() > widget.width())
+    if isinstance(widget, QtWidgets.QScrollArea | QtWidgets.QTableView):
+        return ["what lies to the right"] * (widget.horizontalScrollBar().maximum() > 0)
+    return []
+
+
+def dialogs(seen):
+    for algorithm in core.QgsApplication.processingRegistry().providerById("holomine").algorithms():
+        if algorithm.flags() & core.Qgis.ProcessingAlgorithmFlag.HideFromToolbox:
+            continue
+        parts = [*algorithm.parameterDefinitions(), *algorithm.outputDefinitions()]
+        seen.texts |= {algorithm.displayName(), algorithm.group(), *(part.description() for part in parts)}
+        seen.texts |= {re.sub("<[^>]*>", " ", algorithm.shortHelpString())}
+        seen.texts |= {parameter.help() for parameter in algorithm.parameterDefinitions()}
+        dialog = processing.createAlgorithmDialog(algorithm.id())
+        dialog.show()
+        for group in dialog.findChildren(gui.QgsCollapsibleGroupBox):
+            group.setCollapsed(False)
+        seen.look(algorithm.name(), dialog, is_all_ours=False)
+        dialog.close()
+
+
+def review(seen):
+    panel = plugin.panel("review")
+    wait(lambda: panel.session, 20)
+    for mode in ("views", "group", "merge", "overview", "image"):
+        panel.form._act(mode)
+        wait(lambda mode=mode: mode != "image" or not seen.folder or panel.form.browser.source, 60)
+        seen.look(f"review-{mode}", panel)
+    panel.close()
+
+
+def other_panels(seen):
+    for name in ("control", "holograms", "planning"):
+        panel = plugin.panel(name)
+        seen.look(name, panel)
+        if name == "planning":
+            wait(lambda panel=panel: not panel.link.busy)
+            seen.look("planning-clusters", panel)
+            panel.form.unit.setCurrentIndex(panel.form.unit.findData("money"))
+            panel.tabs.setCurrentWidget(panel.scenarios)
+            wait(lambda panel=panel: not panel.link.busy)
+            seen.look("planning-scenarios", panel)
+        panel.close()
+
+
+def legends(seen):
+    model = utils.iface.layerTreeView().layerTreeModel()
+    for node in project.layerTreeRoot().findLayers():
+        seen.texts |= {str(entry.data(Qt.ItemDataRole.DisplayRole) or "") for entry in model.layerLegendNodes(node)}
+
+
+def menu(seen):
+    (own,) = (action.menu() for action in window.menuBar().actions() if action.text() == "Holo&Mine")
+    own.show()
+    seen.look("menu", own)
+    own.hide()
+
+
+def every_window(survey):
+    """With a survey that has no images, so that no engine is started."""
+    seen = Seen(None)
+    laptop()
+    for name in ("coverage", "contacts"):
+        project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername={name}", name))
+    for look in (menu, legends, review, other_panels, dialogs):
+        look(seen)
+    return seen.result()
+
+
+def every_window_of_the_sample(sample, folder, only=None):
+    """Also saves each as a picture. `sample` is the folder of make-sample, and `only` names the looks to take."""
+    from holomine.holomine_qgis.sample import open_sample
+
+    seen = Seen(folder)
+    laptop()
+    made = SimpleNamespace(start=lambda name, values, lay_out, failed: lay_out({"OUTPUT": sample}))
+    open_sample(utils.iface, made, lambda: None)
+    seen.texts |= {node.name() for group in project.layerTreeRoot().children() for node in (group, *group.children())}
+    utils.iface.messageBar().clearWidgets()
+
+    def in_use(seen):
+        panel = plugin.panel("review")
+        panel.open_survey(Path(sample, "sonar.gpkg"))
+        panel.form._act("waterfall")
+        wait(lambda: panel.form.waterfall.view.shown, 120)
+        seen.look("review-waterfall", panel)
+        panel.close()
+        viewer = plugin.panel("holograms")
+        viewer.show_scan(min(Path(sample, "scans").glob("*.tif")))
+        seen.look("holograms-one", viewer)
+        viewer.show_scan(sorted(Path(sample, "scans").glob("*.tif"))[-1], second=True)
+        seen.look("holograms-two", viewer)
+        viewer.close()
+
+    def windows(seen):
+        plugin._help()
+        seen.look("help", window.findChild(QtWidgets.QTextBrowser, "HoloMineManual").window(), is_all_ours=False)
+        for node in project.layerTreeRoot().findLayers():
+            if node.layer().source().endswith("=contacts") and "may.gpkg" not in node.layer().source():
+                project.removeMapLayer(node.layerId())
+        plugin._search_by_eye()
+        search = plugin.eye_search
+        search.showNormal()
+        search.resize(*SCREEN)
+        wait(lambda: search.shown_at, 120)
+        seen.look("search-by-eye", search)
+        search.close()
+
+    for look in (menu, legends, review, other_panels, in_use, windows, dialogs):
+        if not only or look.__name__ in only:
+            look(seen)
+    return seen.result()
