@@ -41,13 +41,17 @@ def update_survey(made: Step, reports: list[Report], reject_not_found: bool) -> 
     odd = defaultdict(list)
     used: set[str] = set()
     completed = []
+    listed = {each.contact_id: each for each in survey.contacts_called(report.name or "" for report in reports)}
+    made.look_up(listed)
     # The most cautious report comes last, so that it stands if two rows are now one contact.
     for report in sorted(reports, key=lambda report: -(_STATUS_OF[report.outcome] or ContactStatus.REJECTED).rank):
         given = report.name or ""
-        contact = survey.successor_of(given) if given else None
+        contact = listed.get(given) if given not in used else None
+        contact = contact or (survey.successor_of(given) if given else None)
+        place = contact and _degrees_of(contact, survey.epsg)
         # One of this survey's that is not there was dropped by a later run while it was unreviewed.
         is_ours = bool(contact) or not given or given.upper().startswith(prefixes)
-        if contact and _lies_elsewhere(report, _degrees_of(contact, survey.epsg), contact.error_m):
+        if contact and _lies_elsewhere(report, place, contact.error_m):
             odd[_ELSEWHERE].append(given)
             contact = None
         elif given and not contact:
@@ -60,7 +64,7 @@ def update_survey(made: Step, reports: list[Report], reject_not_found: bool) -> 
             else:
                 _record(made, contact, report, reject_not_found)
             used.add(contact.contact_id)
-            report = replace(report, name=contact.contact_id, shape=report.shape or _degrees_of(contact, survey.epsg))
+            report = replace(report, name=contact.contact_id, shape=report.shape or place)
         completed.append(report)
     if not used and len(odd.get(_UNKNOWN, ())) == len(reports):
         raise InputError(

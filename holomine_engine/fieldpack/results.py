@@ -282,7 +282,7 @@ def _once_each(sheets: list[list[Report]]) -> list[Report]:
         for report in reports:
             if report.name:
                 key = report.name.casefold()
-                listed[key] = _joined(listed.get(key, report), report)
+                listed[key] = _joined(listed[key], report) if key in listed else report
     return [*listed.values(), *new.elements()]
 
 

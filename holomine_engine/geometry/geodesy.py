@@ -65,7 +65,7 @@ def convert(points: Any, source: int | str, target: int | str) -> np.ndarray:
     rows = points.reshape(-1, 2).T
     # pyproj would try an array of one as a number, which NumPy deprecates.
     x, y = _transformer(source, target).transform(*(rows.tolist() if points.size == 2 else rows))
-    return np.c_[x, y].reshape(points.shape)
+    return np.column_stack([x, y]).reshape(points.shape)
 
 
 def convert_shape(shape: Any, source: int | str, target: int | str) -> Any:

@@ -1,7 +1,7 @@
 """Positions that lie far from the rest, as typed ones do when they are swapped or lose a sign, digit or letter."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from ..language import tr
 from .geodesy import WGS84, in_space, over_ground
@@ -12,7 +12,7 @@ _CORE_SPREADS = 3
 
 def distances_km(places: np.ndarray, others: np.ndarray) -> np.ndarray:
     """From each (lon, lat) place to the nearest of the others."""
-    return over_ground(KDTree(in_space(others, WGS84)).query(in_space(places, WGS84))[0])
+    return over_ground(scipy.spatial.KDTree(in_space(others, WGS84)).query(in_space(places, WGS84))[0])
 
 
 def strays(places: np.ndarray, anchors: np.ndarray, far_km: float = FAR_KM) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """What has changed between two surveys of the same ground."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -57,12 +58,15 @@ class _Side:
         return np.asarray(shapely.covers(imaged, shapely.buffer(shapely.points(self.places.points + shift), radii_m)))
 
 
-def changes_between(earlier: Contents, later: Contents) -> Changes:
-    """Both are in one coordinate system."""
+def changes_between(earlier: Contents, later: Contents, seen_as: Mapping[str, set[str]]) -> Changes:
+    """Both are in one coordinate system. `seen_as` has the classes of the earlier contacts' sightings, by their ids."""
     old = _Side.of(earlier)
     new = _Side.of(later)
     pairs = candidates(old.places, new.places)
-    pairs = pairs[np.array([bool(_names(old.contacts[i]) & _names(new.contacts[j])) for i, j in pairs], bool)]
+    # What the detector or a person called each.
+    old_names = [{each.kind, *seen_as.get(each.contact_id, ())} for each in old.contacts]
+    new_names = [{each.kind, *(seen.kind for seen in each.sightings)} for each in new.contacts]
+    pairs = pairs[np.array([bool(old_names[i] & new_names[j]) for i, j in pairs.tolist()], bool)]
     shift, gate_m = shared_shift(old.places, new.places, pairs) or (np.zeros(2), None)
     matches = _matches(old, new, pairs, shift, gate_m)
 
@@ -89,11 +93,6 @@ def changes_between(earlier: Contents, later: Contents) -> Changes:
         ],
         _method(shift, gate_m),
     )
-
-
-def _names(contact: Contact) -> set[str | None]:
-    """What the detector or a person called it."""
-    return {contact.kind, *(seen.kind for seen in contact.sightings)}
 
 
 def _footprint_error_m(survey: Contents) -> float:

@@ -14,6 +14,7 @@ from ..survey.editor import SurveyEditor, change_survey
 from ..survey.file import SurveyFile
 from ..survey.naming import unused_name
 from ..survey.opening import reading
+from ..survey.places import contact_in_zone
 from ..survey.records import Contact
 from ..survey.store import check_destination
 from ..work.progress import Progress
@@ -36,8 +37,9 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> C
     if later.epsg == WGS84:
         raise InputError(tr("Nothing in {new} has a position, so it cannot be compared.", new=new.name))
     with reading(old) as survey:
-        earlier = contents_of(survey).in_zone(later.epsg)
-    changes = changes_between(earlier, later)
+        earlier = contents_of(survey, bare=True).in_zone(later.epsg)
+        changes = changes_between(earlier, later, survey.classes_seen())
+        changes = replace(changes, missing=_with_sightings(changes.missing, survey, later.epsg))
     tally = Counter(each.details["change"] for each in changes.later + changes.missing if each.status.is_live)
     summary = [
         tr(
@@ -63,6 +65,12 @@ def compare_surveys(*, old: Path, new: Path, out: Path, progress: Progress) -> C
     change_survey(out, write)
     counts = {f"{change}_count": tally[change] for change in ("new", "unchanged", "not_seen", "not_imaged")}
     return ComparisonResult(summary, warnings, layers=["contacts", "coverage"], **counts)
+
+
+def _with_sightings(contacts: list[Contact], survey: SurveyFile, epsg: int) -> list[Contact]:
+    stored = survey.contacts_called((each.contact_id for each in contacts), crops=True)
+    sightings = {each.contact_id: contact_in_zone(each, survey.epsg, epsg).sightings for each in stored}
+    return [replace(each, sightings=sightings.get(each.contact_id, [])) for each in contacts]
 
 
 def _check_replaceable(survey: SurveyFile) -> None:

@@ -44,14 +44,14 @@ class Contents:
         )
 
 
-def contents_of(survey: SurveyFile) -> Contents:
-    """Read everything."""
+def contents_of(survey: SurveyFile, bare: bool = False) -> Contents:
+    """Read everything or, if `bare`, all but the sightings."""
     return Contents(
         survey.epsg,
         survey.prefix,
         survey.flights(removed=True),
         coverage_of(survey, anchors=True),
-        with_moves_noticed(survey.contacts(crops=True), survey.epsg),
+        with_moves_noticed(survey.contacts(crops=True, bare=bare), survey.epsg),
         survey.decisions(),
         boundary_rows(survey),
         {table: survey.detail_columns(table) for table in _WITH_DETAILS},

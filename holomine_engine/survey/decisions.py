@@ -4,7 +4,7 @@ A step is one transaction: it changes contacts, and appends to `reviews` who did
 """
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -37,13 +37,20 @@ class Step:
         self.when = now()
         self.number = survey.revision[1] + 1
         self.decisions: list[Decision] = []
+        self._uids: dict[str, list[str]] = {}  # Of all decisions on each contact that was looked up.
+
+    def look_up(self, contact_ids: Iterable[str]) -> None:
+        """Read which decisions these contacts have had. For many, that is quicker at once than as each is changed."""
+        if unknown := {contact_id for contact_id in contact_ids if contact_id not in self._uids}:
+            self._uids |= {contact_id: [] for contact_id in unknown}
+            for decision in self.survey.decisions(unknown):
+                self._uids[decision.contact_id].append(decision.uid)
 
     def new_id(self, prefix: str) -> str:
         """An id for a contact that a person makes. It is not used again, here or in another copy of the survey."""
         while True:
             contact_id = f"{prefix}-{self.number}{code_for(secrets.token_bytes(), 2).translate(_ONLY_LETTERS)}"
-            recorded = any(decision.contact_id == contact_id for decision in self.decisions)
-            if not (recorded or self.survey.contacts_called([contact_id])):
+            if not (contact_id in self._uids or self.survey.contacts_called([contact_id])):
                 return contact_id
 
     def change(self, action: str, before: Contact | None, after: Contact, reason: str | None = None) -> Contact:
@@ -71,8 +78,9 @@ class Step:
         if not before or before.decided_on != after.decided_on or before.disputed != after.disputed:
             # Agreeing is an opinion too.
             changed |= {"status": after.status, "disputed": after.disputed, "by": after.decided_by}
-        known = [*self.survey.decisions([after.contact_id]), *self.decisions]
+        self.look_up([after.contact_id])
         best = after.sightings[0] if after.sightings else None
+        pixel = {name: getattr(best, name) for name in ("source", "x_px", "y_px")} if best else {}
         decision = Decision(
             after.contact_id,
             action,
@@ -85,11 +93,12 @@ class Step:
             other_id,
             uid=secrets.token_hex(8),
             changed=changed,
-            after=[each.uid for each in known if each.contact_id == after.contact_id],
+            after=list(self._uids[after.contact_id]),
             step=self.number,
+            **pixel,
         )
-        pixel = {name: getattr(best, name) for name in ("source", "x_px", "y_px")} if best else {}
-        self.decisions.append(replace(decision, **pixel))
+        self.decisions.append(decision)
+        self._uids[after.contact_id].append(decision.uid)
 
 
 _ONLY_LETTERS = str.maketrans("3479", "ACEF")

@@ -209,10 +209,13 @@ class SurveyEditor(SurveyFile):
                 delete_row(self._database, table, fid)
 
     def _put_sighting(self, sighting: Sighting, contact_id: str, stored: tuple[Sighting, str] | None) -> None:
+        if stored and stored[0] is sighting and stored[1] == contact_id:
+            return
         before = stored and sighting_row(*stored, self.epsg)
         fid = self._put("sightings", sighting.fid, before, sighting_row(sighting, contact_id, self.epsg))
         if sighting.crop and not (stored and stored[0].crop is sighting.crop):
-            self._delete("crops", fid)
+            if sighting.fid:
+                self._delete("crops", fid)
             self._put("crops", fid, None, {"jpeg": sighting.crop, "features": sighting.features})
 
     def _put(self, table: str, fid: int | None, before: Row | None, row: Row) -> int:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -107,9 +108,9 @@ class SurveyFile:
         """The ground that each flight imaged, as WKB. None where that has not been worked out yet."""
         return dict(map(tuple, self._database.execute("SELECT name, imaged FROM survey_flights WHERE NOT removed")))
 
-    def contacts(self, crops: bool = False) -> list[Contact]:
-        """All of them, in the order of their feature ids."""
-        sightings = self._grouped(self._rows(_WITH_CROPS if crops else "SELECT * FROM sightings"))
+    def contacts(self, crops: bool = False, bare: bool = False) -> list[Contact]:
+        """All of them, in the order of their feature ids. If `bare`, they lack their sightings, which is quicker."""
+        sightings = self._grouped([] if bare else self._rows(_WITH_CROPS if crops else "SELECT * FROM sightings"))
         prefix = self.prefix
         contacts = {}
         for row in self._rows("SELECT * FROM contacts ORDER BY fid"):
@@ -237,6 +238,13 @@ class SurveyFile:
         """Every class that a contact or a sighting has."""
         return sorted(filter(None, self._column("SELECT class FROM contacts UNION SELECT class FROM sightings")))
 
+    def classes_seen(self) -> dict[str, set[str]]:
+        """The classes of each contact's sightings, by its id."""
+        seen = defaultdict(set)
+        for contact_id, kind in self._database.execute("SELECT DISTINCT contact_id, class FROM sightings"):
+            seen[contact_id].add(kind)
+        return dict(seen)
+
     def coverage(self, flight: str | None = None, shape_from: ShapeFrom = bytes) -> list[Coverage]:
         """Of one flight or of all, without anchors. Footprints are WKB, or what `shape_from` makes of that."""
         if flight is None:
@@ -349,7 +357,7 @@ class SurveyFile:
         cursor = self._database.execute(query, values)
         cursor.row_factory = None
         names = [column[0] for column in cursor.description]
-        return [dict(zip(names, row, strict=True)) for row in cursor]
+        return list(map(dict, map(zip, repeat(names), cursor)))
 
     def _rows_in(self, query: str, values: Sequence[Any]) -> Iterator[Row]:
         """`query` ends in the column that is to hold one of the values."""

@@ -66,7 +66,8 @@ def contact_from(row: Mapping[str, Any], sightings: list[Sighting]) -> Contact:
 
 def contact_row(contact: Contact, epsg: int) -> Row:
     """Its columns, without the feature id."""
-    row = {name: contact[name] for name in COLUMNS["contacts"]}
+    values = vars(contact) | {"class": contact.kind}
+    row = {name: values[name] for name in COLUMNS["contacts"]}
     typed = contact.typed_status if contact.status is ContactStatus.UNREVIEWED else None
     row["status"] = typed or contact.status.value
     row["by_hand"] = int(contact.by_hand) or None
