@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
-from processing.gui.wrappers import DIALOG_STANDARD, StringWidgetWrapper
+from processing.gui.wrappers import DIALOG_STANDARD
 from qgis import core, gui
 
 from ..holomine_engine.grids.status import EVENT_TYPE_NAMES
 from ..holomine_engine.language import tr
+from .wrapper import TextWrapper
 
 MAX_TYPES = 200  # A field with more values holds no types.
 
@@ -25,7 +26,7 @@ def _plain(name: str) -> str:
     return name.strip().lower().replace("_", " ")
 
 
-class EventTypes(StringWidgetWrapper):
+class EventTypes(TextWrapper):
     """Its value is the types, one on each line. In a batch or a model there is no layer yet, so they are typed."""
 
     def createWidget(self) -> Any:

@@ -3,13 +3,14 @@
 from contextlib import suppress
 from typing import Any
 
-from processing.gui.wrappers import DIALOG_STANDARD, StringWidgetWrapper
+from processing.gui.wrappers import DIALOG_STANDARD
 from qgis import core
 from qgis.PyQt.QtWidgets import QComboBox
 
 from ..holomine_engine.errors import InputError
 from ..holomine_engine.survey.opening import reading
 from ..holomine_qgis.project_layers import GLANCE_WAIT_S, source_of
+from .wrapper import TextWrapper
 
 
 def flights_in(layer: core.QgsVectorLayer | None) -> list[str]:
@@ -20,7 +21,7 @@ def flights_in(layer: core.QgsVectorLayer | None) -> list[str]:
     return []
 
 
-class FlightNames(StringWidgetWrapper):
+class FlightNames(TextWrapper):
     """No flight is chosen until the user chooses one. In a batch or a model there is no survey yet, so it is typed."""
 
     def createWidget(self) -> Any:

@@ -34,7 +34,7 @@ def _is_optional(parameter: Parameter) -> bool:
 
 def _file_filter(parameter: Parameter) -> str:
     patterns = " ".join(f"*{suffix}" for suffix in parameter.suffixes)
-    return f"{parameter.label} ({patterns})" if patterns else ""
+    return f"{tr(parameter.label)} ({patterns})" if patterns else ""
 
 
 def _input(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinition:

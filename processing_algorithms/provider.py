@@ -7,6 +7,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs import JOBS
+from ..holomine_engine.language import language, tr
 from ..holomine_qgis.settings import ICON, ROOT
 from .algorithm import JobAlgorithm, group_id
 from .report.algorithm import PrintReport
@@ -20,12 +21,24 @@ class ShippedModel(QgsProcessingModelAlgorithm):
         super().__init__()
         self._path = path
         self.fromFile(str(path))
+        self.setHelpContent({key: tr(text) for key, text in self.helpContent().items()})
+        for parameter in self.parameterDefinitions():
+            parameter.setDescription(tr(parameter.description()))
+            parameter.setHelp(tr(parameter.help()))
+            if parameter.name() == "LANGUAGE":
+                parameter.setDefaultValue(language())
 
     def name(self) -> str:
         return self._path.stem
 
+    def displayName(self) -> str:
+        return tr(super().displayName())
+
+    def group(self) -> str:
+        return tr(super().group())
+
     def groupId(self) -> str:
-        return group_id(self.group())
+        return group_id(super().group())
 
     def createInstance(self) -> "ShippedModel":
         return ShippedModel(self._path)

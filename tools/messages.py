@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from defusedxml import ElementTree
+
 from holomine_engine.grids.status import LandStatus
 from holomine_engine.jobs import JOBS
 from holomine_engine.language import FOLDER, LANGUAGES, read_entries
@@ -23,6 +25,7 @@ PACKAGES = ("holomine_engine", "holomine_qgis", "processing_algorithms")
 NEW_HEADER = "Language: {code}\nContent-Type: text/plain; charset=UTF-8\nPlural-Forms: nplurals=2; plural=(n != 1);\n"
 _MARKERS = ("tr", "noted")
 _DECLARATIONS = ("Job", "Parameter")
+_MODEL_TEXTS = ("model_name", "model_group", "ALG_DESC", "description", "help")  # In a Processing model's file.
 _KEPT_ENGLISH = "# English"  # A comment on a statement or just above it, which says why it is not translated.
 # Whatever words these are given, users read them.
 _SHOWING = re.compile(
@@ -71,6 +74,10 @@ def messages() -> dict[str, str]:
             texts += [parameter.label, parameter.help, *(title for _, title in parameter.counts)]
             texts += [name.replace("_", " ").capitalize() for name, _ in parameter.layers]
         found |= {text: f"job {job.name}" for text in texts if text and text not in found}
+    for path in sorted((ROOT / "resources/models").glob("*.model3")):
+        options = (each.attrib for each in ElementTree.parse(path).iter("Option"))
+        for option in (each for each in options if each.get("name") in _MODEL_TEXTS and each.get("value")):
+            found.setdefault(option["value"], f"model {path.stem}")
     for text, name, _ in marked():
         found.setdefault(text, name)
     for status in (*(each.value for each in ContactStatus), *(each.text for each in LandStatus)):

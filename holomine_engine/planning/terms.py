@@ -57,9 +57,9 @@ class Terms:
             return land.costs
         if self.unit != AREA_UNIT:
             raise InputError(
-                tr("For a budget in {unit}, give the cost of a km2 of survey.", unit=self.unit)
+                tr("For a budget in {unit}, give the cost of a km2 of survey.", unit=tr(self.unit))
                 if work is Work.SURVEY
-                else tr("For a budget in {unit}, give the cost of a km2 of clearance.", unit=self.unit)
+                else tr("For a budget in {unit}, give the cost of a km2 of clearance.", unit=tr(self.unit))
             )
         return land.areas_km2
 

@@ -25,6 +25,10 @@ Part = dict[str, Any]
 Run = Callable[..., Result]
 
 
+# The plugin names a layer after its table. These tables are no job's output.
+_TITLES = (noted("Front"), noted("Stand off"), noted("Turning points"))
+
+
 def _part(title: str, shown: bool, *layers: tuple[str, str]) -> Part:
     return {"title": title, "shown": shown, "layers": layers}
 

@@ -31,7 +31,7 @@ def _check_budget(options: Mapping[str, Any]) -> None:
     """Before the long steps, not after them."""
     if options["unit"] != AREA_UNIT and not (options["budget"] and options["survey_cost"]):
         raise InputError(
-            tr("For a plan in {unit}, give the budget and the cost of a km2 of survey.", unit=options["unit"])
+            tr("For a plan in {unit}, give the budget and the cost of a km2 of survey.", unit=tr(options["unit"]))
         )
 
 

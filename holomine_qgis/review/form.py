@@ -7,7 +7,6 @@ from qgis.PyQt.QtCore import QEvent, Qt
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 from qgis.PyQt.QtWidgets import (
     QComboBox,
-    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLineEdit,
@@ -48,7 +47,17 @@ DECISIONS = {
     "destroyed": "destroyed", "removed": "removed",
 }  # fmt: skip
 _MODES = ("image", "group", "merge", "overview", "waterfall")
-_BUTTONS_A_ROW = 5
+# Where the words are too long for the first layout in a narrow panel, the second is taken.
+_USUAL_ROWS = (
+    ("confirm", "unsure", "reject", "undo", "skip"),
+    ("image", "group", "merge", "split", "back", "waterfall"),
+)
+_NARROW_ROWS = (
+    ("confirm", "unsure", "reject"),
+    ("back", "skip", "undo", "waterfall"),
+    ("image", "group", "merge", "split"),
+)
+MAX_ROW_PX = 440
 
 
 def _label() -> QLabel:
@@ -72,6 +81,7 @@ def _lists() -> QComboBox:
     box.addItem(tr("Disputed"), DISPUTED)
     box.addItem(tr("Rejected, high score"), HIGH_REJECTED)
     box.addItem(tr("All"), None)
+    box.view().setMinimumWidth(box.view().sizeHintForColumn(0))  # The open list may be wider than the box.
     return box
 
 
@@ -114,7 +124,7 @@ class Form(QWidget):
         self.buttons: dict[str, QToolButton] = {}
         self._lay_out(self._button_grid())
 
-    def _lay_out(self, buttons: QGridLayout) -> None:
+    def _lay_out(self, buttons: QVBoxLayout) -> None:
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
         layout.setSpacing(3)
@@ -130,11 +140,13 @@ class Form(QWidget):
         layout.addLayout(buttons)
         layout.addLayout(_row((self.class_label, 0), (self.classes, 2), (self.note, 2), (self.buttons["field"], 0)))
 
-    def _button_grid(self) -> QGridLayout:
-        grid = QGridLayout()
+    def _button_grid(self) -> QVBoxLayout:
+        widths = {name: self._button(name, text, tip).sizeHint().width() for name, text, tip in self._buttons()}
+        fits = all(sum(widths[name] for name in row) <= MAX_ROW_PX for row in _USUAL_ROWS)
+        grid = QVBoxLayout()
         grid.setSpacing(3)
-        for index, (name, text, tip) in enumerate(self._buttons()):
-            grid.addWidget(self._button(name, text, tip), *divmod(index, _BUTTONS_A_ROW))
+        for row in _USUAL_ROWS if fits else _NARROW_ROWS:
+            grid.addLayout(_row(*((self.buttons[name], 1) for name in row)))
         self._button("overview", tr("Task"), tr("The task's flights, coverage and contacts (T)"))
         self._button("field", tr("Field"), tr("What a team on the spot reported"))
         for name in _MODES:

@@ -2,9 +2,18 @@
 
 from collections.abc import Sequence
 
-from ...holomine_engine.language import tr
+from ...holomine_engine.language import noted, tr
 from ...holomine_engine.scores.review_order import Outlook
 from ...holomine_engine.survey.records import Contact, ContactStatus
+
+_MEASUREMENTS = (
+    noted("length_m"),
+    noted("width_m"),
+    noted("height_m"),
+    noted("shadow_m"),
+    noted("range_m"),
+    noted("ping"),
+)
 
 
 def status_name(status: ContactStatus) -> str:
@@ -45,6 +54,11 @@ def headline(contact: Contact) -> str:
     return " · ".join([*parts, tr("DISPUTED")] if contact.disputed else parts)
 
 
+def _title(column: str) -> str:
+    """A sonar's measurement in the user's words. Any other column keeps its name."""
+    return tr(column) if column in _MEASUREMENTS else column
+
+
 def facts_of(contact: Contact) -> str:
     """Its views and error, and the sensor's and the user's columns."""
     facts = (
@@ -57,7 +71,7 @@ def facts_of(contact: Contact) -> str:
     elif contact.error_m:
         facts.append(tr("±{error_m:.1f} m", error_m=contact.error_m))
     facts += [
-        f"{name} {value:.3g}" if isinstance(value, float) else f"{name}: {str(value)[:80]}"
+        f"{_title(name)} {value:.3g}" if isinstance(value, float) else f"{_title(name)}: {str(value)[:80]}"
         for name, value in contact.details.items()
         if value is not None
     ]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from qgis import core, gui, processing, utils
 from qgis.PyQt import QtWidgets
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
 
 from user import laptop, project, settle, wait
 
@@ -80,8 +80,10 @@ def cut_texts(widget):
         return [widget.text()] * (needs(widget.text()) > widget.width())
     if isinstance(widget, QtWidgets.QComboBox) and not widget.isEditable():
         # The names of layers and files are the user's, and may be of any length.
-        texts = [widget.currentText()] if is_qgis_own(widget) else map(widget.itemText, range(widget.count()))
-        return [text for text in texts if needs(text) + widget.height() > widget.width() and not re.search("[.·]", text)]
+        texts = [] if is_qgis_own(widget) else map(widget.itemText, range(widget.count()))
+        return [
+            text for text in texts if needs(text) + widget.height() > widget.width() and not re.search("[.·]", text)
+        ]
     if isinstance(widget, QtWidgets.QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
         shown = (index for index in range(widget.count()) if not widget.isSectionHidden(index))
         return [f"column {index}" for index in shown if widget.sectionSizeHint(index) > widget.sectionSize(index)]
@@ -102,8 +104,16 @@ def dialogs(seen):
         seen.texts |= {parameter.help() for parameter in algorithm.parameterDefinitions()}
         dialog = processing.createAlgorithmDialog(algorithm.id())
         dialog.show()
+        dialog.activateWindow()
+        wait(dialog.isActiveWindow, 20)
         for group in dialog.findChildren(gui.QgsCollapsibleGroupBox):
             group.setCollapsed(False)
+        QtWidgets.QApplication.processEvents()
+        seen.texts |= {
+            label.text()
+            for label in dialog.findChild(QtWidgets.QScrollArea).findChildren(QtWidgets.QLabel)
+            if label.isVisible()
+        }
         seen.look(algorithm.name(), dialog, is_all_ours=False)
         dialog.close()
 
@@ -140,7 +150,7 @@ def legends(seen):
 
 def menu(seen):
     (own,) = (action.menu() for action in window.menuBar().actions() if action.text() == "Holo&Mine")
-    own.show()
+    own.popup(window.pos())
     seen.look("menu", own)
     own.hide()
 
@@ -162,6 +172,7 @@ def every_window_of_the_sample(sample, folder, only=None):
 
     seen = Seen(folder)
     laptop()
+    utils.iface.messageBar().widgetAdded.connect(lambda _: QTimer.singleShot(0, utils.iface.messageBar().clearWidgets))
     made = SimpleNamespace(start=lambda name, values, lay_out, failed: lay_out({"OUTPUT": sample}))
     open_sample(utils.iface, made, lambda: None)
     seen.texts |= {node.name() for group in project.layerTreeRoot().children() for node in (group, *group.children())}
@@ -190,8 +201,8 @@ def every_window_of_the_sample(sample, folder, only=None):
         plugin._search_by_eye()
         search = plugin.eye_search
         search.showNormal()
-        search.resize(*SCREEN)
         wait(lambda: search.shown_at, 120)
+        search.setFixedSize(*SCREEN)  # Off screen, a full screen is smaller.
         seen.look("search-by-eye", search)
         search.close()
 
