@@ -26,8 +26,9 @@ from ..work.progress import Progress
 from .camera import Camera, focal_from_35mm
 from .mission.ground import Ground, LevelGround, ModelledGround
 from .mission.kml import lines_kml
-from .mission.pattern import CEILING_M, SPARE, FlightPattern, flight_lines, plan_for
-from .mission.route import Route, plan_route
+from .mission.pattern import SPARE, FlightPattern, flight_lines, plan_for
+from .mission.route import plan_route
+from .mission.summary import doubts, lines_result, tenths, with_missions
 from .mission.wpml import AIRCRAFT, write_missions
 from .sensor import PHOTOS
 from .tags import read_tags
@@ -76,13 +77,13 @@ def plan_flight(
     lines = flight_lines(wanted, low_ground, pattern)
     if not lines:
         raise InputError(tr("The polygons in {polygons} have no area.", polygons=polygons.name))
-    result = _lines_result(pattern, lines, target, shutter, wanted.area, out)
+    result = lines_result(pattern, lines, target, shutter, wanted.area, out)
 
     if out.suffix.lower() == ".kml":
         settings = {"views": views, "shutter": shutter, "interval": interval}
         facts = {"format": 1, "version": __version__, "model_hash": detector.sha256, **settings}
         figures = {name: result.figures[name] for name in (*asdict(pattern), "lines", "photos")}
-        write_whole(out, lines_kml(lines, polygons.epsg, _tenths(pattern.height_m), result.summary, facts | figures))
+        write_whole(out, lines_kml(lines, polygons.epsg, tenths(pattern.height_m), result.summary, facts | figures))
         return result
 
     home = _takeoff_point(takeoff, task, polygons.epsg) if takeoff else None
@@ -99,8 +100,8 @@ def plan_flight(
             takeoff=takeoff.strip(),
             home=task.distance(shapely.Point(home)),
         )
-    result = _with_missions(result, route, paths, aircraft, shutter, place)
-    return replace(result, warnings=_doubts(ground, pattern, taken_with, aircraft) + result.warnings)
+    result = with_missions(result, route, paths, aircraft, shutter, place)
+    return replace(result, warnings=doubts(ground, pattern, taken_with, aircraft) + result.warnings)
 
 
 def _camera(photo: Path | None, text: str | None) -> Camera:
@@ -217,7 +218,7 @@ def _ground(dem: Path | None, relief_m: float | None, takeoff: np.ndarray | None
             )
         return ground
     # Over higher ground than this, the photos lose their spare overlap.
-    level_m = _tenths(height_m * (1 - 1 / SPARE))
+    level_m = tenths(height_m * (1 - 1 / SPARE))
     if relief_m is None and height_m < LOW_FLIGHT_M:
         raise InputError(
             tr(
@@ -244,128 +245,3 @@ def _ground(dem: Path | None, relief_m: float | None, takeoff: np.ndarray | None
 def _model_of(photo: Path) -> str:
     with images.opened(photo) as image:
         return str(image.getexif().get(ExifTags.Base.Model, "")).strip("\0 ")
-
-
-def _doubts(ground: Ground, pattern: FlightPattern, taken_with: str | None, aircraft: str) -> list[str]:
-    """Warnings about what the missions were planned from."""
-    warnings = []
-    if isinstance(ground, ModelledGround) and ground.cell_m > pattern.height_m:
-        warnings.append(
-            tr(
-                "COARSE TERRAIN MODEL: its cells are {cell_m:.0f} m wide, and the drone flies at {height_m:.0f} m. "
-                "Such a model hides banks and mounds, and can be several metres wrong. Look at the ground from higher "
-                "up first.",
-                cell_m=ground.cell_m,
-                height_m=pattern.height_m,
-            )
-        )
-    if taken_with and taken_with != aircraft:
-        warnings.append(
-            tr(
-                "ANOTHER AIRCRAFT: the height and overlap suit the camera '{taken_with}', but the missions are for a "
-                "DJI {aircraft}. Plan with a photo from the aircraft that will fly. For one that cannot take these "
-                "missions, such as a Mini or an Air, write a .kml.",
-                taken_with=taken_with,
-                aircraft=aircraft,
-            )
-        )
-    return warnings
-
-
-def _tenths(value: float) -> float:
-    """Rounded down, as these are upper limits."""
-    return math.floor(10 * value) / 10
-
-
-def _lines_result(
-    pattern: FlightPattern, lines: list[np.ndarray], target: Target, shutter: float, area_m2: float, out: Path
-) -> FlightPlanResult:
-    route_m = shapely.LineString(np.vstack(lines)).length
-    photos = pattern.photos_on(lines)
-    summary = [
-        tr(
-            "Fly at most {height_m} m above the ground ({gsd_cm:.2f} cm a pixel), at up to {speed_m_m} m/s, with the "
-            "camera straight down and its shutter at 1/{shutter:g} s.",
-            height_m=_tenths(pattern.height_m),
-            gsd_cm=pattern.gsd_cm,
-            speed_m_m=_tenths(pattern.speed_m_s),
-            shutter=shutter,
-        ),
-        tr(
-            "Above {limit_m:.1f} m the photos are too coarse for a {target}. Follow the terrain, and check for trees "
-            "and wires, in the area and {reach_m} m round it.",
-            limit_m=pattern.limit_m,
-            target=target.name,
-            reach_m=math.ceil(pattern.reach_m),
-        ),
-        tr(
-            "Overlap {forward_overlap:.0%} forward and {side_overlap:.0%} sideways: a photo every "
-            "{photo_spacing_m:.1f} m, on lines {line_spacing_m:.1f} m apart.",
-            forward_overlap=pattern.forward_overlap,
-            side_overlap=pattern.side_overlap,
-            photo_spacing_m=pattern.photo_spacing_m,
-            line_spacing_m=pattern.line_spacing_m,
-        ),
-        tr(
-            "{area_ha:.2f} ha: {lines:# line|# lines}, {route_km:.1f} km, {photos:,} photos, about "
-            "{minutes:# minute|# minutes} on the lines.",
-            area_ha=area_m2 / 10000,
-            lines=len(lines),
-            route_km=route_m / 1000,
-            photos=photos,
-            minutes=max(1, round(route_m / pattern.speed_m_s / 60)),
-        ),
-    ]
-    figures = {name: round(value, 3) for name, value in asdict(pattern).items()}
-    return FlightPlanResult(summary, **figures, lines=len(lines), photos=photos, files=[str(out)])
-
-
-def _with_missions(
-    result: FlightPlanResult, route: Route, paths: list[Path], aircraft: str, shutter: float, place: str
-) -> FlightPlanResult:
-    minutes = [round(mission.duration_s / 60, 1) for mission in route.missions]
-    transit_m = route.missions[0].transit_m
-    summary = [
-        tr(
-            "{missions:# mission|# missions} for a DJI {aircraft}, each for one full battery:",
-            missions=len(paths),
-            aircraft=aircraft,
-        ),
-        *(
-            "  " + tr("{file}: about {minutes} minutes.", file=path.name, minutes=math.ceil(time))
-            for path, time in zip(paths, minutes, strict=True)
-        ),
-        tr("Take off {place}: all heights are measured from there.", place=place),
-        tr(
-            "At the end, and if the link is lost, the drone flies home {transit_m:g} m above the take-off point.",
-            transit_m=transit_m,
-        ),
-    ]
-    warnings = [
-        tr("No aircraft has flown these missions yet. Check each in DJI Pilot 2, and try one over safe land first."),
-        tr("Set the shutter to 1/{shutter:g} s on the camera. A mission file cannot set it.", shutter=shutter),
-    ]
-    if route.too_high_m:
-        warnings.append(
-            tr(
-                "For {too_high_m:,} m of the lines the drone flies too high for the detector, to keep clear of steep "
-                "ground. Expect gaps there.",
-                too_high_m=math.ceil(route.too_high_m),
-            )
-        )
-    lowest_m = min(waypoint.point[2] for mission in route.missions for waypoint in mission.waypoints) - result.height_m
-    if (above_ground_m := transit_m - min(lowest_m, 0)) > CEILING_M:
-        warnings.append(
-            tr(
-                "The way home is up to {above_ground_m:.0f} m above the ground. Check your height limit.",
-                above_ground_m=above_ground_m,
-            )
-        )
-    return replace(
-        result,
-        summary=result.summary + summary,
-        warnings=warnings,
-        files=[str(path) for path in paths],
-        minutes=minutes,
-        return_height_m=transit_m,
-    )
