@@ -63,7 +63,8 @@ def districts(data: Path) -> list[tuple[str, float, float, float]]:
     """The name, our gain over the baseline, our gap and our seconds."""
     rows = []
     for name, _, problem, worth, bound, seconds in antioquia(data, (0.02, 0.05, 0.2)):
-        matrix = problem.pairs.among(np.arange(len(problem.costs)))
+        if not rows or rows[-1][0] != name:  # A district's budgets share it.
+            matrix = problem.pairs.among(np.arange(len(problem.costs)))
         baseline = drop_the_weakest(matrix, problem.costs, problem.budget)
         rows.append((name, worth / (baseline @ matrix @ baseline) - 1, 1 - worth / bound, seconds))
     return rows
