@@ -1,3 +1,6 @@
+import html
+import os
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,6 +12,8 @@ from holomine_engine.detection.evaluation.metrics import Tally, binomial
 from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from scenes import ground, with_mines
+
+SITE = "&script;x" if os.name == "nt" else "<script>x"  # Windows allows no < in a name.
 
 
 def boxes(lefts, scores=None):
@@ -41,7 +46,7 @@ def test_intervals_are_the_exact_binomial_ones(found, objects):
 @pytest.fixture
 def labelled(tmp_path):
     """Two labelled mines, one label on bare ground, a sliver on the edge, and a mine with no label."""
-    (site := tmp_path / "set/<script>x").mkdir(parents=True)
+    (site := tmp_path / "set" / SITE).mkdir(parents=True)
     Image.fromarray(with_mines(ground(), [(100, 100), (400, 300), (700, 500)])).save(site / "a&b.png")
     lines = [f"0 {x / 800} {y / 600} {34 / 800} {34 / 600}" for x, y in [(100, 100), (400, 300), (200, 500)]]
     (site / "a&b.txt").write_text("\n".join([*lines, f"0 {3 / 800} 0.5 {6 / 800} {20 / 600}"]))
@@ -54,7 +59,7 @@ def test_the_report_counts_what_was_planted_and_keeps_names_as_text(labelled, tm
     assert figures["false_per_ha"] == pytest.approx(10_000 / (3 * 2.25))
     page = (tmp_path / "r.html").read_text()
     assert "<script>" not in page
-    assert all(text in page for text in ("Misses: 1", "False alarms: 1", "&lt;script&gt;x/a&amp;b.png", "by size"))
+    assert all(text in page for text in ("Misses: 1", "False alarms: 1", html.escape(f"{SITE}/a&b.png"), "by size"))
 
 
 def test_labels_of_other_classes_are_an_error_and_not_a_score_of_zero(labelled, tmp_path):

@@ -24,7 +24,7 @@ def hazards(tmp_path):
 
 
 def contents(pack):
-    return {str(path.relative_to(pack)): path.read_bytes() for path in pack.rglob("*") if path.is_file()}
+    return {path.relative_to(pack).as_posix(): path.read_bytes() for path in pack.rglob("*") if path.is_file()}
 
 
 def stand_offs_in(pack):

@@ -30,7 +30,7 @@ def folder(tmp_path_factory):
         demo = [sys.executable, ROOT / "tools/demo.py", "tutorial"]
         environment = os.environ | {"PYTHONPATH": str(ROOT)}
         printed = subprocess.run(demo, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
-        assert re.findall("^holomine .*", printed, re.MULTILINE) == SEARCH.splitlines()
+        assert re.findall("^holomine .*", printed.replace(os.sep, "/"), re.MULTILINE) == SEARCH.splitlines()
         exec(REVIEW, {})
         for command in EXPORT:
             assert holomine(shlex.split(command)[1:]) == 0

@@ -142,7 +142,8 @@ PALETTES = {
 
 @pytest.mark.parametrize("palette", PALETTES)
 def test_a_plain_waterfall_gives_the_same_sighting_in_any_palette(tmp_path, palette):
-    cv2.imwrite(str(tmp_path / "a.png"), picture := PALETTES[palette](waterfall()))
+    picture = PALETTES[palette](waterfall())
+    (tmp_path / "a.png").write_bytes(cv2.imencode(".png", picture)[1])  # On Windows, imwrite needs a Latin path.
     survey, _ = detect(tmp_path / "a.png")
     (seen,), (covered,) = rows(survey, "sightings"), rows(survey, "coverage")
     scale = 1024 / picture.shape[1]
