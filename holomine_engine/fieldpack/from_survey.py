@@ -70,8 +70,8 @@ def add_survey(inputs: Inputs, path: Path, pictures: bool) -> None:
     inputs.note_types(_OWN_TYPES | _as_earlier(types))
     for last in deleted:
         reason = tr("The contact was deleted from the survey. If it is no hazard, it should have been rejected.")
-        values = {"class": last.kind, "status": last.status, "decided_by": last.who, "note": last.note}
-        inputs.list_apart(path.stem, last.contact_id, reason, {name: cleaned(each) for name, each in values.items()})
+        known = {"class": last.kind, "status": last.status, "decided_by": last.who, "note": last.note}
+        inputs.list_apart(path.stem, last.contact_id, reason, {name: cleaned(each) for name, each in known.items()})
     contacts = survey.contacts(crops=pictures)
     for contact in contacts:
         own = {"views": contact.views, "decided_by": contact.decided_by, "disputed": int(contact.disputed)}

@@ -158,10 +158,9 @@ class Inputs:
     def classes(self) -> list[str]:
         """Every class that a contact has or had, that a draft lists or that a flight was searched for."""
         sought = [search for facts in self.surveys for searches in facts.searches for search in searches]
-        listed = {kind for area in self.areas for kind in area.devices}
-        return sorted(
-            filter(None, listed.union(each.kind or "" for each in (*self.hazards, *self.dealt_with, *sought)))
-        )
+        listed = {kind for area in self.areas for kind in area.devices} | {search.kind for search in sought}
+        listed |= {each.kind or "" for each in self.hazards} | {each.kind or "" for each in self.dealt_with}
+        return sorted(filter(None, listed))
 
     def note_types(self, types: dict[str, str]) -> None:
         """A column that is of two kinds in two layers becomes the more general kind."""
