@@ -74,6 +74,7 @@ class ClusterPage(QtWidgets.QSplitter):
         self._model = _Clusters()
         self.table = QtWidgets.QTableView()
         self.table.setModel(self._model)
+        self.table.setStyleSheet(f"font-size: {0.85 * self.fontInfo().pointSizeF():.1f}pt")
         self.table.setSelectionBehavior(QtWidgets.QAbstractItemView.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QtWidgets.QAbstractItemView.SelectionMode.SingleSelection)
         self.table.verticalHeader().hide()
@@ -91,7 +92,8 @@ class ClusterPage(QtWidgets.QSplitter):
         """The reasons of the earlier plan go."""
         self._model.beginResetModel()
         self._model.rows = clusters
-        self._model.titles = [tr("No."), tr("Work"), tr("Cost ({unit})", unit=unit), tr("Finds"), tr("District")]
+        cost = tr("Cost ({unit})", unit=unit).replace(" (", "\n(")  # On two lines, to leave room for the district.
+        self._model.titles = [tr("No."), tr("Work"), cost, tr("Finds"), tr("District")]
         self._model.endResetModel()
         self.table.resizeColumnsToContents()
         self.why.clear()
@@ -115,6 +117,8 @@ class ScenarioPage(QtWidgets.QWidget):
         self.keep = QtWidgets.QPushButton(tr("Keep"))
         self.first = QtWidgets.QComboBox()
         self.second = QtWidgets.QComboBox()
+        for box in (self.first, self.second):
+            box.setSizePolicy(QtWidgets.QSizePolicy.Policy.Ignored, QtWidgets.QSizePolicy.Policy.Fixed)
         self.open = QtWidgets.QToolButton(text=tr("Open A"))
         self.delete = QtWidgets.QToolButton(text=tr("Delete A"))
         self.comparison = QtWidgets.QTextBrowser(placeholderText=tr("Keep two scenarios to compare them."))

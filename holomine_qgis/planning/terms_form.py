@@ -56,7 +56,6 @@ class TermsForm(QtWidgets.QWidget):
         self.unit = QtWidgets.QComboBox()
         for title, unit in ((tr("km²"), AREA_UNIT), (tr("team-days"), "team-days"), (tr("money"), "money")):
             self.unit.addItem(title, unit)
-        self.unit.setMinimumWidth(self.unit.sizeHint().width())
         self.currency = QtWidgets.QLineEdit(placeholderText=tr("Currency"), maxLength=12)
         self.budget_slider = _slider(BUDGET_STEPS, 0)
         self.costs = {"survey": _Amount(), "clearance": _Amount()}

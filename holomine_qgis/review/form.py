@@ -81,7 +81,6 @@ def _lists() -> QComboBox:
     box.addItem(tr("Disputed"), DISPUTED)
     box.addItem(tr("Rejected, high score"), HIGH_REJECTED)
     box.addItem(tr("All"), None)
-    box.view().setMinimumWidth(box.view().sizeHintForColumn(0))  # The open list may be wider than the box.
     return box
 
 
@@ -98,7 +97,7 @@ class Form(QWidget):
         self.surveys = QComboBox()
         self.statuses = _lists()
         self.classes = QComboBox(editable=True)
-        for box in (self.surveys, self.statuses, self.classes):
+        for box in (self.surveys, self.classes):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.classes.setCompleter(None)
         self.classes.setToolTip(tr("4 picks the next class; or type a new one."))
@@ -130,7 +129,7 @@ class Form(QWidget):
         layout.setSpacing(3)
         browse = self._button("open", "…", tr("Open a survey"))
         layout.addLayout(_row((self.surveys, 3), (browse, 0), (self.who, 2)))
-        layout.addLayout(_row((self.statuses, 1), (self.progress, 1), (self.buttons["overview"], 0)))
+        layout.addLayout(_row((self.statuses, 0), (self.progress, 1), (self.buttons["overview"], 0)))
         layout.addWidget(self.likely_left)
         layout.addWidget(self.title)
         layout.addWidget(self.facts)

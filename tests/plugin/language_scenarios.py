@@ -1,6 +1,7 @@
 """Every dialog and panel on a small laptop, in QGIS's language: their texts, and those that do not fit."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,12 +26,15 @@ class Seen:
         self.cut = []
 
     def look(self, name, widget, is_all_ours=True):
-        QtWidgets.QApplication.sendPostedEvents()
+        wait(lambda: not core.QgsApplication.taskManager().countActiveTasks())
+        window.resize(*SCREEN)  # While a task runs, QGIS's own status bar widens it.
+        QtWidgets.QApplication.processEvents()
         if self.folder:
             settle()
             widget.window().grab().save(f"{self.folder}/{name}.png")
         whole = widget.window()
-        if whole.width() > SCREEN[0] or whole.height() > SCREEN[1]:
+        # With a large font, QGIS's own status bar is wider than the screen.
+        if (whole.width() > SCREEN[0] and whole is not window) or whole.height() > SCREEN[1]:
             self.cut.append((name, f"the window is {whole.width()} x {whole.height()}"))
         if isinstance(widget, QtWidgets.QDockWidget) and widget.width() > PANEL_PX:
             self.cut.append((name, f"the panel is {widget.width()} wide"))
@@ -81,9 +85,8 @@ def cut_texts(widget):
     if isinstance(widget, QtWidgets.QComboBox) and not widget.isEditable():
         # The names of layers and files are the user's, and may be of any length.
         texts = [] if is_qgis_own(widget) else map(widget.itemText, range(widget.count()))
-        return [
-            text for text in texts if needs(text) + widget.height() > widget.width() and not re.search("[.·]", text)
-        ]
+        room = widget.width() - 2 * FRAME_PX
+        return [text for text in texts if needs(text) > room and not re.search("[.·]", text)]
     if isinstance(widget, QtWidgets.QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
         shown = (index for index in range(widget.count()) if not widget.isSectionHidden(index))
         return [f"column {index}" for index in shown if widget.sectionSizeHint(index) > widget.sectionSize(index)]
@@ -156,14 +159,19 @@ def menu(seen):
 
 
 def every_window(survey):
-    """With a survey that has no images, so that no engine is started."""
+    """With a survey that has no images, which is quick. `log` is that of a job that fails."""
     seen = Seen(None)
     laptop()
     for name in ("coverage", "contacts"):
         project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername={name}", name))
     for look in (menu, legends, review, other_panels, dialogs):
         look(seen)
-    return seen.result()
+    feedback = core.QgsProcessingFeedback()
+    with suppress(core.QgsProcessingException):
+        processing.run(
+            "holomine:show_source", {"INPUT": survey, "SOURCE": "x", "OUTPUT": f"{survey}.png"}, feedback=feedback
+        )
+    return seen.result() | {"log": feedback.textLog()}
 
 
 def every_window_of_the_sample(sample, folder, only=None):
@@ -203,6 +211,8 @@ def every_window_of_the_sample(sample, folder, only=None):
         search.showNormal()
         wait(lambda: search.shown_at, 120)
         search.setFixedSize(*SCREEN)  # Off screen, a full screen is smaller.
+        settle()
+        wait(lambda: search.shown_at, 120)
         seen.look("search-by-eye", search)
         search.close()
 
