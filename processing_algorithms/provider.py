@@ -7,7 +7,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
 from ..holomine_engine.jobs import JOBS
-from ..holomine_engine.language import language, tr
+from ..holomine_engine.language import language, tr, translation_notice
 from ..holomine_qgis.settings import ICON, ROOT
 from .algorithm import JobAlgorithm, group_id
 from .report.algorithm import PrintReport
@@ -30,6 +30,9 @@ class ShippedModel(QgsProcessingModelAlgorithm):
 
     def name(self) -> str:
         return self._path.stem
+
+    def shortHelpString(self) -> str:
+        return "\n".join([super().shortHelpString(), *translation_notice()])
 
     def displayName(self) -> str:
         return tr(super().displayName())

@@ -80,6 +80,7 @@ class ClusterPage(QtWidgets.QSplitter):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
         self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setDefaultSectionSize(1)
         self.table.horizontalHeader().setResizeContentsPrecision(20)
         self.table.selectionModel().currentRowChanged.connect(self._picked)
         self.why = QtWidgets.QTextBrowser(placeholderText=tr("Click the map, or a cluster in the list, to see why."))
@@ -95,7 +96,8 @@ class ClusterPage(QtWidgets.QSplitter):
         cost = tr("Cost ({unit})", unit=unit).replace(" (", "\n(")  # On two lines, to leave room for the district.
         self._model.titles = [tr("No."), tr("Work"), cost, tr("Finds"), tr("District")]
         self._model.endResetModel()
-        self.table.resizeColumnsToContents()
+        for column in range(len(self._model.titles) - 1):  # The last takes the room that is left.
+            self.table.resizeColumnToContents(column)
         self.why.clear()
 
     def explain(self, lines: list[str]) -> None:

@@ -77,7 +77,7 @@ class TermsForm(QtWidgets.QWidget):
         layout = QtWidgets.QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setVerticalSpacing(3)
-        layout.addRow(tr("Budget"), row_of(self.budget, self.unit, self.currency))
+        layout.addRow(row_of(tr("Budget"), self.budget, self.unit, self.currency))
         layout.addRow(self.budget_slider)
         layout.addRow(self._cost_row)
         layout.addRow(self._share_label, self.survey_share)

@@ -80,11 +80,14 @@ def cut_texts(widget):
         return [widget.text()] * (widget.sizeHint().width() > widget.width() and not is_icon)
     if isinstance(widget, QtWidgets.QLineEdit) and not widget.text():
         return [widget.placeholderText()] * (needs(widget.placeholderText()) > widget.width())
+    if isinstance(widget, QtWidgets.QAbstractSpinBox):
+        return [widget.text()] * (needs(widget.text()) > widget.width())
     if isinstance(widget, QtWidgets.QProgressBar):
         return [widget.text()] * (needs(widget.text()) > widget.width())
     if isinstance(widget, QtWidgets.QComboBox) and not widget.isEditable():
         # The names of layers and files are the user's, and may be of any length.
-        texts = [] if is_qgis_own(widget) else map(widget.itemText, range(widget.count()))
+        own_items = int(widget.allowEmptyLayer()) if is_qgis_own(widget) else widget.count()
+        texts = map(widget.itemText, range(own_items))
         room = widget.width() - 2 * FRAME_PX
         return [text for text in texts if needs(text) > room and not re.search("[.·]", text)]
     if isinstance(widget, QtWidgets.QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
@@ -109,7 +112,7 @@ def dialogs(seen):
         dialog.show()
         dialog.activateWindow()
         wait(dialog.isActiveWindow, 20)
-        for group in dialog.findChildren(gui.QgsCollapsibleGroupBox):
+        for group in dialog.findChildren(gui.QgsCollapsibleGroupBoxBasic):
             group.setCollapsed(False)
         QtWidgets.QApplication.processEvents()
         seen.texts |= {
@@ -118,6 +121,8 @@ def dialogs(seen):
             if label.isVisible()
         }
         seen.look(algorithm.name(), dialog, is_all_ours=False)
+        if seen.folder:  # All of its form, as if scrolled through.
+            dialog.findChild(QtWidgets.QScrollArea).widget().grab().save(f"{seen.folder}/{algorithm.name()}-form.png")
         dialog.close()
 
 
