@@ -27,8 +27,8 @@ SEED = 5
 TASK = ((4, 4.4), (18.5, 4.4), (18.5, 8), (15, 11), (4, 11))  # Its east end is too near the flight's edge: a gap.
 GATE = (-60, -45)
 BLADES_PER_M2 = 500
-_SOIL = np.float32([0.60, 0.52, 0.41])
-_GRASS = np.float32([0.43, 0.50, 0.27])
+_SOIL = np.array([0.60, 0.52, 0.41], np.float32)
+_GRASS = np.array([0.43, 0.50, 0.27], np.float32)
 _DRONE = Drone(size=(1800, 1350), height_m=6.2, shared_gps_m=0.3, own_gps_m=0.2)
 
 

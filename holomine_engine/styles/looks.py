@@ -63,7 +63,7 @@ def cased_edge(colour: str, width: float, dashes: str = "solid") -> Symbol:
 def haloed(shape: str, colour: str, across: float, **varying: str) -> Symbol:
     """A marker with a black edge inside a white one."""
     halo = {name: text for name, text in varying.items() if name != "fillColor"}
-    return [marker(shape, WHITE, across, WHITE, 0.75, **halo), marker(shape, colour, across, **varying)]
+    return [marker(shape, WHITE, across, WHITE, 0.75, **halo), marker(shape, colour, across, BLACK, 0.25, **varying)]
 
 
 def shrinking(size: str | float, smallest_share: float) -> str:
