@@ -35,7 +35,7 @@ HEIGHT_M = 3.0
 SPACING_M = (1.8, 1.35)  # The overlaps of plan-flight: each spot is in about six photos.
 CORNER = (36.41, 49.62)
 EPSG = 32637
-SPOT_M = 0.17  # One spot in each square of this side: about 480 a photo, of which four in five are found.
+SPOT_M = 0.22  # One spot in each square of this side: about 290 a photo, of which four in five are found.
 MINE_SHARE = 0.002  # Of the spots.
 TABLE = np.random.default_rng(0).standard_normal((2**16, 3 + DESCRIPTOR_LENGTH), np.float32)
 CROP = to_jpeg(np.random.default_rng(0).integers(60, 160, (72, 72, 3), np.uint8))
@@ -77,7 +77,7 @@ class Flight:
         """What stands in for the work on the photo's pixels."""
         pose = self.pose(int(task.path.stem))
         rng = np.random.default_rng(int(task.path.stem))
-        squares = np.mgrid[-15:16, -12:13].reshape(2, -1).T + (pose.centre[:2] / SPOT_M).astype(int)
+        squares = np.mgrid[-12:13, -9:10].reshape(2, -1).T + (pose.centre[:2] / SPOT_M).astype(int)
         rows = (squares @ (2654435761, 40503 * 7919)) ** 2 >> 20 & 0xFFFF
         places = (squares + 0.3 * TABLE[rows, :2]) * SPOT_M
         pixels = pose.pixels_of(np.c_[places, 0.05 * np.sin(places / 3).sum(axis=1)])

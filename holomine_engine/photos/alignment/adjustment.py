@@ -29,6 +29,9 @@ ROUGH_LOOSENESS = 6
 # Each stage goes on until no photo moves by more than this share of its height, or turns by as many radians.
 LOOSENESS = {60: 0.15, 20: 0.08, 6: 0.05, 2: 0.05, 1: 0.05}
 MAX_STEPS = 5  # Of each stage.
+# Ties to settled photos count as this many times less exact. They then place the patch, but cannot bend it: a bend
+# grows from patch to patch, until a flight of some thousand photos falls apart.
+SEAM_GIVE = 30.0
 BAD_PAIR = 6.0  # A pair whose usual tie misses by this many standard deviations is dropped.
 # GPS errors drift, so those of neighbouring photos do not average out as independent ones would.
 # Between tied photos, GPS is taken to be this many times worse.
@@ -101,6 +104,7 @@ class Adjustment:
         self._bias_errors = np.max([stated_m, self._heights_m / 2, off_m], axis=0)
         self._kept = np.ones(len(pairs), bool)
         self._misses = np.zeros(len(pairs))
+        self._give = np.array([SEAM_GIVE if min(pair.first, pair.second) < settled else 1 for pair in pairs])
 
     def _new_columns(self, keys: list[Any], width: int) -> np.ndarray:
         """(photos, width) columns, the same for photos with the same key."""
@@ -119,7 +123,7 @@ class Adjustment:
             for _ in range(MAX_STEPS):
                 if self._step(looseness)[0] < settled_step:
                     break
-        self._kept = self._misses < BAD_PAIR
+        self._kept = self._misses < BAD_PAIR * np.sqrt(self._give)
         self._weigh_height_tags()
         self._step(1)
         self._free[self._lens] = False  # A lens's errors and the poses' all but cancel, so both are left out.
@@ -174,7 +178,7 @@ class Adjustment:
         all_ties, used_ties = (
             np.concatenate([ties.present.sum(axis=1) for ties in each]) for each in (self._ties, used)
         )
-        weights = (all_ties / used_ties)[self._kept, None]
+        weights = (all_ties / used_ties / self._give**2)[self._kept, None]
         self._misses = np.concatenate([part.misses for part in parts])
         photos = np.vstack([ties.photos for ties in self._ties])[self._kept]
         columns = np.hstack([self._own, self._lens]).astype(np.int32)[photos].reshape(-1, 2 * SIDE)
