@@ -1,5 +1,6 @@
 """The words of the task sheets, the community map and the survey report, which may be printed in any language."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from .language import noted, speaking, tr, translation_notice
@@ -204,6 +205,14 @@ _WORDS: dict[str, Any] = {
 }
 
 
+_CLASSES = (noted("AP mine"), noted("AT mine"), noted("submunition"), noted("projectile"))  # Of the shipped model.
+
+
+def class_in_words(kind: str | None, words: Mapping[str, Any]) -> str:
+    """A class as the `words` have it. One that a user named stays as they wrote it."""
+    return str(words["classes"].get(kind, kind) or words["no_class"])
+
+
 def words_in(language: str | None) -> dict[str, Any]:
     """Each text, list or table of texts, with its placeholders unfilled. None is the user's own language."""
 
@@ -213,4 +222,8 @@ def words_in(language: str | None) -> dict[str, Any]:
         return tr(words) if isinstance(words, str) else list(map(tr, words))
 
     with speaking(language):
-        return {**translated(_WORDS), "translated": " ".join(translation_notice())}
+        return {
+            **translated(_WORDS),
+            "classes": {kind: tr(kind) for kind in _CLASSES},
+            "translated": " ".join(translation_notice()),
+        }

@@ -19,12 +19,16 @@
   if part.rows.len() > 0 {
     let last = part.header.len() - 1
     let stretches = part.words.contains(last)
+    let longest(index) = calc.max(
+      ..(part.header, ..part.rows).map(row => row.at(index).split(" ")).flatten().map(word => word.clusters().len()),
+    )
+    let width-of(index) = calc.max(16mm, 1.75mm * longest(index) + 2mm)
     set text(size: 9pt)
     table(
       // The reasons take the room that the other columns leave.
       columns: range(last + 1).map(index => {
         if stretches and index == last { 1fr } else if part.words.contains(index) or last < 4 { auto }
-        else if stretches { if index == 0 { 9mm } else { 16mm } } else { 1fr }
+        else if stretches { if index == 0 { 9mm } else { width-of(index) } } else { 1fr }
       }),
       align: (x, _) => if part.words.contains(x) { left } else { right },
       stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + gray }),

@@ -41,8 +41,3 @@ class Progress:
 
     def _overall(self, fraction: float) -> float:
         return self.start + fraction * (self.end - self.start)
-
-
-def count(number: int, noun: str) -> str:
-    """Such as "1 photo" or "1,200 photos"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

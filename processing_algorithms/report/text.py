@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
+from ...holomine_engine.printed_words import class_in_words
 from ...holomine_engine.results.report import AreaRow, ContactRow, SurveyReportResult, TaskRow
 from ...holomine_engine.survey.records import ContactStatus
 from ..sheets.pages import spaced
@@ -112,7 +113,7 @@ class ReportText:
         contacts = self._report.contacts
         if not contacts:
             return self._heading("contacts_heading") + _paragraph(words["no_contacts"])
-        tally = Counter((contact.kind or words["no_class"], contact.status) for contact in contacts)
+        tally = Counter((class_in_words(contact.kind, words), contact.status) for contact in contacts)
         statuses = list(dict.fromkeys(contact.status for contact in contacts))
         counts = {kind: [tally[kind, status] for status in statuses] for kind, _ in tally}
         totals = [sum(column) for column in zip(*counts.values(), strict=True)]
@@ -164,10 +165,14 @@ class ReportText:
             lowest = None if None in recalls else min(recall or 0 for recall in recalls)
             recall = words["no_recall"] if lowest is None else words["recall"].format(share=f"{100 * lowest:.0f} %")
             extent = f" {words['in_part']}" if len(recalls) < len(self._report.flights) else ""
-            lines.append(f"{words['searched']}: {kind}. {recall}{extent}")
+            lines.append(f"{words['searched']}: {class_in_words(kind, words)}. {recall}{extent}")
         lines = lines or [f"{words['searched']}: {words['not_recorded']} {words['no_recall']}"]
         others = sorted({contact.kind for contact in pictured(self._report) if contact.kind} - kinds.keys())
-        listed = [words["listed_not_sought"].format(kinds=", ".join(others))] if kinds and others else []
+        listed = (
+            [words["listed_not_sought"].format(kinds=", ".join(class_in_words(kind, words) for kind in others))]
+            if kinds and others
+            else []
+        )
         return [*lines, words["not_sought"], *listed]
 
     def _people(self) -> str:
@@ -203,7 +208,7 @@ class ReportText:
         error = f"±{contact.error_m:.2f} {words['m']}" if contact.error_m else ""
         note = " ".join((contact.note or "").split())
         lines = [
-            f"{contact.kind or words['no_class']}, {words['statuses'][contact.status]}",
+            f"{class_in_words(contact.kind, words)}, {words['statuses'][contact.status]}",
             spaced(contact.mgrs) if contact.mgrs else words["open"]["unplaced"],
             " ".join(filter(None, [error, contact.area_id])),
             note if len(note) <= MAX_NOTE else note[: MAX_NOTE - 1] + "…",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from qgis import core
 
+from ...holomine_engine.printed_words import class_in_words
 from .items import PANEL
 from .pack import Pack, Row, by_area
 from .symbols import danger_of, status_of
@@ -112,7 +113,9 @@ def _class_blocks(pack: Pack, contacts: list[Row]) -> list[Block]:
     for contact in sorted(contacts, key=danger_of):
         by_class.setdefault(contact["class"], []).append(contact)
     lines = [
-        words["class_line"].format(kind=kind or words["no_class"], number=len(own), metres=f"{own[0]['standoff_m']:g}")
+        words["class_line"].format(
+            kind=class_in_words(kind, words), number=len(own), metres=f"{own[0]['standoff_m']:g}"
+        )
         for kind, own in by_class.items()
     ]
     guessed = [] if pack.facts["stand_off_is_set"] else [_text(words["stand_off_guessed"], ALARM)]
@@ -131,11 +134,12 @@ def _search_blocks(pack: Pack) -> list[Block]:
         else:
             recall = words["recall"].format(share=f"{100 * test['recall']:.0f}\N{NO-BREAK SPACE}%")
         extent = "" if test["everywhere"] else f" {words['in_part']}"
-        blocks.append(_text(f"{test['class']}. {recall}{extent}"))
+        blocks.append(_text(f"{class_in_words(test['class'], words)}. {recall}{extent}"))
     blocks = blocks or [_text(f"{words['not_recorded']} {words['no_recall']}")]
     blocks.append(_text(words["not_sought"], BOLD))
     if facts["not_sought"]:
-        blocks.append(_text(words["listed_not_sought"].format(kinds=", ".join(facts["not_sought"][:30])), ALARM))
+        kinds = ", ".join(class_in_words(kind, words) for kind in facts["not_sought"][:30])
+        blocks.append(_text(words["listed_not_sought"].format(kinds=kinds), ALARM))
     if number := facts.get("worthless_verdicts"):
         blocks.append(_text(words["worthless_verdicts"].format(number=number), ALARM))
     if facts["doubts"]:
@@ -158,7 +162,7 @@ def _contact_block(pack: Pack, contact: Row) -> Block:
     keep = words["keep"].format(metres=f"{contact['error_m'] + contact['standoff_m'] + 0.4999:.0f}")
     note = " ".join((contact["note"] or "").split())
     paragraphs = (
-        (f"{contact['contact_id']}: {contact['class'] or words['no_class']}", BOLD),
+        (f"{contact['contact_id']}: {class_in_words(contact['class'], words)}", BOLD),
         (f"{spaced(contact['mgrs'])}  ±{contact['error_m']:.1f} {words['m']}", TABLE),
         (f"{status[:1].upper()}{status[1:]}. {keep}", BODY),
         (pack.translated(str(contact.get("worth") or "")), BODY),  # What a radar's verdict is worth.

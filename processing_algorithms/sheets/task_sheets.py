@@ -3,6 +3,7 @@
 from qgis import core
 
 from ...holomine_engine.language import tr
+from ...holomine_engine.printed_words import class_in_words
 from . import items, symbols
 from .insets import View, label_columns, views_of
 from .items import MAP, PANEL, Box
@@ -117,7 +118,7 @@ class _PageMaker:
         words = self._pack.words
         kinds: dict[str, list[str]] = {}
         for kind, shape in self._shapes.items():
-            kinds.setdefault(shape, []).append(kind or words["no_class"])
+            kinds.setdefault(shape, []).append(class_in_words(kind, words))
         entries = [
             ("\n".join(Style(6.5).wrapped(own[0] if len(own) == 1 else words["other_classes"], 32)), shape, _WHITE)
             for shape, own in kinds.items()

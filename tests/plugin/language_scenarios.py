@@ -112,17 +112,14 @@ def dialogs(seen):
         dialog.show()
         dialog.activateWindow()
         wait(dialog.isActiveWindow, 20)
-        for group in dialog.findChildren(gui.QgsCollapsibleGroupBoxBasic):
-            group.setCollapsed(False)
+        advanced = dialog.findChild(QtWidgets.QGroupBox, "grpAdvanced")
+        assert advanced.setProperty("collapsed", False)
+        form = advanced.parentWidget()
         QtWidgets.QApplication.processEvents()
-        seen.texts |= {
-            label.text()
-            for label in dialog.findChild(QtWidgets.QScrollArea).findChildren(QtWidgets.QLabel)
-            if label.isVisible()
-        }
+        seen.texts |= {label.text() for label in form.findChildren(QtWidgets.QLabel) if label.isVisible()}
         seen.look(algorithm.name(), dialog, is_all_ours=False)
         if seen.folder:  # All of its form, as if scrolled through.
-            dialog.findChild(QtWidgets.QScrollArea).widget().grab().save(f"{seen.folder}/{algorithm.name()}-form.png")
+            form.grab().save(f"{seen.folder}/{algorithm.name()}-form.png")
         dialog.close()
 
 

@@ -184,7 +184,7 @@ def _cluster_table(plan: StoredPlan, listed: np.ndarray, people: People | None) 
         )
     )
     columns = {
-        "No.": [text or "" for text in layer.texts("rank")],
+        tr("No."): [text or "" for text in layer.texts("rank")],
         tr("Work"): np.where(plan.is_clearance, tr("Clearance"), tr("Survey")).tolist(),
         tr("Municipality"): [name or tr("none named") for name in layer.texts(DISTRICT_FIELD)]
         if plan.has_districts
