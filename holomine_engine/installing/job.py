@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.disk import read_text
+from ..files.disk import read_text, write_whole
 from ..files.folders import exchange
 from ..files.in_use import when_free
 from ..language import tr
@@ -108,13 +108,11 @@ def _install_python(name: str, bundle: Path | None, scratch: Path, prefix: Path)
     wheel = max(wheels.glob("*.whl"), key=lambda path: platform.machine().lower() in path.name)
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(scratch / "rattler")
-    conda_python(
-        name,
-        [str(scratch / "rattler")],
-        (bundle / "python").as_uri() if bundle else "conda-forge",
-        scratch / "cache",
-        prefix,
-    )
+    # From a copy, as rattler cannot read a network share whose server has a Cyrillic name.
+    for file in (bundle / "python").glob("*/*") if bundle else ():
+        write_whole(scratch / "channel" / file.parent.name / file.name, file.read_bytes())
+    channel = (scratch / "channel").as_uri() if bundle else "conda-forge"
+    conda_python(name, [str(scratch / "rattler")], channel, scratch / "cache", prefix)
 
 
 def _install_libraries(python: Path, wanted: list[str], bundle: Path | None, scratch: Path, progress: Progress) -> None:

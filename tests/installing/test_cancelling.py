@@ -16,7 +16,8 @@ def cancelled(arguments, is_time, variables=None):
     command = [*engine_command(Path(sys.executable)), *arguments, "--json-lines"]
     with running(command, os.environ | (variables or {}), None, 120) as process:
         events = (json.loads(line) for line in lines_of(process) if line.startswith(b'{"type"'))
-        assert any(map(is_time, events))
+        last = next(event for event in events if is_time(event) or event["type"] in ("error", "result"))
+        assert last["type"] == "progress", last
         started = psutil.Process(process.pid).children(recursive=True)
     return process.returncode, started
 
