@@ -9,10 +9,10 @@ A translation lists as many forms as its language has. So a sentence with two co
 """
 
 import gettext
+import itertools
 import json
 import os
 import re
-import string
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,11 +24,19 @@ FOLDER = Path(__file__).with_name("translations")
 ENGLISH = "en"
 LANGUAGES = (ENGLISH, *sorted(path.stem for path in FOLDER.glob("*.po")))
 _VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")  # In gettext's order.
+_OWN_FIELD = re.compile(r"\{(\w+):([^{}]*[|,][^{}]*)\}")
 _QUOTED_LINES = r'((?:".*"\s*)+)'
 _ENTRY = re.compile(rf"^(#,.*fuzzy.*\n(?:#.*\n)*)?msgid {_QUOTED_LINES}msgstr {_QUOTED_LINES}", re.MULTILINE)
 
 
-class Catalogue(string.Formatter):
+@cache
+def _prepared(template: str) -> tuple[str, list[tuple[str, str]]]:
+    """The template with a number for each placeholder that `str.format` cannot fill, and their names and formats."""
+    numbers = itertools.count()
+    return _OWN_FIELD.sub(lambda _: f"{{{next(numbers)}}}", template), _OWN_FIELD.findall(template)
+
+
+class Catalogue:
     """One language's messages, and its way of writing numbers and plurals."""
 
     def __init__(self, messages: dict[str, str], plural: Callable[[int], int], thousands: str) -> None:
@@ -36,13 +44,18 @@ class Catalogue(string.Formatter):
         self.plural = plural  # Which of the listed forms a count takes.
         self._thousands = thousands
 
-    def format_field(self, value: Any, format_spec: str) -> str:
-        """One placeholder's text."""
-        if "|" in format_spec:
-            form = format_spec.split("|")[self.plural(int(value))]
-            return form.replace("#", self.format_field(value, ","))
-        text = format(value, format_spec)
-        return text.replace(",", self._thousands) if "," in format_spec else text
+    def filled(self, template: str, values: dict[str, Any]) -> str:
+        """The template, with the values in its placeholders."""
+        plain, own = _prepared(template)
+        if not own:
+            return plain.format_map(values)
+        return plain.format(*[self.field(values[name], form) for name, form in own], **values)
+
+    def field(self, number: Any, form: str) -> str:
+        """A number in a format that separates thousands, or that lists plural forms."""
+        if "|" in form:
+            return form.split("|")[self.plural(int(number))].replace("#", self.field(number, ","))
+        return format(number, form).replace(",", self._thousands)
 
 
 def read_entries(text: str) -> dict[str, str]:
@@ -100,18 +113,10 @@ def speaking(code: str | None) -> Iterator[None]:
 def tr(text: str, /, **values: Any) -> str:
     """The message in the user's language, with its placeholders filled. Braces in the values stay text."""
     words = catalogue(language())
-    if text not in words.messages:
-        words = catalogue(ENGLISH)
+    if words.messages and text not in words.messages:
+        words = catalogue(ENGLISH)  # Its plural forms are English ones.
     template = words.messages.get(text, text)
-    if not values:
-        return template
-    return words.vformat(template, (), values) if _has_counts(template) else template.format_map(values)
-
-
-@cache
-def _has_counts(template: str) -> bool:
-    """Whether a placeholder has plural forms or thousands. Any other is left to `str.format`, which is far quicker."""
-    return any("|" in spec or "," in spec for _, _, spec, _ in string.Formatter().parse(template) if spec)
+    return words.filled(template, values) if values else template
 
 
 def noted(text: str) -> str:
@@ -121,7 +126,7 @@ def noted(text: str) -> str:
 
 def number_text(number: float, form: str) -> str:
     """A number in a format such as ",.1f", with the language's mark between thousands."""
-    return catalogue(language()).format_field(number, form)
+    return catalogue(language()).field(number, form)
 
 
 def any_of(names: Iterable[str]) -> str:

@@ -62,6 +62,10 @@ def _dataset(mosaic: Orthomosaic) -> Any:
     return _OPEN.dataset
 
 
+def _is_damaged(part: WindowResult) -> bool:
+    return any(status is Status.UNREADABLE for status, _ in part.patches)
+
+
 def _search_window(task: _Task) -> WindowResult:
     mosaic = task.mosaic
     bounds = task.bounds
@@ -212,9 +216,7 @@ def detect_raster(
 
     tasks = _tasks(mosaic, pixel_m, searcher, area)
     with gdal_settings(), work_for(out, scheduler) as work:
-        found = work.map(
-            _search_window, tasks, lambda part: DAMAGED in part.patches, progress.part(0, 0.97), tr("Searching windows")
-        )
+        found = work.map(_search_window, tasks, _is_damaged, progress.part(0, 0.97), tr("Searching windows"))
         parts = [part for _, part in found]
 
     error_m = math.hypot(position_error, mosaic.misfit_m)

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..files.spreadsheets import listed
 from ..grids.cells import DISTRICT_FIELD
-from ..language import tr
+from ..language import noted, tr
 from ..scores.ranking import roc_auc
 from ..work.progress import Progress
 from . import metrics, names, validation
@@ -146,7 +146,7 @@ def run_contest(records: Records, examples: Examples, wishes: Wishes, progress: 
     choices = validation.nested_choices(eligible, cells, progress.part(0.6, 1))
     best = validation.simplest_good({key: by_district(cells, scores[key]) for key in eligible})
     titles = {key: candidate.title for key, candidate in shown.items()}
-    trial = Trial(tr("One district left out at a time"), cells, scores, titles).with_default(choices, best)
+    trial = Trial(noted("One district left out at a time"), cells, scores, titles).with_default(choices, best)
     aucs = {key: own["roc_auc"] for key, own in trial.means().items()}
     if aucs[best] < aucs.get(BASELINE, 0.5):
         if has_events:

@@ -205,7 +205,7 @@ def predict_risk(
         tr(
             "Risk for {count:,} cells, by the model '{title}'. A low risk does not make land safe.",
             count=count,
-            title=trained.whole.model.title,
+            title=tr(trained.whole.model.title),
         ),
         tr("Land status: {tally}.", tally=source.records.tally()),
         tr("The riskiest {top:,} are in {cells}, with reasons.", top=len(top), cells=cells),

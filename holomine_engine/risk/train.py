@@ -15,7 +15,7 @@ from ..grids.cell_layers import read_grid
 from ..grids.cells import DISTRICT_FIELD
 from ..grids.grid_file import stored_events
 from ..grids.overlays import skipped_shapes
-from ..language import tr
+from ..language import noted, tr
 from ..results.risk import RiskModelResult
 from ..work.progress import Progress
 from . import time_test, training_report
@@ -100,8 +100,14 @@ def _elsewhere(contest: Contest, region: Records, invariance: float, progress: P
         tuned[key] = out_of_fold(candidate_for(type(model), invariance, model), cells, own)
     name = region.grid.layer.name
     return [
-        Trial(tr("Tested on {name}", name=name), cells, as_is, contest.trial.titles),
-        Trial(tr("Fine-tuned on part of {name} and tested on the rest", name=name), cells, tuned, contest.trial.titles),
+        Trial(noted("Tested on {name}"), cells, as_is, contest.trial.titles, region=name),
+        Trial(
+            noted("Fine-tuned on part of {name} and tested on the rest"),
+            cells,
+            tuned,
+            contest.trial.titles,
+            region=name,
+        ),
     ]
 
 
@@ -170,7 +176,7 @@ def train_risk(*, grid: Path, out: Path, report: Path | None, progress: Progress
         model = untrained_model(records)
     warnings += [RANKING_NOTE] * model.is_ranking
 
-    means = {trial.title: trial.means() for trial in findings.trials}
+    means = {trial.method.format(name=trial.region): trial.means() for trial in findings.trials}
     record = record_of(
         "train-risk",
         {"grid": grid, **options, "out": out, "report": report},

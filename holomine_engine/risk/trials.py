@@ -18,11 +18,17 @@ DEFAULT = "default"  # The key of the model that is chosen for each district wit
 class Trial:
     """Each model's scores for cells that it had not seen."""
 
-    title: str
+    method: str  # In English, with the region as {name}.
     cells: Labelled
     scores: dict[str, np.ndarray]
     titles: dict[str, str]
     choices: dict[str, str] | None = None  # The default's model in each district.
+    region: str = ""
+
+    @property
+    def title(self) -> str:
+        """In the user's language."""
+        return tr(self.method, name=self.region)
 
     def risk(self, key: str) -> np.ndarray:
         """Each fold is calibrated on the others."""

@@ -11,7 +11,7 @@ from distributed import Client, KilledWorker
 
 from .. import __version__
 from ..errors import InputError
-from ..language import tr
+from ..language import language, speaking, tr
 from .identity import engine_digest, sample_of
 
 CONNECT_S = 15
@@ -19,11 +19,12 @@ NO_WORKER_S = 60
 IN_FLIGHT = 3  # Tasks for each of the cluster's threads.
 
 
-def _run_if_same(digest: str, work: Callable[[Any], Any], task: Any) -> Any:
+def _run_if_same(digest: str, code: str, work: Callable[[Any], Any], task: Any) -> Any:
     """Workers may join after the first check."""
     if digest != engine_digest():
         raise InputError(tr("A worker that joined the cluster has another HoloMine. Install the same one everywhere."))
-    return work(task)
+    with speaking(code):
+        return work(task)
 
 
 class Cluster:
@@ -92,7 +93,7 @@ class Cluster:
         ahead = IN_FLIGHT * max(1, sum(self._client.nthreads().values()))
         for done in range(len(tasks)):
             for task in tasks[done + len(pending) : done + ahead]:
-                pending.append(self._client.submit(_run_if_same, engine_digest(), work, task, pure=False))
+                pending.append(self._client.submit(_run_if_same, engine_digest(), language(), work, task, pure=False))
             yield self._outcome(pending.popleft())
 
     def _outcome(self, future: Any) -> Any:
