@@ -42,7 +42,10 @@ def _has(status: str) -> str:
 def _error_circle(*edges: Paint) -> Symbol:
     """It is drawn in the survey's own metres. A marker's size would be too small on a map in Web Mercator."""
     shape = {"geometryModifier": 'buffer(@geometry, "error_m", 12)', "SymbolType": "Fill"}
-    return [Paint("GeometryGenerator", shape, inner=edges)]
+    # The legend, which has no point, would show it as a large square. There, a small circle stands for it.
+    edge = edges[-1].options["outline_color"]
+    in_legend = marker("circle", CLEAR, 4, edge, enabled="@geometry IS NULL")
+    return [Paint("GeometryGenerator", shape, {"enabled": "@geometry IS NOT NULL"}, edges), in_legend]
 
 
 def _circle_rule(label: str, where: str, *edges: Paint) -> Rule:

@@ -104,6 +104,10 @@ def everything(folder, maps):
     seen = {"offers": _task(folder), "order": _order(folder)}
     (menu,) = (each.menu() for each in utils.iface.mainWindow().menuBar().actions() if each.text() == "Holo&Mine")
     seen["menu"] = [action.text() for action in menu.actions() if action.text()]
+    legend = (
+        utils.iface.layerTreeView().layerTreeModel().layerLegendNodes(project.layerTreeRoot().findLayer(layer("may")))
+    )
+    seen["legend_px"] = [entry.minimumIconSize().height() for entry in legend]
     return seen | {"labels": pictures(folder, maps)}
 
 

@@ -114,6 +114,10 @@ def test_imaged_ground_is_one_pale_blue_and_a_hazard_area_is_red(seen):
     assert red > blue + 15
 
 
+def test_no_symbol_crowds_the_legend(seen):
+    assert 0 < max(seen.legend_px) < 40
+
+
 def test_the_menu_follows_the_work(seen):
     steps = ["Map risk", "Plan a drone", "Detect mines", "Review", "Draft", "Export", "Print task", "Import field"]
     places = [next(n for n, title in enumerate(seen.menu) if title.startswith(step)) for step in steps]
