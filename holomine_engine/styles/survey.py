@@ -42,10 +42,18 @@ def _has(status: str) -> str:
 def _error_circle(*edges: Paint) -> Symbol:
     """It is drawn in the survey's own metres. A marker's size would be too small on a map in Web Mercator."""
     shape = {"geometryModifier": 'buffer(@geometry, "error_m", 12)', "SymbolType": "Fill"}
-    # The legend, which has no point, would show it as a large square. There, a small circle stands for it.
-    edge = edges[-1].options["outline_color"]
-    in_legend = marker("circle", CLEAR, 4, edge, enabled="@geometry IS NULL")
-    return [Paint("GeometryGenerator", shape, {"enabled": "@geometry IS NOT NULL"}, edges), in_legend]
+    # The legend would draw it as a large square. So its edges have a colour only on the map, and a marker that is
+    # turned off there stands for it in the legend.
+    on_map = [
+        Paint(
+            edge.kind,
+            {**edge.options, "outline_color": CLEAR},
+            {"outlineColor": f"if(\"error_m\" > 0, '{edge.options['outline_color']}', NULL)"},
+        )
+        for edge in edges
+    ]
+    in_legend = marker("circle", CLEAR, 4, edges[-1].options["outline_color"], enabled="FALSE")
+    return [Paint("GeometryGenerator", shape, inner=on_map), in_legend]
 
 
 def _circle_rule(label: str, where: str, *edges: Paint) -> Rule:
