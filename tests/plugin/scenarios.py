@@ -286,16 +286,6 @@ def pack_again(survey, out):
     return [before, next(contacts.getFeatures())["standoff_m"], made["CONTACT_COUNT"], made["BREACH_COUNT"]]
 
 
-def titles():
-    algorithm = registry.algorithmById("holomine:export_field_pack")
-    review = utils.plugins["holomine"].panel("review")
-    return [
-        algorithm.displayName(),
-        algorithm.parameterDefinition("STAND_OFF").description(),
-        review.form.buttons["confirm"].text(),
-    ]
-
-
 def import_results(results, survey):
     contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "Contacts"))
     run_dialog("holomine:import_field_results", {"INPUT": results, "SURVEY": contacts.id()})

@@ -5,7 +5,8 @@ from reviews import plain_survey
 
 
 def latin_words(texts):
-    return set(re.findall("[A-Za-z]{3,}", " ".join(texts)))
+    """Apart from those in files' names."""
+    return set(re.findall("[A-Za-z]{3,}", re.sub(r"/\w\S*|\.jpg", "", " ".join(texts))))
 
 
 def test_no_dialog_or_panel_has_cut_or_english_text_in_ukrainian(qgis, tmp_path):
