@@ -1,7 +1,6 @@
 """Every dialog and panel on a small laptop, in QGIS's language: their texts, and those that do not fit."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -161,19 +160,17 @@ def menu(seen):
 
 
 def every_window(survey):
-    """With a survey that has no images, which is quick. `log` is that of a job that fails."""
+    """With a survey that has no images, which is quick. `error` is from a job that the engine refuses."""
     seen = Seen(None)
     laptop()
     for name in ("coverage", "contacts"):
         project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername={name}", name))
     for look in (menu, legends, review, other_panels, dialogs):
         look(seen)
-    feedback = core.QgsProcessingFeedback()
-    with suppress(core.QgsProcessingException):
-        processing.run(
-            "holomine:show_source", {"INPUT": survey, "SOURCE": "x", "OUTPUT": f"{survey}.png"}, feedback=feedback
-        )
-    return seen.result() | {"log": feedback.textLog()}
+    try:
+        processing.run("holomine:show_source", {"INPUT": survey, "SOURCE": "x", "OUTPUT": f"{survey}.png"})
+    except core.QgsProcessingException as error:
+        return seen.result() | {"error": str(error)}
 
 
 def every_window_of_the_sample(sample, folder, only=None):

@@ -19,4 +19,4 @@ def test_no_dialog_or_panel_has_cut_or_english_text_in_ukrainian(qgis, tmp_path)
     kept = latin_words([*catalogue("uk").messages.values(), first])
     assert latin_words(seen["texts"]) - kept == set()
     assert [text for text in seen["texts"] if catalogue("uk").messages.get(text, text) != text] == []
-    assert "немає знімка x" in seen["log"]
+    assert "немає знімка x" in seen["error"]
