@@ -28,7 +28,7 @@ demo: engine
 
 test: test-tools
 	$(ONE_THREAD) $(WITH_QGIS) $(ENV)/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder \
-		-o tmp_path_retention_policy=failed --durations 15 $(TESTS)
+		--durations 15 $(TESTS)
 
 test-tools: $(ENV)/tests.done $(QGIS)/done $(OLD_QGIS:%=%/done)
 
