@@ -28,7 +28,7 @@ from .describing import described, spread_m, water_sighting
 from .levelling import about_echoes, as_rgb
 from .measure import outline, parts_of_wrecks, tails
 from .picture import open_source
-from .search import LONGEST_PX, PYRAMID_STEP, SONAR_OVERLAP, WRECK_PX, levels_for, search, wholes_first
+from .search import LONGEST_PX, PYRAMID_STEP, SONAR_OVERLAP, WRECK_PX, Scene, levels_for, search, wholes_first
 from .settings import ReadSettings
 from .source import Placed, Source
 from .water_column import water_echoes
@@ -192,7 +192,7 @@ class _FileSearch:
         swath = swath and swath.moved(left_px=origin[0]).moved(1 / back[0])
         detector = self._task.model.detector
         min_score = self._task.min_score
-        boxes = search(detector, grey, swath, score_to_keep(detector.card, min_score), levels, shrunk)
+        boxes = search(detector, Scene(grey, swath, levels, shrunk), score_to_keep(detector.card, min_score))
         self.weak.append(boxes[boxes.scores < min_score])
         boxes = boxes[boxes.scores >= min_score]
         boxes = boxes[np.array([not source.is_artefact(each) for each in boxes.moved(back, origin).corners], bool)]

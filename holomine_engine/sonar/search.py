@@ -78,31 +78,30 @@ def levels_for(size: tuple[int, int], longest_px: float = LONGEST_PX) -> range:
     return range(1 + max(0, math.ceil(math.log(min(max(size), longest_px) / LEVEL_PX[1], PYRAMID_STEP))))
 
 
-def proposals(
-    detector: Detector,
-    grey: np.ndarray,
-    swath: Swath | None,
-    min_score: float,
-    levels: range | None = None,
-    shrunk: float = 1.0,
-) -> Boxes:
-    """The scout's boxes in a levelled picture (rows, columns), at these levels or at all that it needs.
+@dataclass(frozen=True)
+class Scene:
+    """A levelled picture, and how it is to be searched."""
 
-    An object may have a box from each of two levels. It is for the judge to choose between them.
-    """
-    size = (grey.shape[1], grey.shape[0])
+    grey: np.ndarray  # (rows, columns)
+    swath: Swath | None
+    levels: range | None = None  # None: all that its size needs.
+    shrunk: float = 1.0  # How many times coarser than the working scale it is.
+
+
+def proposals(detector: Detector, scene: Scene, min_score: float) -> Boxes:
+    """The scout's boxes. An object may have one from each of two levels: it is for the judge to choose."""
+    size = (scene.grey.shape[1], scene.grey.shape[0])
     if detector.card.sensor is None:
-        return candidates(detector, as_rgb(grey), blind_sweep(detector.card, size), min_score)
+        return candidates(detector, as_rgb(scene.grey), blind_sweep(detector.card, size), min_score)
     sweep = Sweep([1.0], LEVEL_PX[1] // 2, SONAR_OVERLAP)
     found = []
-    copy = grey
-    levels = levels_for(size) if levels is None else levels
-    between = [level + 0.5 for level in levels if shrunk * PYRAMID_STEP**level >= BETWEEN_FROM]
+    copy = scene.grey
+    levels = levels_for(size) if scene.levels is None else scene.levels
+    between = [level + 0.5 for level in levels if scene.shrunk * PYRAMID_STEP**level >= BETWEEN_FROM]
     for level in sorted([*levels, *between]):
-        if level == 0 and shrunk == 1:
-            found += [
-                side.out_of(candidates(detector, as_rgb(side.grey), sweep, min_score)) for side in sides(grey, swath)
-            ]
+        if level == 0 and scene.shrunk == 1:
+            for side in sides(scene.grey, scene.swath):
+                found.append(side.out_of(candidates(detector, as_rgb(side.grey), sweep, min_score)))
         else:  # A coarser copy is not cut, as a wreck may lie across the track.
             copy = rescale(copy, size[0] / PYRAMID_STEP**level / copy.shape[1])
             boxes = candidates(detector, as_rgb(copy), sweep, min_score)
@@ -110,26 +109,17 @@ def proposals(
     return join(found)
 
 
-def search(
-    detector: Detector,
-    grey: np.ndarray,
-    swath: Swath | None,
-    min_score: float,
-    levels: range | None = None,
-    shrunk: float = 1.0,
-) -> Boxes:
-    """The objects in a levelled picture (rows, columns), best first. It is `shrunk` times coarser than 4 cm a pixel."""
+def search(detector: Detector, scene: Scene, min_score: float) -> Boxes:
+    """The objects in a scene, best first."""
     if detector.has_judge:
-        boxes = _judged(
-            detector, grey, swath, proposals(detector, grey, swath, CANDIDATE_SCORE, levels, shrunk), shrunk
-        )
+        boxes = _judged(detector, scene, proposals(detector, scene, CANDIDATE_SCORE))
     elif detector.card.sensor is None:
-        boxes = proposals(detector, grey, swath, min_score)
+        boxes = proposals(detector, scene, min_score)
     else:
-        picture = as_rgb(grey)
-        boxes = proposals(detector, grey, swath, max(LONE_SCOUT_HOPE * min_score, CANDIDATE_SCORE), levels, shrunk)
-        boxes = rescored(boxes, lambda batch: _other_views(detector, picture, batch, shrunk))
-    boxes = wholes_first(boxes[boxes.scores >= min_score], shrunk)
+        picture = as_rgb(scene.grey)
+        boxes = proposals(detector, scene, max(LONE_SCOUT_HOPE * min_score, CANDIDATE_SCORE))
+        boxes = rescored(boxes, lambda batch: _other_views(detector, picture, batch, scene.shrunk))
+    boxes = wholes_first(boxes[boxes.scores >= min_score], scene.shrunk)
     return boxes[best_of_each_object(boxes, np.zeros(len(boxes), bool), SONAR_OVERLAP)]
 
 
@@ -151,9 +141,11 @@ def wholes_first(boxes: Boxes, scale: float) -> Boxes:
     return replace(boxes, scores=scores)
 
 
-def _judged(detector: Detector, grey: np.ndarray, swath: Swath | None, boxes: Boxes, shrunk: float) -> Boxes:
+def _judged(detector: Detector, scene: Scene, boxes: Boxes) -> Boxes:
     """Where the direction of range is not known, the judge tries four and the best counts."""
     count = len(detector.card.classes)
+    swath = scene.swath
+    shrunk = scene.shrunk
 
     def look(which: np.ndarray, aways: np.ndarray, change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Log odds and features."""
@@ -161,7 +153,7 @@ def _judged(detector: Detector, grey: np.ndarray, swath: Swath | None, boxes: Bo
         for centre, size, away in zip(boxes.centres[which], boxes.sizes[which], aways, strict=True):
             linear = change @ fitting(size, away)
             steepness = swath.steepness(centre[0]) if swath else None
-            views.append(with_geometry(warped(grey, centre, linear), steepness, shrunk * shrink_of(linear)))
+            views.append(with_geometry(warped(scene.grey, centre, linear), steepness, shrunk * shrink_of(linear)))
         output = np.vstack([detector.judge(views[start : start + BATCH]) for start in range(0, len(views), BATCH)])
         return _log_odds(output[np.arange(len(which)), boxes.classes[which]]), output[:, count:]
 

@@ -11,7 +11,7 @@ from ..detection.sensor import AreaUnit, Sensor
 from ..files.images import rescale
 from ..language import noted
 from .levelling import about_echoes, level_sample
-from .search import search
+from .search import Scene, search
 
 if TYPE_CHECKING:
     from ..detection.training.recipe import Recipe
@@ -22,7 +22,7 @@ class _Sonar(Sensor):
         levelled, swath = level_sample(picture, sample)
         scale = levelled.scale(sample.gsd_cm)
         grey = rescale(levelled.grey, scale)
-        found = about_echoes(grey, search(detector, grey, swath and swath.moved(scale), min_score))
+        found = about_echoes(grey, search(detector, Scene(grey, swath and swath.moved(scale)), min_score))
         return found.moved(np.divide(sample.size, grey.shape[::-1]))
 
     def recipe(self) -> "Recipe":

@@ -10,7 +10,7 @@ from ...detection.model import Detector
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..measure import direction_of_range
-from ..search import proposals
+from ..search import Scene, proposals
 from ..views import fitting, shrink_of, warped, with_geometry
 from .chips import SonarChip, drawn, shared_out, whole_boxes
 from .crops import another_sonar, turn, unsteady_track
@@ -45,7 +45,7 @@ def _cases_in(scout: Detector, chip: SonarChip) -> list[Case]:
     grey = chip.grey()
     truth = whole_boxes(chip)
     cases = [Case(chip, corners, kind, 1) for corners, kind in zip(truth.corners, truth.classes, strict=True)]
-    found = proposals(scout, grey, chip.swath, MISTAKE_SCORE)
+    found = proposals(scout, Scene(grey, chip.swath), MISTAKE_SCORE)
     for corners, score in zip(found.corners, found.scores, strict=True):
         area = np.prod(corners[2:] - corners[:2])
         shared = shared_area(corners, truth.corners)
