@@ -117,7 +117,8 @@ class Detector:
 
     def detect(self, tile: np.ndarray, min_score: float) -> Boxes:
         """Every box scoring at least `min_score` in a tile no larger than the card's. Duplicates remain."""
-        batch, _, *fixed = self._input.shape
+        batch, *sides = self._input.shape
+        fixed = sides[:2] if self._input.type == "tensor(uint8)" else sides[1:]  # Without the colours.
         height, width = (
             wanted if isinstance(wanted, int) else -(-size // STRIDE_PX) * STRIDE_PX
             for wanted, size in zip(fixed, tile.shape[:2], strict=True)
