@@ -71,5 +71,7 @@ def test_tuning_the_sonar_model_on_plain_tiles_keeps_what_it_knew(renders, tmp_p
     )
     tuned, shipped = SONAR.detector(tmp_path / "m.onnx"), SONAR.detector()
     assert tuned.has_judge and tuned.card.exemplars
+    # A tile is far larger than the crops from which the 8-bit ranges are set, and its boxes must reach its far corner.
+    assert tuned.detect(np.full((1024, 1024, 3), 80, np.uint8), 0).centres.max(axis=0).min() > 1000
     assert tuned.card.training[-1]["start_sha256"] == shipped.sha256
     assert min(result.figures["recall"], result.figures["precision"]) > 0.6

@@ -36,14 +36,12 @@ def in_eight_bits(model: onnx.ModelProto, pictures: np.ndarray) -> onnx.ModelPro
         onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
         plain = onnx.load(folded)
         quantization.quant_utils.add_pre_process_metadata(plain)
-        feeding = {name for node in plain.graph.node if node.op_type in ("Conv", "Relu", "Add") for name in node.input}
-        last = [node.name for node in plain.graph.node if node.op_type == "Conv" and node.output[0] not in feeding]
         quantization.quantize_static(
             plain,
             folded,
             _Examples(pictures),
             op_types_to_quantize=["Conv", "Relu", "MaxPool", "Add"],
-            nodes_to_exclude=last,
+            nodes_to_exclude=_last_nodes(plain.graph),
             per_channel=True,
             reduce_range=True,  # Weights of 7 bits: with 8, processors without VNNI overflow.
             activation_type=quantization.QuantType.QUInt8,
@@ -56,6 +54,19 @@ def in_eight_bits(model: onnx.ModelProto, pictures: np.ndarray) -> onnx.ModelPro
     for name, values in weights_of(model.graph).items():
         result.graph.initializer.append(onnx.numpy_helper.from_array(values, KEPT_PREFIX + name))
     return result
+
+
+def _last_nodes(graph: onnx.GraphProto) -> list[str]:
+    """The nodes that lead to no convolution. They work out places, which go far beyond those in the examples."""
+    feeding = set[str]()
+    last = []
+    for node in reversed(graph.node):
+        inner = not feeding.isdisjoint(node.output)
+        if inner or node.op_type == "Conv":
+            feeding.update(node.input)
+        if not inner:
+            last.append(node.name)
+    return last
 
 
 def _take_bytes(graph: onnx.GraphProto) -> None:
