@@ -74,7 +74,8 @@ def write_survey(survey: Path, corner: np.ndarray, epsg: int, flights: int = FLI
         if len(wkb := wkb_of(blob)) == 21:
             x, y = point_of(blob)
             return point_blob(x + east, y + north, epsg)
-        return polygon_blob(shapely.transform(shapely.from_wkb(wkb), lambda points: points + (east, north)), epsg)
+        shift = np.array([east, north])
+        return polygon_blob(shapely.transform(shapely.from_wkb(wkb), lambda points: points + shift), epsg)
 
     _first_flight(survey, corner, epsg)
     with transaction(survey) as database:
