@@ -56,15 +56,15 @@ def keep_working(work: Work, folder: Path, round_number: int) -> None:
 
 def race(folder: Path, rounds: int, longest_s: float = 1.0) -> Counter[str]:
     """Returns the number of saved writes of each kind. In every fourth round, each worker first saves something."""
-    fork = multiprocessing.get_context("fork")
+    system = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")
     (folder / "saved.txt").touch()
-    first = fork.Process(target=detect, args=(folder, "first"))
+    first = system.Process(target=detect, args=(folder, "first"))
     first.start()
     first.join()
     rng = np.random.default_rng(0)
     works = (decide, import_finds, detect)
     for round_number in range(rounds):
-        workers = [fork.Process(target=keep_working, args=(work, folder, round_number)) for work in works]
+        workers = [system.Process(target=keep_working, args=(work, folder, round_number)) for work in works]
         for worker in workers:
             worker.start()
         awaited = [f"{work.__name__}-{round_number}-0" for work in works] if round_number % 4 == 0 else []
