@@ -37,7 +37,6 @@ class Recipe(ABC):
     eight_bits: bool = False  # Whether the scout runs in 8-bit arithmetic.
     eight_bit_judge: bool = False
     scout_rate: float = 2.5e-3  # The highest learning rate.
-    scout_loss: Callable[..., Any] | None = None  # In place of Ultralytics' criterion, for the recipe's own network.
 
     @abstractmethod
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
@@ -54,10 +53,6 @@ class Recipe(ABC):
     def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
         """The judge's batches, of objects and of what fools `scout`."""
         raise NotImplementedError
-
-    def own_cases(self, scout: Any, chips: list[Chip], class_count: int, progress: Progress) -> Draw | None:
-        """As `cases`, for a recipe that runs the torch `scout` itself, on the training device. None for another."""
-        return None
 
     def with_features(self, card: Card, parent: Card | None, judge: Any, cases: Draw, progress: Progress) -> Card:
         """The card with its exemplars, and whatever else the sensor fits to the features of the judge's `cases`."""

@@ -127,13 +127,9 @@ class TrainingRun:
         shape = (recipe.crop_px, recipe.batch) if self._own_network else (FOREIGN_TILE_PX, FOREIGN_BATCH)
         rate = _rate(recipe.scout_rate, steps * (10 if recipe.rehearses(chips) else 1), self._first.trained)
         draw = recipe.crops(chips, *shape).batch
-        if self._own_network and recipe.scout_loss:
-            self._first.scout.criterion = recipe.scout_loss
         return fit(self._first.scout, draw, steps, rate, self._settings.seed, self._checkpoint("scout"), progress)
 
     def _cases(self, scout: Any, progress: Progress) -> Draw:
-        if own := self._recipe.own_cases(scout, self._material.chips, len(self._material.classes), progress):
-            return own
         source = self._settings.source
         # The starting model's mistakes teach more than the trained scout's, which has learnt this ground by heart.
         fooled = Detector(source) if source and self._same_classes else self._loaded(pack(scout, None, self._card))
