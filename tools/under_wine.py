@@ -2,7 +2,7 @@
 
     python tools/under_wine.py FOLDER [--dask] [PYTEST'S ARGUMENTS]
 
-FOLDER keeps the bundle for the next run. All else is made anew. The tests of a cluster need --dask.
+FOLDER keeps the bundle for the next run. All else is made anew. With --dask, set-up installs that too.
 """
 
 import json

@@ -16,6 +16,13 @@ from holomine_engine.jobs.cli import main
 from holomine_engine.jobs.spec import HOW_TO_RUN
 from scenes import dji, photo
 
+LISTING_MODULES = """
+import atexit, runpy, sys
+atexit.register(lambda: print(*sys.modules, file=sys.stderr))
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
 
 def holomine(*arguments, python=()):
     return subprocess.run([sys.executable, *python, ROOT / "run_engine.py", *arguments], capture_output=True, text=True)
@@ -30,11 +37,11 @@ def test_the_summary_says_first_what_was_not_imaged(tmp_path):
 
 def test_events_are_json_lines_and_detection_loads_no_training_library(flight, tmp_path):
     arguments = ("detect-photos", flight[1] / "photos", "--out", tmp_path / "s.gpkg", "--json-lines")
-    done = holomine(*arguments, python=["-X", "importtime"])
+    done = holomine(*arguments, python=["-c", LISTING_MODULES])
     events = [json.loads(line) for line in done.stdout.splitlines()]
     fractions = [event["fraction"] for event in events if event["type"] == "progress"]
     assert (len(fractions) > 6, fractions, events[-1]["type"]) == (True, sorted(fractions), "result")
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    loaded = set(done.stderr.split())
     assert loaded & {"onnxruntime", "torch", "ultralytics"} == {"onnxruntime"}
 
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from holomine_engine.errors import InputError
 from holomine_engine.jobs.api import run_job
 from holomine_engine.work.progress import Progress
 from scenes import contents, ground, raster_file, with_mines
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="Dask's own local cluster hangs as it starts under Wine 8")
 
 
 @pytest.fixture
