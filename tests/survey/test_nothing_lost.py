@@ -1,5 +1,6 @@
 """Short runs of the two benchmarks that try to lose a person's work."""
 
+import os
 import subprocess
 import sys
 
@@ -15,7 +16,7 @@ def test_random_work_loses_no_decision_and_merges_alike_in_any_order(tmp_path, s
 
 
 def test_three_processes_that_are_killed_at_random_lose_no_saved_write():
-    environment = {"PYTHONPATH": f"{ROOT}:{ROOT / 'tests'}"}
+    environment = os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'tests'}"}
     command = [sys.executable, ROOT / "benchmarks/survey_races.py", "5"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
