@@ -21,7 +21,9 @@ ONLINE = pytest.mark.skipif(os.name == "nt", reason="it needs git or the network
 
 
 @ONLINE
-def test_the_command_runs_from_a_wheel_and_from_git_without_torch(flight, tmp_path):
+def test_the_command_runs_from_a_wheel_and_from_git_without_torch(flight, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # It could lead to the checkout.
+
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
 
