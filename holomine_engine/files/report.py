@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..language import language, tr
+from ..language import language, tr, translation_notice
 from .disk import beside, rename_over
 from .in_use import kept_if_in_use, when_free
 
@@ -65,6 +65,7 @@ def write_report(path: Path, content: str | bytes) -> list[str]:
 
 def page(title: str, parts: Iterable[str]) -> str:
     """A whole page. `parts` are HTML from this module."""
+    parts = [*parts, *(paragraph(notice, "note") for notice in translation_notice())]
     return (
         f'<!doctype html>\n<html lang="{language()}"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f"<style>{_STYLE}</style></head><body><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "\n</body></html>\n"

@@ -62,4 +62,4 @@
 #section(brief.clusters)
 
 == #brief.labels.notes
-#for note in brief.notes { par(note) }
+#for note in brief.notes + brief.notice { par(note) }

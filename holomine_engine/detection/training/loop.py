@@ -12,6 +12,7 @@ from ultralytics.utils.torch_utils import ModelEMA
 
 from ...errors import InputError
 from ...files.disk import write_whole
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import CORES
 from .recipe import Draw
@@ -64,8 +65,8 @@ def fit(
     average = ModelEMA(network, decay=1 - min(1, 30 / steps), tau=max(steps / 10, 1))
     if checkpoint.exists():
         _restore(checkpoint, network, average, optimizer)
-        progress.info(f"Resuming at step {average.updates} of {steps}.")
-    progress.info(f"Training on {device.type.upper()}.")
+        progress.info(tr("Resuming at step {updates} of {steps}.", updates=average.updates, steps=steps))
+    progress.info(tr("Training on {device}.", device=device.type.upper()))
 
     saved = time.monotonic()
     recent = 0.0
@@ -80,7 +81,7 @@ def fit(
         if isinstance(loss, tuple):  # Ultralytics gives its terms, each times the batch's size.
             loss = loss[0].sum() / len(batch["img"])
         if not math.isfinite(loss.item()):
-            raise InputError(f"Training diverged at step {step}. Check the labels, or try another seed.")
+            raise InputError(tr("Training diverged at step {step}. Check the labels, or try another seed.", step=step))
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights, 10.0)
@@ -90,7 +91,10 @@ def fit(
         if time.monotonic() - saved > CHECKPOINT_EVERY_S or step + 1 == steps:
             _save(checkpoint, network, average, optimizer)
             saved = time.monotonic()
-        progress.update((step + 1) / steps, f"Training: step {step + 1} of {steps}, loss {recent:.3f}")
+        progress.update(
+            (step + 1) / steps,
+            tr("Training: step {step} of {steps}, loss {loss:.3f}", step=step + 1, steps=steps, loss=recent),
+        )
     return average.ema
 
 

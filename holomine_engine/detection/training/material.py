@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files import images
+from ...language import tr
 from ...work.progress import Progress
 from ..boxes import join
 from ..card import Card, ClassSize
@@ -63,7 +64,7 @@ def gather(
     kept = [(sample, *made) for sample, made, copy in zip(rest, prepared, copies, strict=True) if not copy]
     chips = [chip for _, _, made in kept for chip in made]
     if not any(len(chip.boxes) for chip in chips):
-        raise InputError("No object is left to train on: every such image is a copy of a held-out one.")
+        raise InputError(tr("No object is left to train on: every such image is a copy of a held-out one."))
     sites = _site_records([(sample, mark) for sample, mark, _ in kept], sets)
     stated = {name: size for dataset in sets for name, size in dataset.sizes.items()}
     return Material(classes, chips, held, sites, int(copies.sum()), aside, stated, _relative_lengths(samples, classes))
@@ -82,13 +83,19 @@ def _relative_lengths(samples: list[Sample], classes: list[str]) -> dict[str, fl
 def _classes_to_learn(samples: list[Sample], only: list[str] | None) -> list[str]:
     present = {name.casefold(): name for name in sorted({name for sample in samples for name in sample.classes})}
     if not present:
-        raise InputError("The label files hold no boxes.")
+        raise InputError(tr("The label files hold no boxes."))
     unnamed = [name for name in present if name.removeprefix("class ").isdigit()]
     if unnamed and len(unnamed) < len(present):
-        raise InputError("Some of the data name their classes and some only number them. Give the class names.")
+        raise InputError(tr("Some of the data name their classes and some only number them. Give the class names."))
     for name in only or []:
         if name.casefold() not in present:
-            raise InputError(f"No box is of the class '{name}'. The classes are: {', '.join(present.values())}.")
+            raise InputError(
+                tr(
+                    "No box is of the class '{name}'. The classes are: {classes}.",
+                    name=name,
+                    classes=", ".join(present.values()),
+                )
+            )
     return [present[name.casefold()] for name in only] if only else list(present.values())
 
 

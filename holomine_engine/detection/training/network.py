@@ -9,6 +9,7 @@ import torch
 from ultralytics.nn import tasks
 
 from ...errors import InputError
+from ...language import tr
 from ..card import Card
 from ..model import Detector
 from .model_file import unpack
@@ -53,7 +54,7 @@ def fresh(recipe: Recipe, class_count: int, pretrained: bool, with_judge: bool) 
         return Start(scout, recipe.judge(class_count, pretrained) if with_judge else None)
     except Exception as error:  # The hub's client raises its own errors and those of its HTTP library.
         raise InputError(
-            f"The ImageNet weights could not be downloaded ({error}). Start from 'shipped' instead."
+            tr("The ImageNet weights could not be downloaded ({error}). Start from 'shipped' instead.", error=error)
         ) from None
 
 
@@ -64,7 +65,9 @@ def from_file(recipe: Recipe, path: Path, classes: list[str]) -> Start:
     if path.suffix.lower() == ".onnx":
         card = Detector(path).card
         if not card.architecture:
-            raise InputError(f"{path.name} was not made by train-detector, so it cannot be trained. Give its .pt file.")
+            raise InputError(
+                tr("{file} was not made by train-detector, so it cannot be trained. Give its .pt file.", file=path.name)
+            )
         architecture = card.architecture
         known = card.classes
         (weights, judge_weights) = unpack(path)
@@ -75,9 +78,9 @@ def from_file(recipe: Recipe, path: Path, classes: list[str]) -> Start:
         try:
             source = tasks.load_checkpoint(path)[0]
         except (TypeError, RuntimeError, ImportError) as error:
-            raise InputError(f"{path.name} cannot be loaded safely: {error}") from None
+            raise InputError(tr("{file} cannot be loaded safely: {error}", file=path.name, error=error)) from None
         if type(source.model[-1]).__name__ not in ("Detect", "v10Detect"):
-            raise InputError(f"{path.name} is not a YOLO detection model.")
+            raise InputError(tr("{file} is not a YOLO detection model.", file=path.name))
         architecture = {key: value for key, value in source.yaml.items() if key != "yaml_file"}
         known = list(source.names.values())
         weights = source.state_dict()

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ...errors import InputError
+from ...language import tr
 from ..datasets import Sample
 from ..evaluation.matching import truth_of
 
@@ -23,10 +24,16 @@ def held_out_sites(samples: list[Sample], classes: list[str], chosen: list[str] 
         for name in chosen:
             matches = {site for site in objects if f"{site}/".startswith(f"{name}/")}
             if not matches:
-                raise InputError(f"There is no site called '{name}'. The sites are: {', '.join(sorted(objects))}.")
+                raise InputError(
+                    tr(
+                        "There is no site called '{name}'. The sites are: {sites}.",
+                        name=name,
+                        sites=", ".join(sorted(objects)),
+                    )
+                )
             sites |= matches
         if not 0 < sum(objects[site] for site in sites) < objects.total():
-            raise InputError("Both the held-out sites and the rest must hold labelled objects.")
+            raise InputError(tr("Both the held-out sites and the rest must hold labelled objects."))
         return sites
 
     real = {sample.site for sample in samples if not sample.simulated and objects[sample.site]}

@@ -10,6 +10,7 @@ from ...detection.simulation import Rng, log_uniform, write_image, write_manifes
 from ...errors import InputError
 from ...files import images
 from ...files.disk import check_empty, write_whole
+from ...language import tr
 from ...results.detectors import SimulationResult
 from ...work.progress import Progress
 from ...work.threads import in_parallel
@@ -91,7 +92,7 @@ def write_renders(
         return name, {"gsd_cm": round(100 * made.pixel_m, 4), "cover": made.cover}
 
     write_whole(out / "classes.txt", "".join(f"{name}\n" for name in names))
-    return dict(in_parallel(write, range(count), progress, "Rendering"))
+    return dict(in_parallel(write, range(count), progress, tr("Rendering")))
 
 
 def _users_ordnance(mesh: Path | None, cutouts: Path | None, name: str, length_m: float, rng: Rng) -> list[Ordnance]:
@@ -137,7 +138,7 @@ def simulate_photos(
     elif class_name and length_m:
         classes = _users_ordnance(mesh, cutouts, class_name, length_m, rng)
     else:
-        raise InputError("A mesh or cut-outs need the object's class name and its length.")
+        raise InputError(tr("A mesh or cut-outs need the object's class name and its length."))
     photos = read_ground(ground, rng) if ground else []
     facts = write_renders(out, classes, photos, count, seed, progress)
     sizes = {ordnance.name: asdict(ordnance.size) for ordnance in classes}
@@ -148,5 +149,6 @@ def simulate_photos(
         ground=sorted(photo.fingerprint for photo in photos),
         images=facts,
     )
-    on = f"{len(photos)} ground photos and procedural ground" if photos else "procedural ground"
-    return SimulationResult([f"Rendered {count} images of {', '.join(sizes)} on {on}."], images=count)
+    on = tr("{photos} ground photos and procedural ground", photos=len(photos)) if photos else tr("procedural ground")
+    summary = tr("Rendered {count} images of {classes} on {ground}.", count=count, classes=", ".join(sizes), ground=on)
+    return SimulationResult([summary], images=count)

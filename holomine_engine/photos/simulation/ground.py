@@ -14,6 +14,7 @@ from ...detection.simulation import Rng, fractal, log_uniform, noise
 from ...errors import InputError
 from ...files import images
 from ...files.disk import walk
+from ...language import tr
 from .painting import paint_blades
 from .projection import Light
 from .texture import FOLIAGE, SOIL, STRAW, blend, pick_colour
@@ -37,7 +38,7 @@ def read_ground(folder: Path, rng: Rng) -> list[GroundPhoto]:
     """The folder's photos, or a random choice of as many as fit in memory."""
     paths = [path for path in walk(folder) if path.suffix.lower() in images.SUFFIXES]
     if not paths:
-        raise InputError(f"{folder} holds no photos of ground.")
+        raise InputError(tr("{folder} holds no photos of ground.", folder=folder))
     in_folder = Counter(path.parent for path in paths)
     photos = []
     pixels = 0
@@ -74,7 +75,7 @@ def real_ground(photos: list[GroundPhoto], size: int, rng: Rng, shrink: float = 
             missing = max(0, size - len(crop))
             crop = cv2.copyMakeBorder(crop, 0, missing, 0, missing, cv2.BORDER_REFLECT)[:size, :size]
             return np.ascontiguousarray(np.rot90(crop, int(rng.integers(4)))).astype(np.float32) / 255
-    raise InputError("The ground photos have no room clear of labelled objects and blank margins.")
+    raise InputError(tr("The ground photos have no room clear of labelled objects and blank margins."))
 
 
 def made_ground(kind: str, shape: tuple[int, int], px_per_m: float, light: Light, rng: Rng) -> np.ndarray:

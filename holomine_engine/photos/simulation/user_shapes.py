@@ -9,6 +9,7 @@ from ...detection.simulation import Rng, read_mesh
 from ...errors import InputError
 from ...files import images
 from ...files.disk import walk
+from ...language import tr
 from .solids import GRID, LENGTH, POINTS_PER_UNIT2, Solid, assemble, pillow, relief, surface
 
 MAX_MESH_POINTS = 200_000
@@ -37,14 +38,18 @@ def from_cutouts(folder: Path, rng: Rng) -> list[Solid]:
     """Pictures of the object with a transparent background. They keep their own colours."""
     paths = [path for path in walk(folder) if path.suffix.lower() in images.SUFFIXES]
     if not paths:
-        raise InputError(f"{folder} holds no cut-outs. Give PNG pictures with a transparent background.")
+        raise InputError(
+            tr("{folder} holds no cut-outs. Give PNG pictures with a transparent background.", folder=folder)
+        )
     solids = []
     for path in paths:
         with images.opened(path) as image:
             rgba = np.asarray(image.convert("RGBA"))
         opaque = rgba[..., 3] > 127
         if opaque.all() or not opaque.any():
-            raise InputError(f"{path.name} is not a cut-out: it needs an object on a transparent background.")
+            raise InputError(
+                tr("{file} is not a cut-out: it needs an object on a transparent background.", file=path.name)
+            )
         solids.append(cutout(rgba[..., :3], opaque, rng))
     return solids
 

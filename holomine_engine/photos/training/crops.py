@@ -14,6 +14,7 @@ from ...detection.model import PADDING
 from ...detection.search import spans
 from ...detection.training.crops import CHIP_PX, MIN_VISIBLE, Chip, Crops, visible
 from ...files import images
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 
@@ -67,7 +68,7 @@ def make_chips(samples: list[Sample], classes: list[str], progress: Progress) ->
         return fingerprint(decoded), chips
 
     work = list(zip(samples, object_lengths(samples, classes), strict=True))
-    return list(in_parallel(cut, work, progress, "Reading images"))
+    return list(in_parallel(cut, work, progress, tr("Reading images")))
 
 
 class PhotoCrops(Crops):

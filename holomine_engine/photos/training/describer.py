@@ -177,6 +177,7 @@ def build(renders: Path) -> bytes:
 
     inputs = [helper.make_tensor_value_info("images", TensorProto.FLOAT, ["crops", 3, CROP_PX, CROP_PX])]
     outputs = [helper.make_tensor_value_info(features, TensorProto.FLOAT, ["crops", 2 * WIDTH])]
+    # English: the model's credit.
     model = helper.make_model(
         helper.make_graph(graph.nodes, "describer", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)],

@@ -7,6 +7,7 @@ from scipy.special import log_softmax
 
 from ...detection.card import Card, Head
 from ...detection.training.recipe import Draw
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..describing import CROP_PX, FEATURES, describe
@@ -22,7 +23,7 @@ def described_cases(draw: Draw, batches: int, seed: int, progress: Progress) -> 
         crops = [cv2.resize(crop, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC) for crop in batch["img"]]
         return describe(crops), np.where(batch["truth"].any(axis=1), batch["truth"].argmax(axis=1), -1)
 
-    features, kinds = zip(*in_parallel(one_batch, range(batches), progress, "Describing cases"), strict=True)
+    features, kinds = zip(*in_parallel(one_batch, range(batches), progress, tr("Describing cases")), strict=True)
     return np.concatenate(features), np.concatenate(kinds)
 
 

@@ -14,6 +14,7 @@ from ...detection.search import candidates
 from ...detection.training.crops import Chip
 from ...detection.training.loop import half_precision
 from ...files import images
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..search import sweep
@@ -79,7 +80,7 @@ class Cases:
             lambda index: _cases(scout, chips[index], np.random.default_rng(index)),
             range(len(chips)),
             progress,
-            "Finding look-alikes",
+            tr("Finding look-alikes"),
         )
         self._cases = [case for cases in found for case in cases]
         self._class_count = class_count

@@ -89,6 +89,7 @@ class Contents:
     notes: list[str]
     labels: dict[str, str]  # The words that the layouts set round the rest.
     language: str
+    notice: list[str]  # Of who translated it.
 
 
 def _figure(value: float) -> str:
@@ -272,7 +273,7 @@ def _notes(plan: StoredPlan, people: People | None) -> list[str]:
         notes.append(tr("No population layer was given, so the people nearby are not counted."))
     if plan.record.get("language", ENGLISH) != language():
         notes.append(tr("Each cluster's reason is in the language in which the plan was made."))
-    return [*notes, *translation_notice(), tr("Planned with HoloMine {version}.", version=plan.record["version"])]
+    return [*notes, tr("Planned with HoloMine {version}.", version=plan.record["version"])]
 
 
 def contents_of(plan: StoredPlan, title: str, people: People | None) -> Contents:
@@ -303,4 +304,5 @@ def contents_of(plan: StoredPlan, title: str, people: People | None) -> Contents
             "km": tr("km"),
         },
         language=language(),
+        notice=translation_notice(),
     )

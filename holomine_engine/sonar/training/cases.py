@@ -7,6 +7,7 @@ import numpy as np
 
 from ...detection.boxes import Boxes, shared_area
 from ...detection.model import Detector
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..measure import direction_of_range
@@ -37,7 +38,7 @@ class Case:
 
 def find_cases(scout: Detector, chips: list[SonarChip], progress: Progress) -> list[Case]:
     """The chips' objects, as labelled and as the scout boxes them, and the scout's mistakes."""
-    found = in_parallel(lambda chip: _cases_in(scout, chip), chips, progress, "Finding look-alikes")
+    found = in_parallel(lambda chip: _cases_in(scout, chip), chips, progress, tr("Finding look-alikes"))
     return [case for cases in found for case in cases]
 
 

@@ -13,6 +13,7 @@ from ...detection.fingerprints import fingerprint
 from ...detection.search import tiles
 from ...detection.training.crops import CHIP_PX, Chip, visible
 from ...files import images
+from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..levelling import PIXEL_M, as_rgb, level_sample
@@ -44,7 +45,9 @@ def make_chips(samples: list[Sample], classes: list[str], progress: Progress) ->
         counts[sample.site].append(len(sample.boxes))
     littered = {site: bool(np.mean(own) > LITTERED) for site, own in counts.items()}
     return list(
-        in_parallel(lambda sample: _cut(sample, classes, littered[sample.site]), samples, progress, "Reading images")
+        in_parallel(
+            lambda sample: _cut(sample, classes, littered[sample.site]), samples, progress, tr("Reading images")
+        )
     )
 
 
