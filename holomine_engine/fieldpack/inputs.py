@@ -79,11 +79,12 @@ def _sorted_out(inputs: Inputs, paths: list[Path]) -> tuple[list[Path], list[Pat
         records = record_of_layers(file) if file.suffix.lower() == ".gpkg" else {}
         of_survey = layers_of_survey(file) if records else ()
         main = [each for each, record in records.items() if each in _MAIN_LAYERS.get(record.get("job", ""), ())]
-        if of_survey and name in ("", *of_survey):
+        is_survey = bool(of_survey) and name in ("", *of_survey)
+        if is_survey:
             surveys.append(file)
-        elif main and not name:
+        if main and not name:  # Drafts, a plan or results may share their file with a survey.
             others += [layer_path(file, each) for each in main]
-        else:
+        elif not is_survey:
             others.append(layer_path(file, name or (next(iter(records)) if len(records) == 1 else "")))
         if name and records.get(name, {}).get("job") == PLAN_JOB and "hazards" in main:
             others.append(layer_path(file, "hazards"))  # The community map needs those that the plan did not reach.

@@ -143,3 +143,13 @@ def test_doubts_about_coverage_reach_the_pack(tmp_path):
     plain_survey(tmp_path / "s.gpkg", [(0, 0)], imaged=(0, 0, 100, 100), error_m=6.2, boundary=(0, 0, 100, 130))
     text = (export(tmp_path, tmp_path / "s.gpkg")[0] / "README.txt").read_text()
     assert ("3,000 m2 of the task has no image" in text, "may be up to 7 m from" in text) == (True, True)
+
+
+def test_drafts_that_share_a_file_with_their_survey_are_in_the_pack(tmp_path):
+    survey = tmp_path / "s.gpkg"
+    names = plain_survey(survey, [(0, 0), (500, 0)])
+    decide(survey, names, "confirmed")
+    run_job("draft-hazard-areas", {"survey": survey, "out": survey})
+    for layers in ([survey], [survey, f"{survey}|layername=areas"]):
+        result = export(tmp_path, *layers)[1]
+        assert (result.contact_count, result.area_count) == (2, 2)
