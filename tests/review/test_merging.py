@@ -67,6 +67,15 @@ def test_a_settled_dispute_stays_settled_when_the_old_copies_are_merged_again(co
     assert (contact.status, contact.disputed, len(whole.decisions())) == ("rejected", False, 4)
 
 
+def test_the_note_names_both_classes_that_people_gave(copies):
+    a, b, _, names = copies
+    a.set_note(names[0], "by the track", "first")
+    a.set_class(names[0], "OZM-72", "first")
+    b.set_class(names[0], "PMN-2", "second")
+    contact = merged(a, b)[names[0]]
+    assert (contact.disputed, contact.note) == (True, "by the track; class: OZM-72 / PMN-2")
+
+
 def test_notes_own_columns_and_edits_in_the_table_all_come_through(copies):
     a, b, _, names = copies
     for survey, who in ((a, "first"), (b, "second")):

@@ -35,11 +35,16 @@ def as_decided(contact: Contact, decisions: Sequence[Decision]) -> Contact:
     classes = [each for each in _latest(decisions, "class") if each.changed["class"]]
     from_field = [each for each in classes if each.action == "field"]
     classes_seen = any({each.uid for each in classes} <= set(opinion.after) for opinion in opinions)
+    kinds = sorted({each.changed["class"] for each in from_field or classes})
+    kinds_differ = len(kinds) > 1 and not classes_seen
     is_disputed = (
         len({_status_in(each) for each in opinions}) > 1
         or any(each.changed.get("disputed") for each in opinions)
-        or (len({each.changed["class"] for each in from_field or classes}) > 1 and not classes_seen)
+        or kinds_differ
     )
+    notes = [each.changed["note"] for each in _latest(decisions, "note")]
+    if kinds_differ:  # The class that does not stand may be the more dangerous one.
+        notes.append(f"class: {' / '.join(kinds)}")  # English: a column's name.
     return replace(
         contact,
         status=_status_in(standing) if standing else ContactStatus.UNREVIEWED,
@@ -47,7 +52,7 @@ def as_decided(contact: Contact, decisions: Sequence[Decision]) -> Contact:
         decided_on=standing.when or None if standing else None,
         disputed=is_disputed,
         kind=(from_field or classes)[-1].changed["class"] if classes else contact.kind,
-        note=joined_texts([each.changed["note"] for each in _latest(decisions, "note")]),
+        note=joined_texts(notes),
     )
 
 
