@@ -215,6 +215,8 @@ def _listed_layers(file: Path) -> list[tuple[str, str | None]]:
     try:
         return [(name, kind) for name, kind in pyogrio.list_layers(file)]
     except RuntimeError as error:  # The base of all pyogrio's errors.
+        if "not recognized as" in str(error):  # GDAL goes on with advice for programmers, in English.
+            raise InputError(tr("{file} is not a table or a vector layer, or it is damaged.", file=file.name)) from None
         raise InputError(tr("{file} cannot be read as a vector layer: {error}", file=file.name, error=error)) from None
 
 

@@ -1,6 +1,7 @@
 """The `holomine` command. With --json-lines it speaks JSON lines, which is how the plugin runs it."""
 
 import argparse
+import difflib
 import gc
 import json
 import os
@@ -71,6 +72,16 @@ def _parser(chosen: str | None = None) -> argparse.ArgumentParser:
     return parser
 
 
+def _parsed(words: Sequence[str]) -> dict[str, Any]:
+    """Exits if the words are wrong. For a misspelt job it names the nearest, where argparse would list them all."""
+    chosen = next(iter(words), "")
+    parser = _parser(chosen)
+    if chosen not in JOBS and (nearest := difflib.get_close_matches(chosen, JOBS, n=1, cutoff=0.8)):
+        cause = tr("There is no job called '{name}'.", name=chosen)
+        parser.error(" ".join([cause, tr("Did you mean '{nearest}'?", nearest=nearest[0])]))
+    return vars(parser.parse_args(words))
+
+
 def _json_lines() -> Callable[[Event], None]:
     # Libraries print too. Their output moves to stderr, so that stdout carries events alone.
     events = os.fdopen(os.dup(1), "w", encoding="utf-8")
@@ -108,7 +119,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # In a file or a pipe, Windows would use a code page that may have no Cyrillic.
         stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
-    values = vars(_parser(next(iter(words), None)).parse_args(words))
+    values = _parsed(words)
     stop_when_asked()
     send = _json_lines() if values.pop("json_lines") else _terminal()
     try:

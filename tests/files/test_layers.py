@@ -200,3 +200,9 @@ def test_a_column_shows_whether_its_days_or_its_months_come_first():
     assert len(readings(["04/03/2019", "2018"], "")) == 2
     with pytest.raises(InputError, match="not a date like the others"):
         readings(["30/04/2019", "04/30/2019"], "")
+
+
+def test_a_file_of_another_type_is_refused_in_plain_words(tmp_path):
+    (tmp_path / "photo.jpg").write_bytes(b"\xff\xd8\xff\xe0" + bytes(100))
+    with pytest.raises(InputError, match=r"^photo.jpg is not a table or a vector layer, or it is damaged.$"):
+        read_layer(tmp_path / "photo.jpg")

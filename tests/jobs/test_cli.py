@@ -79,6 +79,12 @@ def test_each_job_has_help_and_a_function_that_takes_its_parameters(job, capsys)
     inspect.signature(function).bind(progress=None, **dict.fromkeys(names))
 
 
+def test_a_misspelt_job_is_told_the_nearest(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["detect_photo", "monday"])
+    assert capsys.readouterr().err.endswith("There is no job called 'detect_photo'. Did you mean 'detect-photos'?\n")
+
+
 def test_the_plugin_and_the_engine_have_one_version():
     metadata = configparser.ConfigParser()
     metadata.read(ROOT / "metadata.txt")
