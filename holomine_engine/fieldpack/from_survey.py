@@ -123,6 +123,7 @@ def _hazard(contact: Contact, place: tuple[float, float], own: dict[str, Any]) -
         note=cleaned(contact.note),
         jpeg=next((seen.crop for seen in contact.sightings if seen.crop), None),
         own=own,
+        is_disputed=bool(contact.disputed),
     )
 
 

@@ -50,6 +50,7 @@ class Hazard:
     own_stand_off_m: float = 0  # If its layer states one. It can only widen the pack's.
     jpeg: bytes | None = None
     own: dict[str, Any] = field(default_factory=dict)  # Its layer's other columns.
+    is_disputed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

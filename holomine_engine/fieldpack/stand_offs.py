@@ -83,9 +83,12 @@ class StandOffs:
         return max([self.usual_m, *(metres for name, metres in self.by_class_m.items() if _applies(name, kind))])
 
     def of(self, hazards: Sequence[Hazard]) -> np.ndarray:
-        """Each hazard's stand-off."""
-        by_kind = {kind: self.of_class(kind) for kind in {hazard.kind for hazard in hazards}}
-        return np.array([max(by_kind[hazard.kind], hazard.own_stand_off_m) for hazard in hazards], float)
+        """Each hazard's stand-off. One that people disagree on could be anything, and has the widest."""
+        kinds = [None if hazard.is_disputed else hazard.kind for hazard in hazards]
+        by_kind = {kind: self.of_class(kind) for kind in set(kinds)}
+        return np.maximum(
+            [by_kind[kind] for kind in kinds], [hazard.own_stand_off_m for hazard in hazards], dtype=float
+        )
 
     def are_set_for(self, hazards: Sequence[Hazard]) -> bool:
         """Whether the organisation has said how far to keep from each of these."""

@@ -1,11 +1,14 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import shapely
 
 from holomine_engine.errors import InputError
+from holomine_engine.fieldpack.records import Hazard
+from holomine_engine.fieldpack.stand_offs import StandOffs
 from holomine_engine.jobs.api import run_job
 from minefields import table, vector
 from pack_safety import GEOD, try_pack
@@ -167,3 +170,9 @@ def test_nothing_leads_into_a_recorded_minefield_that_the_draft_did_not_know(tmp
     assert (draft["bm_source"], draft["benchmark"]) == ("Control point north", north["mgrs"])
     assert read(pack / "pack.gpkg", "contacts")[0]["control"] is None
     assert read(export(tmp_path, *layers)[0] / "pack.gpkg", "areas")[0]["benchmark"] is None
+
+
+def test_a_disputed_contact_has_the_widest_stand_off():
+    agreed = Hazard("a", 0, 0, 3, is_confirmed=True, kind="PMN-2")
+    stand_offs = StandOffs(25, {"OZM-72": 150})
+    assert stand_offs.of([agreed, replace(agreed, is_disputed=True)]).tolist() == [25, 150]
