@@ -43,7 +43,12 @@ def exchange(new: Path, live: Path) -> None:
     Linux and macOS do that in one step. Elsewhere, the live folder has a visible name beside its own for an instant,
     so that it is still whole and easy to find if the job is killed just then. It waits while either is in use.
     """
-    when_free(live, lambda: _exchanged_in_one_step(new, live) or _exchange_in_steps(new, live))
+
+    def attempt() -> None:
+        if not _exchanged_in_one_step(new, live):
+            _exchange_in_steps(new, live)
+
+    when_free(live, attempt)
 
 
 def _exchange_in_steps(new: Path, live: Path) -> None:

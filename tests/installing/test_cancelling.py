@@ -34,5 +34,6 @@ def test_a_cancelled_set_up_ends_pip_and_leaves_nothing(tmp_path):
     arguments = ["set-up-engine", f"--bundle={bundle}", f"--folder={tmp_path}"]
     temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(tmp_path))
     code, started = cancelled(arguments, lambda event: event.get("fraction") == 0.7, temporary)
-    assert (code, bool(started), any(each.is_running() for each in started)) == (130, True, False)
+    _, running_on = psutil.wait_procs(started, timeout=3)  # Windows ends a process, and its console, a moment later.
+    assert (code, bool(started), [each.name() for each in running_on]) == (130, True, [])
     assert not list(tmp_path.iterdir())
