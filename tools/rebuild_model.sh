@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rebuilds the shipped photo model, its specialist and its describer: bash tools/rebuild_model.sh DATA WORK
+# Rebuilds the shipped photo model and its describer: bash tools/rebuild_model.sh DATA WORK
 # Run it again to resume after a stop.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
@@ -32,11 +32,11 @@ done
 link ground/train ground flights/brighton flights/other-cameras pfm1/2021-04-14
 link ground/choices pfm1/2019-11-05
 link ground/test pfm1/2020-03-16
-link real pfm1/2021-04-14 pfm1/2020-03-16
+link real ground flights/brighton flights/other-cameras pfm1/2019-11-05 pfm1/2021-04-14 pfm1/2020-03-16
 
 if [[ ! -e renders/renders-train/holomine.json ]]; then
     rm -rf renders/renders-train
-    holomine simulate-photos --ground ground/train --count 2700 --seed 1 --out renders/renders-train
+    holomine simulate-photos --ground ground/train --count 4800 --seed 1 --out renders/renders-train
 fi
 [[ -e renders/renders-unseen/holomine.json ]] || python "$root/benchmarks/unseen_renders.py" ground/test renders/renders-unseen
 
@@ -45,10 +45,9 @@ fi
     python -m holomine_engine.photos.training.describer renders/renders-train "$models/describer.onnx"
 
 git -C "$root" show "$release:holomine_engine/models/pfm1.onnx" > pfm1-0.2.0.onnx
-python -m holomine_engine.photos.training.specialist pfm1-0.2.0.onnx renders/renders-train "$models/pfm1-scout.onnx"
 [[ -e photos.onnx ]] || holomine train-detector real --extra-data renders --classes "KSF-1,PFM-1" \
     --only "PFM-1,AP mine,AT mine,submunition,projectile" --hold-out "2020-03-16,renders-unseen" \
-    --weights pfm1-0.2.0.onnx --steps 2650 --judge-steps 900 --seed 1 --threshold "$threshold" --credit "$credit" \
+    --weights pfm1-0.2.0.onnx --steps 5700 --judge-steps 2400 --seed 1 --threshold "$threshold" --credit "$credit" \
     --out photos.onnx
 python "$root/benchmarks/held_out.py" "$data" photos.onnx
 cp photos.onnx "$models/photos.onnx"

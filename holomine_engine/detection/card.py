@@ -64,7 +64,6 @@ class Card:
     sensor: str | None = None  # The name of its Sensor. None: the model was not trained here.
     exemplars: Exemplars | None = None  # With them, the model learns from each site.
     head: Head | None = None
-    specialist: str | None = None  # A class that a second scout, which comes with HoloMine, also searches for.
 
     def class_tested_on(self, name: str) -> TestedOn:
         """What one class was tested on."""

@@ -24,6 +24,7 @@ JUDGE_PREFIX = "judge/"
 JUDGE_INPUT = JUDGE_PREFIX + "images"
 STRIDE_PX = 32
 PADDING = (GREY, GREY, GREY)  # The grey that Ultralytics pads with.
+BYTES = "tensor(uint8)"  # An input of this type takes pictures as (n, rows, columns, 3).
 BLANK = np.zeros((STRIDE_PX, STRIDE_PX, 3), np.uint8)
 ROW_WIDTH = 6  # Of an output that lists boxes: four corners, the score and the class.
 EXPORTED_THRESHOLD = 0.25  # What Ultralytics builds into an export with nms=True, unless told otherwise.
@@ -118,7 +119,7 @@ class Detector:
     def detect(self, tile: np.ndarray, min_score: float) -> Boxes:
         """Every box scoring at least `min_score` in a tile no larger than the card's. Duplicates remain."""
         batch, *sides = self._input.shape
-        fixed = sides[:2] if self._input.type == "tensor(uint8)" else sides[1:]  # Without the colours.
+        fixed = sides[:2] if self._input.type == BYTES else sides[1:]
         height, width = (
             wanted if isinstance(wanted, int) else -(-size // STRIDE_PX) * STRIDE_PX
             for wanted, size in zip(fixed, tile.shape[:2], strict=True)
@@ -145,7 +146,7 @@ class Detector:
 
 def _as_input(pictures: list[np.ndarray], element_type: str) -> np.ndarray:
     """RGB pictures as they are for a network in 8 bits, and otherwise as Ultralytics' (n, 3, rows, columns) in 0..1."""
-    if element_type == "tensor(uint8)":
+    if element_type == BYTES:
         return np.stack(pictures)
     blob = cv2.dnn.blobFromImages(pictures, 1 / 255)
     return blob.astype(np.float16) if element_type == "tensor(float16)" else blob

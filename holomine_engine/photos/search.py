@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..detection.boxes import Boxes, best_of_each_object, join
+from ..detection.boxes import Boxes, best_of_each_object
 from ..detection.card import MIN_PX, Card
 from ..detection.model import Detector
 from ..detection.search import Sweep, best_first, blind_sweep, candidates
-from .specialist import specialist_of
 from .target import Target
 from .verdicts import CANDIDATE_SCORE, verdicts
 
@@ -19,9 +18,6 @@ Lengths = tuple[float, float]
 # A model is trained on objects from 0.55 to 1.9 times its `object_px`, and used inside that.
 LEVEL_REACH = (0.8, 1.6)
 LARGE_CLASS_REACH = 1.85  # The longest objects of a class are rare, and their boxes are shorter unless they lie square.
-BESIDE_SPECIALIST = (
-    0.8  # Times `object_px`: the scale of the model's own scout, while a specialist has the finest class.
-)
 ENOUGH_DETAIL = 1.25  # Times `object_px`. The judge gains little from a finer picture.
 # A box fits a class from this share of its length, as when half buried, to this share, as with a wrong height.
 FITTING = (0.55, 1.6)
@@ -57,30 +53,16 @@ def search(
     """
     card = detector.card
     target = Target.of(card, chosen)
+    plan = sweep(card, (picture.shape[1], picture.shape[0]), lengths, target)
     if not detector.has_judge:
-        plan = sweep(card, (picture.shape[1], picture.shape[0]), lengths, target)
         return best_first(candidates(detector, picture, plan, min_score), min_score)
-    boxes = _scouted(detector, picture, lengths, target)
+    boxes = candidates(detector, picture, plan, CANDIDATE_SCORE)
     boxes = verdicts(detector, picture, boxes, _fits(boxes, card, lengths, target), min_score)
     if len(card.classes) > 1:
         # A part of an object, such as a fuze, can pass for an object of a smaller class.
         unnamed = replace(boxes, classes=np.zeros_like(boxes.classes))
         boxes = boxes[best_of_each_object(unnamed, np.zeros(len(boxes), bool))]
     return best_first(boxes, min_score)
-
-
-def _scouted(detector: Detector, picture: np.ndarray, lengths: Lengths | None, target: Target) -> Boxes:
-    """The candidates of the model's scout and of its specialist."""
-    card = detector.card
-    size = (picture.shape[1], picture.shape[0])
-    specialist = specialist_of(card)
-    if not (specialist and card.object_px and card.specialist in target.sizes):
-        return candidates(detector, picture, sweep(card, size, lengths, target), CANDIDATE_SCORE)
-    coarser = replace(card, object_px=BESIDE_SPECIALIST * card.object_px)
-    general = candidates(detector, picture, sweep(coarser, size, lengths, target), CANDIDATE_SCORE)
-    special = candidates(specialist.scout, picture, sweep(card, size, lengths), CANDIDATE_SCORE)
-    boxes = join([general, replace(special, classes=special.classes + specialist.kind)])
-    return boxes[best_of_each_object(boxes, np.zeros(len(boxes), bool))]
 
 
 def _fits(boxes: Boxes, card: Card, lengths: Lengths | None, target: Target) -> np.ndarray:

@@ -19,19 +19,18 @@ from ..detection.model import Detector
 from ..detection.search import BATCH
 from ..files.images import cut_out
 from .describing import crops_to_describe, describe
-from .specialist import specialist_of
 
 CANDIDATE_SCORE = 0.08
 JUDGE_PX = 64  # The crop that the judge sees.
 JUDGE_OBJECT_PX = 42  # The box's length in it.
 LOOKS_PX = (30, 37)  # The box's length in the scout's two second looks.
 HOPE = 0.7  # Of the minimum score. A box that the judge's first view leaves below this gets no second.
-DESCRIBED_SCORE = 0.05  # With a head, boxes from this score up go on to it.
+DESCRIBED_SCORE = 0.1  # With a head, boxes from this score up go on to it. Higher, too few would teach the site.
 MISFIT = 0.1  # The weight of a class of the wrong size, where another class has the right one.
 # The weight of each stage's log-odds in the final score, with a head. They were chosen on sites kept out of training.
 LOOK_WEIGHT = 0.3
-JUDGE_WEIGHT = 0.4
-HEAD_WEIGHT = 0.4
+JUDGE_WEIGHT = 0.6
+HEAD_WEIGHT = 0.3
 SURE = 1 - 1e-4
 
 
@@ -43,22 +42,23 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
     card = detector.card
     floor = DESCRIBED_SCORE if card.head else min_score
     weights = np.maximum(fits, MISFIT * fits.max(axis=1, keepdims=True))
-    # The scout knows no scale, and often calls an AT mine an AP mine. So its name for a box must not count here.
-    alive = np.flatnonzero(boxes.scores * fits.max(axis=1) >= CANDIDATE_SCORE / 2)
+    # The scout knows no scale, and often calls an AT mine an AP mine. So its name for a box must not lower its score.
+    best_fit = fits.max(axis=1)
+    alive = np.flatnonzero(boxes.scores * best_fit >= CANDIDATE_SCORE / 2)
 
     def stage(score: Callable[[Boxes], np.ndarray], rows: np.ndarray) -> np.ndarray:
-        """Each class's weighted score, (boxes, classes). It is 0 for all but these rows."""
+        """Each class's score, (boxes, classes). It is 0 for all but these rows."""
         scores = np.zeros_like(weights)
         for start in range(0, len(rows), BATCH):
             scores[rows[start : start + BATCH]] = score(boxes[rows[start : start + BATCH]])
-        return np.asarray(scores * weights)
+        return scores
 
-    looked = stage(lambda batch: _best_look(detector, picture, batch), alive)
+    looked = best_fit[:, None] * stage(lambda batch: _second_look(detector, picture, batch), alive)
     alive = np.flatnonzero(_total(looked) >= max(CANDIDATE_SCORE, floor**2))
-    judged = stage(lambda batch: detector.judge(_centred(picture, batch, JUDGE_OBJECT_PX)), alive)
+    judged = weights * stage(lambda batch: detector.judge(_centred(picture, batch, JUDGE_OBJECT_PX)), alive)
     alive = alive[np.sqrt(_total(looked) * _total(judged))[alive] >= HOPE * floor]
     if not (card.head and card.exemplars):
-        judged = np.sqrt(judged * stage(lambda batch: _turned_verdict(detector, picture, batch), alive))
+        judged = np.sqrt(judged * weights * stage(lambda batch: _turned_verdict(detector, picture, batch), alive))
         scores = np.sqrt(_total(looked) * _total(judged))
         return replace(boxes, scores=scores, classes=((looked + judged) * weights).argmax(axis=1))[alive]
 
@@ -86,15 +86,6 @@ def _total(scores: np.ndarray) -> np.ndarray:
 def _centred(picture: np.ndarray, boxes: Boxes, length_px: float) -> list[np.ndarray]:
     sides = boxes.sizes.max(axis=1) * JUDGE_PX / length_px
     return [cut_out(picture, x, y, side, JUDGE_PX) for (x, y), side in zip(boxes.centres, sides, strict=True)]
-
-
-def _best_look(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.ndarray:
-    """Each class's score, (boxes, classes), from whichever scout thinks more of it."""
-    scores = _second_look(detector, picture, boxes)
-    if specialist := specialist_of(detector.card):
-        own = _second_look(specialist.scout, picture, boxes)[:, 0]
-        scores[:, specialist.kind] = np.maximum(scores[:, specialist.kind], own)
-    return scores
 
 
 def _second_look(detector: Detector, picture: np.ndarray, boxes: Boxes) -> np.ndarray:

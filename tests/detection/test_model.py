@@ -149,5 +149,5 @@ def test_a_card_of_format_2_says_what_it_was_tested_on(held_out, tested_on):
 def test_a_run_records_what_it_sought():
     sought = {each["class"]: each for each in Model.at(None, PHOTOS).record(0.3)["sought"]}
     assert sought["PFM-1"]["tested_on"] == "real"
-    assert sought["PFM-1"]["recall"] == PHOTOS.detector().card.held_out["recall"] > 0.75
+    assert sought["PFM-1"]["recall"] == PHOTOS.detector().card.held_out["recall"] > 0.8
     assert sought["AT mine"] == {"class": "AT mine", "recall": None, "tested_on": "renders"}

@@ -41,7 +41,7 @@ def train(data, out, progress=None, **options):
 
 
 def test_new_classes_are_learnt_from_scratch_and_tested_on_a_whole_site(shapes, tmp_path):
-    result = train(shapes, tmp_path / "m.onnx", start="scratch", steps=150, judge_steps=20, hold_out="c")
+    result = train(shapes, tmp_path / "m.onnx", start="scratch", steps=150, judge_steps=4, hold_out="c")
     card = Detector(tmp_path / "m.onnx").card
     assert (card.classes, list(card.training[0]["sites"])) == (["cross", "disc"], ["a", "b"])
     assert min(result.figures["recall"], result.figures["precision"]) > 0.7

@@ -10,6 +10,7 @@ from holomine_engine.files.images import read_rgb
 from holomine_engine.jobs.api import run_job
 from holomine_engine.photos.simulation import user_shapes
 from holomine_engine.photos.simulation.ground import read_ground, real_ground
+from holomine_engine.photos.simulation.mines import at_mine
 from holomine_engine.photos.simulation.ordnance import SHIPPED_CLASSES
 from holomine_engine.photos.simulation.painting import Finish, paint
 from holomine_engine.photos.simulation.projection import Light, random_light
@@ -153,3 +154,14 @@ def test_cutouts_keep_their_colour(tmp_path):
     cutout.convert("RGB").save(tmp_path / "cutouts/a.png")
     with pytest.raises(InputError, match="transparent background"):
         simulate(tmp_path / "other", cutouts=tmp_path / "cutouts", class_name="lid", object_size=10)
+
+
+def test_an_overgrown_object_shows_the_ground_where_it_counts_as_hidden():
+    bare = ground((120, 120)).astype(np.float32) / 255
+    canvas = bare.copy()
+    rng = np.random.default_rng(0)
+    finish = Finish(np.tile(np.float32([1, 0, 1]), (4, 1)))
+    stamp = paint(canvas, at_mine(rng), (60, 60), 60, finish, Light((0, 0, 1), 0, 1), rng, overgrown=1)
+    hidden = (stamp.shape > 0.99) & (stamp.showing == 0)
+    assert 0.05 < hidden.sum() / stamp.shape.sum() < 0.6
+    assert canvas[stamp.window][hidden] == pytest.approx(bare[stamp.window][hidden], abs=1e-5)

@@ -25,7 +25,7 @@ class _Examples(quantization.CalibrationDataReader):
 def in_eight_bits(model: onnx.ModelProto, pictures: np.ndarray) -> onnx.ModelProto:
     """The network with 8-bit layers, whose ranges are those that the RGB `pictures` (n, rows, columns, 3) give.
 
-    It takes such pictures as they are, which saves a third of a small network's time. The last layers stay exact.
+    It takes such pictures as they are, which saves time. The last layers stay exact.
     The trained weights are kept beside the rest, so that training can continue from them.
     """
     with tempfile.TemporaryDirectory() as folder:
@@ -57,12 +57,12 @@ def in_eight_bits(model: onnx.ModelProto, pictures: np.ndarray) -> onnx.ModelPro
 
 
 def _last_nodes(graph: onnx.GraphProto) -> list[str]:
-    """The nodes that lead to no convolution. They work out places, which go far beyond those in the examples."""
+    """The nodes that lead to no further layer. They work out places, which go far beyond those in the examples."""
     feeding = set[str]()
     last = []
     for node in reversed(graph.node):
         inner = not feeding.isdisjoint(node.output)
-        if inner or node.op_type == "Conv":
+        if inner or node.op_type in ("Conv", "Gemm"):
             feeding.update(node.input)
         if not inner:
             last.append(node.name)

@@ -26,9 +26,6 @@ class Recipe(ABC):
     """A sensor's networks, and the batches that they learn from."""
 
     architecture: dict[str, Any]  # The scout, as Ultralytics describes a network.
-    plain_architecture: dict[str, Any] | None = (
-        None  # A `PlainScout` that takes its place, unless ImageNet's is wanted.
-    )
     object_px: float | None  # The length to which objects are scaled. None: they are of any size.
     crop_px: int
     batch: int

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...detection.card import MIN_PX
 from ...detection.simulation import Rng, log_uniform, write_image, write_manifest
 from ...errors import InputError
 from ...files import images
@@ -22,7 +23,7 @@ from .projection import random_light
 from .scene import HAND_SIZED_M, Props, Scene, box_and_cover
 
 SIZE_PX = 352
-TARGET_PX = (22, 52)  # Training shrinks these further.
+TARGET_PX = (24, 58)  # Training shrinks these further.
 REAL_GROUND_SHARE = 0.85
 MAX_VARIETY = 120
 
@@ -57,19 +58,26 @@ def render(ordnance: Ordnance, props: Props, photos: list[GroundPhoto], rng: Rng
         stamp = scene.add_target(centre, rng.random() < covered_share)
         if stamp and (target := box_and_cover(stamp)):
             found.append(target)
-    jpeg = images.to_jpeg(photograph(scene.canvas, scene.length_px, rng), int(rng.integers(60, 98)))
+    jpeg = images.to_jpeg(
+        photograph(scene.canvas, scene.length_px / _more_pixels(ordnance), rng), int(rng.integers(60, 98))
+    )
     boxes = np.array([box for box, _ in found]).reshape(-1, 4).clip(0, SIZE_PX)
     length_m = ordnance.length_m * log_uniform(rng, *ordnance.length_range)
     return Render(jpeg, boxes, [round(cover, 2) for _, cover in found], length_m / scene.length_px)
 
 
+def _more_pixels(ordnance: Ordnance) -> float:
+    """A slender object needs to be longer in the picture, by this factor."""
+    return max(1, ordnance.min_px / MIN_PX)
+
+
 def _bare_scene(ordnance: Ordnance, props: Props, photos: list[GroundPhoto], rng: Rng) -> Scene:
-    length_px = log_uniform(rng, *TARGET_PX)
+    length_px = log_uniform(rng, *TARGET_PX) * _more_pixels(ordnance)
     if photos and rng.random() < REAL_GROUND_SHARE:
         canvas = real_ground(photos, SIZE_PX, rng, shrink=(ordnance.length_m / PFM1_LENGTH_M) ** 0.5)
         canvas = recolour(canvas, rng) if rng.random() < 0.3 else canvas
         # Objects get about as much light as the ground had.
-        light = random_light(rng, float(np.clip(canvas.mean() / 0.42, 0.3, 1.6)) ** 0.6 * log_uniform(rng, 0.8, 1.35))
+        light = random_light(rng, float(np.clip(canvas.mean() / 0.42, 0.3, 1.6)) ** 0.5 * log_uniform(rng, 0.8, 1.5))
     else:
         light = random_light(rng, log_uniform(rng, 0.8, 1.35))
         kind = str(rng.choice(KINDS, p=[0.35, 0.3, 0.2, 0.15]))

@@ -63,7 +63,7 @@ def real_ground(photos: list[GroundPhoto], size: int, rng: Rng, shrink: float = 
     for attempt in range(500):
         photo = photos[rng.choice(len(photos), p=weights / weights.sum())]
         height, width = photo.picture.shape[:2]
-        wanted = round(size * shrink * log_uniform(rng, 0.6, 1.8))
+        wanted = round(size * shrink * log_uniform(rng, 0.7, 2))
         # Small tiles with an object in the middle have room only in their corners.
         side = max(1, min(wanted, height, width) >> attempt // 125)
         left = rng.integers(width - side + 1)

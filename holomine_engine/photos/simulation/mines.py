@@ -15,11 +15,11 @@ _STEPPED_BLADE = [
 
 def pfm1(rng: Rng) -> Solid:
     """A PFM-1: a tapering bulge, a flat blade, and a capped cylinder between them. One face is nearly flat."""
-    sweep = rng.uniform(-5, 6)
+    sweep = rng.uniform(-8, 8)
     waist = 0.3 * rng.random() ** 2
 
     def wing(outline: list[tuple[int, int]], rounding: int) -> np.ndarray:
-        points = np.array(outline, float) + rng.normal(0, 1.3, (len(outline), 2))
+        points = np.array(outline, float) + rng.normal(0, 1.8, (len(outline), 2))
         points[:, 1] += sweep * (points[:, 0] / 50) ** 2
         points[:, 1] *= 1 - waist * (abs(points[:, 0]) < 17)
         return fill(points, rounding)
@@ -47,7 +47,7 @@ def pfm1(rng: Rng) -> Solid:
     ridged = face(rng.uniform(7, 11), 1)
     flat = face(rng.uniform(2, 7), rng.uniform(0.1, 0.7)).stretched(1, 1, -1)
     neck = drum(radius * 0.95, 10, 17, rng)
-    cap = drum(radius * rng.uniform(0.75, 1), 15, rng.uniform(21, 29), rng, FITTING)
+    cap = drum(radius * rng.uniform(0.75, 1), 15, rng.uniform(19, 30), rng, FITTING)
     fuze = [piece.turned(0, np.pi / 2).moved(middle, 0, 1.5) for piece in (neck, cap)]
     return assemble([ridged, flat, *fuze], rng, overturned_share=0.45).stretched(1, rng.uniform(0.88, 1.18), 1)
 
@@ -55,12 +55,12 @@ def pfm1(rng: Rng) -> Solid:
 def ap_mine(rng: Rng) -> Solid:
     """A PMN-2 with its black cross, or a PMN or PMN-4 with a plain top. Each has fittings on its side."""
     radius = rng.uniform(45, 49)
-    height = rng.uniform(34, 46)
+    height = rng.uniform(30, 48)
     shoulder = rng.uniform(2, 7)
     wall = [(radius - shoulder, height), (radius, height - shoulder), (radius, 2), (radius - 2, 0)]
     pieces = [lathe([(0, height), *wall, (radius - 8, 0), (radius - 9, 2), (0, 2)], rng)]
-    if rng.random() < 0.65:
-        pieces += _cross(radius - rng.uniform(2, 10), height, rng)
+    if rng.random() < 0.7:
+        pieces += _cross(radius - rng.uniform(0, 11), height, rng)
     else:
         top = radius - rng.uniform(0, 7)
         dome = rng.uniform(2, 6)
@@ -76,7 +76,7 @@ def ap_mine(rng: Rng) -> Solid:
 def _cross(reach: float, height: float, rng: Rng) -> list[Solid]:
     """A PMN-2's rubber pressure cross, on a top at `height`."""
     from_centre = np.hypot(X, Y)
-    half_width = rng.uniform(7, 14) + rng.uniform(-0.08, 0.1) * (from_centre - 20)
+    half_width = rng.uniform(7, 16) + rng.uniform(-0.1, 0.14) * (from_centre - 20)
     arms = (np.minimum(abs(X), abs(Y)) < half_width) & (from_centre < reach)
     mask = arms | (from_centre < rng.uniform(8, 22))
     pieces = [relief(mask, rng.uniform(3, 8) * pillow(mask, rng.uniform(2, 5)), rng, parts=FITTING).moved(z=height)]
@@ -90,7 +90,7 @@ def at_mine(rng: Rng) -> Solid:
     """A TM-62 with its central fuze, or a TM-57 or TM-46 with a wide pressure plate. Some have a strap or handle."""
     height = rng.uniform(25, 37)
     plate = rng.random() < 0.2
-    boss = rng.uniform(28, 36) if plate else rng.uniform(16, 23)
+    boss = rng.uniform(28, 36) if plate else rng.uniform(15, 24)
     top, z = _stepped_top(boss, height, rng)
     shoulder = rng.uniform(1.5, 5)
     seam = rng.uniform(0, 1.5)
@@ -125,7 +125,7 @@ def _stepped_top(boss: float, height: float, rng: Rng) -> tuple[list[tuple[float
 
 def _fuze(boss: float, height: float, plate: bool, rng: Rng) -> list[Solid]:
     """The boss in the middle of an anti-tank mine, with its cap."""
-    top = height + rng.uniform(3, 9)
+    top = height + rng.uniform(3, 12)
     inner = boss * rng.uniform(0.55, 0.8)
     ledge = height + rng.uniform(1, 3)
     profile = [(0, top), (inner - 1.5, top), (inner, top - 1.5), (inner + 2, ledge), (boss, ledge), (boss + 1, height)]

@@ -58,10 +58,12 @@ def paint(
     light: Light,
     rng: Rng,
     sunk: float = 0.0,
+    overgrown: float = 0.0,
 ) -> Stamp | None:
     """Paint an object in a random pose, with its shadow, on an RGB canvas in 0..1. None if it is off the canvas.
 
-    `sunk` of its height lies under the ground.
+    `sunk` of its height lies under the ground. What grows in the canvas's own picture reaches over its edge if it is a
+    little `overgrown`, and over its middle too at 1.
     """
     zoom = min(2.0, FINEST_PX / length_px)  # Objects are drawn enlarged, for clean edges.
     fine_px = zoom * length_px
@@ -91,8 +93,19 @@ def paint(
     daylight = on_canvas(_daylight(shadows, layers[..., 3], light, fine_px, rng))
     layers = on_canvas(layers)
     alpha = layers[..., 3].copy()
-    canvas[window] = ground * (daylight * (1 - alpha))[..., None] + layers[..., :3]
-    return Stamp(window, alpha, alpha.copy(), 1 - float(opacity.mean()))
+    painted = ground * (daylight * (1 - alpha))[..., None] + layers[..., :3]
+    growth = _growth(ground, alpha, overgrown, length_px, rng) if overgrown else np.zeros_like(alpha)
+    canvas[window] = blend(painted, ground, growth)
+    return Stamp(window, alpha, alpha * (1 - growth), 1 - float(opacity.mean()))
+
+
+def _growth(ground: np.ndarray, alpha: np.ndarray, overgrown: float, length_px: float, rng: Rng) -> np.ndarray:
+    """How far the ground stays in front of the object at each pixel. What is bright in a picture of it stands tall."""
+    brightness = cv2.GaussianBlur(ground.mean(axis=2), (0, 0), 0.012 * length_px + 0.3)
+    detail = brightness - cv2.GaussianBlur(brightness, (0, 0), length_px * log_uniform(rng, 0.04, 0.2))
+    inside = cv2.GaussianBlur(alpha, (0, 0), 0.06 * length_px)
+    needed = 1 - 1.4 * overgrown + (7 - 4.5 * overgrown) * (inside - 0.45).clip(0)
+    return np.asarray((2 * (detail / (detail.std() + 0.004) - needed)).clip(0, 1))
 
 
 def _surface(posed: Posed, origin: np.ndarray, shadows: np.ndarray, light: Light, fine_px: float, rng: Rng) -> _Surface:

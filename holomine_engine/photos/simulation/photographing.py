@@ -6,6 +6,8 @@ import numpy as np
 from ...detection.simulation import Rng, fractal, log_uniform, noise
 from .texture import blend
 
+BRIGHTEST_MEAN = 0.72  # A camera shortens its exposure for a brighter scene.
+
 
 def recolour(canvas: np.ndarray, rng: Rng) -> np.ndarray:
     """The same ground in another soil or season."""
@@ -24,6 +26,7 @@ def photograph(canvas: np.ndarray, length_px: float, rng: Rng) -> np.ndarray:
         canvas = blend(canvas, canvas * shade, (field - rng.uniform(-0.3, 1)) * log_uniform(rng, 1.5, 8))
     exposure = np.exp(rng.normal(0.03, 0.2) + rng.normal(0, 0.04, 3)).astype(np.float32)
     haze = 0.25 * rng.random() ** 4
+    exposure /= max(1, float((canvas[::4, ::4] * exposure).mean()) / BRIGHTEST_MEAN)
     canvas = canvas * (exposure * (1 - haze)) + haze * 0.8
     canvas = cv2.GaussianBlur(canvas, (0, 0), max(0.3, length_px * log_uniform(rng, 0.004, 0.03)))
     if rng.random() < 0.15:

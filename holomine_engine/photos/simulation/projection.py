@@ -12,7 +12,7 @@ import numpy as np
 from ...detection.simulation import Rng
 from .solids import FINEST_PX, LENGTH, Solid, rotation
 
-MAX_SLANT_DEG = 54
+MAX_SLANT_DEG = 62
 _INDEX_RANGE = 2**20  # More than any shape has points.
 _SQUARE = np.ones((3, 3), np.uint8)
 

@@ -64,7 +64,7 @@ class Scene:
         return self.rng.uniform(0, self.canvas.shape[1]), self.rng.uniform(0, self.canvas.shape[0])
 
     def add_target(self, centre: Point, covered: bool) -> Stamp | None:
-        """Paint one piece of ordnance. If `covered`, it is half buried, or under grass or a leaf."""
+        """Paint one piece of ordnance. If `covered`, it is half buried, or under plants."""
         rng = self.rng
         ordnance = self.ordnance
         finish = Finish(
@@ -149,9 +149,10 @@ class Scene:
 
     def _add(self, solid: Solid, centre: Point, length_px: float, finish: Finish, covered: bool) -> Stamp | None:
         rng = self.rng
-        cover = rng.choice(["ground", "grass", "leaf"], p=[0.45, 0.42, 0.13]) if covered else None
+        cover = rng.choice(["ground", "growth", "grass", "leaf"], p=[0.35, 0.3, 0.25, 0.1]) if covered else None
         sunk = rng.uniform(0.15, 0.65) if cover == "ground" else 0.0
-        stamp = paint(self.canvas, solid, centre, length_px, finish, self.light, rng, sunk)
+        overgrown = rng.uniform(0.5, 1) if cover == "growth" else max(0.0, rng.uniform(-0.5, 0.5))
+        stamp = paint(self.canvas, solid, centre, length_px, finish, self.light, rng, sunk, overgrown)
         if stamp is None:
             return None
         local = (centre[0] - stamp.window[1].start, centre[1] - stamp.window[0].start)

@@ -21,7 +21,7 @@ def described_cases(draw: Draw, batches: int, seed: int, progress: Progress) -> 
     def one_batch(number: int) -> tuple[np.ndarray, np.ndarray]:
         batch = draw(np.random.default_rng([seed, 1, number]))
         crops = [cv2.resize(crop, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC) for crop in batch["img"]]
-        return describe(crops), np.where(batch["truth"].any(axis=1), batch["truth"].argmax(axis=1), -1)
+        return describe(crops), batch["kinds"]
 
     features, kinds = zip(*in_parallel(one_batch, range(batches), progress, tr("Describing cases")), strict=True)
     return np.concatenate(features), np.concatenate(kinds)

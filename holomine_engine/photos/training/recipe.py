@@ -10,14 +10,15 @@ from ...detection.card import Card
 from ...detection.datasets import Sample
 from ...detection.exemplars import Exemplars
 from ...detection.model import Detector
-from ...detection.training.crops import Chip, Crops
+from ...detection.training.crops import Chip
 from ...detection.training.network import register_layer
 from ...detection.training.recipe import Draw, Recipe
 from ...work.progress import Progress
-from ..specialist import FILES
-from .crops import OBJECT_PX, PhotoCrops, make_chips
+from .cases import Cases, find_cases
+from .chips import make_chips
+from .crops import OBJECT_PX, PhotoCrops
 from .head import described_cases, fit_head
-from .judge import Cases, Judge
+from .judge import Judge
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 HEAD_BATCHES = 0.2  # For each of the judge's steps.
@@ -60,17 +61,18 @@ class PhotoRecipe(Recipe):
 
     architecture = ARCHITECTURE
     object_px = OBJECT_PX
-    crop_px = 128
+    crop_px = 96
     batch = 32
-    tile_px = 640
+    tile_px = 1024
     has_judge = True
     eight_bits = True
+    eight_bit_judge = True
     scout_rate = 1.7e-3
 
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
         return make_chips(samples, classes, progress)
 
-    def crops(self, chips: list[Chip], crop_px: int, batch: int) -> Crops:
+    def crops(self, chips: list[Chip], crop_px: int, batch: int) -> PhotoCrops:
         return PhotoCrops(chips, crop_px, batch)
 
     def rehearses(self, chips: list[Chip]) -> bool:
@@ -80,15 +82,14 @@ class PhotoRecipe(Recipe):
         return Judge(class_count, pretrained)
 
     def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
-        return Cases(scout, chips, class_count, progress).batch
+        return Cases(chips, find_cases(scout, chips, progress), 2 * self.batch).batch
 
     def with_features(self, card: Card, parent: Card | None, judge: Judge, cases: Draw, progress: Progress) -> Card:
         run = card.training[-1]
         batches = min(MAX_HEAD_BATCHES, 1 + int(HEAD_BATCHES * run["judge_steps"]))
         features, kinds = described_cases(cases, batches, run["seed"], progress)
         head = fit_head(features, kinds, card.classes, parent)
-        specialist = next((name for name in card.classes if name in FILES), None)
-        return replace(card, head=head, exemplars=Exemplars.of(features, kinds), specialist=specialist)
+        return replace(card, head=head, exemplars=Exemplars.of(features, kinds))
 
     def first_threshold(self, parent: Card | None) -> float:
         return parent.threshold if parent else Card.threshold
