@@ -47,7 +47,7 @@ def detection() -> str:
     from ..photos.simulation.flight import Drone, fly, make_field
     from ..survey.handle import open_survey
 
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng(6)  # Its mines are plain to see: this tests the libraries, and not the model.
     field = make_field((4, 3), 0.004, 2, rng, clutter_per_m2=0)
     drone = Drone((1000, 750), height_m=2.8, shared_gps_m=0, own_gps_m=0, compass_deg=0, barometer_m=0)
     with tempfile.TemporaryDirectory() as name:

@@ -13,6 +13,7 @@ import rasterio
 
 from desktop import ROOT
 from holomine_engine.errors import InputError
+from holomine_engine.files.images import read_rgb, to_jpeg
 from holomine_engine.jobs.api import run_job
 from holomine_engine.work import watch
 from holomine_engine.work.cache import Cache
@@ -39,9 +40,9 @@ def test_only_what_changed_is_searched_again(flight, whole, tmp_path):
     assert [reused(run_job("detect-photos", values)) for _ in range(2)] == [0, 6]
     assert contents(tmp_path / "s.gpkg") == whole
     # Another picture under the same name, size and time, as from a camera whose clock was reset.
-    first, second = sorted((tmp_path / "in").iterdir())[:2]
+    first = min((tmp_path / "in").iterdir())
     state = first.stat()
-    first.write_bytes(second.read_bytes()[: state.st_size].ljust(state.st_size, b"\0"))
+    first.write_bytes(to_jpeg(read_rgb(first)[::-1], 50).ljust(state.st_size, b"\0"))
     os.utime(first, ns=(state.st_atime_ns, state.st_mtime_ns))
     assert reused(run_job("detect-photos", values)) == 5
     assert reused(run_job("detect-photos", {**values, "min_score": 0.5})) == 0
@@ -99,6 +100,7 @@ FILLING = """
 import json, shutil, subprocess, sys
 from pathlib import Path
 from holomine_engine.errors import InputError
+from holomine_engine.files.images import read_rgb, to_jpeg
 from holomine_engine.jobs.api import run_job
 
 disk, photos, kept = map(Path, sys.argv[1:])
