@@ -9,6 +9,7 @@ import shapely
 # Two boxes are one object if this share of the smaller lies in the larger, and their sizes are alike.
 SAME_OBJECT_OVERLAP = 0.55
 SAME_OBJECT_SIZE_RATIO = 3.0
+CUT_SHARE = 0.75  # Of that overlap, for a box that is cut off beside a whole one.
 RENAMED_OVERLAP = 0.5  # Boxes of two classes are one object only if this share of the larger is common to both.
 
 
@@ -79,10 +80,12 @@ def best_of_each_object(boxes: Boxes, cut: np.ndarray, least_overlap: float = SA
     overlap = shared_area(boxes.corners[better], boxes.corners[worse])
     ratio = lengths[better] / lengths[worse]
     renamed = overlap > RENAMED_OVERLAP * np.maximum(areas[better], areas[worse])
+    # What a tile's edge leaves of an object is boxed loosely.
+    needed = least_overlap * np.where(cut[worse] & ~cut[better], CUT_SHARE, 1)
     same = (
         (better < worse)
         & ((boxes.classes[better] == boxes.classes[worse]) | renamed)
-        & (overlap > least_overlap * np.minimum(areas[better], areas[worse]))
+        & (overlap > needed * np.minimum(areas[better], areas[worse]))
         & ((np.maximum(ratio, 1 / ratio) < SAME_OBJECT_SIZE_RATIO) | (cut[worse] & (ratio > 1)))
     )
     keep = np.ones(len(boxes), bool)

@@ -9,6 +9,7 @@ from ..detection.boxes import Boxes, best_of_each_object
 from ..detection.card import MIN_PX, Card
 from ..detection.model import Detector
 from ..detection.search import Sweep, best_first, blind_sweep, candidates
+from ..detection.site import CLEAR_SCORE, FAIR_SCORE
 from .target import Target
 from .verdicts import CANDIDATE_SCORE, verdicts
 
@@ -62,7 +63,15 @@ def search(
         # A part of an object, such as a fuze, can pass for an object of a smaller class.
         unnamed = replace(boxes, classes=np.zeros_like(boxes.classes))
         boxes = boxes[best_of_each_object(unnamed, np.zeros(len(boxes), bool))]
+        boxes = boxes[~_parts_of_clear_objects(boxes)]
     return best_first(boxes, min_score)
+
+
+def _parts_of_clear_objects(boxes: Boxes) -> np.ndarray:
+    """Which boxes are doubtful, and lie wholly on an object that is certain to be reported."""
+    clear = boxes.corners[boxes.scores >= CLEAR_SCORE]
+    inside = (boxes.corners[:, None, :2] >= clear[:, :2]) & (boxes.corners[:, None, 2:] <= clear[:, 2:])
+    return np.asarray(inside.all(axis=2).any(axis=1) & (boxes.scores < FAIR_SCORE))
 
 
 def _fits(boxes: Boxes, card: Card, lengths: Lengths | None, target: Target) -> np.ndarray:
