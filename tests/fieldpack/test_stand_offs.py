@@ -173,6 +173,6 @@ def test_nothing_leads_into_a_recorded_minefield_that_the_draft_did_not_know(tmp
 
 
 def test_a_disputed_contact_has_the_widest_stand_off():
-    agreed = Hazard("a", 0, 0, 3, is_confirmed=True, kind="PMN-2")
+    agreed = Hazard(name="a", lon=0, lat=0, error_m=3, is_confirmed=True, kind="PMN-2")
     stand_offs = StandOffs(25, {"OZM-72": 150})
     assert stand_offs.of([agreed, replace(agreed, is_disputed=True)]).tolist() == [25, 150]

@@ -233,12 +233,21 @@ def _kinks(moves: np.ndarray, intervals_s: np.ndarray, noise_m: np.ndarray) -> n
             )
             if not is_on_line or (length > 1 and abs(moves[between].sum() - length * usual) > noise_m[first]):
                 continue
+            if length == 1 and _flies_back(moves[: first + 1], usual):
+                continue
             # The drone may have paused, or a photo may be missing.
             farthest = np.maximum(intervals_s[between] / intervals_s[[first - 1, first + length]].min(), 1)
             off = moves[between] - usual * (moves[between] / usual).real.clip(0, farthest)
             if abs(off).max() > noise_m[first]:
                 kinks[between] = moves[between] - usual
     return kinks
+
+
+def _flies_back(moves: np.ndarray, usual: complex) -> bool:
+    """Whether the last move returns to the start of its line, as when every line is flown the same way."""
+    steps = (moves / usual).real[::-1]
+    line = np.cumprod(abs(steps[1:] - 1) < 0.5).astype(bool)
+    return bool(line.sum() > 1 and abs(steps[0] + steps[1:][line].sum()) < 0.5)
 
 
 def _contradicts_gps(priors: list[Prior], pair: Pair) -> bool:
