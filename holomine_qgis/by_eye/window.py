@@ -61,6 +61,7 @@ class EyeSearchWindow(QWidget):
         self.view = PictureView()
         self.view.setMinimumSize(320, 240)
         self.view.setFrameShape(QFrame.Shape.NoFrame)
+        self.view.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)  # Centring can cut a row off.
         self.alarm = Alarm(self.view)
         self.view.marked.connect(partial(self._guarded, self._add))
         self.view.picked.connect(partial(self._guarded, self._describe))
