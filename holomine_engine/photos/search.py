@@ -71,7 +71,7 @@ def _parts_of_clear_objects(boxes: Boxes) -> np.ndarray:
     """Which boxes are doubtful, and lie wholly on an object that is certain to be reported."""
     clear = boxes.corners[boxes.scores >= CLEAR_SCORE]
     inside = (boxes.corners[:, None, :2] >= clear[:, :2]) & (boxes.corners[:, None, 2:] <= clear[:, 2:])
-    return np.asarray(inside.all(axis=2).any(axis=1) & (boxes.scores < FAIR_SCORE))
+    return np.asarray(np.any(inside.all(axis=2), axis=1) & (boxes.scores < FAIR_SCORE))
 
 
 def _fits(boxes: Boxes, card: Card, lengths: Lengths | None, target: Target) -> np.ndarray:

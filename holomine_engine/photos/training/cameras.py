@@ -14,7 +14,7 @@ def photographed_again(
 ) -> np.ndarray:
     """An RGB crop, (rows, columns, 3) in 8 bits, with other colours, exposure, sharpness and noise."""
     strength = RENDER_STRENGTH if simulated else 1.0
-    picture = cv2.transform(crop.astype(np.float32), _colour_mix(strength, rng) / 255)
+    picture: np.ndarray = cv2.transform(crop.astype(np.float32), _colour_mix(strength, rng) / 255)
     if rng.random() < 0.4:
         shading = np.exp(rng.normal(0, rng.uniform(0, 0.3), (3, 3))).astype(np.float32)
         picture *= cv2.resize(shading, crop.shape[1::-1])[..., None]

@@ -70,7 +70,7 @@ class PhotoCrops:
         own_px = aimed * subjects[:, 2:].max(axis=1)
         # A larger class is searched for in a coarser copy, where it is as long as the smallest is in the finest.
         length_px = np.where(own_px > LARGER_CLASS * self._object_px[numbers], own_px, self._object_px[numbers])
-        scales = OBJECT_PX * np.exp(rng.uniform(*np.log(SIZE_RANGE), count)) / length_px
+        scales = OBJECT_PX * np.exp(rng.uniform(np.log(SIZE_RANGE[0]), np.log(SIZE_RANGE[1]), count)) / length_px
         # Turning a box loosens it, and renders come at every angle already.
         looseness = np.where(objects == 0, 1, np.where(self._simulated[numbers], 0.05, 0.2))
         angles = rng.integers(4, size=count) * np.pi / 2 + rng.normal(0, looseness)

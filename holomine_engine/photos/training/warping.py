@@ -24,7 +24,7 @@ def cut(chip: Chip, centre: np.ndarray, steps: np.ndarray, size: int, bends: np.
     scale = 0.5 if abs(np.linalg.det(steps)) > HALVED_FROM**2 else 1.0
     picture = images.rescale(images.from_jpeg(chip.jpeg), scale)
     offsets = np.dstack(np.meshgrid(*[np.arange(size) - (size - 1) / 2] * 2))
-    places = cv2.transform(offsets, np.c_[steps, centre])
+    places: np.ndarray = cv2.transform(offsets, np.c_[steps, centre])
     if bends is not None:
         places += cv2.resize(bends, (size, size))
     x, y = cv2.split((places * scale - 0.5).astype(np.float32))
