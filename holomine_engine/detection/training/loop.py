@@ -36,11 +36,6 @@ def half_precision(device: str, wanted: bool = True) -> torch.autocast:
     return torch.autocast(device, torch.bfloat16, enabled=wanted and native)
 
 
-def as_pictures(batch: dict[str, Any]) -> np.ndarray:
-    """A batch's crops in 8 bits, (n, rows, columns, 3)."""
-    return np.ascontiguousarray(torch.as_tensor(batch["img"]).byte().cpu().numpy())
-
-
 def fit(
     network: Any,
     draw: Draw,
@@ -75,7 +70,7 @@ def fit(
         for group in optimizer.param_groups:
             group["lr"] = rate * warmed * (0.01 + 0.99 * (1 + math.cos(math.pi * step / steps)) / 2)
         drawn = draw(np.random.default_rng([seed, step]))
-        batch = {name: torch.as_tensor(values).float().to(device) for name, values in drawn.items()}
+        batch = {name: torch.from_numpy(values).float().to(device) for name, values in drawn.items()}
         batch["img"] = batch["img"].div_(255).permute(0, 3, 1, 2).contiguous(memory_format=layout)
         loss = network.loss(batch)
         if isinstance(loss, tuple):  # Ultralytics gives its terms, each times the batch's size.

@@ -12,13 +12,13 @@ from ..datasets import Sample
 from ..model import Detector
 from .crops import Chip
 
-Draw = Callable[[np.random.Generator], dict[str, Any]]  # Gives one batch, of arrays or tensors.
+Draw = Callable[[np.random.Generator], dict[str, np.ndarray]]  # Gives one batch.
 
 
 class Batches(Protocol):
     """What the scout learns from."""
 
-    def batch(self, rng: np.random.Generator) -> dict[str, Any]:
+    def batch(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Crops as `img`, (n, rows, columns, 3) in 0..255, with their labels."""
 
 

@@ -17,7 +17,7 @@ from ..evaluation.overlap import Overlap
 from ..model import Detector
 from ..sensor import Sensor
 from . import network as networks
-from .loop import as_pictures, fit
+from .loop import fit
 from .material import Material
 from .model_file import pack, with_card
 from .recipe import Draw
@@ -148,8 +148,8 @@ class TrainingRun:
         examples = None
         if self._recipe.eight_bits and self._own_network:
             crops = self._recipe.crops(self._material.chips, self._recipe.crop_px, EIGHT_BIT_EXAMPLES)
-            examples = as_pictures(crops.batch(rng))
-        judged = as_pictures(cases(rng)) if cases and self._recipe.eight_bit_judge else None
+            examples = crops.batch(rng)["img"]
+        judged = cases(rng)["img"] if cases and self._recipe.eight_bit_judge else None
         return pack(scout, judge, card, examples, judged)
 
     def _loaded(self, model: bytes) -> Detector:
