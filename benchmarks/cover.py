@@ -39,7 +39,9 @@ class Field:
     is_green: bool = False
     furrow_m: float = 0.0  # From top to bottom.
     has_model: bool = False
+    has_height: bool = False  # The user gives the height above the ground.
     is_hilly: bool = False
+    is_sloping: bool = False
 
 
 FIELDS = {
@@ -48,8 +50,12 @@ FIELDS = {
     "Leafless scrub, uneven by 35 cm": Field(level_m=-1, crop_m=1, spread_m=0.35),
     "Even green crop, 2 m, with a terrain model": Field(crop_m=2, is_green=True, has_model=True),
     "Even green crop, 2 m, with none": Field(crop_m=2, is_green=True),
+    "Even green crop, 1.5 m": Field(crop_m=1.5, is_green=True),
+    "Even green crop, 0.7 m": Field(crop_m=0.7, is_green=True),
     "Grass": Field(is_green=True),
     "Grass 2 m above the take-off point": Field(level_m=2, is_green=True),
+    "Grass 2 m above it, with --height": Field(level_m=2, is_green=True, has_height=True),
+    "Grass on a slope": Field(is_green=True, is_sloping=True),
     "Grass on hills": Field(is_green=True, is_hilly=True),
     "Soil on the same hills": Field(is_hilly=True),
     "Soil with furrows 25 cm deep": Field(furrow_m=0.25),
@@ -70,14 +76,16 @@ def leafy_share(pattern: str, pixel_m: float, part: tuple[slice, ...]) -> tuple[
 def imaged_share(field: Field, seed: int, folder: Path) -> float:
     """Of the flight's inner ground."""
     rng = np.random.default_rng(seed)
-    flight = make_flight({"hills"} if field.is_hilly else set(), rng.normal(0, 0.7, 2), rng)
+    relief = {"hills"} if field.is_hilly else {"slope"} if field.is_sloping else set()
+    flight = make_flight(relief, rng.normal(0, 0.7, 2), rng)
     ground = flight.world.ground + field.level_m + field.furrow_m / 2 * np.sin(EAST * (2 * np.pi / 0.75))
     surface = ground + field.crop_m + field.spread_m * bumps(rng, 0.3)
     # The scoring takes the crop's top for ground, so that it counts how much of that is called imaged.
     flight = replace(flight, world=World(surface, np.zeros_like(surface)))
     flight.mines = flight.world.on_top(flight.mines[:, :2])
     flight.terrain = np.full((120, 120), TAKEOFF_M + field.level_m) if field.has_model else None
-    mapped = faults.by_steps(flight, folder, True, rng, EVEN_GREEN if field.is_green else np.nan)
+    height_m = flight.height_m - field.level_m if field.has_height else None
+    mapped = faults.by_steps(flight, folder, True, rng, EVEN_GREEN if field.is_green else np.nan, height_m)
     tally = faults.score(flight, mapped)
     return tally.inner_imaged / tally.inner
 

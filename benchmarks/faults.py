@@ -78,12 +78,19 @@ class Tally:
         )
 
 
-def by_steps(flight: Flight, folder: Path, align: bool, rng: np.random.Generator, gaps: float = np.nan) -> Mapped:
-    """`gaps` stands for what the photos show of leaves. By default they are not green."""
+def by_steps(
+    flight: Flight,
+    folder: Path,
+    align: bool,
+    rng: np.random.Generator,
+    gaps: float = np.nan,
+    height_m: float | None = None,
+) -> Mapped:
+    """`gaps` stands for what the photos show of leaves. By default they are not green. `height_m` is --height."""
     dem = write_flight(flight, [BLANK] * len(flight.poses), folder)
     photos = list_photos(folder)[0]
     features = flight.world.features(flight.poses, flight.height_m, rng)
-    priors = make_priors([photo.tags for photo in photos], EPSG, Known(dem=dem))
+    priors = make_priors([photo.tags for photo in photos], EPSG, Known(height_m=height_m, dem=dem))
     features_of = (lambda index: features[int(photos[index].source[:3])]) if align else None
     condition = Condition(np.ones((ROWS, COLUMNS), bool), gaps=np.full((ROWS, COLUMNS), gaps))
     examined = []

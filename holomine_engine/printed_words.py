@@ -43,6 +43,7 @@ _WORDS: dict[str, Any] = {
     "routes": noted("To survey; not a safe lane"),
     "imaged": noted("Imaged"),
     "not_imaged": noted("Not imaged"),
+    "green": noted("Imaged, but plants may hide the ground"),
     "community": noted("Community map"),
     "advice": noted(
         "Everywhere: do not touch or move unknown objects. Report them to the emergency services or the mine-action "
@@ -91,6 +92,9 @@ _WORDS: dict[str, Any] = {
     "no_survey": noted("No survey is in this pack. It says nothing of what else lies on this ground."),
     "doubts": noted("Doubts about coverage"),
     "gaps_m2": noted("{number}\xa0m² of the task has no image that is good enough."),
+    "green_m2": noted(
+        "Up to {number}\xa0m² of the imaged ground is green all over. Tall grass or a crop may hide objects there."
+    ),
     "poor_images": noted("Images in part or whole not good enough: {number}."),
     "unplaced_images": noted("Images that could not be read or placed: {number}."),
     "doubted_images": noted("Images whose place on the ground is in doubt: {number}."),

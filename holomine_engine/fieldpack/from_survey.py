@@ -12,6 +12,7 @@ import shapely
 from ..geometry.geodesy import WGS84, convert_shape
 from ..geometry.shapes import polygons_of
 from ..language import tr
+from ..survey.green import green_ground
 from ..survey.handle import Survey, open_survey
 from ..survey.records import Contact, ContactStatus, Coverage, Flight, Status
 from ..survey.signature import LAYERS, holds_survey
@@ -134,12 +135,15 @@ def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
     poor = [each for each in coverage if each.status not in (Status.IMAGED, Status.DUPLICATE)]
     imaged = shapely.union_all([each.footprint for each in good])
     not_imaged = shapely.union_all([*(each.footprint for each in poor), *gaps]).difference(imaged)
-    shapes = np.array([polygons_of(imaged), polygons_of(not_imaged)], object)
-    imaged, not_imaged = within_world(convert_shape(shapes, survey.epsg, WGS84))
+    green = green_ground(coverage)
+    green_m2 = round(green.area)
+    shapes = np.array([polygons_of(shape) for shape in (imaged, green, imaged - green, not_imaged)], object)
+    imaged, green, not_green, not_imaged = within_world(convert_shape(shapes, survey.epsg, WGS84))
 
     images = {(_DOUBT_OF.get(each.status, Doubt.POOR_IMAGES), each.flight, each.source) for each in poor}
     doubts: dict[Doubt, float] = dict(Counter(doubt for doubt, *_ in images))
     doubts[Doubt.GAPS_M2] = math.ceil(sum(gap.area for gap in gaps))
+    doubts[Doubt.GREEN_M2] = green_m2
     doubts[Doubt.EDGE_ERROR_M] = math.ceil(max((each.error_m or 0 for each in good), default=0))
     doubts[Doubt.REMARKED_IMAGES] = len({(each.flight, each.source) for each in good if each.reason})
     remarks = Counter(each.reason for each in (*poor, *good) if each.reason).most_common(_REMARKS)
@@ -148,6 +152,8 @@ def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
         prefix=prefix,
         searches=[_searches(flight, good) for flight in survey.flights()],
         imaged=imaged,
+        green=green,
+        not_green=not_green,
         not_imaged=not_imaged,
         rejected=sum(contact.standing is ContactStatus.REJECTED for contact in contacts),
         contact_ids=frozenset(contact.contact_id for contact in contacts),

@@ -220,12 +220,16 @@ def _blocks(inputs: Inputs, circles: Circles, error_circles: np.ndarray) -> Tabl
 
 def _coverage(inputs: Inputs) -> Table:
     rows = [
-        {"survey": facts.name, "status": status, "geometry": shape}
+        {"survey": facts.name, "status": status, "green": is_green, "geometry": shape}
         for facts in inputs.surveys
-        for status, shape in (("imaged", facts.imaged), ("not_imaged", facts.not_imaged))
+        for status, is_green, shape in (
+            ("imaged", 0, facts.not_green),
+            ("imaged", 1, facts.green),
+            ("not_imaged", 0, facts.not_imaged),
+        )
         if not shape.is_empty
     ]
-    return Table({"survey": TEXT, "status": TEXT}, rows)
+    return Table({"survey": TEXT, "status": TEXT, "green": WHOLE}, rows)
 
 
 def _not_on_map(inputs: Inputs) -> Table:

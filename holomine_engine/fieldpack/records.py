@@ -27,6 +27,7 @@ class Doubt(StrEnum):
     """A way in which a survey may have seen less than its map suggests. Each comes with a number."""
 
     GAPS_M2 = "gaps_m2"
+    GREEN_M2 = "green_m2"
     POOR_IMAGES = "poor_images"
     UNPLACED_IMAGES = "unplaced_images"
     DOUBTED_IMAGES = "doubted_images"
@@ -128,6 +129,8 @@ class SurveyFacts:
     prefix: str  # Of its ids.
     searches: list[list[Search]]  # For each flight.
     imaged: Any
+    green: Any  # The part of the imaged ground that may be under tall grass or a crop.
+    not_green: Any  # The rest of it.
     not_imaged: Any
     rejected: int
     contact_ids: frozenset[str]  # Of all its contacts, live or not.

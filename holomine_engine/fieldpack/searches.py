@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from ..geometry.geodesy import ground_area_m2
 from ..language import noted, tr
+from ..survey.green import GREEN_DOUBT
 from ..survey.worth import UNDECIDED, Worth, worth_of
 from .records import Doubt, Inputs
 
 _NAMED = 12  # Classes that a sentence names.
 _DOUBTS = {
     Doubt.GAPS_M2: noted("{amount:,.0f} m2 of the task has no image that is good enough."),
+    Doubt.GREEN_M2: GREEN_DOUBT,
     Doubt.POOR_IMAGES: noted("Images that are in part or whole not good enough to search: {amount:,.0f}."),
     Doubt.UNPLACED_IMAGES: noted(
         "Images that could not be read or placed, so that nobody knows what they show: {amount:,.0f}."

@@ -3,6 +3,7 @@
 Parallax shows what stands beside bare ground. A crop that fills the whole flight has no such edge, so it is known by
 three signs: it is green, it is rough, and it is higher than the ground should be. Grass, a ploughed field and a hill
 each have one of them, so it takes two. Leaves with deep gaps between them need no second sign.
+Green ground with no other sign counts as imaged, with a remark: see survey/green.py.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,6 @@ import numpy as np
 import shapely
 
 from .foliage import TUFTED, leafy_cells
-from .heights import Basis
 from .placing import Placement
 
 
@@ -25,8 +25,8 @@ def hidden_ground(
     is_green = gaps >= 0
     is_tufted = gaps > TUFTED
     covered = leafy_cells(gaps)
-    if placement.is_raised and placement.prior.height.basis is Basis.TERRAIN:
-        covered |= is_green  # With no terrain model, this could be grass on a hill.
+    if placement.is_raised_off_ground:
+        covered |= is_green
     if placement.is_unmatched:
         covered |= is_tufted  # Leaves move in the wind, and look different from each side.
     parts = [outline(covered)] if covered.any() else []

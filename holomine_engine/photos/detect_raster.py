@@ -21,12 +21,15 @@ from ..geometry.shapes import polygons_of
 from ..language import tr
 from ..results.survey import SurveyResult
 from ..survey.finish import finish
+from ..survey.green import with_green
 from ..survey.observations import Batch, Observations, Run
 from ..survey.records import Contact, Coverage, Status
 from ..survey.store import check_destination
+from ..survey.task import MIN_GAP_M2
 from ..work.progress import Progress
 from ..work.run import work_for
 from . import quality
+from .edges import without_edges
 from .foliage import leaf_gaps, leafy_cells
 from .look import Searcher
 from .orthomosaic import Bounds, Orthomosaic, open_orthomosaic
@@ -37,6 +40,7 @@ WINDOW_PX = 2700  # After scaling.
 OVERLAP_PX = 96
 CELL_PX = 64  # Coverage is drawn to this fineness,
 EDGE_PX = 8  # and its edge against no-data to this.
+_GREEN = (Status.IMAGED, "green")  # Among a window's patches: the part of its imaged patch that is green all over.
 
 
 @dataclass(frozen=True)
@@ -107,9 +111,11 @@ def _ground_shown(
         )
     if usable.any() and length and quality.sharpness(picture, length) < quality.MIN_SHARPNESS:
         return {(Status.POOR_IMAGE, tr("Blurred.")): with_data}
-    leafy = usable & leafy_cells(leaf_gaps(picture, pixel_m, rows, columns)) if pixel_m else np.zeros_like(usable)
+    gaps = leaf_gaps(picture, pixel_m, rows, columns) if pixel_m else np.full(usable.shape, np.nan)
+    leafy = usable & leafy_cells(gaps)
     return {
         (Status.IMAGED, ""): polygons_of(outline_of(usable & ~leafy, bounds).intersection(with_data)),
+        _GREEN: outline_of(usable & ~leafy & (gaps >= 0), bounds),
         (Status.HIDDEN, tr("Under leaves.")): polygons_of(outline_of(leafy, bounds).intersection(with_data)),
         (Status.POOR_IMAGE, tr("Black, burnt out or blank.")): outline_of((present > 0.98) & ~usable, bounds),
     }
@@ -120,6 +126,7 @@ def _coverage(
 ) -> list[Coverage]:
     """One row for each state that some of the raster is in."""
     merged = merged_patches(parts)
+    green = shapely.union_all(merged.pop(_GREEN, []))
     if not merged:
         if boundary:
             raise InputError(tr("{file} holds only no-data within the boundary.", file=mosaic.path.name))
@@ -127,25 +134,55 @@ def _coverage(
     if all(status is Status.UNREADABLE for status, _ in merged):
         raise InputError(tr("{file} is damaged or cut short: no part of it can be read.", file=mosaic.path.name))
     rows = []
-    for state, shapes in merged.items():
-        status, reason = state
-        footprint = mosaic.shape_to_map(shapely.union_all(shapes)) if mosaic.crs else None
-        if footprint is not None and boundary is not None:
-            footprint = shapely.make_valid(footprint).intersection(boundary)
-        if status is Status.IMAGED and not mosaic.crs:
-            status = Status.NO_POSITION
-            reason = tr("The raster has no coordinate system.")
-        elif status is Status.IMAGED and gsd_cm and gsd_cm / 100 > target.coarsest_m:
-            status = Status.TOO_COARSE
-            reason = target.too_coarse(gsd_cm / 100)
-        if footprint is None or not footprint.is_empty:
-            clear = status in (Status.IMAGED, Status.TOO_COARSE)
-            details = target.coverage_details(gsd_cm / 100) if gsd_cm and clear else {}
-            rows.append(Coverage(mosaic.path.name, status, reason, gsd_cm, footprint, details))
+    for (status, reason), shapes in merged.items():
+        footprint = shapely.make_valid(mosaic.shape_to_map(shapely.union_all(shapes))) if mosaic.crs else None
+        row = Coverage(mosaic.path.name, status, reason, gsd_cm, footprint)
+        if status is Status.IMAGED:
+            row = _judged(row, target)
+        if footprint is None:
+            rows.append(row)
+        elif row.status is Status.IMAGED:
+            rows += _imaged_rows(row, shapely.make_valid(mosaic.shape_to_map(green)), boundary, error_m)
+        elif within := _within(footprint, boundary):
+            rows.append(replace(row, footprint=within))
     if mosaic.crs and rows:
         pixels = anchor_pixels(mosaic.size)
         rows = anchored(rows, pixels, mosaic.to_map(pixels), error_m)
     return rows
+
+
+def _judged(row: Coverage, target: Target) -> Coverage:
+    """The row of sharp and open ground, which is imaged if it has a place and is fine enough."""
+    if row.footprint is None:
+        return replace(row, status=Status.NO_POSITION, reason=tr("The raster has no coordinate system."))
+    if not row.gsd_cm:
+        return row
+    pixel_m = row.gsd_cm / 100
+    row = replace(row, details=target.coverage_details(pixel_m))
+    if pixel_m > target.coarsest_m:
+        return replace(row, status=Status.TOO_COARSE, reason=target.too_coarse(pixel_m))
+    return row
+
+
+def _imaged_rows(row: Coverage, green: shapely.Geometry, boundary: Any, error_m: float) -> list[Coverage]:
+    """The imaged ground, less its position error at its edges and holes. What is green all over has its own row."""
+    footprint = _within(without_edges(row.footprint, error_m), boundary)
+    if footprint.is_empty:
+        reason = tr(
+            "No ground is farther than the position error of {error_m:.1f} m from an edge or a hole, so none counts. "
+            "If the orthomosaic is placed better than that, give its position error.",
+            error_m=error_m,
+        )
+        return [replace(row, reason=reason, footprint=None)]
+    rows = [
+        replace(row, footprint=polygons_of(footprint - green)),
+        with_green(replace(row, footprint=polygons_of(footprint & green)), 1),
+    ]
+    return [each for each in rows if each.footprint.area > MIN_GAP_M2] or [replace(row, footprint=footprint)]
+
+
+def _within(ground: shapely.Geometry, boundary: Any) -> shapely.MultiPolygon:
+    return polygons_of(ground if boundary is None else ground & boundary)
 
 
 def _tasks(mosaic: Orthomosaic, pixel_m: np.ndarray | None, searcher: Searcher, area: Any) -> list[_Task]:
@@ -213,14 +250,16 @@ def detect_raster(
         )
     area = read_area(boundary).in_crs(mosaic.epsg) if boundary else None
     pixel_m = np.full(2, gsd / 100) if gsd and mosaic.pixel_m is None else mosaic.pixel_m
+    error_m = math.hypot(position_error, mosaic.misfit_m)
+    # What lies within the boundary may be drawn this far outside it.
+    searched = area and area.buffer(error_m)
 
-    tasks = _tasks(mosaic, pixel_m, searcher, area)
+    tasks = _tasks(mosaic, pixel_m, searcher, searched)
     with gdal_settings(), work_for(out, scheduler) as work:
         found = work.map(_search_window, tasks, _is_damaged, progress.part(0, 0.97), tr("Searching windows"))
         parts = [part for _, part in found]
 
-    error_m = math.hypot(position_error, mosaic.misfit_m)
-    contacts = _contacts(mosaic, parts, searcher, area, error_m)
+    contacts = _contacts(mosaic, parts, searcher, searched, error_m)
     gsd_cm = None if pixel_m is None else 100 * float(np.sqrt(pixel_m.prod()))
     parameters = {"raster": raster, "boundary": boundary, "gsd": gsd, "position_error": position_error}
     run = Run("detect-raster", raster.parent, parameters | searcher.record(), searcher.model.sha256, batch)

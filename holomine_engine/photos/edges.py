@@ -42,6 +42,11 @@ def trim_edges(
     return [cut(row) for row in coverage]
 
 
+def without_edges(ground: shapely.Geometry, error_m: float) -> shapely.Geometry:
+    """The part of an orthomosaic's ground that it shows wherever it truly lies. `error_m` is its 95 % radius."""
+    return _shrunk({"": ground}, {"": error_m})[""]
+
+
 def _trimmed(
     whole: dict[str, shapely.Geometry], margins_m: dict[str, float], placements: dict[str, Placement]
 ) -> dict[str, shapely.Geometry]:

@@ -11,6 +11,7 @@ from ..detection.fusion import NORMAL_95, radius_95
 from ..geometry.geodesy import WGS84, convert, grid_factors
 from ..geometry.shapes import polygons_of
 from ..language import noted, tr
+from ..survey.green import with_green
 from ..survey.inspected import INSPECTABLE
 from ..survey.records import Coverage, Status
 from .cover import hidden_ground
@@ -141,19 +142,30 @@ def describe(
         if footprint.is_empty and status is Status.IMAGED:
             status = Status.NO_POSITION
     in_view = None
+    green_share = 0.0
     if status in INSPECTABLE and not (placement.doubt or condition.fault or footprint.is_empty):
         shown = np.isfinite(mesh.pixel_m)
         hidden = hidden_ground(footprint, placement, condition.gaps, lambda marked: mesh.outline(marked & shown))
         open_status, left, remarks = _open_ground(footprint, hidden, placement)
         in_view = left if open_status is Status.IMAGED else None
+        is_green = (condition.gaps >= 0) & shown
+        if placement.is_raised_off_ground and is_green.any():
+            remarks.append(
+                tr(
+                    "It is green, and higher than the ground should be, as a tall crop is. If it is short grass on "
+                    "higher ground, give the flight height above that ground."
+                )
+            )
         if status is Status.IMAGED:
             status = open_status
             footprint = left
             reasons = remarks + reasons
+            if in_view and is_green.any():
+                green_share = (in_view & mesh.outline(is_green)).area / in_view.area
         elif in_view and not condition.usable.all():
             in_view = polygons_of(in_view & mesh.outline(condition.usable & shown))
     row = replace(row, status=status, reason=" ".join(reasons), footprint=None if footprint.is_empty else footprint)
-    return row, in_view
+    return with_green(row, green_share), in_view
 
 
 def _judge(mesh: Mesh, condition: Condition, doubt: str | None, target: Target) -> tuple[Status, np.ndarray, list[str]]:

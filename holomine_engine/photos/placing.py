@@ -29,6 +29,7 @@ UNMATCHED_HEIGHT_ERROR = 0.4  # As a share, where photos that should overlap do 
 WRONG_HEIGHT = 0.2  # As a share of the tag.
 UNMEASURED_SLOPE = 0.08
 TALL_CROP_M = (1.0, 4.0)  # What is taller than this is a wood, which other signs show, or a wrong height.
+WHOLLY_RAISED = 0.9  # The share of a block's photos. A hill comes down to the take-off point's level somewhere.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Placement:
     ground: Ground | None = None
     is_unmatched: bool = False  # By its tags it overlaps other photos, but it matches none.
     is_raised: bool = False  # What it shows is higher than its tags put the ground, by as much as a tall crop is.
+    is_raised_off_ground: bool = False  # And neither a terrain model nor the rest of its block shows a hill there.
 
     @property
     def may_be_nearer(self) -> bool:
@@ -100,11 +102,17 @@ def place_photos(
     for number, block in enumerate(blocks_of(len(priors), alignment.pairs)):
         places = np.array([complex(*laid[index].centre[:2]) for index in block])
         error = scale_error([priors[index] for index in block], places)
-        for index in block:
-            doubt = None if error < MAX_SCALE_ERROR and index in grounds else placements[index].doubt
-            is_raised = _is_raised(priors[index], laid[index], error)
+        raised = [_is_raised(priors[index], laid[index], error) for index in block]
+        is_wholly_raised = sum(raised) >= WHOLLY_RAISED * len(block)
+        for index, is_raised in zip(block, raised, strict=True):
+            has_model = priors[index].height.basis is Basis.TERRAIN
             placements[index] = replace(
-                placements[index], doubt=doubt, block=number, ground=grounds.get(index), is_raised=is_raised
+                placements[index],
+                doubt=None if error < MAX_SCALE_ERROR and index in grounds else placements[index].doubt,
+                block=number,
+                ground=grounds.get(index),
+                is_raised=is_raised,
+                is_raised_off_ground=is_raised if has_model else is_wholly_raised,
             )
     return Placing(placements, notes + _height_note(placements), warnings)
 

@@ -13,11 +13,12 @@ from ..files.database import now
 from ..geometry.shapes import polygons_of
 from ..language import noted, tr
 from ..results.report import ContactRow, FlightRow, PersonRow, ReportGround, SoughtRow, SurveyReportResult, TaskRow
+from ..survey.green import GREEN_DOUBT, green_ground
 from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
 from ..survey.records import Contact, ContactStatus, Coverage, Decision, Flight, Inspection, Status
 from ..survey.schema import Row
-from ..survey.task import imaged_ground, task_in
+from ..survey.task import coverage_of, imaged_ground, task_in
 from ..work.progress import Progress
 from .areas import area_row, contacts_in, corner_rows, place_of, read_areas
 from .table import check_replaceable, write_table
@@ -32,6 +33,7 @@ class _Ground:
     epsg: int
     task: shapely.Geometry | None
     imaged: shapely.Geometry
+    green: shapely.Geometry
     inspected: shapely.Geometry
     inspected_gsd_cm: float | None
 
@@ -51,9 +53,11 @@ def report_survey(
         people = _people(file.decisions(), inspections)
         task = task_in(file)
         imaged = imaged_ground(file)
+        coverage = coverage_of(file)
     inspected = shapely.union_all(shapely.make_valid([each.ground for each in inspections]))
-    in_task = [shape if task is None else shape & task for shape in (imaged, inspected)]
-    ground = _Ground(epsg, task, in_task[0], in_task[1], max((each.gsd_cm for each in inspections), default=None))
+    in_task = [shape if task is None else shape & task for shape in (imaged, green_ground(coverage), inspected)]
+    eye_gsd_cm = max((each.gsd_cm for each in inspections), default=None)
+    ground = _Ground(epsg, task, in_task[0], in_task[1], in_task[2], eye_gsd_cm)
     points = shapely.MultiPoint([contact.position for contact in contacts if contact.position is not None])
     surveyed = shapely.GeometryCollection([imaged if task is None else task, points])
 
@@ -161,6 +165,7 @@ def _task_row(
         **(nowhere if surveyed.is_empty else place_of(surveyed.centroid.coords[0], ground.epsg)),
         task_m2=task_m2 and round(task_m2, 1),
         imaged_m2=round(ground.imaged.area, 1),
+        green_m2=round(ground.green.area, 1),
         gaps_m2=task_m2 and round(max(0, task_m2 - ground.imaged.area), 1),
         by_eye_m2=round(ground.inspected.area, 1),
         no_eye_m2=task_m2 and round(max(0, task_m2 - ground.inspected.area), 1),
@@ -184,6 +189,7 @@ def _for_maps(ground: _Ground, areas: Sequence[shapely.Geometry]) -> ReportGroun
         epsg=ground.epsg,
         task=text(task),
         imaged=text(ground.imaged),
+        green=text(ground.green),
         gaps=text(task - ground.imaged),
         inspected=text(ground.inspected),
         areas=[text(area) for area in areas],
@@ -224,4 +230,6 @@ def _warnings(report: SurveyReportResult) -> list[str]:
         warnings.append(
             tr("GAPS: {gaps_m2:,.1f} m2 of the task area was not imaged well enough.", gaps_m2=task.gaps_m2)
         )
+    if round(task.green_m2):
+        warnings.append(tr(GREEN_DOUBT, amount=task.green_m2))
     return warnings

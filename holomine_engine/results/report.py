@@ -24,7 +24,8 @@ class TaskRow:
     lat: float | None
     mgrs: str | None
     task_m2: float | None  # None without a boundary.
-    imaged_m2: float  # Within the boundary, if there is one. So are the next three.
+    imaged_m2: float  # Within the boundary, if there is one. So are the next four.
+    green_m2: float  # At most this much of the imaged ground may be under tall grass or a crop.
     gaps_m2: float | None
     by_eye_m2: float
     no_eye_m2: float | None
@@ -132,6 +133,7 @@ class ReportGround:
     epsg: int
     task: str
     imaged: str
+    green: str
     gaps: str
     inspected: str
     areas: list[str]

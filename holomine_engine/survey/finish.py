@@ -19,6 +19,7 @@ from ..results.survey import SurveyResult
 from . import schema
 from .editor import SurveyEditor, change_survey
 from .file import SurveyFile
+from .green import GREEN_DOUBT, green_ground
 from .observations import Observations
 from .opening import reading
 from .records import Status
@@ -147,6 +148,8 @@ def _summary(observed: Observations, imaged_m2: float, noun: str) -> list[str]:
                 **found,
             )
         ]
+    if green_m2 := round(green_ground(observed.coverage).area):
+        summary.append(tr(GREEN_DOUBT, amount=green_m2))
     if left_out := observed.run.left_out:
         summary.append(
             tr(

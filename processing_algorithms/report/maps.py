@@ -11,7 +11,7 @@ from ...holomine_engine.results.report import SurveyReportResult
 from ..sheets import items
 from ..sheets.items import MAP
 from ..sheets.pack import DEGREES
-from ..sheets.symbols import STATUS_COLOURS, marker, memory_layer, show_names
+from ..sheets.symbols import GREEN_GROUND, STATUS_COLOURS, marker, memory_layer, show_names
 from ..sheets.text import Style
 
 DPI = 200
@@ -48,6 +48,7 @@ def coverage_map(report: SurveyReportResult, words: Mapping[str, Any], mosaic: c
     ground = report.ground
     kinds = (
         ("not_imaged", ground.gaps, _fill(color="204,60,150,170", outline_color="204,60,150")),
+        ("green", ground.green, _fill(**GREEN_GROUND)),
         ("inspected", ground.inspected, _fill(color="255,214,0,130", outline_color="255,214,0")),
         ("imaged", ground.imaged, _fill(color="0,114,178,90", outline_color="0,114,178")),
     )

@@ -83,6 +83,7 @@ class ReportText:
             (words["flown"], _days(task.first_day, task.last_day)),
             (words["task"], f"{_number(task.task_m2)} {words['m2']}" if task.task_m2 else words["no_boundary"]),
             (words["imaged"], area(task.imaged_m2)),
+            (words["green"], area(task.green_m2 or None)),
             (words["not_imaged"], area(task.gaps_m2)),
             (words["inspected"], area(task.by_eye_m2)),
             (words["not_inspected"], area(task.no_eye_m2)),
@@ -151,7 +152,9 @@ class ReportText:
         words = self._words
         gsd_cm = self._report.task.eye_gsd_cm
         method = [words["method"], *([words["method_eye"].format(size=f"{gsd_cm:.2f}")] if gsd_cm else [])]
-        limits = [*self._sought(), *words["limits"], words["not_safe"]]
+        green_m2 = self._report.task.green_m2
+        green = [words["green_m2"].format(number=_number(green_m2))] if green_m2 else []
+        limits = [*self._sought(), *green, *words["limits"], words["not_safe"]]
         listed = "".join(f"<li>{escape(line)}</li>" for line in limits)
         return self._heading("method_heading") + "".join(map(_paragraph, method)) + f"<ul>{listed}</ul>"
 

@@ -13,6 +13,8 @@ from .text import Style
 SHAPES = (*CLASS_SHAPES.values(), "semi_circle", "diamond_star", "filled_arrowhead")
 CONTACT_MM = 4.2
 OTHER_CONTACT_MM = 2.4  # One that is described on another page.
+# The fill of imaged ground that plants may hide. It is not green, which people take for safe.
+GREEN_GROUND = {"color": "140,80,10", "style": "vertical", "outline_color": "140,80,10", "outline_width": "0.2"}
 _FIELDS = {
     **dict.fromkeys(("name", "class", "status", "label_side"), "string(0)"),
     **dict.fromkeys(("standoff_m", "label_x", "label_y"), "double"),

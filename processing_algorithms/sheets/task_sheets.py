@@ -90,6 +90,9 @@ class _PageMaker:
         if recorded := [row for row in pack.rows("community") if not row["name"]]:
             hatching = core.QgsFillSymbol.createSimple(_RECORDED)
             self._shared["recorded"] = memory_layer(pack.words["recorded"], "MultiPolygon", recorded, hatching)
+        if green := [row for row in pack.rows("coverage") if row.get("green")]:
+            hatching = core.QgsFillSymbol.createSimple(symbols.GREEN_GROUND)
+            self._shared["green"] = memory_layer(pack.words["green"], "MultiPolygon", green, hatching)
         self._base_maps = base_maps
         self._legend = [
             *self._contact_legend(contacts),

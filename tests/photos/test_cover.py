@@ -9,9 +9,12 @@ import shapely
 import cover
 import holomine_engine
 from holomine_engine.errors import InputError
-from holomine_engine.geometry.geodesy import WGS84, convert
+from holomine_engine.geometry.geodesy import WGS84, convert, ground_area_m2
+from holomine_engine.survey.green import green_ground, with_green
+from holomine_engine.survey.records import Coverage, Status
 from inspecting import planned
-from scenes import SIZE, dji, label, local_crs, locate, photo, raster_file, rows
+from packs import export, read
+from scenes import SIZE, dji, ground, label, local_crs, locate, photo, raster_file, rows
 
 RTK = {"RtkFlag": 50, "RtkStdLon": 0.01, "RtkStdLat": 0.01}
 
@@ -46,10 +49,55 @@ def test_leaves_in_a_photo_that_is_not_aligned_are_not_imaged_and_grass_is(tmp_p
 def test_leaves_in_an_orthomosaic_are_hidden(tmp_path):
     bands = lawn_and_crop(0.006).transpose(2, 0, 1)
     raster = raster_file(tmp_path / "o.tif", bands, rasterio.Affine.scale(0.006, -0.006), local_crs())
-    holomine_engine.detect_raster(raster, out=tmp_path / "s.gpkg")
+    holomine_engine.detect_raster(raster, position_error=0.01, out=tmp_path / "s.gpkg")
     shapes = {row["status"]: row["geometry"] for row in rows(tmp_path / "s.gpkg", "coverage")}
     assert shapes["hidden"].area == pytest.approx(2.4 * 3.6, rel=0.3)
     assert shapes["hidden"].centroid.x - shapes["imaged"].centroid.x == pytest.approx(2.4, abs=0.1)
+
+
+def soil_and_even_green():
+    """Soil on the left. On the right, what may be a lawn or the top of young wheat."""
+    picture = ground()
+    picture[:, SIZE[0] // 2 :] = picture[:, SIZE[0] // 2 :] * (0.65, 1.15, 0.6)
+    return picture
+
+
+@pytest.mark.parametrize(("picture", "percent"), [(soil_and_even_green(), 45), (ground(), None)])
+def test_a_photo_of_even_green_is_imaged_and_says_that_plants_may_hide_the_ground(tmp_path, picture, percent):
+    photo(tmp_path / "a.jpg", dji(3.5, **RTK), picture=picture)
+    label(tmp_path / "a.txt", [])
+    survey, result = locate(tmp_path, surveyed_base=True, height=3.5)
+    (row,) = rows(survey, "coverage")
+    assert (row["status"], row.get("green_pct")) == ("imaged", percent and pytest.approx(percent, abs=10))
+    assert ("crop may hide" in (row["reason"] or "")) == ("green all over" in str(result.summary)) == bool(percent)
+
+
+def test_the_survey_the_pack_and_the_report_name_the_same_green_ground(tmp_path):
+    bands = soil_and_even_green().transpose(2, 0, 1)
+    raster = raster_file(tmp_path / "o.tif", bands, rasterio.Affine.scale(0.006, -0.006), local_crs())
+    survey = tmp_path / "s.gpkg"
+    holomine_engine.detect_raster(raster, position_error=0.01, out=survey)
+    soil, green = rows(survey, "coverage")
+    green_m2 = green["geometry"].area
+    assert (soil["status"], green["status"], green["green_pct"]) == ("imaged", "imaged", 100)
+    assert green_m2 == pytest.approx(2.4 * 3.6, rel=0.25)
+    assert green["geometry"].centroid.x - soil["geometry"].centroid.x == pytest.approx(2.4, abs=0.1)
+
+    line = f"Up to {green_m2:.0f} m2 of the imaged ground is green all over"
+    pack = export(tmp_path, survey)[0]
+    packed = {row["green"]: ground_area_m2(row["geometry"]) for row in read(pack / "pack.gpkg", "coverage")}
+    assert packed == pytest.approx({0: soil["geometry"].area, 1: green_m2}, rel=0.01)
+    assert line in (pack / "README.txt").read_text()
+    report = holomine_engine.report_survey(survey, out=tmp_path / "r.xlsx")
+    assert shapely.from_wkt(report.ground.green).area == pytest.approx(green_m2, rel=0.02)
+    assert line in report.warnings[-1]
+
+
+def test_green_ground_that_another_flight_shows_bare_is_in_no_doubt():
+    summer = with_green(Coverage("a.jpg", Status.IMAGED, footprint=shapely.box(0, 0, 10, 10)), 1)
+    spring = Coverage("b.jpg", Status.IMAGED, footprint=shapely.box(0, 0, 10, 3))
+    blurred = Coverage("c.jpg", Status.POOR_IMAGE, footprint=shapely.box(0, 0, 10, 10))
+    assert green_ground([summer, spring, blurred]).equals(shapely.box(0, 3, 10, 10))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +106,11 @@ def test_leaves_in_an_orthomosaic_are_hidden(tmp_path):
         ("Green crop, 1 m, uneven by 15 cm", 0),
         ("Dry crop, 2 m, uneven by 15 cm", 0),
         ("Even green crop, 2 m, with a terrain model", 0),
-        ("Grass 2 m above the take-off point", 1),
+        ("Even green crop, 2 m, with none", 0),
+        ("Grass", 1),
+        ("Grass on hills", 1),
+        ("Grass 2 m above it, with --height", 1),
+        ("Soil 2 m above the take-off point", 1),
         ("Soil with furrows 25 cm deep", 1),
     ],
 )

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import rasterio
+import shapely
 from rasterio.warp import calculate_default_transform, reproject
 
 from holomine_engine.errors import InputError
@@ -17,7 +18,7 @@ BANDS = np.ascontiguousarray(with_mines(ground((1400, 900)), MINES, 40).transpos
 
 def detect(raster, **options):
     survey = raster.with_suffix(".gpkg")
-    return survey, run_job("detect-raster", {"raster": raster, "out": survey, **options})
+    return survey, run_job("detect-raster", {"raster": raster, "out": survey, "position_error": 0.01, **options})
 
 
 def places(survey):
@@ -69,6 +70,33 @@ def test_a_mine_on_the_boundary_is_kept_and_no_data_is_a_gap(tmp_path):
     survey, result = detect(raster_file(tmp_path / "o.tif", bands, PLACING, local_crs(), nodata=0), boundary=task)
     assert places(survey) == pytest.approx(PLACES[[0, 3, 1]], abs=0.02)
     assert 1.1 * 0.8 <= result.figures["gaps_m2"] < 1.4 * 1.1
+
+
+def test_the_edges_and_holes_lose_the_position_error(tmp_path):
+    raster = KINDS["8 bit"](tmp_path / "o.tif")
+    assert detect(raster, position_error=0.5)[1].figures["imaged_m2"] == pytest.approx(3.2 * 1.7, rel=0.01)
+
+    bands = BANDS.copy()
+    bands[:, 300:600, 850:1150] = 0
+    survey, _ = detect(raster_file(tmp_path / "holed.tif", bands, PLACING, local_crs(), nodata=0), position_error=0.3)
+    ((imaged,),) = (row["geometry"].geoms for row in rows(survey, "coverage") if row["status"] == "imaged")
+    (hole,) = map(shapely.Polygon, imaged.interiors)
+    assert hole.area == pytest.approx(0.9**2 + 4 * 0.9 * 0.3 + np.pi * 0.3**2, rel=0.06)
+
+
+def test_a_raster_narrower_than_its_error_images_nothing_and_keeps_its_contacts(tmp_path):
+    survey, result = detect(KINDS["8 bit"](tmp_path / "o.tif"), position_error=3.2)
+    (row,) = rows(survey, "coverage")
+    assert (result.figures["imaged_m2"], len(places(survey))) == (0, 4)
+    assert "position error of 3.2 m" in row["reason"]
+
+
+def test_a_boundary_is_no_edge_and_a_mine_that_may_lie_within_it_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(detect_raster, "WINDOW_PX", 300)
+    task = polygon_file(tmp_path / "task.geojson", [(2.6, -1), (3, -1), (3, -1.4), (2.6, -1.4)])
+    survey, result = detect(KINDS["8 bit"](tmp_path / "o.tif"), boundary=task, position_error=0.7)
+    assert places(survey) == pytest.approx(PLACES[[1]], abs=0.02)  # It is drawn 0.5 m outside.
+    assert result.figures["gaps_m2"] == 0
 
 
 def test_a_coarse_raster_is_reported_as_not_imaged(tmp_path):
