@@ -13,6 +13,7 @@ from ..detection.training.run import Settings, TrainingRun
 from ..errors import InputError
 from ..language import tr
 from ..results.detectors import TrainingResult
+from ..survey.classes import class_key
 from ..work.progress import Progress
 from .sensors import choose_sensor
 
@@ -152,8 +153,8 @@ def _warnings(card: Card, overlap: Overlap | None, material: Material, wanted_re
 def _forgotten(source: Path | None, card: Card) -> list[str]:
     """A warning if the model that training started from knew classes that the data do not have."""
     known = Detector(source).card.classes if source and source.suffix.lower() == ".onnx" else []
-    learnt = {name.casefold() for name in card.classes}
-    lost = [name for name in known if name.casefold() not in learnt]
+    learnt = set(map(class_key, card.classes))
+    lost = [name for name in known if class_key(name) not in learnt]
     if not lost or len(lost) == len(known):
         return []
     return [

@@ -1,10 +1,5 @@
 """Telling a class of ordnance from a typing mistake."""
 
-import re
-from functools import cache
-
-from .names import plain
-
 # The classes of the shipped detectors, and common kinds and types of ordnance.
 KNOWN_CLASSES = (
     "AP mine", "AT mine", "AV mine", "submunition", "projectile", "object", "mine", "undecided", "IED", "UXO", "ERW",
@@ -18,9 +13,3 @@ KNOWN_CLASSES = (
     "9N210", "9N235", "3B30", "AO-2.5RT", "PTAB", "PTAB-1M", "ShOAB-0.5", "BLU-26", "BLU-63", "BLU-97", "M42", "M46",
     "M77", "M85", "VOG-17", "VOG-25", "RGD-5", "F-1",
 )  # fmt: skip
-
-
-@cache
-def class_key(kind: str | None) -> str:
-    """The same for one class, whatever its alphabet, case, spaces and dashes."""
-    return re.sub(r"\W", "", plain(kind or "")).lower()

@@ -14,6 +14,7 @@ from ..work.progress import Progress
 from . import FORMAT, GEOPACKAGE, MANIFEST, WORKBOOK
 from .contents import Pack, assemble
 from .folder import Earlier, checksums_of, inspect, put_in_place
+from .freshness import survey_entry
 from .gis_files import read_mapping, shapes_in, start_from, write_geopackage, write_shapefiles
 from .gpx import gpx_files
 from .inputs import read_inputs
@@ -50,6 +51,7 @@ def export_field_pack(
         crs = checked_crs(crs or DEGREES)
         notes, kept = _write_files(draft, pack, crs, mapping, confirm_positions, earlier, record, progress)
         manifest = _manifest(pack, stand_offs, stand_offs.are_set_for(inputs.hazards), record)
+        manifest["survey_states"] = [survey_entry(each.path, each.state, earlier.folder) for each in inputs.surveys]
         manifest["files"] = checksums_of(draft, earlier)
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False), encoding="utf-8")
         kept += put_in_place(draft, earlier)

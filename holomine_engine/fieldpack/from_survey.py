@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ..errors import InputError
 from ..geometry.geodesy import WGS84, convert_shape
 from ..geometry.shapes import polygons_of
 from ..language import tr
@@ -16,6 +17,7 @@ from ..survey.green import green_ground
 from ..survey.handle import Survey, open_survey
 from ..survey.records import Contact, ContactStatus, Coverage, Flight, Status
 from ..survey.signature import LAYERS, holds_survey
+from .freshness import state_of_survey
 from .ground import within_world
 from .names import cleaned
 from .records import ASSUMED_ERROR_M, DealtWith, Doubt, Hazard, Inputs, Search, SurveyFacts
@@ -66,6 +68,7 @@ def add_survey(inputs: Inputs, path: Path, pictures: bool) -> None:
     survey = open_survey(path)
     with survey.reading() as file:
         prefix = file.prefix
+        state = state_of_survey(file)  # Before the rest, so that a change meanwhile makes the pack out of date.
         types = {name: _TYPE_OF_SQL.get(kind.upper(), TEXT) for name, kind in file.detail_columns("contacts").items()}
         deleted = file.deleted_hazards()
     inputs.note_types(_OWN_TYPES | _as_earlier(types))
@@ -87,7 +90,30 @@ def add_survey(inputs: Inputs, path: Path, pictures: bool) -> None:
         elif contact.standing.is_live:
             values = {"class": kind, "status": contact.standing, "note": cleaned(contact.note), **own}
             inputs.list_apart(path.stem, contact.contact_id, tr("The contact has no position."), values)
-    inputs.surveys.append(_facts(survey, prefix, contacts))
+    facts = _facts(survey, prefix, state, contacts)
+    _check_is_no_copy(facts, inputs.surveys)
+    inputs.surveys.append(facts)
+
+
+def _check_is_no_copy(facts: SurveyFacts, others: list[SurveyFacts]) -> None:
+    """Each copy has its own decisions, and only merging weighs those against each other."""
+    if copy := next((other for other in others if other.origins & facts.origins), None):
+        paths = (copy.path, facts.path)
+        one, other = (path.name if copy.path.name != facts.path.name else str(path) for path in paths)
+        raise InputError(
+            tr(
+                "{one} and {other} hold the same contacts, which would be listed twice. Join them with "
+                "merge-surveys, and give the merged survey.",
+                one=one,
+                other=other,
+            )
+        )
+
+
+def _origins_of(contacts: list[Contact]) -> frozenset[Any]:
+    """The images that they were seen in; and each id with its place, as older surveys do not know their images."""
+    images = {seen.digest for contact in contacts for seen in contact.sightings if seen.digest}
+    return frozenset(images | {(contact.contact_id, _place_of(contact)) for contact in contacts})
 
 
 def _as_earlier(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -128,7 +154,7 @@ def _hazard(contact: Contact, place: tuple[float, float], own: dict[str, Any]) -
     )
 
 
-def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
+def _facts(survey: Survey, prefix: str, state: str, contacts: list[Contact]) -> SurveyFacts:
     coverage = survey.coverage()
     gaps = survey.gaps()
     good = [each for each in coverage if each.status is Status.IMAGED]
@@ -148,7 +174,8 @@ def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
     doubts[Doubt.REMARKED_IMAGES] = len({(each.flight, each.source) for each in good if each.reason})
     remarks = Counter(each.reason for each in (*poor, *good) if each.reason).most_common(_REMARKS)
     return SurveyFacts(
-        name=survey.path.stem,
+        path=survey.path,
+        state=state,
         prefix=prefix,
         searches=[_searches(flight, good) for flight in survey.flights()],
         imaged=imaged,
@@ -157,6 +184,7 @@ def _facts(survey: Survey, prefix: str, contacts: list[Contact]) -> SurveyFacts:
         not_imaged=not_imaged,
         rejected=sum(contact.standing is ContactStatus.REJECTED for contact in contacts),
         contact_ids=frozenset(contact.contact_id for contact in contacts),
+        origins=_origins_of(contacts),
         doubts=doubts,
         doubts_in_words=[
             tr("{images:# image|# images}: {reason}", images=times, reason=reason) for reason, times in remarks

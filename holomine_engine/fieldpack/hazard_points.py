@@ -11,6 +11,7 @@ from ..files.notations import half_diagonal_m
 from ..files.spreadsheets import BLANKS, folded
 from ..geometry.geodesy import EARTH
 from ..language import tr
+from ..survey.classes import class_key
 from ..survey.records import ContactStatus
 from .from_survey import dealt_with, standing_of_row
 from .own_layers import Role
@@ -169,9 +170,10 @@ def _known_hazards(inputs: Inputs, source: Source) -> Callable[[Hazard], bool]:
             return hazard.name in settled
         other = live[hazard.name]
         apart_m = EARTH.inv(hazard.lon, hazard.lat, other.lon, other.lat)[2]
+        is_same_class = class_key(hazard.kind) == class_key(other.kind)
         if source.role is Role.FINDS:
-            return bool(apart_m <= other.error_m and hazard.kind in (None, other.kind))
-        is_alike = (hazard.kind, hazard.own_stand_off_m) == (other.kind, other.own_stand_off_m)
+            return bool(apart_m <= other.error_m and (hazard.kind is None or is_same_class))
+        is_alike = is_same_class and hazard.own_stand_off_m == other.own_stand_off_m
         return is_alike and apart_m + hazard.error_m <= other.error_m + ROUNDING_M
 
     return is_known

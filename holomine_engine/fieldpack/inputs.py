@@ -1,6 +1,7 @@
 """Reading all that goes into a pack or a draft, and accounting for every layer."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..files.layers import Layer, checked_crs, read_layer, read_layers, record_o
 from ..files.places import check_near, features_of
 from ..geometry.strays import distances_km
 from ..language import tr
+from ..survey.classes import one_name_each
 from .from_layers import add_source, control_points_in
 from .from_survey import add_survey, layers_of_survey
 from .own_layers import DRAFT_JOB, PACK_JOB, PLAN_JOB, RESULTS_JOB, UNNEEDED, Role, role_of
@@ -55,7 +57,16 @@ def read_inputs(
     for source in sources:
         add_source(inputs, source)
     _check_size(len(inputs.hazards))
+    _name_classes_alike(inputs)
     return inputs
+
+
+def _name_classes_alike(inputs: Inputs) -> None:
+    """One class gets one line and one symbol on the sheets, however people have spelt it."""
+    sought = [search.kind for facts in inputs.surveys for searches in facts.searches for search in searches]
+    names = one_name_each([*(each.kind for each in inputs.hazards), *(each.kind for each in inputs.dealt_with)], sought)
+    inputs.hazards = [replace(each, kind=names[each.kind]) for each in inputs.hazards]
+    inputs.dealt_with = [replace(each, kind=names[each.kind]) for each in inputs.dealt_with]
 
 
 def _check_size(contacts: int) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -125,7 +126,8 @@ class Search:
 class SurveyFacts:
     """What a survey looked for, and how well."""
 
-    name: str
+    path: Path
+    state: str  # See `state_of_survey`.
     prefix: str  # Of its ids.
     searches: list[list[Search]]  # For each flight.
     imaged: Any
@@ -134,8 +136,14 @@ class SurveyFacts:
     not_imaged: Any
     rejected: int
     contact_ids: frozenset[str]  # Of all its contacts, live or not.
+    origins: frozenset[Any]  # Two surveys that share one of these hold the same contact.
     doubts: dict[Doubt, float]
     doubts_in_words: list[str]
+
+    @property
+    def name(self) -> str:
+        """What the pack calls it."""
+        return self.path.stem
 
 
 @dataclass

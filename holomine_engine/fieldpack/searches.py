@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..geometry.geodesy import ground_area_m2
 from ..language import noted, tr
+from ..survey.classes import class_key
 from ..survey.green import GREEN_DOUBT
 from ..survey.worth import UNDECIDED, Worth, worth_of
 from .records import Doubt, Inputs
@@ -63,8 +64,8 @@ def searches_of(inputs: Inputs) -> Searches:
         each.kind for each in inputs.dealt_with if each.kind
     }
     listed.discard(UNDECIDED)
-    known = {kind.casefold() for kind in by_kind}
-    not_sought = sorted(kind for kind in listed if kind.casefold() not in known) if sought else []
+    known = {class_key(kind) for kind in by_kind}
+    not_sought = sorted(kind for kind in listed if class_key(kind) not in known) if sought else []
     doubts = {}
     for doubt in Doubt:
         if amounts := [facts.doubts[doubt] for facts in inputs.surveys if facts.doubts.get(doubt)]:

@@ -12,7 +12,8 @@ from ..errors import InputError
 from ..files.notations import split_length
 from ..geometry.geodesy import WGS84, in_space
 from ..language import tr
-from .classes import KNOWN_CLASSES, class_key
+from ..survey.classes import class_key, letters_of
+from .classes import KNOWN_CLASSES
 from .records import Hazard, Inputs, places_of
 
 DEFAULT_STAND_OFF_M = 25
@@ -20,6 +21,7 @@ LIMITS_M = (1, 5000)
 ROUNDING_M = 0.01  # Files give positions and distances to a centimetre or better.
 _PIECE_M = 50  # Legs are looked up in pieces no longer than this.
 _HAZARDS_AT_ONCE = 2000  # Bounds the memory for pairs of a hazard and a piece.
+_KEYS = (class_key, letters_of)  # A family may be a part of a translated name, as "mina" is of "mina antitanque".
 _NO_CLASS = ("", "unknown", "other", "desconocido", "nevidomo", "uxo", "erw")
 
 
@@ -99,10 +101,9 @@ class StandOffs:
     def check_classes(self, inputs: Inputs) -> None:
         """Refuse a class that may be misspelt, as the objects that were meant would get too narrow a stand-off."""
         present = inputs.classes()
-        keys = set(map(class_key, present))
         known = {class_key(kind): kind for kind in (*KNOWN_CLASSES, *present)}
         for name in self.by_class_m:
-            if class_key(name) in known or any(class_key(name) in key for key in keys):
+            if class_key(name) in known or any(key(name) in key(kind) for kind in present for key in _KEYS):
                 continue
             cause = tr(
                 "Stand-off by class: '{name}' is not a known class, and nothing in the layers has it. Correct it or "
@@ -136,7 +137,7 @@ class StandOffs:
 
 def _applies(name: str, kind: str | None) -> bool:
     """Whether the stand-off of the class `name` is for an object of this `kind` too."""
-    return class_key(name) in class_key(kind) or class_key(name).startswith(class_key(kind))
+    return any(key(name) in key(kind) or key(name).startswith(key(kind)) for key in _KEYS)
 
 
 class Circles:

@@ -6,6 +6,7 @@ from ..detection.card import Card, ClassSize
 from ..detection.labels import split_names
 from ..errors import InputError
 from ..language import noted, tr
+from ..survey.classes import class_key
 
 # Pictures a little too coarse are still searched. Below this share of the limit, a search finds only larger things.
 SEARCHED_SHARE = 0.6
@@ -77,11 +78,11 @@ class Target:
 
 
 def chosen_classes(card: Card, chosen: str | None) -> list[str]:
-    """The model's classes that a user named, in any case and separated by commas. None chooses them all."""
-    known = {name.casefold() for name in card.classes}
+    """The model's classes that a user named, in any spelling and separated by commas. None chooses them all."""
+    known = {class_key(name) for name in card.classes}
     wanted = [name for name in split_names(chosen) or [] if name] or card.classes
     for name in wanted:
-        if name.casefold() not in known:
+        if class_key(name) not in known:
             raise InputError(
                 tr(
                     "The model has no class '{name}'. Its classes are: {classes}.",
@@ -89,4 +90,4 @@ def chosen_classes(card: Card, chosen: str | None) -> list[str]:
                     classes=", ".join(card.classes),
                 )
             )
-    return [name for name in card.classes if name.casefold() in {each.casefold() for each in wanted}]
+    return [name for name in card.classes if class_key(name) in map(class_key, wanted)]

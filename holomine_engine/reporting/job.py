@@ -13,6 +13,7 @@ from ..files.database import now
 from ..geometry.shapes import polygons_of
 from ..language import noted, tr
 from ..results.report import ContactRow, FlightRow, PersonRow, ReportGround, SoughtRow, SurveyReportResult, TaskRow
+from ..survey.classes import one_name_each
 from ..survey.green import GREEN_DOUBT, green_ground
 from ..survey.opening import reading
 from ..survey.places import with_moves_noticed
@@ -48,7 +49,7 @@ def report_survey(
         survey_id = file.prefix
         flights = file.flights()
         flight_rows = [_flight_row(flight, file.coverage(flight.name)) for flight in flights]
-        contacts = with_moves_noticed(file.contacts(), epsg)
+        contacts = _named_alike(with_moves_noticed(file.contacts(), epsg), flights)
         inspections = file.inspections(shapely.from_wkb)
         people = _people(file.decisions(), inspections)
         task = task_in(file)
@@ -85,6 +86,13 @@ def report_survey(
     )
     write_table(out, report)
     return replace(report, summary=_summary(report), warnings=_warnings(report))
+
+
+def _named_alike(contacts: Sequence[Contact], flights: Sequence[Flight]) -> list[Contact]:
+    """Each class under one name, however people have spelt it."""
+    sought = [each.kind for flight in flights for each in flight.sought]
+    names = one_name_each((contact.kind for contact in contacts), sought)
+    return [replace(contact, kind=names[contact.kind]) for contact in contacts]
 
 
 def _flight_row(flight: Flight, coverage: Sequence[Coverage]) -> FlightRow:

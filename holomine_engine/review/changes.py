@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ..language import tr
+from ..survey.classes import class_key
 from ..survey.contents import Contents
 from ..survey.pairing import Places, candidates, nearest_first, shared_shift
 from ..survey.places import UNSTATED_ERROR_M
@@ -64,8 +65,8 @@ def changes_between(earlier: Contents, later: Contents, seen_as: Mapping[str, se
     new = _Side.of(later)
     pairs = candidates(old.places, new.places)
     # What the detector or a person called each.
-    old_names = [{each.kind, *seen_as.get(each.contact_id, ())} for each in old.contacts]
-    new_names = [{each.kind, *(seen.kind for seen in each.sightings)} for each in new.contacts]
+    old_names = [set(map(class_key, (each.kind, *seen_as.get(each.contact_id, ())))) for each in old.contacts]
+    new_names = [{class_key(one.kind) for one in (each, *each.sightings)} for each in new.contacts]
     pairs = pairs[np.array([bool(old_names[i] & new_names[j]) for i, j in pairs.tolist()], bool)]
     shift, gate_m = shared_shift(old.places, new.places, pairs) or (np.zeros(2), None)
     matches = _matches(old, new, pairs, shift, gate_m)

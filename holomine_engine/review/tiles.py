@@ -10,6 +10,7 @@ import shapely
 from ..detection.labels import yolo_text
 from ..files.images import GREY, Picture, to_jpeg, window_round
 from ..survey.anchors import to_pixels
+from ..survey.classes import one_name_each
 from ..survey.records import Contact, ContactStatus, Coverage, Sighting
 
 TILE_LENGTHS = 10  # Training crops reach this many object lengths across.
@@ -50,7 +51,9 @@ class TileCutter:
     """`decided` counts the sightings that make a tile, by their flight and image. `classes` are the labels' names."""
 
     def __init__(self, contacts: list[Contact]) -> None:
-        self.classes = sorted({_class_of(each) for each in contacts if Lesson.of(each) is Lesson.OBJECT})
+        detected = sorted({seen.kind for each in contacts for seen in each.sightings if seen.score is not None})
+        self._names = one_name_each((each.kind for each in contacts), detected)
+        self.classes = sorted({self._class_of(each) for each in contacts if Lesson.of(each) is Lesson.OBJECT})
         self.decided: Counter[tuple[str, str]] = Counter()
         self._boxes: dict[tuple[str, str], list[tuple[Sighting, Contact]]] = defaultdict(list)
         for contact in contacts:
@@ -83,7 +86,7 @@ class TileCutter:
         lessons = np.array([Lesson.of(contact) for _, contact in boxes])
         labelled = (corners[:, 2:] > corners[:, :2]).all(axis=1) & (lessons == Lesson.OBJECT)
         _paint_out(pixels, np.vstack([corners[lessons == Lesson.NOTHING], in_tile(unboxed)]), corners[labelled])
-        kinds = [self.classes.index(_class_of(boxes[index][1])) for index in np.flatnonzero(labelled)]
+        kinds = [self.classes.index(self._class_of(boxes[index][1])) for index in np.flatnonzero(labelled)]
         labels = yolo_text(corners[labelled], kinds, pixels.shape[1], pixels.shape[0])
         return Tile(f"{sighting.fid:06}", to_jpeg(pixels, 96), labels, lesson, sighting.gsd_cm)
 
@@ -106,9 +109,8 @@ class TileCutter:
         pixels = pixels[np.isfinite(pixels).all(axis=1)]
         return np.c_[pixels - MARGIN_M / pixel_m / 2, pixels + MARGIN_M / pixel_m / 2]
 
-
-def _class_of(contact: Contact) -> str:
-    return contact.kind or "object"
+    def _class_of(self, contact: Contact) -> str:
+        return self._names[contact.kind] or "object"
 
 
 def _corners(sighting: Sighting) -> np.ndarray:

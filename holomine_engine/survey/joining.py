@@ -12,6 +12,7 @@ import shapely
 
 from ..work.identity import untagged_in
 from .carry import Boxes, may_take_in
+from .classes import class_key
 from .measure import best_place, estimates_by_flight
 from .pairing import Places, candidates, shared_shift
 from .records import Contact, Sighting
@@ -77,7 +78,7 @@ def _is_sure(one: Placed, other: Placed, imaged_by_both: Callable[[], Any]) -> b
 
     That is ruled out where both flights imaged both circles, and each saw its own in most of its views.
     """
-    if one[0].kind != other[0].kind:
+    if class_key(one[0].kind) != class_key(other[0].kind):
         return False
     if not all(contact.views >= 2 and 2 * contact.views > contact.chances for contact, _, _ in (one, other)):
         return False

@@ -5,9 +5,12 @@ from pathlib import Path
 from qgis import core
 from qgis.core import Qgis
 
+from ...holomine_engine.errors import InputError
+from ...holomine_engine.fieldpack.freshness import check_fresh
 from ...holomine_engine.files.disk import beside
 from ...holomine_engine.files.report import write_report
 from ...holomine_engine.language import tr
+from ...holomine_qgis.project_layers import surveys_in_project
 from ..layer_files import is_of_survey
 from .community_map import community_map
 from .pack import Pack
@@ -22,6 +25,12 @@ def print_pack(
     project = core.QgsProject()
     project.setEllipsoid("EPSG:7030")
     pack = Pack(folder, language)
+    try:
+        doubts = check_fresh(pack.facts, folder, surveys_in_project())
+    except InputError as error:
+        raise core.QgsProcessingException(str(error)) from None
+    for warning in doubts:
+        feedback.pushWarning(warning)
     project.addMapLayers(list(pack.layers.values()), False)
     for layer in filter(_shows_objects, base_maps):
         raise core.QgsProcessingException(tr("{layer} would show objects on the community map.", layer=layer.name()))

@@ -1,5 +1,7 @@
 """What a pack makes of users' files, and of HoloMine's own."""
 
+import shutil
+
 import numpy as np
 import pyogrio
 import pyogrio.raw
@@ -12,7 +14,7 @@ from holomine_engine.jobs.api import run_job
 from minefields import table, vector
 from packs import export, read, sheet
 from reviews import CORNER, decide, plain_survey
-from scenes import GEOD
+from scenes import GEOD, sql
 
 
 def written(path, text):
@@ -153,3 +155,20 @@ def test_drafts_that_share_a_file_with_their_survey_are_in_the_pack(tmp_path):
     for layers in ([survey], [survey, f"{survey}|layername=areas"]):
         result = export(tmp_path, *layers)[1]
         assert (result.contact_count, result.area_count) == (2, 2)
+
+
+@pytest.mark.parametrize("lost", ["UPDATE sightings SET digest = ''", "UPDATE contacts SET contact_id = 'N' || fid"])
+def test_two_copies_of_a_survey_are_refused_until_they_are_merged(tmp_path, lost):
+    ours = tmp_path / "ours.gpkg"
+    names = plain_survey(ours, [(0, 0), (50, 0)])
+    theirs = shutil.copy(ours, tmp_path / "theirs.gpkg")
+    decide(ours, names[0], "rejected", who="Ana")
+    decide(theirs, names[0], "confirmed", who="Bo")
+    run_job("merge-surveys", {"surveys": [ours, theirs], "out": tmp_path / "merged.gpkg"})
+    assert export(tmp_path, tmp_path / "merged.gpkg")[1].contact_count == 2
+
+    sql(theirs, lost)
+    with pytest.raises(InputError, match=r"ours\.gpkg and theirs\.gpkg hold the same contacts.+merge-surveys"):
+        export(tmp_path, ours, theirs)
+    with pytest.raises(InputError, match="merge-surveys"):
+        run_job("draft-hazard-areas", {"survey": [ours, theirs], "out": tmp_path / "a.gpkg"})

@@ -107,6 +107,14 @@ def test_the_photo_model_runs_in_batch_and_a_filter_hides_no_contact(qgis, fligh
     assert packed == len(by_id(rows[0]["survey"]))
 
 
+def test_a_pack_is_not_printed_once_its_survey_has_changed(qgis, tmp_path):
+    names = plain_survey(tmp_path / "s.gpkg", [(0, 0)])
+    pack = export(tmp_path, tmp_path / "s.gpkg")[0]
+    decide(tmp_path / "s.gpkg", names, "confirmed")
+    done = qgis.process("holomine:print_task_sheets", {"INPUT": pack, "LANGUAGE": "en"})
+    assert (done.returncode != 0, "have changed since" in done.stderr, list(pack.glob("*.pdf"))) == (True, True, [])
+
+
 def test_open_layers_show_the_new_pack_after_another_export(qgis, tmp_path):
     decide(tmp_path / "s.gpkg", plain_survey(tmp_path / "s.gpkg", [(0, 0)]), "confirmed")
     pack = export(tmp_path, tmp_path / "s.gpkg")[0]

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...files import images
 from ...language import tr
+from ...survey.classes import class_key
 from ...work.progress import Progress
 from ...work.threads import in_parallel
 from ..boxes import Boxes, shared_area
@@ -59,10 +60,8 @@ def judge(found: Boxes, truth: Boxes, counted: np.ndarray, by_centre: bool) -> t
 
 def truth_of(sample: Sample, classes: list[str]) -> tuple[Boxes, np.ndarray]:
     """The sample's boxes of the given classes, and which of its boxes those are."""
-    folded = [name.casefold() for name in classes]
-    numbers = np.array(
-        [folded.index(name.casefold()) if name.casefold() in folded else -1 for name in sample.classes], int
-    )
+    keys = list(map(class_key, classes))
+    numbers = np.array([keys.index(key) if key in keys else -1 for key in map(class_key, sample.classes)], int)
     return Boxes(sample.boxes, np.ones(len(numbers)), numbers)[numbers >= 0], numbers >= 0
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...survey.classes import class_key
 from ...survey.decisions import DECIDED_FIELDS, joined_texts
 from ...survey.records import Contact, ContactStatus, Decision
 
@@ -36,7 +37,7 @@ def as_decided(contact: Contact, decisions: Sequence[Decision]) -> Contact:
     from_field = [each for each in classes if each.action == "field"]
     classes_seen = any({each.uid for each in classes} <= set(opinion.after) for opinion in opinions)
     kinds = sorted({each.changed["class"] for each in from_field or classes})
-    kinds_differ = len(kinds) > 1 and not classes_seen
+    kinds_differ = len(set(map(class_key, kinds))) > 1 and not classes_seen
     is_disputed = (
         len({_status_in(each) for each in opinions}) > 1
         or any(each.changed.get("disputed") for each in opinions)
