@@ -10,7 +10,9 @@ from scipy.spatial import KDTree
 from ..survey.records import Contact, Coverage, Fix, Sighting, Status
 
 GATE = 13.8  # Chi-squared with two degrees of freedom: 999 true pairs in 1,000 pass.
-CENTRE_M = 0.04  # How far two boxes round one object can differ in their centres.
+CENTRE_M = 0.04  # The spread between the centres of two boxes round one small object.
+# The same for a large object, as a share of its length. At the GATE, one box's centre lies on the other's edge.
+CENTRE_SHARE = 0.5 / GATE**0.5
 # Farther apart than this, two sightings stay two contacts: a duplicate is safer than two mines marked as one.
 MAX_APART_M = 4.0
 NEIGHBOURS = 48
@@ -39,9 +41,19 @@ def radius_95(draws: np.ndarray) -> float:
     return float(large * (1.96 + 0.488 * (small / large) ** 3))
 
 
-def _surprise(offsets: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """The squared Mahalanobis length of each offset, given draws of that offset's error."""
-    covariance = np.swapaxes(draws, -1, -2) @ draws / draws.shape[-2] + CENTRE_M**2 * np.eye(2)
+def _centre_m(one: Sighting, other: Sighting) -> float:
+    """The spread between their centres, if they are one object.
+
+    Of one class, the shorter box may show only a part. Of two, it may be a small mine beside a large object.
+    """
+    lengths_m = [seen.fix.length_m if seen.fix else 0 for seen in (one, other)]
+    return max(CENTRE_M, CENTRE_SHARE * (max(lengths_m) if one.kind == other.kind else min(lengths_m)))
+
+
+def _surprise(offsets: np.ndarray, draws: np.ndarray, centres_m: np.ndarray | float) -> np.ndarray:
+    """The squared Mahalanobis length of each offset (..., 2), given draws of its error and its `_centre_m`."""
+    of_boxes = np.multiply.outer(np.square(centres_m), np.eye(2))
+    covariance = np.swapaxes(draws, -1, -2) @ draws / draws.shape[-2] + of_boxes
     return np.asarray((offsets * np.linalg.solve(covariance, offsets[..., None])[..., 0]).sum(axis=-1))
 
 
@@ -54,10 +66,11 @@ def _candidate_pairs(placed: list[tuple[Sighting, Fix]]) -> list[list[int]]:
     pairs = np.unique(np.sort(np.c_[first, near[first, rank]]), axis=0)
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     offsets = positions[pairs[:, 0]] - positions[pairs[:, 1]]
+    centres_m = np.array([_centre_m(placed[one][0], placed[other][0]) for one, other in pairs.tolist()])
     likely = np.zeros(len(pairs), bool)
     for start in range(0, len(pairs), 2048):
         part = slice(start, start + 2048)
-        likely[part] = _surprise(offsets[part], draws[pairs[part, 0]] - draws[pairs[part, 1]]) < GATE
+        likely[part] = _surprise(offsets[part], draws[pairs[part, 0]] - draws[pairs[part, 1]], centres_m[part]) < GATE
     return list(pairs[likely][np.argsort(np.hypot(*offsets[likely].T), kind="stable")].tolist())
 
 
@@ -76,7 +89,8 @@ def _group(placed: list[tuple[Sighting, Fix]], distinct: Distinct) -> list[_Grou
         other = groups[drop]
         if keep == drop or any(distinct(ours, theirs) for ours in one.sightings for theirs in other.sightings):
             continue
-        if _surprise(one.position - other.position, one.draws - other.draws) < GATE:
+        centre_m = _centre_m(placed[pair[0]][0], placed[pair[1]][0])
+        if _surprise(one.position - other.position, one.draws - other.draws, centre_m) < GATE:
             share = other.weight / (one.weight + other.weight)
             one.position = one.position + share * (other.position - one.position)
             one.draws = one.draws + share * (other.draws - one.draws)

@@ -14,6 +14,7 @@ from .target import Target
 from .view import View
 
 LOOSE_BOX = 2.5  # A box can be this many times the size of its object.
+LONGEST_M = 1.0  # Of an object whose class has no known size.
 
 
 @dataclass(frozen=True)
@@ -60,5 +61,16 @@ def _placed(sightings: list[Sighting], view: View, target: Target, rng: np.rando
         else np.inf
         for seen in sightings
     ]
-    fixes = view.fixes(np.array([(seen.x_px, seen.y_px) for seen in sightings]), np.array(ranges_m), rng)
-    return [replace(seen, fix=fix) for seen, fix in zip(sightings, fixes, strict=True)]
+    pixels = np.array([(seen.x_px, seen.y_px) for seen in sightings])
+    fixes = view.fixes(pixels, np.array(ranges_m), rng)
+    pixels_m = view.pixel_m(pixels, view.to_ground(pixels)).tolist()
+    return [
+        replace(seen, fix=replace(fix, length_m=_length_m(seen, pixel_m, target)))
+        for seen, fix, pixel_m in zip(sightings, fixes, pixels_m, strict=True)
+    ]
+
+
+def _length_m(seen: Sighting, pixel_m: float, target: Target) -> float:
+    """Of its box on the ground, but no more than its class can have: a loose box makes no mine larger."""
+    size = target.sizes.get(seen.kind)
+    return min(max(seen.w_px, seen.h_px, 1) * pixel_m, size.longest_m if size else LONGEST_M)

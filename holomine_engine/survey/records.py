@@ -99,6 +99,7 @@ class Fix:
     draws: np.ndarray
     own_m: float  # The spread of the error that it shares with no other image.
     slack_m: float = 0.0  # When only the sensor's place is known: how far from it the object may be.
+    length_m: float = 0.0  # Of the object's box. 0 if it is not known, or if the `draws` allow for it.
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,19 @@ def worst_miss(survey, field, shift):
     return np.linalg.norm(found[:, None] - field.on_grid(field.mines) - shift, axis=2).min(axis=0).max()
 
 
+@pytest.mark.parametrize(("kind", "is_one_each"), [("projectile", True), ("PFM-1", False)])
+def test_boxes_that_lie_apart_on_a_long_object_are_one_contact(block, tmp_path, kind, is_one_each):
+    """Each is about 0.9 m long, and every second photo has it 0.2 m to the side. No PFM-1 is that long."""
+    folder = retagged(block, tmp_path, lambda number, xmp: xmp)
+    width_m = 640 * rows(locate(folder)[0], "coverage")[0]["gsd_cm"] / 100
+    for number, path in enumerate(sorted(each.with_suffix(".txt") for each in folder.glob("*.JPG"))):
+        centres = [map(float, line.split()[1:3]) for line in path.read_text().splitlines()]
+        boxes = [(x + number % 2 * 0.2 / width_m, y) for x, y in centres if 0.1 < x < 0.9]
+        path.write_text("".join(f"0 {x} {y} {0.9 / width_m} 0.02\n" for x, y in boxes))
+    (folder / "survey.gpkg").unlink()
+    assert (locate(folder, classes=kind)[1].contact_count <= len(block[0].mines)) == is_one_each
+
+
 def wrong_yaw(xmp):
     head, _, rest = xmp.partition(b'GimbalYawDegree="')
     value, _, tail = rest.partition(b'"')

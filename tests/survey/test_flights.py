@@ -145,6 +145,13 @@ def test_one_object_seen_on_two_days_is_one_contact_despite_the_gps_shift(tmp_pa
     ]
 
 
+def test_two_flights_smaller_than_their_error_circles_join_three_objects(tmp_path):
+    points = [(1, 1), (4, 2), (2, 5)]
+    names = plain_survey(tmp_path / "s.gpkg", points, imaged=(0, 0, 6, 6), flight="one")
+    shifted = [(east + 1.7, north - 1.2) for east, north in points]
+    assert plain_survey(tmp_path / "s.gpkg", shifted, imaged=(2, -1, 8, 5), flight="two") == names
+
+
 @pytest.mark.parametrize(
     ("first", "second"),
     [
