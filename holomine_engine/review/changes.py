@@ -66,7 +66,7 @@ def changes_between(earlier: Contents, later: Contents, seen_as: Mapping[str, se
     pairs = candidates(old.places, new.places)
     # What the detector or a person called each.
     old_names = [set(map(class_key, (each.kind, *seen_as.get(each.contact_id, ())))) for each in old.contacts]
-    new_names = [{class_key(one.kind) for one in (each, *each.sightings)} for each in new.contacts]
+    new_names = [{class_key(each.kind), *(class_key(seen.kind) for seen in each.sightings)} for each in new.contacts]
     pairs = pairs[np.array([bool(old_names[i] & new_names[j]) for i, j in pairs.tolist()], bool)]
     shift, gate_m = shared_shift(old.places, new.places, pairs) or (np.zeros(2), None)
     matches = _matches(old, new, pairs, shift, gate_m)
