@@ -92,7 +92,8 @@ class _PageMaker:
             self._shared["recorded"] = memory_layer(pack.words["recorded"], "MultiPolygon", recorded, hatching)
         if green := [row for row in pack.rows("coverage") if row.get("green")]:
             hatching = core.QgsFillSymbol.createSimple(symbols.GREEN_GROUND)
-            self._shared["green"] = memory_layer(pack.words["green"], "MultiPolygon", green, hatching)
+            title = "\n".join(Style(6.5).wrapped(pack.words["green"], 32))
+            self._shared["green"] = memory_layer(title, "MultiPolygon", green, hatching)
         self._base_maps = base_maps
         self._legend = [
             *self._contact_legend(contacts),

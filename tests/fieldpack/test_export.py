@@ -15,7 +15,7 @@ from holomine_engine.jobs.api import run_job
 from minefields import table, vector
 from packs import NOTES, export, read, sheet
 from reviews import CORNER, by_id, decide, plain_survey
-from scenes import GEOD, sql
+from scenes import GEOD, photo, sql
 
 # Each lies on the edge between two UTM zones.
 PLACES = {
@@ -149,7 +149,8 @@ def test_a_pack_says_what_was_sought_and_gives_recall_for_that_alone(flight, tmp
     text = (export(tmp_path, tmp_path / "s.gpkg")[0] / "README.txt").read_text()
     assert re.search(r"Searched for PFM-1. In a test on real pictures, the detector found \d\d% of them", text)
     assert ("Other ordnance was not sought" in text, "NOT SOUGHT, so there may be more: TM-62." in text) == (True, True)
-    run_job("detect-photos", {"folder": flight[1] / "photos", "min_score": 0.8, "out": tmp_path / "strict.gpkg"})
+    other = photo(tmp_path / "other/a.jpg").parent
+    run_job("detect-photos", {"folder": other, "min_score": 0.8, "out": tmp_path / "strict.gpkg"})
     text = (export(tmp_path, tmp_path / "s.gpkg", tmp_path / "strict.gpkg")[0] / "README.txt").read_text()
     assert ("the detector found" in text, "it misses is not known" in text) == (False, True)
 
