@@ -20,7 +20,7 @@ def main(subject: str, folder: str, size: str, *done_elsewhere: str) -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     for name in done_elsewhere:
-        setattr(workloads, name, lambda *_, **__: None)
+        setattr(workloads, name, lambda path, *_, **__: path)
     doctor = [workloads.Workload("doctor", "", {})]
     for workload in doctor if subject == "doctor" else getattr(workloads, f"_{subject}")(Path(folder), float(size)):
         out = {"out": Path(folder, workload.out)} if workload.out else {}
