@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..language import tr
+from ..work.progress import Progress
 from .card import Card, TestedOn
 from .model import Detector
 from .sensor import Sensor
@@ -33,6 +34,22 @@ class Model:
         if detector.sha256 != self.sha256:
             raise InputError(tr("{detector} was changed while the job ran.", detector=detector.name))
         return detector
+
+    def min_score(self, asked: float | None, progress: Progress) -> float:
+        """The user's minimum score, or else the model's. It says what runs where, and warns of a floor."""
+        detector = self.detector
+        min_score = asked or detector.card.threshold
+        progress.info(
+            tr(
+                "Model {detector} on {device}, minimum score {min_score:g}.",
+                detector=detector.name,
+                device=detector.device,
+                min_score=min_score,
+            )
+        )
+        if warning := detector.threshold_warning(min_score):
+            progress.warn(warning)
+        return min_score
 
     def record(self, min_score: float, classes: list[str] | None = None) -> dict[str, Any]:
         """What a survey notes of its detector. Field packs state its recall from this, so renders do not count.

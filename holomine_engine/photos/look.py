@@ -12,7 +12,6 @@ from ..detection.sightings import crops_of
 from ..detection.site import learn_site, score_to_keep
 from ..errors import InputError
 from ..files import images
-from ..language import tr
 from ..work.progress import Progress
 from . import quality
 from .alignment.features import FEATURE_WIDTH_PX, NO_FEATURES, Features, find_features
@@ -34,21 +33,9 @@ class Searcher:
 
     @classmethod
     def of(cls, path: Path | None, min_score: float | None, classes: str | None, progress: Progress) -> "Searcher":
-        """From a job's options. It says which model runs where, and warns if that cannot do as asked."""
+        """From a job's options."""
         model = Model.at(path, PHOTOS)
-        detector = model.detector
-        min_score = min_score or detector.card.threshold
-        progress.info(
-            tr(
-                "Model {detector} on {device}, minimum score {min_score:g}.",
-                detector=detector.name,
-                device=detector.device,
-                min_score=min_score,
-            )
-        )
-        if warning := detector.threshold_warning(min_score):
-            progress.warn(warning)
-        return cls(model, min_score, classes)
+        return cls(model, model.min_score(min_score, progress), classes)
 
     @property
     def target(self) -> Target:

@@ -70,17 +70,7 @@ def detect_sonar(
     area = read_area(boundary) if boundary else None
     listing = list_records(records, SUFFIXES, RECORDS, out)
     detector = chosen.detector
-    threshold = min_score or detector.card.threshold
-    progress.info(
-        tr(
-            "Model {detector} on {device}, minimum score {threshold:g}.",
-            detector=detector.name,
-            device=detector.device,
-            threshold=threshold,
-        )
-    )
-    if warning := detector.threshold_warning(threshold):
-        progress.warn(warning)
+    threshold = chosen.min_score(min_score, progress)
     tasks = [
         FileTask(path, listing.name(path), settings, chosen, threshold, position_error, parts_of(path))
         for path in batch.files or listing.paths

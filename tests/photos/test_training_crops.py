@@ -11,7 +11,7 @@ def chip():
     """A white square on black."""
     pytest.importorskip("torch")
     from holomine_engine.detection.boxes import Boxes
-    from holomine_engine.detection.training.crops import Chip
+    from holomine_engine.detection.training.chips import Chip
 
     picture = np.zeros((300, 384, 3), np.uint8)
     left, top, right, bottom = SQUARE

@@ -16,7 +16,7 @@ from ..datasets import ANY_OBJECT, Dataset, Sample, as_one_class
 from ..evaluation.matching import truth_of
 from ..fingerprints import fingerprint, found_in
 from ..sensor import Sensor
-from .crops import Chip
+from .chips import Chip
 from .split import held_out_sites, set_aside
 
 

@@ -10,7 +10,7 @@ from ...work.progress import Progress
 from ..card import Card
 from ..datasets import Sample
 from ..model import Detector
-from .crops import Chip
+from .chips import Chip
 
 Draw = Callable[[np.random.Generator], dict[str, np.ndarray]]  # Gives one batch.
 

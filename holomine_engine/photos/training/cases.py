@@ -5,7 +5,7 @@ import numpy as np
 from ...detection.boxes import Boxes, join, shared_area
 from ...detection.model import Detector
 from ...detection.search import candidates
-from ...detection.training.crops import Chip
+from ...detection.training.chips import Chip
 from ...files import images
 from ...language import tr
 from ...work.progress import Progress

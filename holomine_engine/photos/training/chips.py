@@ -8,7 +8,7 @@ from ...detection.datasets import Sample
 from ...detection.evaluation.matching import on_edge, truth_of
 from ...detection.fingerprints import fingerprint
 from ...detection.search import tiles
-from ...detection.training.crops import MIN_VISIBLE, Chip, visible
+from ...detection.training.chips import MIN_VISIBLE, Chip, visible
 from ...files import images
 from ...language import tr
 from ...work.progress import Progress

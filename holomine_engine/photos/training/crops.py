@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...detection.training.crops import MIN_VISIBLE, Chip
+from ...detection.training.chips import MIN_VISIBLE, Chip
 from .cameras import photographed_again
 from .chips import Lottery, site_weights
 from .warping import cut, turns

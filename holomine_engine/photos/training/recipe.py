@@ -10,7 +10,7 @@ from ...detection.card import Card
 from ...detection.datasets import Sample
 from ...detection.exemplars import Exemplars
 from ...detection.model import Detector
-from ...detection.training.crops import Chip
+from ...detection.training.chips import Chip
 from ...detection.training.network import register_layer
 from ...detection.training.recipe import Draw, Recipe
 from ...work.progress import Progress

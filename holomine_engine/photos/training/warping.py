@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ...detection.model import PADDING
-from ...detection.training.crops import Chip
+from ...detection.training.chips import Chip
 from ...files import images
 
 HALVED_FROM = 1.55  # A crop that is shrunk by more is cut from a half-size copy, so that it is smooth.

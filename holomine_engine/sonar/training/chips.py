@@ -11,7 +11,7 @@ from ...detection.datasets import Sample
 from ...detection.evaluation.matching import truth_of
 from ...detection.fingerprints import fingerprint
 from ...detection.search import tiles
-from ...detection.training.crops import CHIP_PX, Chip, visible
+from ...detection.training.chips import CHIP_PX, Chip, visible
 from ...files import images
 from ...language import tr
 from ...work.progress import Progress

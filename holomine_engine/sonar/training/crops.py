@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...detection.boxes import Boxes
-from ...detection.training.crops import Crops
+from ...detection.training.chips import visible
 from ...files import images
 from ..levelling import SEABED, as_rgb
 from ..search import PYRAMID_STEP
@@ -39,12 +39,13 @@ def _clutter(chip: SonarChip) -> np.ndarray:
     return np.asarray(cv2.dilate(blobs, np.ones((side, side)), anchor=(0, 0))[::side, ::side] ** 3 + 0.05)
 
 
-class SonarCrops(Crops):
+class SonarCrops:
     """Most crops are placed on an object. Most seabed is bland, so the rest favour clutter."""
 
     def __init__(self, chips: list[SonarChip], crop_px: int, batch: int) -> None:
-        super().__init__(list(chips), crop_px, batch)
-        self._sonar_chips = chips
+        self._crop_px = crop_px
+        self._batch = batch
+        self._chips = chips
         self._clutter = [_clutter(chip) for chip in chips]
         real = np.array([not chip.simulated for chip in chips])
         objects = np.array([len(chip.boxes) for chip in chips], float)
@@ -54,14 +55,21 @@ class SonarCrops(Crops):
         clutter = np.array([cells.sum() ** 0.7 for cells in self._clutter]) * np.where(unknown, 1e-6, 1)
         self._seabed = shared_out(clutter, [(real, REAL_SEABED), (~real, 1 - REAL_SEABED)])
 
-    def _draw(self, rng: np.random.Generator) -> list[tuple[np.ndarray, Boxes]]:
-        return [
+    def batch(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """Pictures and labels as Ultralytics' loss takes them."""
+        crops = [
             self._on_object(rng) if (number + 1) % SEABED_EVERY else self._on_seabed(rng)
             for number in range(self._batch)
         ]
+        return {
+            "img": np.stack([picture for picture, _ in crops]),
+            "batch_idx": np.repeat(np.arange(self._batch), [len(boxes) for _, boxes in crops]),
+            "cls": np.concatenate([boxes.classes for _, boxes in crops]),
+            "bboxes": np.concatenate([np.c_[boxes.centres, boxes.sizes] for _, boxes in crops]) / self._crop_px,
+        }
 
     def _on_object(self, rng: np.random.Generator) -> tuple[np.ndarray, Boxes]:
-        chip = self._sonar_chips[drawn(self._objects, rng)]
+        chip = self._chips[drawn(self._objects, rng)]
         which = rng.integers(len(chip.boxes))
         return self._around(chip, chip.boxes.centres[which], chip.boxes.sizes[which].max() > self._crop_px, rng)
 
@@ -70,7 +78,7 @@ class SonarCrops(Crops):
         cells = self._clutter[index]
         cell = np.unravel_index(drawn(np.cumsum(cells) / cells.sum(), rng), cells.shape)
         spot = (np.array(cell[::-1]) + 0.5) * CELL_PX
-        return self._around(self._sonar_chips[index], spot, rng.random() < SHRUNK_SHARE, rng)
+        return self._around(self._chips[index], spot, rng.random() < SHRUNK_SHARE, rng)
 
     def _around(
         self, chip: SonarChip, spot: np.ndarray, shrunk: bool, rng: np.random.Generator
@@ -88,6 +96,20 @@ class SonarCrops(Crops):
         padding = int(rng.choice([0, SEABED, images.GREY]))
         crop, boxes = self._warped(picture, chip.boxes, linear, centre, padding, scale)
         return as_rgb(another_sonar(crop, rng, chip.shrunk > 1)), boxes[boxes.sizes.max(axis=1) >= SMALLEST_PX]
+
+    def _warped(
+        self, picture: np.ndarray, boxes: Boxes, linear: np.ndarray, centre: np.ndarray, padding: int, scale: float
+    ) -> tuple[np.ndarray, Boxes]:
+        """The crop about `centre` and its boxes, under a linear map that enlarges by about `scale`."""
+        size = self._crop_px
+        shift = size / 2 - linear @ centre
+        source = 0.5 if scale < 0.5 else 1.0
+        placing = np.c_[linear / source, shift + linear.sum(axis=1) / source / 2 - 0.5]
+        crop = cv2.warpAffine(images.rescale(picture, source), placing, (size, size), borderValue=(padding,) * 3)
+        # A turned box is sized as the ellipse inside it would be.
+        centres = boxes.centres @ linear.T + shift
+        halves = np.sqrt(boxes.sizes**2 @ (linear**2).T) / 2
+        return crop, visible(Boxes(np.c_[centres - halves, centres + halves], boxes.scores, boxes.classes), size, size)
 
 
 def another_sonar(crop: np.ndarray, rng: np.random.Generator, harsh: bool = False) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...detection.card import Card
 from ...detection.datasets import Sample
 from ...detection.exemplars import Exemplars
 from ...detection.model import Detector
-from ...detection.training.crops import Chip, Crops
+from ...detection.training.chips import Chip
 from ...detection.training.recipe import Draw, Recipe
 from ...work.progress import Progress
 from .cases import MISTAKE, Cases, find_cases
@@ -35,7 +35,7 @@ class SonarRecipe(Recipe):
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
         return make_chips(samples, classes, progress)
 
-    def crops(self, chips: list[Chip], crop_px: int, batch: int) -> Crops:
+    def crops(self, chips: list[Chip], crop_px: int, batch: int) -> SonarCrops:
         return SonarCrops(cast(list[SonarChip], chips), crop_px, batch)
 
     def judge(self, class_count: int, pretrained: bool) -> Judge:
