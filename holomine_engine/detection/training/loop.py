@@ -15,6 +15,7 @@ from ...files.disk import write_whole
 from ...language import tr
 from ...work.progress import Progress
 from ...work.threads import CORES
+from .muon import Muon
 from .recipe import Draw
 
 CHECKPOINT_EVERY_S = 30
@@ -52,14 +53,10 @@ def fit(
     layout = torch.contiguous_format if device.type == "mps" else torch.channels_last
     network = network.to(device, memory_format=layout).train()
     weights = [weight for weight in network.parameters() if weight.requires_grad]
-    groups = [
-        {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": WEIGHT_DECAY},
-        {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0},
-    ]
-    optimizer = torch.optim.AdamW(groups, rate, fused=True)
+    optimizers = _optimizers(network, weights, rate)
     average = ModelEMA(network, decay=1 - min(1, 30 / steps), tau=max(steps / 10, 1))
     if checkpoint.exists():
-        _restore(checkpoint, network, average, optimizer)
+        _restore(checkpoint, network, average, optimizers)
         progress.info(tr("Resuming at step {updates} of {steps}.", updates=average.updates, steps=steps))
     progress.info(tr("Training on {device}.", device=device.type.upper()))
 
@@ -67,7 +64,7 @@ def fit(
     recent = 0.0
     for step in range(average.updates, steps):
         warmed = min(1, (step + 1) / min(200, steps / 10))
-        for group in optimizer.param_groups:
+        for group in (group for optimizer in optimizers for group in optimizer.param_groups):
             group["lr"] = rate * warmed * (0.01 + 0.99 * (1 + math.cos(math.pi * step / steps)) / 2)
         drawn = draw(np.random.default_rng([seed, step]))
         batch = {name: torch.from_numpy(values).float().to(device) for name, values in drawn.items()}
@@ -77,14 +74,15 @@ def fit(
             loss = loss[0].sum() / len(batch["img"])
         if not math.isfinite(loss.item()):
             raise InputError(tr("Training diverged at step {step}. Check the labels, or try another seed.", step=step))
-        optimizer.zero_grad()
+        network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights, 10.0)
-        optimizer.step()
+        for optimizer in optimizers:
+            optimizer.step()
         average.update(network)
         recent = 0.99 * recent + 0.01 * loss.item() if recent else loss.item()
         if time.monotonic() - saved > CHECKPOINT_EVERY_S or step + 1 == steps:
-            _save(checkpoint, network, average, optimizer)
+            _save(checkpoint, network, average, optimizers)
             saved = time.monotonic()
         progress.update(
             (step + 1) / steps,
@@ -93,16 +91,30 @@ def fit(
     return average.ema
 
 
-def _save(path: Path, network: Any, average: Any, optimizer: torch.optim.Optimizer) -> None:
-    parts = {"network": network.state_dict(), "average": average.ema.state_dict(), **optimizer.state_dict()["state"]}
+def _optimizers(network: Any, weights: list[torch.nn.Parameter], rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for the kernels in the network's `trunk`, if it has one, and AdamW for all other weights."""
+    trunk = network.trunk.parameters() if hasattr(network, "trunk") else []
+    kernels = dict.fromkeys(weight for weight in trunk if weight.ndim == 4)
+    others = [weight for weight in weights if weight not in kernels]
+    groups = [
+        {"params": [weight for weight in others if weight.ndim > 1], "weight_decay": WEIGHT_DECAY},
+        {"params": [weight for weight in others if weight.ndim <= 1], "weight_decay": 0},
+    ]
+    return [torch.optim.AdamW(groups, rate, fused=True), Muon(list(kernels), rate, WEIGHT_DECAY)]
+
+
+def _save(path: Path, network: Any, average: Any, optimizers: list[torch.optim.Optimizer]) -> None:
+    parts = {"network": network.state_dict(), "average": average.ema.state_dict()}
     parts["run"] = {"step": torch.tensor(average.updates)}
+    states = (optimizer.state[weight] for optimizer, weight in _in_order(optimizers))
+    parts |= {str(index): state for index, state in enumerate(states)}
     flat = {
         f"{part}/{name}": value.cpu().contiguous() for part, state in parts.items() for name, value in state.items()
     }
     write_whole(path, safetensors.torch.save(flat))
 
 
-def _restore(path: Path, network: Any, average: Any, optimizer: torch.optim.Optimizer) -> None:
+def _restore(path: Path, network: Any, average: Any, optimizers: list[torch.optim.Optimizer]) -> None:
     parts: dict[str, dict[str, torch.Tensor]] = {}
     for key, value in safetensors.torch.load(path.read_bytes()).items():
         part, _, name = key.partition("/")
@@ -110,10 +122,12 @@ def _restore(path: Path, network: Any, average: Any, optimizer: torch.optim.Opti
     network.load_state_dict(parts.pop("network"))
     average.ema.load_state_dict(parts.pop("average"))
     average.updates = int(parts.pop("run")["step"])
-    optimizer.load_state_dict(
-        {**optimizer.state_dict(), "state": {int(index): state for index, state in parts.items()}}
-    )
-    for weight, state in optimizer.state.items():
-        for name in ("exp_avg", "exp_avg_sq"):
+    for index, (optimizer, weight) in enumerate(_in_order(optimizers)):
+        for name, value in parts.get(str(index), {}).items():
             # The fused optimiser reads moments in the weight's own memory order, and files store another.
-            state[name] = torch.empty_like(weight).copy_(state[name])
+            restored = value.to(weight.device) if name == "step" else torch.empty_like(weight).copy_(value)
+            optimizer.state[weight][name] = restored
+
+
+def _in_order(optimizers: list[torch.optim.Optimizer]) -> list[tuple[torch.optim.Optimizer, torch.Tensor]]:
+    return [(each, weight) for each in optimizers for group in each.param_groups for weight in group["params"]]

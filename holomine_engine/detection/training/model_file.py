@@ -13,6 +13,7 @@ from onnx import helper, numpy_helper
 from ..card import METADATA_KEY, Card
 from ..model import JUDGE_PREFIX
 from .eight_bits import KEPT_PREFIX, in_eight_bits, weights_of
+from .plain_scout import PlainScout
 
 LARGE_KERNEL = 30_000  # Weights.
 STEPS = ":steps"
@@ -65,10 +66,11 @@ def pack(
     With `examples`, which are RGB pictures (n, rows, columns, 3), the scout runs in 8 bits. With `cases`, so does
     the judge.
     """
-    head = scout.model[-1]
-    head.export = True
-    head.dynamic = True
-    head.format = "onnx"
+    if not isinstance(scout, PlainScout):
+        head = scout.model[-1]
+        head.export = True
+        head.dynamic = True
+        head.format = "onnx"
     model = _export(scout, {"images": {0: "batch", 2: "height", 3: "width"}, "output0": {0: "batch", 2: "anchors"}})
     if examples is not None:
         model = in_eight_bits(model, examples)

@@ -13,6 +13,7 @@ from ...language import tr
 from ..card import Card
 from ..model import Detector
 from .model_file import unpack
+from .plain_scout import PlainScout
 from .recipe import Recipe
 
 Layer = TypeVar("Layer", bound=type)
@@ -25,7 +26,9 @@ def register_layer(layer: Layer) -> Layer:
 
 
 def build(architecture: dict[str, Any], class_count: int) -> Any:
-    """A scout with random weights."""
+    """A scout with random weights: a plain one if the architecture lists `layers`, and otherwise Ultralytics'."""
+    if "layers" in architecture:
+        return PlainScout(architecture, class_count)
     network = tasks.DetectionModel({**architecture, "nc": class_count}, verbose=False)
     network.end2end = False
     network.args = SimpleNamespace(box=4.0, cls=1.0, dfl=1.5, epochs=1)  # The weights of the loss's terms.
@@ -43,10 +46,10 @@ class Start:
 
 
 def fresh(recipe: Recipe, class_count: int, pretrained: bool, with_judge: bool) -> Start:
-    """New networks, with ImageNet's weights or random ones."""
+    """New networks, with ImageNet's weights where there are any, or with random ones."""
     scout = build(recipe.architecture, class_count)
     try:
-        if pretrained:
+        if pretrained and not isinstance(scout, PlainScout):
             scout.model[0].load_state_dict(type(scout.model[0])(pretrained=True).state_dict())
         return Start(scout, recipe.judge(class_count, pretrained) if with_judge else None)
     except Exception as error:  # The hub's client raises its own errors and those of its HTTP library.
@@ -82,7 +85,8 @@ def from_file(recipe: Recipe, path: Path, classes: list[str]) -> Start:
         known = list(source.names.values())
         weights = source.state_dict()
     scout = build(architecture, len(classes))
-    _load(scout, weights, [branch[-1] for branch in scout.model[-1].cv3], known, classes)
+    naming = [scout.naming] if isinstance(scout, PlainScout) else [branch[-1] for branch in scout.model[-1].cv3]
+    _load(scout, weights, naming, known, classes)
     return Start(scout, judge, True, card)
 
 

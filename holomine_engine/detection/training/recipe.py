@@ -25,7 +25,8 @@ class Batches(Protocol):
 class Recipe(ABC):
     """A sensor's networks, and the batches that they learn from."""
 
-    architecture: dict[str, Any]  # The scout, as Ultralytics describes a network.
+    architecture: dict[str, Any]  # The scout: a `PlainScout`, or as Ultralytics describes a network.
+    earlier_backbone: list[Any] | None = None  # Of the scouts that users trained with an earlier release.
     object_px: float | None  # The length to which objects are scaled. None: they are of any size.
     crop_px: int
     batch: int

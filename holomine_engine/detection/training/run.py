@@ -59,7 +59,8 @@ class TrainingRun:
             self._first = networks.from_file(self._recipe, settings.source, material.classes)
         else:
             self._first = self._fresh(settings.judge_steps > 0)
-        self._own_network = self._first.scout.yaml["backbone"] == self._recipe.architecture["backbone"]
+        own_backbones = (self._recipe.architecture.get("backbone"), self._recipe.earlier_backbone)
+        self._own_network = self._first.scout.yaml.get("backbone") in own_backbones
         parent = self._first.card
         self._same_classes = bool(parent and parent.classes == material.classes)
         self._card = self._untested_card()

@@ -26,6 +26,7 @@ SIZE_PX = 352
 TARGET_PX = (24, 58)  # Training shrinks these further.
 REAL_GROUND_SHARE = 0.85
 MAX_VARIETY = 120
+ODD_PAINT_SHARE = 0.12
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,8 @@ def _users_ordnance(mesh: Path | None, cutouts: Path | None, name: str, length_m
 def _built_in(name: str | None, length_m: float | None) -> list[Ordnance]:
     """All the shipped classes, or the one that is named. Any other name is given to the PFM-1's shape."""
     if not (name or length_m):
-        return [*SHIPPED_CLASSES, PFM1]  # The PFM-1 is the hardest to tell from a leaf, so it comes twice.
+        # The PFM-1 is the hardest to tell from a leaf, so it comes twice.
+        return [replace(each, odd_paint_share=ODD_PAINT_SHARE) for each in (*SHIPPED_CLASSES, PFM1)]
     named = next((each for each in SHIPPED_CLASSES if each.name.casefold() == (name or "").casefold()), PFM1)
     return [replace(named, name=name or named.name, length_m=length_m or named.length_m)]
 

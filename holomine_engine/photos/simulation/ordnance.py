@@ -39,6 +39,7 @@ class Ordnance:
     metal_parts: tuple[int, ...] = ()
     rusty_share: float = 0.0
     plain_share: float = 0.25  # How often the fitting has the colour of the body.
+    odd_paint_share: float = 0.0  # How often the body has a colour that is rare for ordnance.
     repainted: bool = True  # False where the shape brings its own colours.
 
     @property

@@ -12,6 +12,7 @@ from .solids import FINEST_PX, Solid, unit
 from .texture import RUST, SOIL, blend, pick_colour
 
 GAMMA = 2.2
+MAX_GRAIN = 0.13  # The spread of the factors that roughen a face.
 _SKY = np.array([0.92, 1.0, 1.12], np.float32)
 
 
@@ -93,10 +94,17 @@ def paint(
     daylight = on_canvas(_daylight(shadows, layers[..., 3], light, fine_px, rng))
     layers = on_canvas(layers)
     alpha = layers[..., 3].copy()
-    painted = ground * (daylight * (1 - alpha))[..., None] + layers[..., :3]
+    painted = ground * (daylight * (1 - alpha))[..., None] + layers[..., :3] * _grain(ground, length_px, rng)
     growth = _growth(ground, alpha, overgrown, length_px, rng) if overgrown else np.zeros_like(alpha)
     canvas[window] = blend(painted, ground, growth)
     return Stamp(window, alpha, alpha * (1 - growth), 1 - float(opacity.mean()))
+
+
+def _grain(ground: np.ndarray, length_px: float, rng: Rng) -> np.ndarray:
+    """Factors (rows, columns, 3) that give an object the ground's fine detail, or a smooth face would mark a render."""
+    elsewhere = np.ascontiguousarray(ground[::-1, ::-1]) + 0.05
+    detail = elsewhere / cv2.GaussianBlur(elsewhere, (0, 0), length_px * log_uniform(rng, 0.03, 0.15)) - 1
+    return np.asarray(1 + min(1.0, MAX_GRAIN / (float(detail.std()) + 1e-6)) * rng.random() ** 2 * detail)
 
 
 def _growth(ground: np.ndarray, alpha: np.ndarray, overgrown: float, length_px: float, rng: Rng) -> np.ndarray:

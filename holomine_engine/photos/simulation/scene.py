@@ -19,6 +19,8 @@ from .user_shapes import cutout
 MIN_CONTRAST = 0.11  # Distance in RGB, from 0 to 1.
 HAND_SIZED_M = 0.2
 REAL_PLANT_SHARE = 0.25  # Of the look-alikes, where the ground photos show plants.
+# Practice blue, warning yellow and orange, winter white, and black. With them, colour alone rules nothing out.
+_ODD_PAINTS = [(45, 85, 190), (230, 210, 50), (225, 115, 40), (235, 235, 235), (38, 38, 40)]
 _WHITE = [(255, 255, 255)]
 
 Point = tuple[float, float]
@@ -141,7 +143,8 @@ class Scene:
         ground = self.canvas[y : y + 20, x : x + 20].reshape(-1, 3).mean(axis=0) / self.light.gain
         while True:
             faded = 0.55 * rng.random() ** 3
-            colour = pick_colour(rng, self.ordnance.palettes[BODY], 0.055) * (1 - faded) + faded * 0.88
+            paints = _ODD_PAINTS if rng.random() < self.ordnance.odd_paint_share else self.ordnance.palettes[BODY]
+            colour = pick_colour(rng, paints, 0.055) * (1 - faded) + faded * 0.88
             if rng.random() < 0.12:
                 colour = ground * pick_colour(rng, _WHITE, 0.1)
             if np.linalg.norm(0.92 * colour - ground) > MIN_CONTRAST:

@@ -10,8 +10,8 @@ from .warping import cut, turns
 OBJECT_PX = 24
 SIZE_RANGE = (0.58, 1.9)  # Times OBJECT_PX.
 # Shares of the crops, when there are renders too. With more, a few real objects are learnt by heart.
-REAL_OBJECTS_SHARE = 0.08
-REAL_GROUND_SHARE = 0.16
+REAL_OBJECTS_SHARE = 0.04
+REAL_GROUND_SHARE = 0.25
 LARGER_CLASS = 1.6  # Times the length of the smallest.
 WIDEST_BLUR_PX = 0.9
 
@@ -37,7 +37,7 @@ class PhotoCrops:
         self._lottery = Lottery(site_weights(chips), shares)
 
     def batch(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        """Pictures and labels, as Ultralytics' loss takes them."""
+        """Pictures and labels, both as a plain scout takes them and as Ultralytics' loss does."""
         numbers = self._lottery.draw(self._batch, rng)
         centres, linear = self._views(numbers, rng)
         crops = []
@@ -56,6 +56,8 @@ class PhotoCrops:
         kinds = np.where((high - low).prod(axis=2) > 1.5 * MIN_VISIBLE * sizes.prod(axis=2), self._kinds[numbers], -1)
         return {
             "img": np.stack(crops),
+            "boxes": boxes,
+            "kinds": kinds,
             "batch_idx": np.nonzero(kinds >= 0)[0],
             "cls": kinds[kinds >= 0],
             "bboxes": boxes[kinds >= 0] / self._crop_px,
@@ -85,10 +87,18 @@ class PhotoCrops:
 
 
 def _label_table(chips: list[Chip]) -> tuple[np.ndarray, np.ndarray]:
-    """Each chip's boxes as x, y, width and height, (n, k, 4), and their classes, (n, k), filled up with -1."""
-    boxes = np.zeros((len(chips), max(1, *(len(chip.boxes) for chip in chips)), 4))
+    """Each chip's boxes as x, y, width and height, (n, k, 4), and their class numbers, (n, k).
+
+    Its objects come first. After them come, with the number -1, those that are too hidden or cut off to learn from.
+    """
+    rows = []
+    for chip in chips:
+        on_chip = ((chip.all_boxes[:, 2:] > 0) & (chip.all_boxes[:, :2] < chip.size)).all(axis=1)
+        learnt = (chip.all_boxes[:, None] == chip.boxes.corners).all(axis=2).any(axis=1)
+        rows.append(np.vstack([chip.boxes.corners, chip.all_boxes[on_chip & ~learnt]]))
+    boxes = np.zeros((len(chips), max(1, *map(len, rows)), 4))
     kinds = np.full(boxes.shape[:2], -1)
-    for number, chip in enumerate(chips):
-        boxes[number, : len(chip.boxes)] = np.c_[chip.boxes.centres, chip.boxes.sizes]
+    for number, (chip, corners) in enumerate(zip(chips, rows, strict=True)):
+        boxes[number, : len(corners)] = np.c_[(corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2]]
         kinds[number, : len(chip.boxes)] = chip.boxes.classes
     return boxes, kinds

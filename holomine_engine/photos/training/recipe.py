@@ -1,7 +1,6 @@
 """The scout for photos, and how it and the judge are fed."""
 
 from dataclasses import replace
-from typing import Any
 
 import timm
 import torch
@@ -20,34 +19,22 @@ from .crops import OBJECT_PX, PhotoCrops
 from .head import described_cases, fit_head
 from .judge import Judge
 
-BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+JUDGE_BATCH = 64
 HEAD_BATCHES = 0.2  # For each of the judge's steps.
 MAX_HEAD_BATCHES = 400
 
-# Pictures are scaled until the object is about 24 px long, so one head at stride 8 is enough, and
-# the layers that YOLO spends on large objects are left out.
-ARCHITECTURE: dict[str, Any] = {
-    "reg_max": 1,
-    "backbone": [[-1, 1, "MobileNetStages", []], [0, 1, "Index", [64, 0]], [0, 1, "Index", [96, 1]]],
-    "head": [
-        [2, 1, "Bottleneck", [96]],
-        [-1, 1, "Conv", [64, 1]],
-        [-1, 1, "nn.Upsample", [None, 2, "nearest"]],
-        [[-1, 1], 1, "Concat", [1]],
-        [-1, 1, "Conv", [48, 1]],
-        [[-1], 1, "Detect", ["nc"]],
-    ],
-    "activation": "torch.nn.ReLU()",
-}
+# Pictures are scaled until the object is about 24 px long, so no layer is spent on large objects.
+ARCHITECTURE = {"layers": [[32, 4, 4], [48, 3, 2], [48, 3, 1], [96, 3, 2], [96, 3, 1], [96, 3, 1], [96, 1, 1]]}
+MOBILE_NET = [[-1, 1, "MobileNetStages", []], [0, 1, "Index", [64, 0]], [0, 1, "Index", [96, 1]]]
 
 
 @register_layer
 class MobileNetStages(torch.nn.Module):
-    """MobileNetV4 as far as stride 16. It returns its features at strides 8 and 16."""
+    """MobileNetV4 as far as stride 16, in models of release 0.2.0. It returns its features at strides 8 and 16."""
 
-    def __init__(self, pretrained: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        whole = timm.create_model(BACKBONE, pretrained=pretrained)
+        whole = timm.create_model("mobilenetv4_conv_small")
         self.fine = torch.nn.Sequential(whole.conv_stem, whole.bn1, *whole.blocks[:2])
         self.coarse = whole.blocks[2]
 
@@ -60,14 +47,15 @@ class PhotoRecipe(Recipe):
     """Objects are scaled to one length, and a judge checks each candidate."""
 
     architecture = ARCHITECTURE
+    earlier_backbone = MOBILE_NET
     object_px = OBJECT_PX
-    crop_px = 96
-    batch = 32
+    crop_px = 128
+    batch = 24
     tile_px = 1024
     has_judge = True
     eight_bits = True
     eight_bit_judge = True
-    scout_rate = 1.7e-3
+    scout_rate = 3e-3
 
     def chips(self, samples: list[Sample], classes: list[str], progress: Progress) -> list[tuple[str, list[Chip]]]:
         return make_chips(samples, classes, progress)
@@ -82,7 +70,7 @@ class PhotoRecipe(Recipe):
         return Judge(class_count, pretrained)
 
     def cases(self, scout: Detector, chips: list[Chip], class_count: int, progress: Progress) -> Draw:
-        return Cases(chips, find_cases(scout, chips, progress), 2 * self.batch).batch
+        return Cases(chips, find_cases(scout, chips, progress), JUDGE_BATCH).batch
 
     def with_features(self, card: Card, parent: Card | None, judge: Judge, cases: Draw, progress: Progress) -> Card:
         run = card.training[-1]
