@@ -1,4 +1,4 @@
-"""General image features of candidates, from a network that was never trained on ordnance."""
+"""Image features of candidates, from a network that was tuned on ordnance and kept its general features."""
 
 import threading
 from functools import cache

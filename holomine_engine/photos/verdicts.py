@@ -2,7 +2,7 @@
 
 1. The scout looks again, with the candidate centred.
 2. The judge, a larger network, gives its verdict.
-3. The head, where the model has one, scores the candidate's general image features.
+3. The head, where the model has one, scores the features that the describer gives.
 
 Each stage scores all classes, and a candidate's score is their sum: finding an object counts before naming it.
 """
@@ -25,12 +25,17 @@ JUDGE_PX = 64  # The crop that the judge sees.
 JUDGE_OBJECT_PX = 42  # The box's length in it.
 LOOKS_PX = (30, 37)  # The box's length in the scout's two second looks.
 HOPE = 0.7  # Of the minimum score. A box that the judge's first view leaves below this gets no second.
-DESCRIBED_SCORE = 0.1  # With a head, boxes from this score up go on to it. Higher, too few would teach the site.
+# With a head, what a box needs after the second look, and after the judge. Higher, too few would teach the site.
+JUDGED_SCORE = 0.14
+DESCRIBED_SCORE = 0.14
 MISFIT = 0.1  # The weight of a class of the wrong size, where another class has the right one.
 # The weight of each stage's log-odds in the final score, with a head. They were chosen on sites kept out of training.
-LOOK_WEIGHT = 0.3
-JUDGE_WEIGHT = 0.6
-HEAD_WEIGHT = 0.3
+LOOK_WEIGHT = 0.25
+JUDGE_WEIGHT = 0.35
+HEAD_WEIGHT = 0.45
+# Added to the log-odds, as real ground has more look-alikes than training shows. Few are round, and many are sticks.
+RARITY = -0.5
+RARITY_OF = {"AP mine": 0.0, "AT mine": 0.0, "submunition": -1.0, "projectile": -1.0}
 SURE = 1 - 1e-4
 
 
@@ -40,7 +45,8 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
     `fits` (boxes, classes) says how well each box's size fits each class, from 0 to 1.
     """
     card = detector.card
-    floor = DESCRIBED_SCORE if card.head else min_score
+    after_look = JUDGED_SCORE if card.head else max(CANDIDATE_SCORE, min_score**2)
+    after_judge = DESCRIBED_SCORE if card.head else HOPE * min_score
     weights = np.maximum(fits, MISFIT * fits.max(axis=1, keepdims=True))
     # The scout knows no scale, and often calls an AT mine an AP mine. So its name for a box must not lower its score.
     best_fit = fits.max(axis=1)
@@ -54,9 +60,9 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
         return scores
 
     looked = best_fit[:, None] * stage(lambda batch: _second_look(detector, picture, batch), alive)
-    alive = np.flatnonzero(_total(looked) >= max(CANDIDATE_SCORE, floor**2))
+    alive = np.flatnonzero(_total(looked) >= after_look)
     judged = weights * stage(lambda batch: detector.judge(_centred(picture, batch, JUDGE_OBJECT_PX)), alive)
-    alive = alive[np.sqrt(_total(looked) * _total(judged))[alive] >= HOPE * floor]
+    alive = alive[np.sqrt(_total(looked) * _total(judged))[alive] >= after_judge]
     if not (card.head and card.exemplars):
         judged = np.sqrt(judged * weights * stage(lambda batch: _turned_verdict(detector, picture, batch), alive))
         scores = np.sqrt(_total(looked) * _total(judged))
@@ -72,7 +78,8 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
     )
     votes = (looked + judged)[alive] + odds / (1 + odds.sum(axis=1, keepdims=True))
     classes = (votes * weights[alive]).argmax(axis=1)
-    return Boxes(boxes.corners, expit(log_odds), classes, card.exemplars.reduced(features))
+    rarity = np.array([RARITY_OF.get(name, RARITY) for name in card.classes])[classes]
+    return Boxes(boxes.corners, expit(log_odds + rarity), classes, card.exemplars.reduced(features))
 
 
 def _log_odds(scores: np.ndarray) -> np.ndarray:

@@ -13,6 +13,9 @@ OWN_CELLS_PX = 5.5  # The cells whose middles are this near an object's must fin
 SHORTEST_PX = 12  # A shorter or longer object is neither to be found nor a mistake: another scale shows it better.
 LONGEST_PX = 54
 OBJECT_WEIGHT = 2.0  # Beside the focal loss of the ground. A scout's miss is final, and a false box is not.
+# The focal loss draws all scores towards a third. On the log-odds, these undo that.
+_SHARPENING = 1.7
+_SHIFT = -0.4
 _PRIOR = -5.0  # The log-odds of an object that training starts from.
 
 
@@ -51,7 +54,7 @@ class PlainScout(torch.nn.Module):
         centres = _middles(found) + CELL_PX * found[:, :2]
         sizes = TYPICAL_PX * found[:, 2:4].clamp(max=2).exp()
         odds = names.clamp(-20, 20).exp()
-        scores = odds * (found[:, 4:].sigmoid() / odds.sum(dim=1, keepdim=True))
+        scores = odds * ((_SHARPENING * found[:, 4:] + _SHIFT).sigmoid() / odds.sum(dim=1, keepdim=True))
         return torch.cat([centres, sizes, scores], dim=1).flatten(2)
 
     def loss(self, batch: dict[str, torch.Tensor]) -> torch.Tensor:

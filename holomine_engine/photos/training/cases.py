@@ -1,4 +1,4 @@
-"""What the judge and the head learn from: the objects, and what the scout mistakes for them."""
+"""What the judge, the describer and the head learn from: the objects, and what the scout mistakes for them."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ OBJECT_SHARE = 0.4
 # Beside renders. Real objects are few and soon learnt by heart; real look-alikes are what renders lack most.
 REAL_SHARE_OF_OBJECTS = 0.06
 REAL_SHARE_OF_MISTAKES = 0.35
-WIDEST_BLUR_PX = 1.7  # About that of an object of 18 px, once it is enlarged.
+WIDEST_BLUR = 0.027  # Of the crop's side. It is about that of an object of 18 px.
 MISTAKE = -1  # In place of a class number.
 
 
@@ -62,14 +62,14 @@ class Cases:
         ]
         self._lottery = Lottery(self._cases.scores * site_weights(chips)[self._chip_numbers], shares)
 
-    def batch(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        """Crops as `img`, and their `kinds`. They are as loosely centred as the scout's boxes are."""
+    def batch(self, rng: np.random.Generator, size: int = JUDGE_PX) -> dict[str, np.ndarray]:
+        """Crops of `size` pixels as `img`, and their `kinds`. They are as loosely centred as the scout's boxes are."""
         count = self._batch
         chosen = self._lottery.draw(count, rng)
         cases = self._cases[chosen]
         lengths = cases.sizes.max(axis=1).clip(8)[:, None]
         centres = cases.centres + rng.normal(0, 0.06, (count, 2)) * lengths
-        chip_px = lengths / JUDGE_OBJECT_PX * np.exp(rng.normal(0, 0.13, (count, 1)))
+        chip_px = lengths * JUDGE_PX / JUDGE_OBJECT_PX / size * np.exp(rng.normal(0, 0.13, (count, 1)))
         angles = np.where(rng.random(count) < 0.6, rng.uniform(0, 4, count), rng.integers(4, size=count)) * np.pi / 2
         mirrors = np.c_[np.ones(count), rng.choice([-1, 1], count)]
         steps = (turns(angles) + rng.normal(0, 0.06, (count, 2, 2))) * (chip_px * mirrors)[:, None]
@@ -78,6 +78,6 @@ class Cases:
         crops = []
         for number, centre, step, bend in zip(self._chip_numbers[chosen], centres, steps, bends, strict=True):
             chip = self._chips[number]
-            crop = cut(chip, centre, step, JUDGE_PX, bend)
-            crops.append(photographed_again(crop, chip.simulated, WIDEST_BLUR_PX, rng))
+            crop = cut(chip, centre, step, size, bend)
+            crops.append(photographed_again(crop, chip.simulated, WIDEST_BLUR * size, rng))
         return {"img": np.stack(crops), "kinds": cases.classes}

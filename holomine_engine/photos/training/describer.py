@@ -1,44 +1,23 @@
-"""Building the describer: DINOv2-small in 8-bit arithmetic, as an ONNX file. It is never trained.
+"""Writing the describer as an ONNX file, in 8-bit arithmetic."""
 
-    python -m holomine_engine.photos.training.describer RENDERS OUT.onnx
-
-RENDERS is a data set from simulate-photos. Its objects show what values each layer meets.
-"""
-
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import onnx
-import timm
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from ...detection.boxes import Boxes
-from ...detection.datasets import read_dataset
-from ...files import images
-from ...work.progress import Progress
-from ..describing import CROP_PX, crops_to_describe
+from ..describing import CROP_PX
+from .tuning import BACKBONE, BLOCKS, BLOCKS_WITH_GROUND, INNER_TOKENS, PATCH_PX, Describer
 
-BACKBONE = "vit_small_patch14_dinov2.lvd142m"
-PATCH_PX = 14
 WIDTH = 384
 HEADS = 6
-BLOCKS = 8  # Of 12. The later ones tell real mines from ground no better.
-# After this many blocks the outer ring of patches is dropped. It shows only ground, but is most of the work.
-BLOCKS_WITH_GROUND = 4
 # Weights are rounded to this share of their row's spread. So coarse a step lets the file zip to half its size.
 STEP = 0.18
 MAX_LEVEL = 63  # With more, processors without VNNI overflow.
-EXAMPLES = 512
 _CONTRIB = "com.microsoft"
-
-
-_SIDE = CROP_PX // PATCH_PX
-_INNER_TOKENS = np.r_[0, 1 + np.arange(_SIDE * _SIDE).reshape(_SIDE, _SIDE)[1:-1, 1:-1].ravel()]
 
 
 @dataclass(frozen=True)
@@ -110,31 +89,21 @@ def _rounded(matrix: torch.Tensor, moments: torch.Tensor) -> tuple[np.ndarray, n
     return levels.numpy().astype(np.int8), steps.numpy()
 
 
-def _inputs_met(backbone: Any, crops: list[np.ndarray]) -> dict[str, _Inputs]:
-    """Run the backbone on the crops as the describer will, and note what goes into each linear layer."""
-    names = {layer: name for name, layer in backbone.named_modules() if isinstance(layer, torch.nn.Linear)}
+def _inputs_met(describer: Describer, crops: np.ndarray) -> dict[str, _Inputs]:
+    """Run the describer on the crops, and note what goes into each linear layer."""
+    names = {layer: name for name, layer in describer.backbone.named_modules() if isinstance(layer, torch.nn.Linear)}
     met = {}
 
     def note(layer: Any, inputs: tuple[torch.Tensor]) -> None:
         rows = inputs[0].flatten(0, 1)
         met[names[layer]] = _Inputs(rows.T @ rows / len(rows), float(rows.min()), float(rows.max()))
 
-    for layer in names:
-        layer.register_forward_pre_hook(note)
-    backbone.blocks[BLOCKS_WITH_GROUND].register_forward_pre_hook(lambda _, inputs: inputs[0][:, _INNER_TOKENS])
-    mean, spread = (torch.tensor(backbone.pretrained_cfg[name])[:, None, None] for name in ("mean", "std"))
+    hooks = [layer.register_forward_pre_hook(note) for layer in names]
     with torch.no_grad():
-        backbone((torch.from_numpy(cv2.dnn.blobFromImages(crops, 1 / 255)) - mean) / spread)
+        describer(torch.from_numpy(cv2.dnn.blobFromImages(list(crops), 1 / 255)))
+    for hook in hooks:
+        hook.remove()
     return met
-
-
-def _examples(renders: Path) -> list[np.ndarray]:
-    """From each image, one object and one patch of ground of the same size."""
-    crops = []
-    for sample in read_dataset(renders, None, Progress()).samples[: EXAMPLES // 2]:
-        corners = np.vstack([sample.boxes[:1], sample.boxes[:1, [1, 0, 3, 2]]])
-        crops += crops_to_describe(images.read_rgb(sample.path), Boxes(corners, np.ones(len(corners))))
-    return crops
 
 
 def _embedded(graph: _Graph, mean: np.ndarray, spread: np.ndarray) -> str:
@@ -160,19 +129,19 @@ def _block(graph: _Graph, tokens: str, name: str) -> str:
     return graph.apply("Add", tokens, graph.linear(hidden, f"{name}.mlp.fc2", graph.weights[f"{name}.ls2.gamma"]))
 
 
-def build(renders: Path) -> bytes:
-    """The file's bytes. For each RGB crop in 0..1 it gives the class token and the mean of the inner patches."""
-    backbone = timm.create_model(BACKBONE, pretrained=True, img_size=CROP_PX).eval()
+def as_onnx(describer: Describer, crops: np.ndarray) -> bytes:
+    """The file's bytes. Some hundreds of RGB `crops`, (n, CROP_PX, CROP_PX, 3), show what values each layer meets."""
+    backbone = describer.cpu().eval().backbone
     weights = {name: value.numpy() for name, value in backbone.state_dict().items()}
-    graph = _Graph(weights, _inputs_met(backbone, _examples(renders)))
+    graph = _Graph(weights, _inputs_met(describer, crops))
     tokens = _embedded(graph, *(np.array(backbone.pretrained_cfg[name], np.float32) for name in ("mean", "std")))
     for number in range(BLOCKS):
         if number == BLOCKS_WITH_GROUND:
-            tokens = graph.apply("Gather", tokens, _INNER_TOKENS, axis=1)
+            tokens = graph.apply("Gather", tokens, INNER_TOKENS, axis=1)
         tokens = _block(graph, tokens, f"blocks.{number}")
-    pooling = np.zeros((2, len(_INNER_TOKENS)), np.float32)
+    pooling = np.zeros((2, len(INNER_TOKENS)), np.float32)
     pooling[0, 0] = 1
-    pooling[1, 1:] = 1 / (len(_INNER_TOKENS) - 1)
+    pooling[1, 1:] = 1 / (len(INNER_TOKENS) - 1)
     features = graph.apply("Flatten", graph.apply("MatMul", pooling, graph.norm(tokens, "norm")))
 
     inputs = [helper.make_tensor_value_info("images", TensorProto.FLOAT, ["crops", 3, CROP_PX, CROP_PX])]
@@ -182,10 +151,6 @@ def build(renders: Path) -> bytes:
         helper.make_graph(graph.nodes, "describer", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)],
         ir_version=8,
-        doc_string=f"{BACKBONE} (Oquab et al., Meta AI; Apache-2.0), with its weights rounded.",
+        doc_string=f"{BACKBONE} (Oquab et al., Meta AI; Apache-2.0), tuned on ordnance, with its weights rounded.",
     )
     return bytes(model.SerializeToString())
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_bytes(build(Path(sys.argv[1])))

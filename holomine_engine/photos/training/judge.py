@@ -33,10 +33,10 @@ class Judge(torch.nn.Module):
         """For a batch of `Cases`."""
         with half_precision(batch["img"].device.type):
             logits = self.logits(batch["img"])
-        return _verdict_loss(logits.float(), batch["kinds"])
+        return verdict_loss(logits.float(), batch["kinds"])
 
 
-def _verdict_loss(logits: torch.Tensor, kinds: torch.Tensor) -> torch.Tensor:
+def verdict_loss(logits: torch.Tensor, kinds: torch.Tensor) -> torch.Tensor:
     """Finding counts before naming. `logits` is (n, classes), and `kinds` (n,) has -1 for a look-alike."""
     is_object = kinds >= 0
     finding = functional.binary_cross_entropy_with_logits(logits.logsumexp(dim=1), DOUBT + (1 - 2 * DOUBT) * is_object)

@@ -24,7 +24,9 @@ HEAD_BATCHES = 0.2  # For each of the judge's steps.
 MAX_HEAD_BATCHES = 400
 
 # Pictures are scaled until the object is about 24 px long, so no layer is spent on large objects.
-ARCHITECTURE = {"layers": [[32, 4, 4], [48, 3, 2], [48, 3, 1], [96, 3, 2], [96, 3, 1], [96, 3, 1], [96, 1, 1]]}
+ARCHITECTURE = {
+    "layers": [[32, 4, 4], [64, 3, 2], [64, 3, 1], [64, 3, 1], [128, 3, 2], [128, 3, 1], [128, 3, 1], [128, 1, 1]]
+}
 MOBILE_NET = [[-1, 1, "MobileNetStages", []], [0, 1, "Index", [64, 0]], [0, 1, "Index", [96, 1]]]
 
 
