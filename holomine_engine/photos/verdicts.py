@@ -25,9 +25,7 @@ JUDGE_PX = 64  # The crop that the judge sees.
 JUDGE_OBJECT_PX = 42  # The box's length in it.
 LOOKS_PX = (30, 37)  # The box's length in the scout's two second looks.
 HOPE = 0.7  # Of the minimum score. A box that the judge's first view leaves below this gets no second.
-# With a head, what a box needs after the second look, and after the judge. Higher, too few would teach the site.
-JUDGED_SCORE = 0.14
-DESCRIBED_SCORE = 0.14
+DESCRIBED_SCORE = 0.16  # With a head, this stands in for the minimum score. Higher, too few would teach the site.
 MISFIT = 0.1  # The weight of a class of the wrong size, where another class has the right one.
 # The weight of each stage's log-odds in the final score, with a head. They were chosen on sites kept out of training.
 LOOK_WEIGHT = 0.25
@@ -45,8 +43,7 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
     `fits` (boxes, classes) says how well each box's size fits each class, from 0 to 1.
     """
     card = detector.card
-    after_look = JUDGED_SCORE if card.head else max(CANDIDATE_SCORE, min_score**2)
-    after_judge = DESCRIBED_SCORE if card.head else HOPE * min_score
+    floor = DESCRIBED_SCORE if card.head else min_score
     weights = np.maximum(fits, MISFIT * fits.max(axis=1, keepdims=True))
     # The scout knows no scale, and often calls an AT mine an AP mine. So its name for a box must not lower its score.
     best_fit = fits.max(axis=1)
@@ -60,9 +57,9 @@ def verdicts(detector: Detector, picture: np.ndarray, boxes: Boxes, fits: np.nda
         return scores
 
     looked = best_fit[:, None] * stage(lambda batch: _second_look(detector, picture, batch), alive)
-    alive = np.flatnonzero(_total(looked) >= after_look)
+    alive = np.flatnonzero(_total(looked) >= max(CANDIDATE_SCORE, floor**2))
     judged = weights * stage(lambda batch: detector.judge(_centred(picture, batch, JUDGE_OBJECT_PX)), alive)
-    alive = alive[np.sqrt(_total(looked) * _total(judged))[alive] >= after_judge]
+    alive = alive[np.sqrt(_total(looked) * _total(judged))[alive] >= HOPE * floor]
     if not (card.head and card.exemplars):
         judged = np.sqrt(judged * weights * stage(lambda batch: _turned_verdict(detector, picture, batch), alive))
         scores = np.sqrt(_total(looked) * _total(judged))
