@@ -8,8 +8,6 @@ mkdir -p "$work" && cd "$work"
 # glibc would hand every large tensor back to the system, which doubles the time on a CPU.
 export MALLOC_TOP_PAD_=1000000000 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
 
-# The first weights are those of release 0.2.0. The script of that commit rebuilds them from ImageNet's.
-release=dfb991c
 threshold=0.25  # See photos.md.
 credit="Tiles: de Smet, Nikulin and Baur, Binghamton University, as tiled in joelUSD/PFM1-Detection."
 credit+=" Ground: the sites that photos.md lists. Backbones: timm, trained on ImageNet; DINOv2, Meta AI."
@@ -21,33 +19,36 @@ link() {  # FOLDER PART...
 }
 
 # Whole sites have one use each. Those for choices set the threshold and the constants of the search.
+training=(ground flights/brighton flights/other-cameras pfm1/2021-04-14)
 for site in "$data"/ground-sites/*/; do
     part=ground-sites/$(basename "$site")
     case $(basename "$site") in
         drone-potato-field | kite-dunes) link ground/test "$part" ;;
         0ad-terrain | crop-rows-residue | mixed-pebbles | polyhaven-stony-dirt) link ground/choices "$part" ;;
-        *) link ground/train "$part" && link real "$part" ;;
+        *) training+=("$part") ;;
     esac
 done
-link ground/train ground flights/brighton flights/other-cameras pfm1/2021-04-14
+link ground/train "${training[@]}"
 link ground/choices pfm1/2019-11-05
 link ground/test pfm1/2020-03-16
-link real ground flights/brighton flights/other-cameras pfm1/2019-11-05 pfm1/2021-04-14 pfm1/2020-03-16
+link real "${training[@]}" pfm1/2019-11-05 pfm1/2020-03-16
 
 if [[ ! -e renders/renders-train/holomine.json ]]; then
     rm -rf renders/renders-train
-    holomine simulate-photos --ground ground/train --count 4800 --seed 1 --out renders/renders-train
+    holomine simulate-photos --ground ground/train --count 11500 --seed 1 --out renders/renders-train
 fi
 [[ -e renders/renders-unseen/holomine.json ]] || python "$root/benchmarks/unseen_renders.py" ground/test renders/renders-unseen
 
 # Models that users trained hold weights for the describer's features, so it is rebuilt only if it is missing.
-[[ -e $models/describer.onnx ]] ||
-    python -m holomine_engine.photos.training.describer renders/renders-train "$models/describer.onnx"
+if [[ ! -e $models/describer.onnx ]]; then
+    git -C "$root" show dfb991c:holomine_engine/models/pfm1.onnx > pfm1-0.2.0.onnx  # Its mistakes are learnt from.
+    link tuning "${training[@]}" pfm1/2019-11-05
+    python "$root/tools/tune_describer.py" tuning renders/renders-train pfm1-0.2.0.onnx 2850 "$models/describer.onnx"
+fi
 
-git -C "$root" show "$release:holomine_engine/models/pfm1.onnx" > pfm1-0.2.0.onnx
 [[ -e photos.onnx ]] || holomine train-detector real --extra-data renders --classes "KSF-1,PFM-1" \
     --only "PFM-1,AP mine,AT mine,submunition,projectile" --hold-out "2020-03-16,renders-unseen" \
-    --weights pfm1-0.2.0.onnx --steps 5700 --judge-steps 2400 --seed 1 --threshold "$threshold" --credit "$credit" \
+    --start backbone --steps 80000 --judge-steps 50000 --seed 1 --threshold "$threshold" --credit "$credit" \
     --out photos.onnx
 python "$root/benchmarks/held_out.py" "$data" photos.onnx
 cp photos.onnx "$models/photos.onnx"

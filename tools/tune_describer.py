@@ -34,9 +34,9 @@ def main(real: Path, renders: Path, scout: Path, steps: int, out: Path) -> None:
 
     tuning = Tuning(Describer(pretrained=True), len(classes))
     checkpoint = out.with_suffix(".checkpoint")
-    tuned = fit(tuning, lambda rng: cases.batch(rng, CROP_PX), steps, RATE, SEED, checkpoint, progress)
+    trained = fit(tuning, lambda rng: cases.batch(rng, CROP_PX), steps, RATE, SEED, checkpoint, progress)
     examples = cases.batch(np.random.default_rng(SEED), CROP_PX)["img"]
-    out.write_bytes(as_onnx(tuned.describer, examples))
+    out.write_bytes(as_onnx(trained.tuned(), examples))
     checkpoint.unlink()
 
 

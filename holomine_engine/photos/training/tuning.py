@@ -21,6 +21,8 @@ _SIDE = CROP_PX // PATCH_PX
 INNER_TOKENS = np.r_[0, 1 + np.arange(_SIDE * _SIDE).reshape(_SIDE, _SIDE)[1:-1, 1:-1].ravel()]
 RATE = 8e-5
 ANCHOR_WEIGHT = 0.5
+# Of the change that tuning makes. With all of it, a site's look-alikes have the very features of ordnance.
+KEPT_SHARE = 0.5
 
 
 class Describer(torch.nn.Module):
@@ -60,3 +62,10 @@ class Tuning(torch.nn.Module):
             general = self.anchor(batch["img"]).float()
         drift = functional.mse_loss(features, general) / general.var(dim=0).mean()
         return verdict_loss(self.verdict(features), batch["kinds"]) + ANCHOR_WEIGHT * drift
+
+    def tuned(self) -> Describer:
+        """The describer, with its weights taken part of the way back to the anchor's."""
+        describer = copy.deepcopy(self.anchor)
+        for weight, learnt in zip(describer.parameters(), self.describer.parameters(), strict=True):
+            weight.lerp_(learnt.detach(), KEPT_SHARE)
+        return describer
