@@ -1,10 +1,14 @@
-"""Legends in the user's language. Files hold English ones, so that each colleague reads a file in their own."""
+"""Legends, labels and map tips in the user's language. Files hold English, so each colleague reads their own."""
+
+import json
 
 from qgis import core
 from qgis.PyQt.QtCore import QObject
 
 from ..holomine_engine.language import ENGLISH, language, tr
-from ..holomine_engine.styles.qml import OWN_PROPERTY
+from ..holomine_engine.styles.land import TIP_WORD
+from ..holomine_engine.styles.qml import OWN_PROPERTY, WORDS_VARIABLE
+from .classes import OWN_CLASSES
 
 
 class Legends(QObject):
@@ -18,6 +22,8 @@ class Legends(QObject):
     def _translate(self, layers: list[core.QgsMapLayer]) -> None:
         for layer in layers:
             if layer.customProperty(OWN_PROPERTY):
+                words = json.dumps({word: tr(word) for word in (TIP_WORD, *OWN_CLASSES)})
+                core.QgsExpressionContextUtils.setLayerVariable(layer, WORDS_VARIABLE, words)
                 _translate_labels(layer.renderer())
                 layer.legend().itemsChanged.emit()
 

@@ -20,6 +20,7 @@ from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 from ..holomine_engine.language import tr
 from ..holomine_engine.work.launching import python_in
 from ..processing_algorithms.provider import Provider
+from .choice_lists import ChoiceLists
 from .dialog_width import DialogWidth
 from .drape import drape
 from .legends import Legends
@@ -65,7 +66,7 @@ class Plugin:
         toolbar = self._iface.addToolBar("HoloMine")
         toolbar.setObjectName("HoloMineToolbar")
         window.menuBar().insertMenu(self._iface.firstRightStandardMenu().menuAction(), menu)
-        self._widgets += [menu, toolbar, SavedEdits(), Legends(), DialogWidth()]
+        self._widgets += [menu, toolbar, SavedEdits(), Legends(), ChoiceLists(), DialogWidth()]
         for entries in self._menu():
             menu.addSeparator()
             for title, icon, run in entries:

@@ -6,6 +6,7 @@ from typing import Any
 from qgis import core
 from qgis.core import Qgis
 
+from ..holomine_engine.jobs.choices import choice_name
 from ..holomine_engine.jobs.spec import Job, Kind, Parameter
 from ..holomine_engine.language import tr
 from .layer_files import is_of_survey, layer_file, raster_file, survey_file, vector_file
@@ -16,7 +17,8 @@ def define(parameter: Parameter, job: Job) -> core.QgsProcessingParameterDefinit
     """The Processing parameter for one of the job's."""
     if parameter in job.settings and parameter.default is not None:
         # A dialog would send its default as if the user had chosen it, and that would replace the flight's own value.
-        blank = tr("Left blank, it is the flight's stored value, or else {default}.", default=parameter.default)
+        default = choice_name(str(parameter.default)) if parameter.choices else parameter.default
+        blank = tr("Left blank, it is the flight's stored value, or else {default}.", default=default)
         parameter = replace(parameter, default=None, help=f"{tr(parameter.help)} {blank}")
     made = _output(parameter) if parameter.kind.is_output else _input(parameter, job)
     lasting = tr(" Left as a temporary file, it is saved beside the project, or else beside the input.")

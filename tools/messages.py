@@ -17,6 +17,7 @@ from defusedxml import ElementTree
 
 from holomine_engine.grids.status import LandStatus
 from holomine_engine.jobs import JOBS
+from holomine_engine.jobs.choices import choice_message
 from holomine_engine.language import FOLDER, LANGUAGES, read_entries
 from holomine_engine.survey.records import ContactStatus
 
@@ -72,6 +73,7 @@ def messages() -> dict[str, str]:
         texts = [job.title, job.group, job.help, *(title for _, title in job.texts)]
         for parameter in job.parameters:
             texts += [parameter.label, parameter.help, *(title for _, title in parameter.counts)]
+            texts += [choice_message(value) for value in parameter.choices if re.fullmatch("[a-z-]{3,}", value)]
             texts += [name.replace("_", " ").capitalize() for name, _ in parameter.layers]
         found |= {text: f"job {job.name}" for text in texts if text and text not in found}
     for path in sorted((ROOT / "resources/models").glob("*.model3")):

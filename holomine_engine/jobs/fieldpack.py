@@ -20,7 +20,8 @@ _STAND_OFF = Parameter(
 )
 _CLASS_STAND_OFF = Parameter(
     "class_stand_off", Kind.TEXT, "Stand-off by class",
-    "For classes that have their own, in metres, such as TM-62=100. A contact of no class gets the widest.",
+    "For classes that have their own, in metres, such as TM-62=100. A contact of no class gets the widest. "
+    "Write a class as the survey stores it, such as AP mine, AT mine, submunition or projectile.",
     multiple=True,
 )
 _TABLES_CRS = Parameter(

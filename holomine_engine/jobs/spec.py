@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import InputError
 from ..files.layer_paths import split_layer_path
 from ..language import LANGUAGES, any_of, tr
+from .choices import key_to
 from .loading import engine_function
 
 
@@ -89,7 +90,7 @@ class Parameter:
     def description(self) -> str:
         """Its label, help and default, for the command line's and Python's help."""
         default = "" if self.default is None else " " + tr("Default: {default}.", default=self.default)
-        return f"{tr(self.label)}. {tr(self.help)}{default}"
+        return f"{tr(self.label)}. {tr(self.help)}{key_to(self.choices)}{default}"
 
     @property
     def processing_name(self) -> str:

@@ -7,6 +7,7 @@ import shapely
 
 from ..files.geopackage import writing
 from ..geometry.geodesy import WGS84, convert, utm_epsg
+from ..language import tr
 
 SIDE_M = 20_000
 
@@ -25,8 +26,9 @@ def write_province(path: Path, centre: tuple[float, float], rng: np.random.Gener
     surveyed = shapely.box(*plots.T, *(plots + 1000).T)
     origins = corner + SIDE_M / 3 * np.indices((3, 3)).reshape(2, -1).T
     districts = shapely.box(*origins.T, *(origins + SIDE_M / 3).T)
+    names = [tr("District {number}", number=number) for number in range(1, 10)]
     layers = {
-        "districts": (districts, {"name": np.array([f"District {number}" for number in range(1, 10)], object)}),
+        "districts": (districts, {"name": np.array(names, object)}),
         "front": (np.array([front]), {}),
         "events": (events, {"event_type": np.full(len(events), "report", object)}),
         "surveyed": (surveyed, {}),

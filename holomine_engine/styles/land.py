@@ -4,7 +4,7 @@ from html import escape
 
 from ..language import noted
 from .looks import CLEAR, SUSPECT, WHITE, fill, polygons
-from .qml import Labels, Paint, Rule, document, element
+from .qml import Labels, Paint, Rule, document, element, translated
 
 _CONFIRMED = "120,28,109,220"
 _CANCELLED = "207,214,221,220"
@@ -19,8 +19,10 @@ _RANKS = {
     0: _RELEASED, 0.000001: noted("Ranked lowest, but not safe"), 0.2: noted("Low"), 0.45: noted("Middle"),
     0.65: noted("High"), 0.85: noted("Ranked highest"), 1: noted("Confirmed hazard"),
 }  # fmt: skip
+TIP_WORD = noted("Risk")
+_TIP_START = translated(f"'{TIP_WORD}'")
 _REASONS = (
-    """[% 'Risk ' || format_number("risk", 2) || '<br>' || array_to_string(array_foreach(array_filter("""
+    f"""[% {_TIP_START} || ' ' || format_number("risk", 2) || '<br>' || array_to_string(array_foreach(array_filter("""
     """array("reason_1", "reason_2", "reason_3", "unlike"), @element IS NOT NULL), """
     """replace(@element, '<', '&lt;')), '<br>') %]"""
 )

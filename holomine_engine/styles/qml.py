@@ -10,6 +10,7 @@ from typing import Any
 
 OWN_START = "<!DOCTYPE qgis>\n"
 OWN_PROPERTY = "holomine/style"  # By it, the plugin knows a loaded layer whose legend it may translate.
+WORDS_VARIABLE = "holomine_words"  # The plugin sets it on such a layer: JSON of English words and the user's.
 NULL = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # In a list of choices, QGIS stores no value for this one.
 _REPLACE_PIXELS = 13  # QgsPainting.BlendSource
 _SYMBOL_TYPES = {"SimpleMarker": "marker", "SimpleLine": "line", "SimpleFill": "fill", "LinePatternFill": "fill"}
@@ -66,6 +67,11 @@ class Style:
     picture_field: str | None = None
     read_only: Sequence[str] = ()
     more: str = ""  # Further elements of QML.
+
+
+def translated(english: str) -> str:
+    """An expression for the user's word for the value of another. Without the plugin it stays English."""
+    return f"coalesce(map_get(from_json(coalesce(@{WORDS_VARIABLE}, '{{}}')), {english}), {english})"
 
 
 def element(tag: str, *children: str, **attributes: Any) -> str:

@@ -3,7 +3,7 @@
 from ..language import noted
 from . import looks
 from .looks import BLACK, CLEAR, GREY, IMAGED, STATUS_COLOURS, WHITE, fill, haloed, marker, points, polygons
-from .qml import Labels, Paint, Rule, Style, Symbol, element
+from .qml import Labels, Paint, Rule, Style, Symbol, element, translated
 
 # Smaller than this on the map, they would only be clutter.
 MIN_CIRCLE_MM = 4  # The radius of an error circle.
@@ -28,8 +28,9 @@ _COLOUR = f"""CASE WHEN {_IS_UNREVIEWED} THEN '{STATUS_COLOURS["unreviewed"]}'
     WHEN "status" = 'confirmed' THEN '{STATUS_COLOURS["confirmed"]}'
     WHEN "status" = 'unsure' THEN '{STATUS_COLOURS["unsure"]}' ELSE '{GREY}' END"""
 _HAS_NO_SHAPE = f"{looks.SHAPE_OF_CLASS} = 'circle'"
+_CLASS_NAME = translated('"class"')
 _NAMES = Labels(
-    f""""contact_id" || if({_HAS_NO_SHAPE} AND @map_scale <= 250, coalesce(' ' || "class", ''), '')""",
+    f""""contact_id" || if({_HAS_NO_SHAPE} AND @map_scale <= 250, coalesce(' ' || {_CLASS_NAME}, ''), '')""",
     shown=f"@map_scale <= CASE WHEN {_IS_LIKELY} THEN 1000 WHEN {_IS_LIVE} THEN 300 ELSE 100 END",
     priority=f'if({_IS_LIKELY}, 9, 6 * coalesce("score", 1))',
 )

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
-    QComboBox,
     QHBoxLayout,
     QLabel,
     QLineEdit,
@@ -17,9 +16,8 @@ from qgis.PyQt.QtWidgets import (
 
 from ...holomine_engine.errors import InputError
 from ...holomine_engine.language import tr
+from ..classes import UNKNOWN_CLASS, ClassBox
 from ..review.panel import WHO_KEY, reviewer_name
-
-UNKNOWN_CLASS = "unknown"
 
 
 class Bar(QWidget):
@@ -32,8 +30,9 @@ class Bar(QWidget):
         super().__init__()
         self.place = _line()
         self.message = _line()
-        self.classes = QComboBox(editable=True, minimumContentsLength=12)
-        self.classes.addItems(list(dict.fromkeys([UNKNOWN_CLASS, *classes])))
+        self.classes = ClassBox()
+        self.classes.setMinimumContentsLength(12)
+        self.classes.offer([UNKNOWN_CLASS, *classes])
         self.classes.activated.connect(lambda _: done_typing())
         self.name = QLineEdit(reviewer_name(), maximumWidth=160)
         self.name.textEdited.connect(lambda name: QgsSettings().setValue(WHO_KEY, name))
@@ -73,7 +72,7 @@ class Bar(QWidget):
     @property
     def kind(self) -> str:
         """The class that a new object gets."""
-        return str(self.classes.currentText().strip()) or UNKNOWN_CLASS
+        return self.classes.kind or UNKNOWN_CLASS
 
     def show_place(self, text: str) -> None:
         """Which photo is on show, and how much is left."""

@@ -158,7 +158,7 @@ class ScenarioPage(QtWidgets.QWidget):
         }
         titles = {"first": tr("Only A"), "second": tr("Only B"), "both": tr("Both")}
         legend = " &nbsp; ".join(
-            swatch(kind, f"{title}: {figure(areas_km2[kind])} km²") for kind, title in titles.items()
+            swatch(kind, f"{title}: {figure(areas_km2[kind])} {tr('km²')}") for kind, title in titles.items()
         )
         lines = (
             f'<tr><td>{title}</td><td align="right">{a}</td><td align="right">{b}</td></tr>'

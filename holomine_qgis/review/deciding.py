@@ -14,6 +14,7 @@ from ...holomine_engine.language import tr
 from ...holomine_engine.survey.decisions import ChangedError, ReasonNeededError
 from ...holomine_engine.survey.handle import FOUND
 from ...holomine_engine.survey.records import ContactStatus, Decision
+from ..classes import class_name
 from ..tasks import Tasks
 from .screen import Mode, Screen
 from .session import Session
@@ -89,7 +90,7 @@ class Deciding:
             raise  # So that the key that led here does not move on.
         self._read_again()
         self._form.show_class(name)
-        self._form.say(tr("Class {name}: {names}.", name=name, names=listed(names)))
+        self._form.say(tr("Class {name}: {names}.", name=class_name(name), names=listed(names)))
 
     def _read_again(self) -> None:
         """After one's own change to the contacts on the screen. The tiles, and the clicks on them, stay."""
@@ -138,7 +139,7 @@ class Deciding:
     def add(self, box: QRectF) -> None:
         """An object in the whole image, of the class that the class box shows. After a plain click `box` is empty."""
         browser = self._form.browser
-        if not (kind := self._form.classes.currentText().strip()):
+        if not (kind := self._form.classes.kind):
             raise InputError(tr("First type the object's class into the box below."))
         size = {} if box.isEmpty() else {"WIDTH": max(box.width(), 1), "HEIGHT": max(box.height(), 1)}
         image = {"SOURCE": browser.source, "FLIGHT": browser.flight, "FOLDER": browser.folder}

@@ -23,6 +23,7 @@ from ...holomine_engine.language import tr
 from ...holomine_engine.scores.review_order import Outlook
 from ...holomine_engine.survey.handle import FOUND
 from ...holomine_engine.survey.records import Contact, ContactStatus
+from ..classes import ClassBox
 from .browser import Browser
 from .overview import OverviewPage
 from .session import DISPUTED, HIGH_REJECTED
@@ -96,7 +97,7 @@ class Form(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.surveys = QComboBox()
         self.statuses = _lists()
-        self.classes = QComboBox(editable=True)
+        self.classes = ClassBox()
         for box in (self.surveys, self.classes):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.classes.setCompleter(None)
@@ -137,7 +138,7 @@ class Form(QWidget):
         layout.addWidget(self.message)
         layout.addWidget(self.reason)
         layout.addLayout(buttons)
-        layout.addLayout(_row((self.class_label, 0), (self.classes, 2), (self.note, 2), (self.buttons["field"], 0)))
+        layout.addLayout(_row((self.class_label, 0), (self.classes, 5), (self.note, 3), (self.buttons["field"], 0)))
 
     def _button_grid(self) -> QVBoxLayout:
         widths = {name: self._button(name, text, tip).sizeHint().width() for name, text, tip in self._buttons()}
@@ -224,7 +225,7 @@ class Form(QWidget):
         pages = {"image": self.browser, "overview": self.overview, "waterfall": self.waterfall}
         self.pages.setCurrentWidget(pages.get(mode, self.tiles))
         if self._is_for_new_objects:
-            self._new_class = self.classes.currentText().strip()
+            self._new_class = self.classes.kind
         self._is_for_new_objects = mode == "image"
         self.class_label.setText(tr("New objects:") if self._is_for_new_objects else tr("Class:"))
 
@@ -249,7 +250,7 @@ class Form(QWidget):
         self.note.setEnabled(bool(contact))
         self.buttons["waterfall"].setVisible(bool(sonar_sightings(contact)))
         own_class = (contact and contact.kind) or ""
-        new_class = self._new_class or own_class or self.classes.itemText(0)
+        new_class = self._new_class or own_class or self.classes.itemData(0) or ""
         self.show_class(new_class if self._is_for_new_objects else own_class)
         self.show_facts(contact)
 
@@ -265,25 +266,20 @@ class Form(QWidget):
     def offer_classes(self, names: list[str]) -> None:
         """Those of a newly opened survey."""
         self._new_class = ""
-        self.classes.clear()
-        self.classes.addItems(names)
+        self.classes.offer(names)
 
     def show_class(self, name: str) -> None:
         """It joins the classes on offer."""
-        if name and self.classes.findText(name) < 0:
-            self.classes.addItem(name)
-        self.classes.setCurrentIndex(self.classes.findText(name))
-        self.classes.setEditText(name)
+        self.classes.choose(name)
         self._class_was_typed = False
 
     def show_next_class(self) -> None:
         """The one after that in the box."""
-        following = (self.classes.findText(self.classes.currentText()) + 1) % max(self.classes.count(), 1)
-        self.show_class(self.classes.itemText(following))
+        self.show_class(self.classes.following())
 
     def typed_class(self) -> str | None:
         """A class that the reviewer has typed for the contact on the screen, and that is not saved yet."""
-        return self.classes.currentText().strip() or None if self._class_was_typed else None
+        return self.classes.kind or None if self._class_was_typed else None
 
     def _class_typed(self, _: str) -> None:
         self._class_was_typed = not self._is_for_new_objects

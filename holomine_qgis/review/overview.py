@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QTextBrowser
 from ...holomine_engine.language import tr
 from ...holomine_engine.survey.overview import Overview
 from ...holomine_engine.survey.records import ContactStatus
+from ..classes import class_name
 from .words import status_name
 
 
@@ -70,7 +71,7 @@ def _left(overview: Overview) -> str:
 
 def _contacts(overview: Overview) -> str:
     in_order = sorted(overview.contacts.items(), key=lambda item: (item[0][0], item[0][1].rank))
-    rows = [[kind or "?", status_name(status), f"{number:,}"] for (kind, status), number in in_order]
+    rows = [[class_name(kind or "?"), status_name(status), f"{number:,}"] for (kind, status), number in in_order]
     return _table([tr("Class"), tr("Status"), tr("Contacts")], rows) if rows else ""
 
 

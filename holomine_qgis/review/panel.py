@@ -186,7 +186,7 @@ class ReviewPanel(QgsDockWidget):
         """Over the whole image, the box holds the class for the next new object, and changes no contact."""
         self.form.setFocus()
         if self._deciding and self.display.mode is not Mode.IMAGE:
-            self._deciding.set_class(self.form.classes.currentText().strip())
+            self._deciding.set_class(self.form.classes.kind)
 
     def _reject_with_reason(self) -> None:
         self.form.setFocus()

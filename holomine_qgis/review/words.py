@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...holomine_engine.language import noted, tr
 from ...holomine_engine.scores.review_order import Outlook
 from ...holomine_engine.survey.records import Contact, ContactStatus
+from ..classes import class_name
 
 _MEASUREMENTS = (
     noted("length_m"),
@@ -50,7 +51,7 @@ def headline(contact: Contact) -> str:
     status = status_name(contact.status)
     if contact.decided_by:
         status = tr("{status} by {decided_by}", status=status, decided_by=contact.decided_by)
-    parts = [contact.contact_id, contact.kind or "?", score, status]
+    parts = [contact.contact_id, class_name(contact.kind or "?"), score, status]
     return " · ".join([*parts, tr("DISPUTED")] if contact.disputed else parts)
 
 

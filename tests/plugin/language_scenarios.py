@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from qgis import core, gui, processing, utils
 from qgis.PyQt import QtWidgets
 from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtTest import QTest
 
 from user import laptop, project, settle, wait
 
@@ -55,7 +56,7 @@ def texts_of(widget):
         texts.append(widget.text())
     elif isinstance(widget, QtWidgets.QLineEdit):
         texts.append(widget.placeholderText())
-    elif isinstance(widget, QtWidgets.QComboBox) and not widget.isEditable():
+    elif isinstance(widget, QtWidgets.QComboBox):
         texts += map(widget.itemText, range(widget.count()))
     elif isinstance(widget, QtWidgets.QTabBar):
         texts += map(widget.tabText, range(widget.count()))
@@ -83,20 +84,36 @@ def cut_texts(widget):
         return [widget.text()] * (needs(widget.text()) > widget.width())
     if isinstance(widget, QtWidgets.QProgressBar):
         return [widget.text()] * (needs(widget.text()) > widget.width())
-    if isinstance(widget, QtWidgets.QComboBox) and not widget.isEditable():
+    if isinstance(widget, QtWidgets.QComboBox):
         # The names of layers and files are the user's, and may be of any length.
         own_items = int(widget.allowEmptyLayer()) if is_qgis_own(widget) else widget.count()
         texts = map(widget.itemText, range(own_items))
-        room = widget.width() - 2 * FRAME_PX
+        room = widget.lineEdit().width() + FRAME_PX // 2 if widget.isEditable() else widget.width() - 2 * FRAME_PX
         return [text for text in texts if needs(text) > room and not re.search("[.·]", text)]
     if isinstance(widget, QtWidgets.QHeaderView) and widget.orientation() == Qt.Orientation.Horizontal:
         shown = (index for index in range(widget.count()) if not widget.isSectionHidden(index))
         return [f"column {index}" for index in shown if widget.sectionSizeHint(index) > widget.sectionSize(index)]
     if isinstance(widget, QtWidgets.QTabBar) and not isinstance(widget.parent(), QtWidgets.QMainWindow):
         return ["tabs"] * (widget.sizeHint().width() > widget.width())
-    if isinstance(widget, QtWidgets.QScrollArea | QtWidgets.QTableView):
+    if isinstance(widget, QtWidgets.QScrollArea | QtWidgets.QTableView | QtWidgets.QTextBrowser):
         return ["what lies to the right"] * (widget.horizontalScrollBar().maximum() > 0)
     return []
+
+
+def lists_in(dialog):
+    """The drop-down list of each option that has fixed values."""
+    return {
+        name: wrapper.wrappedWidget()
+        for name, wrapper in dialog.mainWidget().wrappers.items()
+        if isinstance(wrapper.parameterDefinition(), core.QgsProcessingParameterEnum)
+    }
+
+
+def opened(dialog):
+    dialog.show()
+    dialog.activateWindow()
+    wait(dialog.isActiveWindow, 20)
+    return dialog
 
 
 def dialogs(seen):
@@ -107,15 +124,14 @@ def dialogs(seen):
         seen.texts |= {algorithm.displayName(), algorithm.group(), *(part.description() for part in parts)}
         seen.texts |= {re.sub("<[^>]*>", " ", algorithm.shortHelpString())}
         seen.texts |= {parameter.help() for parameter in algorithm.parameterDefinitions()}
-        dialog = processing.createAlgorithmDialog(algorithm.id())
-        dialog.show()
-        dialog.activateWindow()
-        wait(dialog.isActiveWindow, 20)
+        dialog = opened(processing.createAlgorithmDialog(algorithm.id()))
         advanced = dialog.findChild(QtWidgets.QGroupBox, "grpAdvanced")
         assert advanced.setProperty("collapsed", False)
         form = advanced.parentWidget()
         QtWidgets.QApplication.processEvents()
         seen.texts |= {label.text() for label in form.findChildren(QtWidgets.QLabel) if label.isVisible()}
+        for box in lists_in(dialog).values():
+            seen.texts |= set(texts_of(box)) - {box.toolTip()}  # QGIS adds the name that scripts use.
         seen.look(algorithm.name(), dialog, is_all_ours=False)
         if seen.folder:  # All of its form, as if scrolled through.
             form.grab().save(f"{seen.folder}/{algorithm.name()}-form.png")
@@ -150,6 +166,19 @@ def legends(seen):
     model = utils.iface.layerTreeView().layerTreeModel()
     for node in project.layerTreeRoot().findLayers():
         seen.texts |= {str(entry.data(Qt.ItemDataRole.DisplayRole) or "") for entry in model.layerLegendNodes(node)}
+        if isinstance(node.layer(), core.QgsVectorLayer):
+            seen.texts |= set(written_on_map(node.layer()))
+
+
+def written_on_map(layer):
+    """The labels and map tips of a layer's first features, on a map of the largest scale."""
+    context = layer.createExpressionContext()
+    context.lastScope().setVariable("map_scale", 100)
+    for feature in layer.getFeatures(core.QgsFeatureRequest().setLimit(20)):
+        context.setFeature(feature)
+        if layer.labeling():
+            yield str(core.QgsExpression(layer.labeling().settings().fieldName).evaluate(context))
+        yield re.sub("<[^>]*>", " ", core.QgsExpression.replaceExpressionText(layer.mapTipTemplate(), context))
 
 
 def menu(seen):
@@ -159,18 +188,46 @@ def menu(seen):
     own.hide()
 
 
-def every_window(survey):
+def every_window(survey, cells):
     """With a survey that has no images, which is quick. `error` is from a job that the engine refuses."""
     seen = Seen(None)
     laptop()
     for name in ("coverage", "contacts"):
         project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername={name}", name))
+    project.addMapLayer(core.QgsVectorLayer(cells, "cells"))
     for look in (menu, legends, review, other_panels, dialogs):
         look(seen)
     try:
         processing.run("holomine:show_source", {"INPUT": survey, "SOURCE": "x", "OUTPUT": f"{survey}.png"})
     except core.QgsProcessingException as error:
         return seen.result() | {"error": str(error)}
+
+
+def choose_and_type(survey, typed):
+    """Pick the last value of each list of one dialog, and give the first three contacts a class in three ways."""
+    laptop()
+    dialog = opened(processing.createAlgorithmDialog("holomine:detect_sonar"))
+    shown = {}
+    for name, box in lists_in(dialog).items():
+        box.setCurrentIndex(box.count() - 1)
+        shown[name] = (box.currentText(), dialog.mainWidget().wrappers[name].parameterValue())
+    dialog.close()
+    project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "contacts"))
+    opened(window)
+    panel = plugin.panel("review")
+    wait(lambda: panel.session, 20)
+    box = panel.form.classes
+    for text in (*typed, None):
+        if text:
+            box.setFocus()
+            box.lineEdit().selectAll()
+            box.lineEdit().insert(text)
+            QTest.keyClick(box, Qt.Key.Key_Return)
+        else:
+            QTest.keyClick(panel.form, Qt.Key.Key_4)
+        QTest.keyClick(panel.form, Qt.Key.Key_1)
+        settle()
+    return {"lists": shown, "classes": [box.itemText(index) for index in range(box.count())]}
 
 
 def every_window_of_the_sample(sample, folder, only=None):
