@@ -89,6 +89,9 @@ def photo(path, xmp=None, at=HOME, picture=None, make="DJI", main=None, exif=Non
 
         options = {"pnginfo": PngInfo()}
         options["pnginfo"].add_itxt("XML:com.adobe.xmp", xmp)
+    elif path.suffix == ".heic":
+        # Under Wine, the encoder's threads print errors to a handle that pytest has closed, and a file may have it now.
+        options["enc_params"] = {"x265:pools": "none"}
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(ground() if picture is None else picture).save(path, exif=tags.tobytes(), **options)
     return path
