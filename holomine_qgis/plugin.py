@@ -21,8 +21,9 @@ from ..holomine_engine.language import tr
 from ..holomine_engine.work.launching import python_in
 from ..processing_algorithms.provider import Provider
 from .choice_lists import ChoiceLists
-from .dialog_width import DialogWidth
+from .dialog_size import DialogSize
 from .drape import drape
+from .framing import bring_into_view
 from .legends import Legends
 from .manual import Manual
 from .mosaic import Mosaics
@@ -61,12 +62,13 @@ class Plugin:
         self.initProcessing()
         if self._provider is not None:
             self._provider.survey_shown.connect(self._mosaics.survey_shown, Qt.ConnectionType.QueuedConnection)
+            self._provider.drafts_shown.connect(lambda drafts: bring_into_view(self._iface.mapCanvas(), drafts))
         window = self._iface.mainWindow()
         menu = QMenu("Holo&Mine", window)
         toolbar = self._iface.addToolBar("HoloMine")
         toolbar.setObjectName("HoloMineToolbar")
         window.menuBar().insertMenu(self._iface.firstRightStandardMenu().menuAction(), menu)
-        self._widgets += [menu, toolbar, SavedEdits(), Legends(), ChoiceLists(), DialogWidth()]
+        self._widgets += [menu, toolbar, SavedEdits(), Legends(), ChoiceLists(), DialogSize()]
         for entries in self._menu():
             menu.addSeparator()
             for title, icon, run in entries:

@@ -109,6 +109,8 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             if path := self._results.get(parameter.processing_name):
                 is_shown = context.willLoadLayerOnCompletion(path) or layers_of(Path(path), context.project())
                 outputs.show(parameter, path, self._results, context, of_survey)
+                if is_shown and parameter.lasting == "areas":
+                    self.provider().drafts_shown.emit(path)
                 if is_shown and parameter.kind is Kind.SURVEY_OUT:
                     self.provider().survey_shown.emit(self._job.name, path)
                     if self._job.name != "compare-surveys":

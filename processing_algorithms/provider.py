@@ -51,6 +51,7 @@ class Provider(QgsProcessingProvider):
     """HoloMine's branch of the toolbox."""
 
     survey_shown = pyqtSignal(str, str)  # A job, and the survey that it wrote and that is on the map.
+    drafts_shown = pyqtSignal(str)  # The file of draft areas that are on the map.
 
     def id(self) -> str:
         return "holomine"

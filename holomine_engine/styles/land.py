@@ -22,9 +22,9 @@ _RANKS = {
 TIP_WORD = noted("Risk")
 _TIP_START = translated(f"'{TIP_WORD}'")
 _REASONS = (
-    f"""[% {_TIP_START} || ' ' || format_number("risk", 2) || '<br>' || array_to_string(array_foreach(array_filter("""
-    """array("reason_1", "reason_2", "reason_3", "unlike"), @element IS NOT NULL), """
-    """replace(@element, '<', '&lt;')), '<br>') %]"""
+    f"""[% {_TIP_START} || ' ' || format_number("risk", 2) || '<br>' || coalesce(array_to_string(array_foreach("""
+    """array_filter(array("reason_1", "reason_2", "reason_3", "unlike"), @element IS NOT NULL), """
+    """replace(@element, '<', '&lt;')), '<br>'), '') %]"""
 )
 
 

@@ -97,4 +97,5 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
         return f"<tr>{joined}</tr>"
 
     body = "".join(line(row, "td") for row in rows)
-    return f'<table width="100%" cellpadding="2" style="margin-top: 10px">{line(header, "th")}{body}</table>'
+    # At 100 %, Qt rounds the columns up and the page scrolls sideways.
+    return f'<table width="99%" cellpadding="2" style="margin-top: 10px">{line(header, "th")}{body}</table>'

@@ -131,7 +131,7 @@ def dialogs(seen):
         QtWidgets.QApplication.processEvents()
         seen.texts |= {label.text() for label in form.findChildren(QtWidgets.QLabel) if label.isVisible()}
         for box in lists_in(dialog).values():
-            seen.texts |= set(texts_of(box)) - {box.toolTip()}  # QGIS adds the name that scripts use.
+            seen.texts |= set(map(box.itemText, range(box.count())))
         seen.look(algorithm.name(), dialog, is_all_ours=False)
         if seen.folder:  # All of its form, as if scrolled through.
             form.grab().save(f"{seen.folder}/{algorithm.name()}-form.png")

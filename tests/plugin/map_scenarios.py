@@ -6,8 +6,9 @@ from pathlib import Path
 from holomine.holomine_engine import open_survey
 from qgis import core, processing, utils
 from qgis.PyQt.QtCore import QSize
+from qgis.PyQt.QtWidgets import QLineEdit
 
-from user import layer, project, run_dialog
+from user import laptop, layer, project, run_dialog, settle, wait
 
 DPI = 101.6  # Four pixels a millimetre.
 
@@ -113,3 +114,26 @@ def everything(folder, maps):
 
 def pictures(folder, maps):
     return {name: draw(f"{folder}/{name}.png", **view) for name, view in maps.items()}
+
+
+def draft_while_zoomed_in(survey, out):
+    """Whether the dialogs show their last box, and whether the map shows the whole draft afterwards."""
+    laptop()
+    canvas = utils.iface.mapCanvas()
+    contacts = project.addMapLayer(core.QgsVectorLayer(f"{survey}|layername=contacts", "contacts"))
+    settle()
+    canvas.setExtent(contacts.extent())
+    hidden = []
+    for name in ("draft_hazard_areas", "export_field_pack"):
+        dialog = processing.createAlgorithmDialog(f"holomine:{name}")
+        dialog.show()
+        dialog.activateWindow()
+        wait(dialog.isActiveWindow, 20)
+        settle()
+        box = dialog.mainWidget().wrappers["OUTPUT"].wrappedWidget().findChild(QLineEdit)
+        hidden += [name] * (box.visibleRegion().boundingRect().height() < box.height() or dialog.height() > 768)
+        dialog.close()
+    run_dialog("holomine:draft_hazard_areas", {"OUTPUT": out})
+    areas = layer("Areas").extent()
+    share = max(areas.width() / canvas.extent().width(), areas.height() / canvas.extent().height())
+    return {"hidden": hidden, "in_view": canvas.extent().contains(areas), "share": share}

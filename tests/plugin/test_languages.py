@@ -49,7 +49,7 @@ def test_no_dialog_or_panel_has_cut_or_english_text(qgis, tmp_path, code):
     words = catalogue(code).messages
     assert seen["cut"] == []
     assert [text for text in seen["texts"] if words.get(text, text) != text] == []
-    assert any(re.match(rf"{words['Risk']} 0[.,]25", text) for text in seen["texts"])
+    assert [text.strip() for text in seen["texts"] if re.search("0[.,]25 *$", text)] == [f"{words['Risk']} 0,25"]
     expected = {words[text] for text in ("Export a field pack", "Not imaged: too coarse", "AT mine", "backbone")}
     assert {*expected, f"{ids[4]} {words['object']}"} <= set(seen["texts"])
     if code == "uk":

@@ -147,3 +147,14 @@ def test_a_copy_taken_in_edit_mode_holds_all_that_was_saved(seen):
 
 def test_a_new_layer_hides_no_contact(seen):
     assert seen.order[-5:] == ["june", "may", "may · Sightings", "may · Coverage", "seabed"]
+
+
+def test_dialogs_show_their_output_and_the_map_shows_the_whole_of_a_new_draft(qgis, tmp_path):
+    survey = tmp_path / "s.gpkg"
+    plain_survey(survey, [(10, 10), (14, 14)])
+    opened = holomine.open_survey(survey)
+    opened.decide(opened.contacts(), "confirmed", who="Ana")
+    seen = qgis.drive("map_scenarios.draft_while_zoomed_in", survey=survey, out=tmp_path / "areas.gpkg")
+    assert seen["hidden"] == []
+    assert seen["in_view"]
+    assert seen["share"] > 0.7
