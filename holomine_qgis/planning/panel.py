@@ -52,7 +52,7 @@ class PlanningPanel(gui.QgsDockWidget):
         self._connect()
 
     def _build(self) -> None:
-        self.risk = _layer_box(Qgis.LayerFilter.RasterLayer, tr("Choose a risk map"))
+        self.risk = _layer_box(Qgis.LayerFilter.RasterLayer, tr("Choose a map"))
         self.weight = _layer_box(Qgis.LayerFilter.RasterLayer, tr("Nothing"))
         self.weight.setToolTip(tr("A raster of people or land use, which multiplies each cell's risk."))
         self.population = _layer_box(Qgis.LayerFilter.All, tr("Not counted"))
