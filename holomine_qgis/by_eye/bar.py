@@ -31,7 +31,7 @@ class Bar(QWidget):
         self.place = _line()
         self.message = _line()
         self.classes = ClassBox()
-        self.classes.setMinimumContentsLength(14)
+        self.classes.setMinimumContentsLength(17)
         self.classes.offer([UNKNOWN_CLASS, *classes])
         self.classes.activated.connect(lambda _: done_typing())
         self.name = QLineEdit(reviewer_name(), maximumWidth=160)
