@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import InputError
 from ...files import images
 from ...language import tr
+from ...survey.classes import class_key
 from ...work.progress import Progress
 from ..boxes import join
 from ..card import Card, ClassSize
@@ -39,8 +40,8 @@ class Material:
             lengths_m = {name: typical_m * share for name, share in self.relative_lengths.items()}
             return {name: ClassSize(length_m, length_m) for name, length_m in lengths_m.items()}
         known = self.stated_sizes | (parent.sizes if parent else {})
-        known = {name.casefold(): size for name, size in known.items()}
-        sizes = {name: known[name.casefold()] for name in self.classes if name.casefold() in known}
+        known = {class_key(name): size for name, size in known.items()}
+        sizes = {name: known[class_key(name)] for name in self.classes if class_key(name) in known}
         return sizes if len(sizes) == len(self.classes) else {}
 
 
@@ -81,14 +82,14 @@ def _relative_lengths(samples: list[Sample], classes: list[str]) -> dict[str, fl
 
 
 def _classes_to_learn(samples: list[Sample], only: list[str] | None) -> list[str]:
-    present = {name.casefold(): name for name in sorted({name for sample in samples for name in sample.classes})}
+    present = {class_key(name): name for name in sorted({name for sample in samples for name in sample.classes})}
     if not present:
         raise InputError(tr("The label files hold no boxes."))
-    unnamed = [name for name in present if name.removeprefix("class ").isdigit()]
+    unnamed = [name for name in present if name.removeprefix("class").isdigit()]
     if unnamed and len(unnamed) < len(present):
         raise InputError(tr("Some of the data name their classes and some only number them. Give the class names."))
     for name in only or []:
-        if name.casefold() not in present:
+        if class_key(name) not in present:
             raise InputError(
                 tr(
                     "No box is of the class '{name}'. The classes are: {classes}.",
@@ -96,7 +97,7 @@ def _classes_to_learn(samples: list[Sample], only: list[str] | None) -> list[str
                     classes=", ".join(present.values()),
                 )
             )
-    return [present[name.casefold()] for name in only] if only else list(present.values())
+    return [present[class_key(name)] for name in only] if only else list(present.values())
 
 
 def _site_records(used: list[tuple[Sample, str]], sets: list[Dataset]) -> dict[str, dict[str, Any]]:
