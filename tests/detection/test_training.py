@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from holomine_engine.detection.card import METADATA_KEY
+from holomine_engine.detection.card import METADATA_KEY, Card
 from holomine_engine.detection.model import Detector
 from holomine_engine.detection.training import loop, model_file
 from holomine_engine.errors import InputError
@@ -109,14 +109,57 @@ def test_continuing_from_the_shipped_model_keeps_what_it_knew(tmp_path):
 def test_training_starts_from_the_imagenet_backbone(shapes, tmp_path):
     import timm
 
-    from holomine_engine.photos.training.recipe import BACKBONE
+    from holomine_engine.photos.training.judge import BACKBONE
 
     try:
-        stem = timm.create_model(BACKBONE, pretrained=True).conv_stem.weight.detach()
+        stem = timm.create_model(BACKBONE, pretrained=True).conv1.weight.detach()
     except Exception as error:
         pytest.skip(f"the backbone cannot be downloaded: {error}")
-    train(shapes, tmp_path / "m.onnx", start="backbone")
-    assert np.allclose(model_file.unpack(tmp_path / "m.onnx")[0]["model.0.fine.0.weight"], stem, atol=0.02)
+    train(shapes, tmp_path / "m.onnx", start="backbone", judge_steps=2)
+    assert np.allclose(model_file.unpack(tmp_path / "m.onnx")[1]["trunk.0.weight"], stem, atol=0.02)
+
+
+def test_a_scout_of_release_0_2_0_goes_on_learning(shapes, tmp_path):
+    from holomine_engine.detection.training.network import build
+
+    PHOTOS.recipe()
+    stages = [[-1, 1, "MobileNetStages", []], [0, 1, "Index", [64, 0]], [0, 1, "Index", [96, 1]]]
+    scout = build({"reg_max": 1, "backbone": stages, "head": [[[1], 1, "Detect", ["nc"]]]}, 2)
+    card = Card(["cross", "disc"], object_px=24, architecture=scout.yaml)
+    (tmp_path / "old.onnx").write_bytes(model_file.pack(scout, None, card))
+    train(shapes, tmp_path / "m.onnx", weights=tmp_path / "old.onnx")
+    before, after = (model_file.unpack(tmp_path / name)[0]["model.0.fine.0.weight"] for name in ("old.onnx", "m.onnx"))
+    assert 0 < abs(after - before).max() < 0.01
+    assert Detector(tmp_path / "m.onnx").card.tile_px == PHOTOS.detector().card.tile_px
+
+
+def test_a_step_of_muon_moves_weak_directions_as_far_as_strong_ones():
+    import torch
+
+    from holomine_engine.detection.training.muon import Muon
+
+    kernel = torch.nn.Parameter(torch.zeros(4, 25, 1, 1))
+    kernel.grad = (torch.eye(4, 25) * torch.tensor([30.0, 10, 3, 1])[:, None])[..., None, None]
+    Muon([kernel], 1.0, 0.0).step()
+    assert kernel.detach().flatten(1).diag().tolist() == pytest.approx([-1] * 4, abs=0.35)
+
+
+def test_a_tuned_describer_is_written_as_torch_runs_it():
+    import torch
+
+    from holomine_engine.detection.model import open_session
+    from holomine_engine.photos.training import describer, tuning
+
+    torch.manual_seed(0)
+    tuner = tuning.Tuning(tuning.Describer(pretrained=False), 2)
+    with torch.no_grad():
+        tuner.describer.backbone.norm.bias += 1
+    tuned = tuner.tuned()
+    assert tuned.backbone.norm.bias.mean().item() == pytest.approx(0.5)
+    crops = np.stack([ground((84, 84), seed) for seed in range(4)])
+    pictures = cv2.dnn.blobFromImages(list(crops), 1 / 255)
+    (features,) = open_session(describer.as_onnx(tuned, crops), []).run(None, {"images": pictures})
+    assert features == pytest.approx(tuned(torch.from_numpy(pictures)).numpy(), abs=0.05)
 
 
 def test_training_starts_from_the_users_own_ultralytics_weights(shapes, tmp_path):

@@ -75,7 +75,7 @@ def test_a_box_fits_its_object_and_cover_is_what_hides_it():
     rng = np.random.default_rng(0)
     covers = {True: [], False: []}
     props = Props(0, 3)
-    for covered in [True, False] * 15:
+    for covered in [True, False] * 40:
         scene = Scene(np.zeros((200, 200, 3), np.float32), 60, random_light(rng), props, rng)
         box, cover = box_and_cover(scene.add_target((90, 110), covered))
         covers[covered].append(cover)

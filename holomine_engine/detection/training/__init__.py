@@ -1,4 +1,4 @@
-"""Training detectors on Ultralytics' networks and loss. Importing this package puts Ultralytics offline."""
+"""Training detectors, some on Ultralytics' networks. Importing this package puts Ultralytics offline."""
 
 import importlib
 import os
