@@ -12,6 +12,8 @@ __version__ = "0.3.0"
 
 # ONNX Runtime reports its use from native code unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# NumPy and SciPy each bring an OpenBLAS, whose idle threads spin for 2 to this power cycles, and hold up the other's.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 _MODULES = {"InputError": "errors", "Result": "results", "open_survey": "survey.handle"}
 
