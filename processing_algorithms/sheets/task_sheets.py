@@ -165,7 +165,7 @@ class _PageMaker:
         item = add(main, self._own(show_names(outlines, Style(12, bold=True))))
         items.add_grid(item)
         items.add_bearings(layout, item)
-        items.add_legend(layout, [*self._legend, *in_legend], 4 if len(self._legend) > 10 else 3, 6.5)
+        items.add_legend(layout, [*self._legend, *in_legend], 4 if len(self._legend) > 14 else 3, 6.5)
 
     def _layers_of(self, page: Page) -> tuple[list[core.QgsVectorLayer], list[core.QgsVectorLayer]]:
         """What the page adds to its maps, from the top down, and those of them that the legend must explain."""
