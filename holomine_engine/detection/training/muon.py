@@ -1,6 +1,6 @@
 """Muon, by Jordan and others, 2024. Small convolutional networks learn in far fewer steps with it than with AdamW.
 
-torch has one too, but it takes no kernels, and works in 16 bits, which is twenty times slower on most processors.
+torch has one too, but it takes no kernels, and works in 16 bits, which is far slower on a processor without them.
 """
 
 from typing import Any
