@@ -5,27 +5,16 @@ linked to a model's input.
 """
 
 from qgis import core, gui
-from qgis.PyQt.QtCore import QObject
-from qgis.PyQt.QtWidgets import QApplication, QComboBox, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ..holomine_engine.jobs.choices import choice_name
 
 
-class ChoiceLists(QObject):
-    """Names the values whenever the keys move in a dialog, as each new row of a batch brings new lists."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        QApplication.instance().focusChanged.connect(self._focused)
-
-    def _focused(self, _: QWidget | None, widget: QWidget | None) -> None:
-        dialog = widget and widget.window()
-        if not isinstance(dialog, gui.QgsProcessingAlgorithmDialogBase):
-            return
-        if dialog.algorithm() and dialog.algorithm().id().startswith("holomine:"):
-            for parameter in dialog.algorithm().parameterDefinitions():
-                if isinstance(parameter, core.QgsProcessingParameterEnum):
-                    _name_values(dialog, parameter.options())
+def name_choices(dialog: gui.QgsProcessingAlgorithmDialogBase) -> None:
+    """Show each value in the dialog's lists under its name."""
+    for parameter in dialog.algorithm().parameterDefinitions():
+        if isinstance(parameter, core.QgsProcessingParameterEnum):
+            _name_values(dialog, parameter.options())
 
 
 def _name_values(dialog: QWidget, values: list[str]) -> None:

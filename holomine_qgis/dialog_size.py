@@ -1,8 +1,6 @@
 """Room in HoloMine's Processing dialogs. QGIS opens them too narrow for long labels, and too low for most forms."""
 
-from qgis import gui
-from qgis.PyQt.QtCore import QObject
-from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QPlainTextEdit, QScrollArea, QSplitter, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea, QSplitter, QWidget
 from qgis.utils import iface
 
 _FITTED = "holomineFitted"
@@ -10,22 +8,14 @@ INDENT_PX = 50  # Of a tick box among the advanced parameters, and for the scrol
 LIST_LINES = 2  # Of a box that takes one value on each line. It scrolls if there are more.
 
 
-class DialogSize(QObject):
-    """Enlarges each dialog once, when it first gets the keys. After that its size is the user's."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        QApplication.instance().focusChanged.connect(self._focused)
-
-    def _focused(self, _: QWidget | None, widget: QWidget | None) -> None:
-        dialog = widget and widget.window()
-        if not isinstance(dialog, gui.QgsProcessingAlgorithmDialogBase) or dialog.property(_FITTED):
-            return
-        dialog.setProperty(_FITTED, True)
-        form = dialog.findChild(QScrollArea)
-        if form and dialog.algorithm() and dialog.algorithm().id().startswith("holomine:"):
-            _widen(dialog, form)
-            _heighten(dialog, form.findChild(QScrollArea) or form)  # QGIS puts one inside another.
+def enlarge_once(dialog: QWidget) -> None:
+    """After the first time, its size is the user's."""
+    if dialog.property(_FITTED):
+        return
+    dialog.setProperty(_FITTED, True)
+    if form := dialog.findChild(QScrollArea):
+        _widen(dialog, form)
+        _heighten(dialog, form.findChild(QScrollArea) or form)  # QGIS puts one inside another.
 
 
 def _widen(dialog: QWidget, form: QScrollArea) -> None:

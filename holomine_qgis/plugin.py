@@ -20,8 +20,7 @@ from qgis.PyQt.QtWidgets import QFileDialog, QMenu
 from ..holomine_engine.language import tr
 from ..holomine_engine.work.launching import python_in
 from ..processing_algorithms.provider import Provider
-from .choice_lists import ChoiceLists
-from .dialog_size import DialogSize
+from .dialog_watcher import DialogWatcher
 from .drape import drape
 from .framing import bring_into_view
 from .legends import Legends
@@ -68,7 +67,7 @@ class Plugin:
         toolbar = self._iface.addToolBar("HoloMine")
         toolbar.setObjectName("HoloMineToolbar")
         window.menuBar().insertMenu(self._iface.firstRightStandardMenu().menuAction(), menu)
-        self._widgets += [menu, toolbar, SavedEdits(), Legends(), ChoiceLists(), DialogSize()]
+        self._widgets += [menu, toolbar, SavedEdits(), Legends(), DialogWatcher()]
         for entries in self._menu():
             menu.addSeparator()
             for title, icon, run in entries:
